@@ -1,0 +1,1 @@
+"""One certified witness for each refuted claim of the bundled audit."""

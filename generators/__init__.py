@@ -1,0 +1,1 @@
+"""Hypothesis strategies for the objects that papers quantify over."""

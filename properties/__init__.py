@@ -1,0 +1,1 @@
+"""The bundled audit: one folder of claims for each paper."""
