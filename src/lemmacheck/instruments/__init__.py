@@ -1,1 +1,21 @@
 """Measuring code for classifiers and for training dynamics, used by claims and by users alike."""
+
+from lemmacheck.instruments.estimate import SampleMean, sample_mean
+from lemmacheck.instruments.lipschitz import lipschitz_constant, mcshane_extension
+from lemmacheck.instruments.rademacher import rademacher_complexity, rademacher_fraction, sampled_rademacher_complexity
+from lemmacheck.instruments.stability import class_stability, co_margins, co_stability, margins, signed_distance
+
+__all__ = [
+    "SampleMean",
+    "class_stability",
+    "co_margins",
+    "co_stability",
+    "lipschitz_constant",
+    "margins",
+    "mcshane_extension",
+    "rademacher_complexity",
+    "rademacher_fraction",
+    "sample_mean",
+    "sampled_rademacher_complexity",
+    "signed_distance",
+]
