@@ -2,15 +2,26 @@
 
 from lemmacheck.instruments.estimate import SampleMean, sample_mean
 from lemmacheck.instruments.lipschitz import lipschitz_constant, mcshane_extension
+from lemmacheck.instruments.model_margins import (
+    MarginSearch,
+    decision_search,
+    gradient_walk,
+    margin_lower_bounds,
+    spectral_norm_product,
+)
 from lemmacheck.instruments.rademacher import rademacher_complexity, rademacher_fraction, sampled_rademacher_complexity
 from lemmacheck.instruments.stability import class_stability, co_margins, co_stability, margins, signed_distance
 
 __all__ = [
+    "MarginSearch",
     "SampleMean",
     "class_stability",
     "co_margins",
     "co_stability",
+    "decision_search",
+    "gradient_walk",
     "lipschitz_constant",
+    "margin_lower_bounds",
     "margins",
     "mcshane_extension",
     "rademacher_complexity",
@@ -18,4 +29,5 @@ __all__ = [
     "sample_mean",
     "sampled_rademacher_complexity",
     "signed_distance",
+    "spectral_norm_product",
 ]

@@ -13,6 +13,9 @@ from lemmacheck.instruments.space import lengths
 
 # Below this distance, relative to the largest coordinate, squares may have underflowed.
 UNDERFLOW = 1e-140
+# Past this, a float32 sum may lose so much that its error bound rules nothing out.
+MOST_FLOAT32_DIMENSIONS = 50_000
+TILE = 1024
 
 
 def nearest_other_label(points: Floats, classes: Array) -> Floats:
@@ -20,9 +23,9 @@ def nearest_other_label(points: Floats, classes: Array) -> Floats:
     order = np.argsort(classes, kind="stable")
     # A power of two rounds nothing, and keeps every square in range.
     exponent = np.frexp(max(points.max(), -points.min()))[1]
-    scaled = points[order]
+    scaled = points.take(order, axis=0)
     np.ldexp(scaled, -exponent, out=scaled)
-    search = _by_trees if _trees_pay(*points.shape, classes.max() + 1) else _by_screening
+    search = _by_trees if _trees_pay(len(points), points.shape[1], classes.max() + 1) else _by_screening
     result = np.empty(len(points))
     result[order] = search(scaled, classes[order])
     doubtful = np.flatnonzero(result < UNDERFLOW)
@@ -52,7 +55,7 @@ def _by_trees(points: Floats, classes: Array) -> Floats:
         return best
     cut = np.searchsorted(classes, (classes[0] + classes[-1]) // 2, side="right")
     halves = slice(0, cut), slice(cut, None)
-    trees = [KDTree(points[half], leafsize=16, balanced_tree=False) for half in halves]
+    trees = [KDTree(points[half], leafsize=48, balanced_tree=False) for half in halves]
     for half, own, other in zip(halves, trees, reversed(trees), strict=True):
         # Queries in tree order follow each other down the same branches.
         best[half][own.indices] = other.query(own.data[own.indices])[0]
@@ -61,84 +64,90 @@ def _by_trees(points: Floats, classes: Array) -> Floats:
 
 
 def _by_screening(points: Floats, classes: Array) -> Floats:
-    left, right, unit = _bounding_factors(points, np.float32)
+    screen = _Screen(points, np.float32)
     best = np.full(len(points), np.inf)
     indices = np.arange(len(points))
-    for rows, columns in _tiles(classes, size=1024):
-        bounds = left[rows] @ right[columns].T
+    for rows, columns in _tiles(classes):
+        bounds = screen.lower_bounds(rows, columns)
         if classes[rows.stop - 1] >= classes[columns.start]:
             bounds[classes[rows, None] >= classes[columns]] = np.inf
-        _improve(best, points, indices[rows], indices[columns], bounds, unit)
-        _improve(best, points, indices[columns], indices[rows], bounds.T, unit)
+        contenders = screen.contenders(bounds, best, rows, columns)
+        if np.count_nonzero(contenders) > 4 * sum(bounds.shape):
+            contenders = _thin_out(contenders, best, points, indices[rows], indices[columns])
+        i, j = np.divmod(np.flatnonzero(contenders), bounds.shape[1])
+        _measure(best, points, rows.start + i, columns.start + j)
     return np.sqrt(best)
 
 
-def _tiles(classes: Array, size: int) -> Iterator[tuple[slice, slice]]:
+def _tiles(classes: Array) -> Iterator[tuple[slice, slice]]:
     """Blocks that cover every pair whose row is in an earlier class than its column."""
     n = len(classes)
     start = 0
     while (class_end := int(np.searchsorted(classes, classes[start], side="right"))) < n:
         # Small classes share a block, at the price of masking the pairs within a class.
-        stop = min(start + size, class_end) if class_end - start >= size // 8 else min(start + size // 4, n - 1)
-        for column in range(class_end, n, size):
-            yield slice(start, stop), slice(column, min(column + size, n))
+        stop = min(start + TILE, class_end) if class_end - start >= TILE // 8 else min(start + TILE // 4, n - 1)
+        for column in range(class_end, n, TILE):
+            yield slice(start, stop), slice(column, min(column + TILE, n))
         start = stop
 
 
-def _bounding_factors(points: Floats, precision: type[np.floating]) -> tuple[Array, Array, float]:
-    """`left`, `right` and `unit` with (left @ right.T)[i, j] <= |points[i] - points[j]|² / unit, however it rounds.
+class _Screen:
+    """Bounds on squared distances between points with coordinates in [-1, 1], which hold however the sums round.
 
-    For centred points a and b the product is (1 - slack)(|a|² + |b|²) - 2a·b. With u the unit roundoff, summing its
-    d + 2 terms in any order errs by at most 2(d + 2)u(|a|² + |b|²) to first order. The norms add d·u, and centring and
-    casting 10u. The slack is 4(d + 8)u, which leaves room for the higher orders, and `floor` covers underflow.
+    For centred points a and b, one matrix product gives (1 - slack)(|a|² + |b|²) - 2a·b. With u the unit roundoff,
+    summing its d + 2 terms in any order errs by at most 2(d + 2)u(|a|² + |b|²) to first order. The norms add d·u, and
+    centring and casting 10u. The slack is 4(d + 8)u, which leaves room for higher orders; `floor` covers underflow.
     """
-    n, d = points.shape
-    centred = points - points.mean(axis=0)
-    exponent = max(int(np.frexp(max(centred.max(), -centred.min()))[1]), -500)
-    left, right = np.empty((2, n, d + 2), precision)
-    np.multiply(centred, 2.0**-exponent, out=left[:, :d], casting="same_kind")
-    np.multiply(left[:, :d], -2, out=right[:, :d])
-    slack = 2 * (d + 8) * float(np.finfo(precision).eps)
-    floor = 16 * (d + 8) * np.finfo(precision).tiny
-    norms = np.einsum("ij,ij->i", left[:, :d], left[:, :d])
-    # Past a million dimensions the higher orders win, and the bound falls back to one that is always below zero.
-    left[:, d] = right[:, d + 1] = (1 - slack) * norms - floor if slack < 0.25 else -8.0 * d
-    left[:, d + 1] = right[:, d] = 1
-    return left, right, 4.0**exponent
+
+    def __init__(self, points: Floats, precision: type[np.floating]) -> None:
+        n, d = points.shape
+        if d > MOST_FLOAT32_DIMENSIONS:
+            precision = np.float64
+        self.slack = 2 * (d + 8) * float(np.finfo(precision).eps)
+        self.floor = 16 * (d + 8) * float(np.finfo(precision).tiny)
+        self.factor = np.ones((n, d + 2), precision)
+        centred = np.subtract(points, points.mean(axis=0), out=self.factor[:, :d], casting="same_kind")
+        self.norms = np.einsum("ij,ij->i", centred, centred)
+        self.factor[:, d] = (1 - self.slack) * self.norms - self.floor
+
+    def lower_bounds(self, rows: slice, columns: slice) -> Array:
+        left = -2 * self.factor[rows]
+        left[:, -2], left[:, -1] = 1, self.factor[rows, -2]
+        return left @ self.factor[columns].T
+
+    def contenders(self, bounds: Array, best: Floats, rows: slice, columns: slice) -> Array:
+        """The pairs that may be nearest for their row or their column. An infinite bound rules a pair out."""
+        mask = bounds < self._ceilings(bounds.min(axis=1), best[rows], self.norms[rows])[:, None]
+        mask |= bounds < self._ceilings(bounds.min(axis=0), best[columns], self.norms[columns])
+        return mask
+
+    def _ceilings(self, least: Array, best: Floats, norms: Array) -> Array:
+        # A bound is short of the true square t by under 2·slack·(|a|² + |b|²) + 4·floor, and |b|² <= 2|a|² + 2t.
+        reachable = (least + 6 * self.slack * norms + 4 * self.floor) / (1 - 4 * self.slack)
+        return np.where(best > 0, np.minimum(reachable, best), -np.inf).astype(least.dtype)
 
 
-def _improve(best: Floats, points: Floats, rows: Array, columns: Array, bounds: Array, unit: float) -> None:
-    """Lower best[rows] to the least squared distance to `columns`. Infinite bounds mark pairs to leave out."""
-    hopeful = np.flatnonzero((bounds.min(axis=1) < best[rows] / unit) & (best[rows] > 0))
-    if not hopeful.size:
-        return
-    rows, bounds = rows[hopeful], bounds[hopeful]
-    favourites = bounds.argmin(axis=1)
-    best[rows] = np.minimum(best[rows], _squared_distances(points, rows, columns[favourites]))
-    bounds[np.arange(len(rows)), favourites] = np.inf
-    unsettled = np.flatnonzero((bounds.min(axis=1) < best[rows] / unit) & (best[rows] > 0))
-    if unsettled.size:
-        rows = rows[unsettled]
-        _settle(best, points, rows, columns, bounds[unsettled] < best[rows, None] / unit)
+def _thin_out(contenders: Array, best: Floats, points: Floats, rows: Array, columns: Array) -> Array:
+    """Screen a crowded tile again, in float64. Crowds come from duplicates, and from clusters that are far apart."""
+    both = np.concatenate([rows, columns])
+    halves = slice(0, len(rows)), slice(len(rows), None)
+    screen = _Screen(points[both], np.float64)
+    bounds = np.where(contenders, screen.lower_bounds(*halves), np.inf)
+    # One measurement each settles the points that have an exact duplicate.
+    i, j = np.flatnonzero(contenders.any(axis=1)), np.flatnonzero(contenders.any(axis=0))
+    _measure(best, points, rows[i], columns[bounds.argmin(axis=1)[i]])
+    _measure(best, points, rows[bounds.argmin(axis=0)[j]], columns[j])
+    return screen.contenders(bounds, best[both], *halves)
 
 
-def _settle(best: Floats, points: Floats, rows: Array, columns: Array, open_pairs: Array) -> None:
-    """Measure the pairs that float32 could not rule out. Where they are many, screen them again in float64 first."""
-    if np.count_nonzero(open_pairs) > 4 * (len(rows) + len(columns)):
-        left, right, unit = _bounding_factors(points[np.concatenate([rows, columns])], np.float64)
-        bounds = np.where(open_pairs, left[: len(rows)] @ right[len(rows) :].T, np.inf)
-        best[rows] = np.minimum(best[rows], _squared_distances(points, rows, columns[bounds.argmin(axis=1)]))
-        open_pairs = bounds < best[rows, None] / unit
-    i, j = np.nonzero(open_pairs)
-    np.minimum.at(best, rows[i], _squared_distances(points, rows[i], columns[j]))
-
-
-def _squared_distances(points: Floats, first: Array, second: Array) -> Floats:
+def _measure(best: Floats, points: Floats, first: Array, second: Array) -> None:
+    """Lower `best` at both ends of each pair to the pair's squared distance."""
     squares = np.empty(len(first))
-    step = max(1, 2**15 // points.shape[1])
+    step = max(1, 2**14 // points.shape[1])
     for start in range(0, len(first), step):
         chunk = slice(start, start + step)
-        differences = points[first[chunk]]
-        differences -= points[second[chunk]]
-        squares[chunk] = np.vecdot(differences, differences)
-    return squares
+        differences = points.take(first[chunk], axis=0)
+        differences -= points.take(second[chunk], axis=0)
+        squares[chunk] = np.einsum("ij,ij->i", differences, differences)
+    np.minimum.at(best, first, squares)
+    np.minimum.at(best, second, squares)

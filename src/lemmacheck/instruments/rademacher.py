@@ -77,7 +77,7 @@ def _best_matches(sums: Array, absolute: bool) -> tuple[Array, Array]:
 
 
 def _block_totals(values: Array, absolute: bool) -> Iterator[Array]:
-    """Totals of the supremum over blocks of patterns. The first sign stays +1, as a pattern also serves its negative."""
+    """Totals of the supremum over blocks of patterns. The first sign stays +1: a pattern serves its negative too."""
     functions, n = values.shape
     inner = min(n - 1, max(6, (SUMS_IN_CACHE // functions).bit_length()))
     tails = (values[:, n - inner :] @ _sign_patterns(inner)).astype(values.dtype)
