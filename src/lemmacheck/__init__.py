@@ -1,1 +1,22 @@
-"""Checks the mathematics of ML theory papers."""
+"""Proves the lemmas of ML theory papers, or finds a small counterexample and certifies it.
+
+Names are imported on first use, so that the command line and the pytest plugin start without NumPy.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lemmacheck.api import check, lemma
+    from lemmacheck.errors import ClaimError
+    from lemmacheck.verdict import Verdict
+
+__all__ = ["ClaimError", "Verdict", "check", "lemma"]
+
+_HOMES = {"check": "api", "lemma": "api", "ClaimError": "errors", "Verdict": "verdict"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lemmacheck' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"lemmacheck.{_HOMES[name]}"), name)

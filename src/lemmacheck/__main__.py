@@ -1,0 +1,5 @@
+import sys
+
+from lemmacheck.cli import main
+
+sys.exit(main())

@@ -1,0 +1,47 @@
+"""Checking claims from Python."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from lemmacheck.claims import Claim
+from lemmacheck.errors import Fault
+from lemmacheck.running import preload, run_claim
+from lemmacheck.settings import Settings
+from lemmacheck.tables import claims_in_table
+from lemmacheck.verdict import Verdict
+
+
+def lemma(
+    claim: str,
+    *,
+    assume: str | Sequence[str] = (),
+    types: Mapping[str, str] | None = None,
+    let: str | Sequence[str] = (),
+    id: str = "claim",
+    **keys: Any,
+) -> Claim:
+    """A claim in the claim language. The keys are those of a claim file, with `types` for `for`."""
+    return claims_in_table(id, {"claim": claim, "assume": assume, "for": types or {}, "let": let, **keys})[-1]
+
+
+def check(
+    claim: Claim | str,
+    *,
+    seconds: float | None = None,
+    effort: float = 1,
+    seed: int = 0,
+    fresh: bool = False,
+    **keys: Any,
+) -> Verdict:
+    """The verdict on a claim, or on `lemma(claim, **keys)`. Raises ClaimError for bad input."""
+    if isinstance(claim, str):
+        claim = lemma(claim, **keys)
+    elif keys or not isinstance(claim, Claim):
+        raise TypeError("check takes a string with the keys of `lemma`, or a claim made by `lemma` or `@claim`")
+    preload()
+    result = run_claim(claim, Settings(seconds=seconds, effort=effort, seed=seed, fresh=fresh))
+    if result.error:
+        raise result.error
+    if not result.verdict:
+        raise Fault(result.fault)
+    return result.verdict

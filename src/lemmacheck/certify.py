@@ -1,0 +1,132 @@
+"""The only maker of certificates. A witness is judged from its text, in exact or ball arithmetic."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import InitVar, dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from flint import ctx, fmpq, fmpz
+
+from lemmacheck.backends import exact
+from lemmacheck.backends.exact import PRECISIONS, UNDEFINED, Arithmetic
+from lemmacheck.claims import Claim
+from lemmacheck.errors import ClaimError, TooLarge
+from lemmacheck.evidence import Evidence, gather_evidence
+from lemmacheck.language.entries import boxed
+from lemmacheck.language.graph import Node
+from lemmacheck.language.instance import Instance, Variable, Witness
+from lemmacheck.lowering import NeedsValue, constant_node
+
+# `outside`: a type or an assumption fails. `undecided`: no precision tried could tell.
+Outcome: TypeAlias = Literal["violated", "satisfied", "undefined", "outside", "undecided"]
+_FRACTION = re.compile(r"(-?[0-9]+)(?:/(0*[1-9][0-9]*))?")
+_SEAL = object()
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """What is rigorously the case at one point. Only `certify` can make one."""
+
+    seal: InitVar[object]
+    outcome: Outcome
+    witness: Witness
+    evidence: Evidence | None = None
+
+    def __post_init__(self, seal: object) -> None:
+        if seal is not _SEAL:
+            raise TypeError("only lemmacheck.certify.certify makes certificates")
+
+
+def certify(
+    claim: Claim, witness: Witness, *, instance: Instance | None = None, most_bits: int = PRECISIONS[-1]
+) -> Certificate:
+    """Raises ClaimError if the witness is malformed.
+
+    To save lowering, pass an `instance` of this claim; the witness then needs only that instance's variables.
+    """
+    try:
+        instance = instance or claim.instance_at(witness)
+    except (TooLarge, NeedsValue):
+        return Certificate(_SEAL, "undecided", witness)
+    if instance.is_empty:
+        return Certificate(_SEAL, "outside", witness)
+    parsed = {variable.name: _parsed(variable, witness) for variable in instance.variables}
+    complete = {name: _as_text(value) for name, value in instance.fixed.items()}
+    complete |= {name: _as_text(witness[name]) for name in parsed}
+    for bits in (bits for bits in PRECISIONS if bits <= most_bits):
+        with ctx.workprec(bits):
+            arithmetic = Arithmetic(settle_ties=bits > PRECISIONS[0])
+            constants: dict[Node, Any] = {}
+            inputs = {name: _evaluated(entries, arithmetic, constants) for name, entries in parsed.items()}
+            values: dict[Node, Any] = {}
+            outcome = judge(instance, inputs, arithmetic, values)
+            if outcome in ("violated", "undefined"):
+                return Certificate(_SEAL, outcome, complete, gather_evidence(instance, inputs, arithmetic, values))
+            if outcome != "undecided":
+                return Certificate(_SEAL, outcome, complete)
+    return Certificate(_SEAL, "undecided", complete)
+
+
+def judge(instance: Instance, inputs: Mapping[str, Any], arithmetic: Arithmetic, values: dict[Node, Any]) -> Outcome:
+    """The outcome at the working precision. It leaves the values of the nodes that it needed in `values`."""
+    in_doubt = False
+    for given in inputs.values():
+        for value in given.flat if isinstance(given, np.ndarray) else [given]:
+            if not exact.is_number(value):
+                return "outside" if value is UNDEFINED else "undecided"
+    for condition in (*instance.memberships, *instance.assumptions):
+        truth = exact.evaluate([condition], inputs, arithmetic, values)[condition]
+        if truth is False or truth is UNDEFINED:
+            return "outside"
+        in_doubt |= truth is not True
+    if in_doubt:
+        return "undecided"
+    truth = exact.evaluate([instance.goal], inputs, arithmetic, values)[instance.goal]
+    return (
+        "satisfied"
+        if truth is True
+        else "violated"
+        if truth is False
+        else "undefined"
+        if truth is UNDEFINED
+        else "undecided"
+    )
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_text(item) for key, item in value.items()}
+    return [_as_text(item) for item in value] if isinstance(value, (list, tuple, np.ndarray)) else str(value)
+
+
+def _parsed(variable: Variable, witness: Witness) -> np.ndarray:
+    """Each entry as an fmpq or, where it is more than a fraction, as a node."""
+    if variable.name not in witness:
+        raise ClaimError(f"the witness has no value for `{variable.name}`", "Give every variable, sizes too.")
+    texts = np.array(witness[variable.name], dtype=object)
+    entries = [_entry(str(text), f"witness.{variable.name}") for text in texts.flat]
+    if texts.shape != variable.shape or any(isinstance(entry, Node) and entry.shape for entry in entries):
+        wanted = f"nested lists of shape {list(variable.shape)}" if variable.shape else "a single number"
+        raise ClaimError(f"the witness gives `{variable.name}` the wrong shape", f"Give {wanted}.")
+    return boxed(entries, variable.shape)
+
+
+def _entry(text: str, field: str) -> Any:
+    plain = _FRACTION.fullmatch(text)
+    return fmpq(fmpz(plain[1]), fmpz(plain[2] or 1)) if plain else constant_node(text, field)
+
+
+def _evaluated(entries: np.ndarray, arithmetic: Arithmetic, constants: dict[Node, Any]) -> Any:
+    exact.evaluate([entry for entry in entries.flat if isinstance(entry, Node)], {}, arithmetic, constants)
+    return boxed([constants[x] if isinstance(x, Node) else x for x in entries.flat], entries.shape)[()]
+
+
+def approximate(text: Any) -> Any:
+    """The nearest floats to a witness's value, for plots and as starting points."""
+    if isinstance(text, list):
+        return np.array([approximate(item) for item in text], dtype=float)
+    entry = _entry(str(text), "value")
+    value = exact.constant(entry) if isinstance(entry, Node) else entry
+    return float(exact.ball(value)) if exact.is_number(value) else math.nan

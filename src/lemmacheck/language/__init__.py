@@ -1,0 +1,1 @@
+"""What a claim says: its text, its parsed tree, and the graph that every back end reads."""

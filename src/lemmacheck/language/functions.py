@@ -1,0 +1,29 @@
+"""The names of the built-in functions, and how many arguments each takes."""
+
+ENTRYWISE = (
+    *("sqrt", "exp", "log", "log2", "log10", "abs", "sign", "floor", "ceil", "gamma", "factorial"),
+    *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "erf", "erfc", "Phi", "sigmoid", "relu"),
+)
+ON_ONE_ARRAY = (
+    *("sum", "prod", "mean", "len", "cumsum", "sort", "softmax", "logsumexp", "entropy", "all", "any", "inf", "sup"),
+    *("trace", "det", "inv", "eye", "diag", "fro", "opnorm", "eig", "eigmin", "eigmax", "expm", "sqrtm", "logm"),
+)
+ON_TWO = ("binomial", "xlogy", "dot", "kl", "tv", "outer", "hadamard", "loewner", "implies", "dist")
+_MANY = range(1, 10_000)
+
+ARITIES: dict[str, range] = {
+    **dict.fromkeys((*ENTRYWISE, *ON_ONE_ARRAY), range(1, 2)),
+    **dict.fromkeys(ON_TWO, range(2, 3)),
+    "min": _MANY,
+    "max": _MANY,
+    "norm": range(1, 3),
+    "range": range(1, 4),
+    # These are rewritten into the functions above before a claim is lowered.
+    **dict.fromkeys(("E", "Var", "P", "argmin"), range(1, 2)),
+    **dict.fromkeys(("Cov", "grad", "diff"), range(2, 3)),
+    "integral": range(4, 5),
+}
+ALIASES = {"ln": "log", "sgn": "sign", "tr": "trace", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
+ALIASES |= {"Φ": "Phi", "Γ": "gamma"}
+OPERATORS = frozenset(["+", "-", "*", "/", "^", "%", "//", "@", "..", "neg", "T", "and", "or", "not", "if"])
+OPERATORS |= {"list", "index", "slice"}

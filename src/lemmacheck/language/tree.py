@@ -1,0 +1,181 @@
+"""The parsed form of an expression. Sizes stay symbolic here, for printing and for proofs at every size."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from lemmacheck.errors import Place
+
+
+@dataclass(frozen=True)
+class Expr:
+    place: Place | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Number(Expr):
+    value: Fraction
+
+
+@dataclass(frozen=True)
+class Name(Expr):
+    """A variable, a `let` without parameters, a parameter or a loop index."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Constant(Expr):
+    """`pi`, `e` or `inf`, where the claim has not given that name to something else."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Call(Expr):
+    """A built-in function, or an operator.
+
+    Operators: `+ - * / ^ % // @ neg T and or not`, `if` (condition, then, otherwise), `list`, `..` (an inclusive
+    range), and `index` (array, positions...), where a position may be a `slice` (start, stop or `inf`).
+    """
+
+    head: str
+    args: tuple[Expr, ...]
+
+
+@dataclass(frozen=True)
+class Use(Expr):
+    """A call of the claim's own function: a `let`, or a variable such as a map."""
+
+    name: str
+    args: tuple[Expr, ...]
+
+
+@dataclass(frozen=True)
+class Compare(Expr):
+    """A chain such as `0 < x <= 1`. It is undefined if any of its terms is."""
+
+    terms: tuple[Expr, ...]
+    relations: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Loop:
+    name: str
+    source: Expr
+    filters: tuple[Expr, ...] = ()
+
+
+@dataclass(frozen=True)
+class Each(Expr):
+    """A comprehension."""
+
+    body: Expr
+    loops: tuple[Loop, ...]
+
+
+def number(value: int | Fraction) -> Number:
+    return Number(Fraction(value))
+
+
+def call(head: str, *args: Expr) -> Call:
+    return Call(head, args)
+
+
+def compare(left: Expr, relation: str, right: Expr) -> Compare:
+    return Compare((left, right), (relation,))
+
+
+def children(expr: Expr) -> tuple[Expr, ...]:
+    match expr:
+        case Call(_, args) | Use(_, args) | Compare(args, _):
+            return args
+        case Each(body, loops):
+            return (*(part for loop in loops for part in (loop.source, *loop.filters)), body)
+    return ()
+
+
+def walk(expr: Expr) -> Iterator[Expr]:
+    pending = [expr]
+    while pending:
+        yield (current := pending.pop())
+        pending.extend(reversed(children(current)))
+
+
+def rewrite(expr: Expr, change: Callable[[Expr, frozenset[str]], Expr], bound: frozenset[str] = frozenset()) -> Expr:
+    """Rebuilds from the leaves up. `change` also gets the loop indices that are in scope."""
+    match expr:
+        case Call(_, args) | Use(_, args):
+            expr = replace(expr, args=tuple([rewrite(arg, change, bound) for arg in args]))
+        case Compare(terms, _):
+            expr = replace(expr, terms=tuple([rewrite(term, change, bound) for term in terms]))
+        case Each(body, loops):
+            inner, rebuilt = bound, []
+            for loop in loops:
+                source = rewrite(loop.source, change, inner)
+                inner |= {loop.name}
+                rebuilt.append(Loop(loop.name, source, tuple([rewrite(f, change, inner) for f in loop.filters])))
+            expr = replace(expr, body=rewrite(body, change, inner), loops=tuple(rebuilt))
+    return change(expr, bound)
+
+
+def free_names(expr: Expr, bound: frozenset[str] = frozenset()) -> list[Name]:
+    """Every occurrence of a name that no loop binds."""
+    match expr:
+        case Name(name):
+            return [] if name in bound else [expr]
+        case Each(body, loops):
+            found = []
+            for loop in loops:
+                found += free_names(loop.source, bound)
+                bound |= {loop.name}
+                found += [name for condition in loop.filters for name in free_names(condition, bound)]
+            return found + free_names(body, bound)
+    return [name for child in children(expr) for name in free_names(child, bound)]
+
+
+def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
+    """Replaces free names, renaming any loop index that would capture a name of the new values."""
+    match expr:
+        case Name(name):
+            return values.get(name, expr)
+        case Call(_, args) | Use(_, args):
+            return replace(expr, args=tuple([substitute(arg, values) for arg in args]))
+        case Compare(terms, _):
+            return replace(expr, terms=tuple([substitute(term, values) for term in terms]))
+        case Each(body, loops):
+            inner, rebuilt = dict(values), []
+            for loop in loops:
+                source = substitute(loop.source, inner)
+                inner.pop(loop.name, None)
+                incoming = {name.name for value in inner.values() for name in free_names(value)}
+                index = loop.name
+                if index in incoming:
+                    index = unused_name(index, incoming | names_in(expr))
+                    inner[loop.name] = Name(index)
+                rebuilt.append(Loop(index, source, tuple([substitute(f, inner) for f in loop.filters])))
+            return replace(expr, body=substitute(body, inner), loops=tuple(rebuilt))
+    return expr
+
+
+def names_in(expr: Expr) -> set[str]:
+    """All names, free or bound."""
+    parts = list(walk(expr))
+    indices = {loop.name for part in parts if isinstance(part, Each) for loop in part.loops}
+    return indices | {part.name for part in parts if isinstance(part, Name)}
+
+
+def unused_name(wanted: str, taken: set[str]) -> str:
+    while wanted in taken:
+        wanted += "_"
+    return wanted
+
+
+def conjuncts(expr: Expr) -> list[Expr]:
+    """The parts of `a and b and ...`, with chains cut into single comparisons."""
+    match expr:
+        case Call("and", args):
+            return [part for arg in args for part in conjuncts(arg)]
+        case Compare(terms, relations) if len(relations) > 1:
+            return [Compare(terms[i : i + 2], (relation,), place=expr.place) for i, relation in enumerate(relations)]
+    return [expr]

@@ -1,0 +1,366 @@
+"""Walks a tree with some integers fixed, unrolling loops and recursion into nodes."""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+import numpy as np
+
+from lemmacheck import limits
+from lemmacheck.backends import exact
+from lemmacheck.errors import ClaimError, TooLarge
+from lemmacheck.language import graph, library
+from lemmacheck.language.graph import Node
+from lemmacheck.language.printer import show
+from lemmacheck.language.statement import Statement
+from lemmacheck.language.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use, walk
+from lemmacheck.language.types import SPACES
+from lemmacheck.lowering import shapes
+from lemmacheck.lowering.aggregates import AGGREGATES, aggregate, fused
+from lemmacheck.lowering.variables import Point, apply_map
+
+Value: TypeAlias = Node | Point
+Scope: TypeAlias = Mapping[str, Value]
+
+
+class NeedsValue(Exception):
+    """The graph's shape depends on this integer variable, so the caller must fix it and try again."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+class NoInteger(Exception):
+    """An index or a bound is undefined, or is no integer, and so what it belongs to is undefined."""
+
+
+class Lowering:
+    def __init__(self, statement: Statement, fixed: Mapping[str, int], most_steps: int) -> None:
+        self.statement, self.fixed, self.most_steps = statement, fixed, most_steps
+        self.steps = 0
+        self.names: dict[str, Value] = {n: graph.const(k) for n, k in fixed.items() if self.kind(n) == "int"}
+        self.calls: dict[tuple[str, tuple[Value, ...]], Value] = {}
+        self.active: set[tuple[str, tuple[Value, ...]]] = set()
+        self.shared: set[Node] = set()
+
+    def kind(self, name: str) -> str | None:
+        return self.statement.variables[name].kind if name in self.statement.variables else None
+
+    def count(self, steps: int, expr: Expr) -> None:
+        self.steps += steps
+        if self.steps > self.most_steps:
+            problem = f"writing the claim out takes more than the limit of {self.most_steps:,} steps"
+            raise TooLarge(problem, "Use a shorter range, or a named size.", expr.place)
+
+    def value(self, expr: Expr, scope: Scope) -> Value:
+        self.count(1, expr)
+        match expr:
+            case Name(name):
+                return scope[name] if name in scope else self.named(name, expr)
+            case Number(value):
+                return graph.const(value)
+            case Call():
+                return self.call(expr, scope)
+            case Compare():
+                return self.chain(expr, scope)
+            case Use(name, args):
+                return self.use(name, tuple([self.value(arg, scope) for arg in args]), expr)
+            case Each():
+                return self.listed(expr, scope)
+            case Constant("pi" | "e" as name):
+                return graph.PI if name == "pi" else graph.apply("exp", 1)
+        raise ClaimError("`inf` is not a number", "It only serves in norm(x, inf) and in intervals.", expr.place)
+
+    def named(self, name: str, expr: Expr) -> Value:
+        if name not in self.names and name in self.statement.values:
+            self.names[name] = self.share(self.value(self.statement.values[name].body, {}))
+        if name not in self.names or self.kind(name) == "map":
+            remedy = f"Call it, as in {name}(x)." if self.kind(name) == "map" else f"Range over it: `for z in {name}`."
+            raise ClaimError(f"`{name}` is not a value", remedy, expr.place)
+        return self.names[name]
+
+    def share(self, value: Value) -> Value:
+        self.shared.add(value.node if isinstance(value, Point) else value)
+        return value
+
+    def node(self, expr: Expr, scope: Scope) -> Node:
+        return self.not_a_point(self.value(expr, scope), expr)
+
+    @staticmethod
+    def not_a_point(value: Value, expr: Expr) -> Node:
+        if isinstance(value, Point):
+            remedy = "Points can be compared with == and !=, measured with dist, and passed to maps."
+            raise ClaimError(f"`{show(expr)}` is a point of {value.space}, not a number", remedy, expr.place)
+        return value
+
+    def number(self, expr: Expr, scope: Scope) -> Node:
+        """A number or an array. As in Python, a condition counts as 1 or 0."""
+        node = self.node(expr, scope)
+        return library.indicator(node) if node.condition else node
+
+    def condition(self, expr: Expr, scope: Scope) -> Node:
+        node = self.node(expr, scope)
+        if not node.condition or node.shape:
+            remedy = "Wrap it in all(...) or any(...)." if node.condition else "Compare it, as in `... >= 0`."
+            raise ClaimError(f"`{show(expr)[:60]}` is not a single condition", remedy, expr.place)
+        return node
+
+    def settled(self, node: Node) -> object:
+        """The exact value of a node that may only depend on integers. None if it depends on a real."""
+        if names := [variable.data for variable in graph.variables_in(node)]:
+            if integers := [name for name in names if self.kind(name) == "int"]:
+                raise NeedsValue(integers[0])
+            return None
+        return exact.constant(node)
+
+    def integer(self, expr: Expr, scope: Scope) -> int:
+        node = self.number(expr, scope)
+        value = node.value if node.value is not None else None if node.shape else self.settled(node)
+        if value is None:
+            remedy = (
+                f'Indices, ranges and sizes may depend on integers only: declare for = {{ {_first(node)} = "int" }}.'
+            )
+            raise ClaimError(f"`{show(expr)}` must be an integer", remedy, expr.place)
+        if value is exact.UNDEFINED or getattr(value, "denominator", 1) != 1:
+            raise NoInteger
+        if not hasattr(value, "denominator"):
+            remedy = "Wrap it in floor(...) or ceil(...), and keep it of a modest size."
+            raise TooLarge(f"`{show(expr)}` cannot be written out as an integer", remedy, expr.place)
+        return int(value.numerator)  # type: ignore[attr-defined]
+
+    def use(self, name: str, args: tuple[Value, ...], expr: Expr) -> Value:
+        if name not in self.statement.functions:
+            return apply_map(name, self.statement.variables[name], self.not_a_point(self.names[name], expr), args, expr)
+        if (key := (name, args)) not in self.calls:
+            if key in self.active or len(self.active) >= limits.RECURSION:
+                problem = f"`{name}` does not end within the limit of {limits.RECURSION:,} nested calls"
+                raise TooLarge(
+                    problem, "Give it a base case that depends on integers, as in `... if t <= 0 else ...`.", expr.place
+                )
+            let = self.statement.functions[name]
+            self.active.add(key)
+            self.calls[key] = self.share(self.value(let.body, dict(zip(let.parameters, args, strict=True))))
+            self.active.remove(key)
+        return self.calls[key]
+
+    def recurses(self, expr: Expr) -> bool:
+        return any(isinstance(part, Use) and part.name in self.statement.recursive for part in walk(expr))
+
+    def chain(self, expr: Compare, scope: Scope) -> Node:
+        if "<~" in expr.relations or ">~" in expr.relations:
+            raise ClaimError("`<~` cannot be used here", "Use it as a whole claim or assumption.", expr.place)
+        values = [self.value(term, scope) for term in expr.terms]
+        spaces = {value.space if isinstance(value, Point) else None for value in values}
+        are_points = len(spaces) == 1 and set(expr.relations) <= {"==", "!="}
+        nodes = [
+            value.node if are_points and isinstance(value, Point) else self.not_a_point(value, term)
+            for value, term in zip(values, expr.terms, strict=True)
+        ]
+        nodes = [library.indicator(node) if node.condition else node for node in nodes]
+        links = [shapes.comparison(nodes[i], symbol, nodes[i + 1], expr) for i, symbol in enumerate(expr.relations)]
+        if len(links) > 1 and not any([node.partial for node in nodes]):
+            return graph.conjunction([graph.every(link) for link in links])
+        return graph.every(*links)
+
+    def call(self, expr: Call, scope: Scope) -> Value:
+        head, args = expr.head, expr.args
+        if head in AGGREGATES and len(args) == 1:
+            return self.aggregated(expr, scope)
+        if head in shapes.ENTRYWISE_HEADS:
+            return shapes.entrywise(expr, tuple([self.number(arg, scope) for arg in args]))
+        match head:
+            case "index":
+                return self.indexed(expr, scope)
+            case "if":
+                return self.branch(expr, scope)
+            case "and" | "or" | "implies":
+                return self.connected(expr, scope)
+            case "not":
+                return graph.apply("not", self.condition(args[0], scope))
+            case "list" | "range" | "..":
+                return self.listed(expr, scope)
+            case "norm":
+                largest = args[1:] == (Constant("inf"),)
+                p = self.number(args[1], scope) if args[1:] and not largest else None
+                return shapes.norm(expr, self.number(args[0], scope), p, largest)
+            case "dist":
+                return self.distance(expr, scope)
+            case "eye":
+                return self.identity(expr, scope)
+            case "len" if isinstance(args[0], Each):
+                return self.aggregated(Call("sum", (Each(Number(graph.ONE.value), args[0].loops),)), scope)
+        result = shapes.on_tensors(expr, tuple([self.number(arg, scope) for arg in args]))
+        self.count(result.size // 50, expr)
+        return result
+
+    def identity(self, expr: Call, scope: Scope) -> Node:
+        try:
+            size = self.integer(expr.args[0], scope)
+        except NoInteger:
+            raise ClaimError("`eye` takes a whole number", "Write eye(n).", expr.place) from None
+        self.count(size**2 // 2, expr)
+        return library.eye(size) if size > 0 else graph.undefined((1, 1))
+
+    def connected(self, expr: Call, scope: Scope) -> Node:
+        op, read = "and" if expr.head == "and" else "or", []
+        for position, arg in enumerate(expr.args):
+            part = self.condition(arg, scope)
+            read.append(graph.apply("not", part) if expr.head == "implies" and position == 0 else part)
+            if read[-1].value is (op == "or"):
+                break
+        return graph.apply(op, *read)
+
+    def branch(self, expr: Call, scope: Scope) -> Value:
+        test = self.condition(expr.args[0], scope)
+        taken: object = test.value
+        if taken is None and self.active and (self.recurses(expr.args[1]) or self.recurses(expr.args[2])):
+            taken = self.settled(test)
+        if isinstance(taken, bool):
+            return self.value(expr.args[1 if taken else 2], scope)
+        a, b = self.value(expr.args[1], scope), self.value(expr.args[2], scope)
+        if isinstance(a, Point) and isinstance(b, Point) and a.space == b.space:
+            return Point(a.space, graph.apply("where", test, a.node, b.node))
+        both = self.not_a_point(a, expr.args[1]), self.not_a_point(b, expr.args[2])
+        if both[0].shape != both[1].shape and graph.ZERO not in both:
+            raise shapes.mismatch("`if` and `else`", both, "Give both branches the same shape.", expr)
+        return graph.apply("where", test, *_alike(list(both)))
+
+    def distance(self, expr: Call, scope: Scope) -> Node:
+        a, b = (self.value(arg, scope) for arg in expr.args)
+        if not (
+            isinstance(a, Point) and isinstance(b, Point) and a.space == b.space and self.kind(a.space) == "metric"
+        ):
+            remedy = 'Declare for = { X = "metric", x = "X", y = "X" }; between vectors write norm(x - y).'
+            raise ClaimError("`dist` takes two points of one metric space", remedy, expr.place)
+        table = graph.variable(f"{a.space}.dist", (self.fixed[a.space],) * 2)
+        return library.pick(library.pick(table, a.node), b.node)
+
+    def indexed(self, expr: Call, scope: Scope) -> Node:
+        array, positions = graph.whole(self.node(expr.args[0], scope)), expr.args[1:]
+        if len(positions) > len(array.shape):
+            remedy = f'Declare its type, as in for = {{ {show(expr.args[0])[:20]} = "vector(n)" }}.'
+            raise shapes.mismatch(f"{len(positions)} index{'es' * (len(positions) > 1)}", (array,), remedy, expr)
+        index: list[int | slice] = []
+        shape, inside = [], True
+        for position, length in zip(positions, array.shape, strict=False):
+            try:
+                if isinstance(position, Call) and position.head == "slice":
+                    start, stop = (length if e == Constant("inf") else self.integer(e, scope) for e in position.args)
+                    index.append(slice(start, stop))
+                    inside &= 0 <= start <= length and 0 <= stop <= length
+                    shape.append(min(length, max(0, stop - start)))
+                else:
+                    index.append(at := self.integer(position, scope))
+                    inside &= 0 <= at < length
+            except NoInteger:
+                inside = False
+        if not inside:
+            return graph.undefined((*shape, *array.shape[len(positions) :]) if all(shape) else (1,), array.condition)
+        return (
+            graph.entry(array, index[0]) if len(array.shape) == 1 and isinstance(index[0], int) else array[tuple(index)]
+        )
+
+    def members(self, source: Expr, scope: Scope) -> list[Value]:
+        """What a loop ranges over."""
+        match source:
+            case Call("range" | ".." as head, args):
+                bounds = [self.integer(arg, scope) for arg in args]
+                if bounds[2:] == [0]:
+                    raise NoInteger
+                span = range(bounds[0], bounds[1] + 1) if head == ".." else range(*bounds)
+                self.count(len(span[: self.most_steps + 1]), source)
+                return [graph.const(i) for i in span]
+            case Name(name) if name not in scope and self.kind(name) in SPACES:
+                return [Point(name, graph.const(i)) for i in range(self.fixed[name])]
+        array = graph.whole(self.node(source, scope))
+        if not array.shape:
+            raise ClaimError(f"cannot range over the number `{show(source)}`", "Write range(n) or 1..n.", source.place)
+        return [array[i] for i in range(array.shape[0])]
+
+    def scopes(self, loops: tuple[Loop, ...], scope: Scope, kept: Node) -> list[tuple[Scope, Node]]:
+        """Each turn of the loops that may pass the filters, with the condition under which it does."""
+        if not loops:
+            return [(scope, kept)]
+        turns = []
+        for member in self.members(loops[0].source, scope):
+            inner, passes = {**scope, loops[0].name: member}, kept
+            for test in loops[0].filters:
+                if passes is not graph.FALSE:
+                    passes = graph.apply("and", passes, self.condition(test, inner))
+            if passes is not graph.FALSE:
+                turns += self.scopes(loops[1:], inner, passes)
+        return turns
+
+    def terms(self, expr: Expr, scope: Scope) -> tuple[Node, Node | None]:
+        """The stacked terms of a collection, and their filters unless all are kept."""
+        kept = None
+        match expr:
+            case Each(body, loops):
+                turns = self.scopes(loops, scope, graph.TRUE)
+                terms = [self.node(body, inner) for inner, _ in turns]
+                if any([passes is not graph.TRUE for _, passes in turns]):
+                    kept = fused([passes for _, passes in turns], self.shared)
+                if not turns:
+                    return self.no_terms(expr, scope), None
+            case Call("list", args):
+                terms = [self.node(arg, scope) for arg in args]
+            case Call("range" | "..", _):
+                terms = [self.not_a_point(member, expr) for member in self.members(expr, scope)]
+            case _:
+                return self.node(expr, scope), None
+        shape = max((term.shape for term in terms), key=len, default=())
+        if odd := [term for term in terms if term.shape != shape and term is not graph.ZERO]:
+            widest = next(term for term in terms if term.shape == shape)
+            raise shapes.mismatch("one list", (widest, odd[0]), "Give all its entries the same shape.", expr)
+        terms = [term if term.shape == shape else graph.const(np.zeros(shape, int)) for term in terms]
+        return fused(_alike(terms), self.shared), kept
+
+    def no_terms(self, expr: Each, scope: Scope) -> Node:
+        """An empty stack. One trial turn gives its shape, so that an empty sum of vectors is a vector."""
+        shape: graph.Shape = ()
+        ranges = all(isinstance(loop.source, Call) and loop.source.head in ("range", "..") for loop in expr.loops)
+        if ranges and not self.recurses(expr.body):
+            active = set(self.active)
+            try:
+                shape = self.node(expr.body, {**scope, **{loop.name: graph.ZERO for loop in expr.loops}}).shape
+            except ClaimError:
+                self.active = active
+        return graph.const(np.zeros((0, *shape), int))
+
+    def listed(self, expr: Expr, scope: Scope) -> Node:
+        try:
+            terms, kept = self.terms(expr, scope)
+        except NoInteger:
+            return graph.undefined((1,))
+        if kept:
+            remedy = "Filter inside sum, min, max, all or any, or write `a if condition else 0`."
+            raise ClaimError("the length of this list would depend on real values", remedy, expr.place)
+        return terms
+
+    def aggregated(self, expr: Call, scope: Scope) -> Node:
+        logical = expr.head in ("all", "any")
+        try:
+            terms, kept = self.terms(expr.args[0], scope)
+        except NoInteger:
+            return graph.undefined((), logical)
+        if logical and not terms.size:
+            return graph.const(expr.head == "all")
+        if logical and not ((terms.condition and len(terms.shape) == 1) or (expr.head == "all" and terms.condition)):
+            remedy = f"Write {expr.head}(x[i] > 0 for i in range(n)); a comparison of vectors means every entry."
+            raise ClaimError(f"`{expr.head}` takes a list of conditions", remedy, expr.place)
+        if logical and not terms.shape:
+            return terms
+        if not terms.shape or (expr.head == "prod" and len(terms.shape) > 2):
+            remedy = 'Give it a comprehension or a vector, as in for = { x = "vector(n)" }; multiply matrices with @.'
+            raise shapes.mismatch(f"`{expr.head}`", (terms,), remedy, expr)
+        return aggregate(expr.head, library.indicator(terms) if terms.condition and not logical else terms, kept)
+
+
+def _alike(nodes: list[Node]) -> list[Node]:
+    """All conditions, or else all numbers."""
+    if all([node.condition for node in nodes]):
+        return nodes
+    return [library.indicator(node) if node.condition else node for node in nodes]
+
+
+def _first(node: Node) -> str:
+    return next((variable.data for variable in graph.variables_in(node)), "n")

@@ -1,0 +1,28 @@
+"""Provers. Each returns a proof with its method and scope, or nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from lemmacheck.budget import Budget
+from lemmacheck.claims import Claim
+from lemmacheck.findings import Findings
+from lemmacheck.verdict import Proof
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """`proved`, `vacuous`, or `bounded` with the values of the structural integers that it covers."""
+
+    kind: str
+    proof: Proof
+    covered: tuple[Mapping[str, int], ...] = ()
+
+
+def prove(claim: Claim, findings: Findings, budget: Budget) -> Conclusion | None:
+    """Tries for `proved` or `vacuous`."""
+    return None
+
+
+def prove_small_sizes(claim: Claim, findings: Findings, budget: Budget) -> Conclusion | None:
+    """Tries for `bounded`."""
+    return None

@@ -1,0 +1,135 @@
+"""Verdicts as text. No line starts with a user's words, and control characters in them are shown as spaces."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from lemmacheck.errors import ClaimError
+from lemmacheck.settings import Settings
+from lemmacheck.verdict import Verdict
+
+_COLOURS = {"proved": 32, "bounded": 36, "unrefuted": 34, "refuted": 35}
+_BRIEF_WIDTH, _LONGEST_VALUE = 106, 400
+STEP_ONLY = "This refutes a step of the derivation as transcribed. The conclusion may still hold."
+
+
+def plain(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text).replace("##[", "## [")
+
+
+def describe(verdict: Verdict, *, note: str = "", brief: bool = False, colour: bool = False) -> str:
+    """A headline, then labelled lines. `brief` keeps only what a reader of a long list needs."""
+    mark, kind = "ok  " if verdict.as_expected else "FAIL", f"{verdict.kind:9}"
+    if colour:
+        mark = f"\033[{'2' if verdict.as_expected else '1;31'}m{mark}\033[0m"
+        kind = f"\033[1;{_COLOURS.get(verdict.kind, 33)}m{kind}\033[0m"
+    lines = [f"{mark} {kind} {plain(verdict.id)}  ({plain(verdict.method)}, {verdict.seconds:.2f} s)"]
+    for label, text, essential in _facts(verdict, note):
+        if not brief or essential:
+            cut = brief and label in ("read as", "witness") and len(text) > _BRIEF_WIDTH
+            lines.append(f"     {label:9} {plain(text[: _BRIEF_WIDTH - 3] + '...' if cut else text)}")
+    return "\n".join(lines)
+
+
+def _facts(verdict: Verdict, note: str) -> Iterator[tuple[str, str, bool]]:
+    yield "read as", verdict.reading, True
+    if verdict.certificate and (evidence := verdict.certificate.evidence):
+        yield from _witness(verdict.certificate.witness)
+        for text, value in evidence.sides.items():
+            if text not in verdict.certificate.witness:
+                yield "side", f"{text} = {nested(value)[:_LONGEST_VALUE]}", False
+        found = evidence.cause and f"the claim has no value: {evidence.cause}"
+        yield "certified", f"{found or evidence.failure or 'the claim is false'} ({evidence.arithmetic})", False
+        if verdict.kind == "refuted" and verdict.relation == "step":
+            yield "meaning", STEP_ONLY, True
+    elif verdict.proof:
+        yield "proof", verdict.proof.argument, False
+        if verdict.proof.scope:
+            yield "scope", verdict.proof.scope, verdict.kind == "bounded"
+    if verdict.kind in ("unrefuted", "bounded"):
+        yield "searched", searched(verdict), verdict.kind == "unrefuted"
+    if verdict.detail:
+        yield "detail", verdict.detail, True
+    if note:
+        yield "note", note, verdict.kind == "refuted"
+    for remark in verdict.notes:
+        yield "remark", remark, True
+    for reason in failures(verdict):
+        yield "problem", reason, True
+
+
+def _witness(witness: Mapping[str, Any]) -> Iterator[tuple[str, str, bool]]:
+    line = ", ".join(f"{name} = {nested(value)}" for name, value in witness.items())
+    if witness:
+        yield "witness", line, True
+
+
+def nested(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {nested(item)}" for key, item in value.items()) + "}"
+    return f"[{', '.join(map(nested, value))}]" if isinstance(value, list) else str(value)
+
+
+def searched(verdict: Verdict) -> str:
+    margin = "" if verdict.tightest is None else f"; tightest relative margin {verdict.tightest:.2g}"
+    return f"{verdict.admissible:,} admissible point{'s' * (verdict.admissible != 1)}{margin}"
+
+
+def failures(verdict: Verdict) -> list[str]:
+    """Why the verdict fails the gate, one message for each cause."""
+    reasons = list(verdict.complaints)
+    if verdict.meets_expect:
+        return reasons
+    if verdict.kind in ("vacuous", "untested"):
+        cause = "the assumptions contradict each other" if verdict.kind == "vacuous" else "none was found"
+        return reasons or [f"The claim has no admissible point: {cause}. Check the assumptions."]
+    if verdict.expect in ("proved", "bounded") and verdict.kind in ("bounded", "unrefuted"):
+        reason = f"The proof is lost: expected {verdict.expect}, and the claim is only {verdict.kind}."
+        return [*reasons, f"{reason} Raise its `effort`, or expect `holds`."]
+    if verdict.expect in ("fails", "refuted") and verdict.kind in ("proved", "bounded", "unrefuted"):
+        return [*reasons, f"Expected a counterexample, and the claim is {verdict.kind}."]
+    expected = "to hold" if verdict.expect == "holds" else "to fail" if verdict.expect == "fails" else verdict.expect
+    return [*reasons, f"The claim is {verdict.kind}, and was expected {expected}."] if verdict.file else reasons
+
+
+def reproduction(verdict: Verdict, settings: Settings) -> str:
+    """The command that checks this claim again, safe to paste into a shell."""
+    file = str(verdict.file)
+    words = ["lemmacheck", "check", f"./{file}" if file.startswith("-") else file]
+    words += [f"-k{verdict.id}"] if verdict.id.startswith("-") else ["-k", verdict.id]
+    for option in ("seconds", "effort", "seed"):
+        if (value := getattr(settings, option)) != getattr(Settings, option):
+            words += [f"--{option}", f"{value:g}" if isinstance(value, float) else str(value)]
+    return plain(shlex.join(words + ["--fresh"] * settings.fresh))
+
+
+def summary(verdicts: Sequence[Verdict], errors: int, seconds: float) -> str:
+    counts = ", ".join(f"{count} {kind}" for kind, count in Counter(v.kind for v in verdicts).most_common())
+    unexpected = sum(not verdict.as_expected for verdict in verdicts)
+    outcome = [f"{unexpected} not as expected"] * bool(unexpected) + [f"{errors} error{'s' * (errors > 1)}"] * bool(
+        errors
+    )
+    checked = f"{len(verdicts)} claim{'s' * (len(verdicts) != 1)} in {seconds:.1f} s"
+    return f"{checked}{f' ({counts})' if counts else ''}: {', '.join(outcome) or 'all as expected'}."
+
+
+def annotation(message: str, file: str | None, line: int | None, title: str) -> str:
+    """A GitHub Actions command that shows the message at the claim's line."""
+
+    def escaped(text: str, also: str = "") -> str:
+        return "".join(f"%{ord(c):02X}" if c in f"%\r\n{also}" else c for c in text)
+
+    where = {"file": file, "line": line, "title": title}
+    properties = ",".join(f"{key}={escaped(str(value), ':,')}" for key, value in where.items() if value)
+    return f"::error {properties}::{escaped(message)}"
+
+
+def failure_annotation(verdict: Verdict, settings: Settings) -> str:
+    witness = [text for _, text, _ in _witness(verdict.witness or {})]
+    message = "\n".join([*failures(verdict), *witness, reproduction(verdict, settings)])
+    return annotation(message, verdict.file, verdict.line, f"{verdict.id}: {verdict.kind}")
+
+
+def error_text(error: ClaimError) -> str:
+    return "\n".join(plain(line).replace("::", ": :") for line in str(error).split("\n"))
