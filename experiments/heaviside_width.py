@@ -105,14 +105,17 @@ def draw(results, widths):
     figure, (success, *stabilities) = new_figure(columns=3)
     for panel, (name, result) in zip(stabilities, results.items(), strict=True):
         for k, attack in distinct_attacks(name):
-            panel.errorbar(widths, *mean_and_error(result["upper bound"][..., k]), fmt=f".-C{k}", label=attack)
+            style = "x:C3" if attack == ATTACKS[-1] else f".-C{k}"
+            panel.errorbar(widths, *mean_and_error(result["upper bound"][..., k]), fmt=style, label=attack)
         panel.errorbar(widths, *mean_and_error(result["lower bound"]), color="k", label="co-margin lower bound")
         panel.axhline(RADII[-1], color="0.6", linestyle=":", label="the paper's cap")
         panel.set(title=f"{name}: stability", ylabel="mean distance to the boundary")
-    figure.legend(*stabilities[0].get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)
+    stabilities[1].sharey(stabilities[0])
+    stabilities[0].autoscale()
+    figure.legend(*stabilities[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     heaviside = results["Heaviside"]
-    for k, attack in enumerate(ATTACKS[:-1]):
-        success.errorbar(widths, *mean_and_error(heaviside["success"][..., k]), marker="ox+"[k])
+    for k, marker in enumerate("ox+"):
+        success.errorbar(widths, *mean_and_error(heaviside["success"][..., k]), marker=marker)
         success.errorbar(widths, *mean_and_error(heaviside["success within the cap"][..., k]), fmt=f"C{k}--")
     success.plot([], [], "k-", label="at any distance")
     success.plot([], [], "k--", label="within the cap")

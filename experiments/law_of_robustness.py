@@ -14,7 +14,7 @@ from sphere_models import RandomFeatures, onto_sphere, sphere_points
 from lemmacheck.instruments import gradient_walk, margins
 
 SIZES = {
-    "quick": {"n": 16, "dimensions": [16, 32], "seeds": 2, "fresh": 20},
+    "quick": {"n": 32, "dimensions": [32, 64], "seeds": 2, "fresh": 20},
     "full": {"n": 50, "dimensions": [32, 128, 512], "seeds": 5, "fresh": 50},
 }
 RATIOS = 2.0 ** np.arange(-6, 3)

@@ -95,7 +95,7 @@ def test_the_co_stability_of_tanh_under_a_gaussian():
 
 def test_a_sample_mean_carries_its_error():
     assert str(sample_mean([1, 3])) == "2 ± 1"
-    assert sample_mean([1]).error == math.inf
+    assert "no standard error" in sample_mean([1]).warning
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,11 @@
-"""Measuring code for classifiers and for training dynamics, used by claims and by users alike."""
+"""Measuring code for classifiers and for training dynamics, used by claims and by users alike.
 
-from lemmacheck.instruments.estimate import SampleMean, sample_mean
+The PyTorch adapter, `lemmacheck.instruments.pytorch`, is imported on its own.
+"""
+
+from lemmacheck.instruments import dynamical
+from lemmacheck.instruments.dynamical import *  # noqa: F403
+from lemmacheck.instruments.estimate import sample_mean
 from lemmacheck.instruments.lipschitz import lipschitz_constant, mcshane_extension
 from lemmacheck.instruments.model_margins import (
     MarginSearch,
@@ -14,7 +19,6 @@ from lemmacheck.instruments.stability import class_stability, co_margins, co_sta
 
 __all__ = [
     "MarginSearch",
-    "SampleMean",
     "class_stability",
     "co_margins",
     "co_stability",
@@ -31,3 +35,4 @@ __all__ = [
     "signed_distance",
     "spectral_norm_product",
 ]
+__all__ += dynamical.__all__

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lemmacheck.instruments.checks import Array, Floats, positive_number, real_array, whole_number
-from lemmacheck.instruments.estimate import SampleMean, sample_mean
+from lemmacheck.instruments.dynamical.uncertainty import Measurement
+from lemmacheck.instruments.estimate import sample_mean
 from lemmacheck.instruments.space import lengths
 from lemmacheck.instruments.stability import co_margins
 
@@ -39,7 +40,7 @@ class MarginSearch:
         return float(self.failed.mean())
 
     @property
-    def stability(self) -> SampleMean | None:
+    def stability(self) -> Measurement | None:
         """The mean bound where the search succeeded, if it ever did. It bounds S(f) only if no search failed."""
         return None if self.failed.all() else sample_mean(self.upper[~self.failed])
 
@@ -97,7 +98,7 @@ def decision_search(
     Each point begins at the nearest of `starts` (by default `points`) with another label, or else along random rays.
     Each step estimates the boundary's normal from `probes` decisions, moves along it and bisects back, as in
     HopSkipJump (Chen, Jordan and Wainwright 2020). A tight bound needs steps * probes to be several times d.
-    For a model that returns labels, pass their one-hot rows.
+    The model may also return labels: integers, Booleans or strings.
     """
     search = _Search(model, points, halvings, project)
     steps, probes = whole_number("steps", steps), whole_number("probes", probes, least=2)
@@ -156,16 +157,17 @@ class _Search:
     def project(self, places: Floats) -> Floats:
         return places if self.projection is None else _answer("project", self.projection, places, places.shape)
 
-    def scores(self, places: Floats) -> Floats:
-        scores = real_array("model(points)", self.model(places), ndim=(1, 2))
-        if len(scores) != len(places) or scores.shape[1:] == (1,):
-            rows = len(places)
-            raise ValueError(f"model(points) must have shape ({rows},) or ({rows}, classes), not {scores.shape}")
-        return scores
+    def outputs(self, places: Floats) -> Array:
+        outputs, rows = np.asarray(self.model(places)), len(places)
+        if outputs.shape[:1] != (rows,) or outputs.shape[1:] == (1,):
+            raise ValueError(f"model(points) must have shape ({rows},) or ({rows}, classes), not {outputs.shape}")
+        return outputs if _are_labels(outputs) else real_array("model(points)", outputs, ndim=(1, 2))
 
     def decide(self, places: Floats) -> Array:
-        scores = self.scores(places)
-        return scores >= 0 if scores.ndim == 1 else scores.argmax(axis=1)
+        outputs = self.outputs(places)
+        if _are_labels(outputs):
+            return outputs
+        return outputs >= 0 if outputs.ndim == 1 else outputs.argmax(axis=1)
 
     def flips(self, which: Array, places: Floats) -> Array:
         return self.decide(places) != self.labels[which]
@@ -191,6 +193,10 @@ class _Search:
         self.record(which, far)
 
 
+def _are_labels(outputs: Array) -> bool:
+    return outputs.ndim == 1 and outputs.dtype.kind in "biuUO"
+
+
 def _answer(name: str, function: BatchFunction, places: Floats, shape: tuple[int, ...]) -> Floats:
     answer = real_array(f"{name}(points)", function(places))
     if answer.shape != shape:
@@ -200,7 +206,9 @@ def _answer(name: str, function: BatchFunction, places: Floats, shape: tuple[int
 
 def _newton_moves(search: _Search, gradient: BatchFunction, which: Array, places: Floats) -> Floats:
     """The step to each place's nearest linearised boundary, or zero where the gradient gives no direction."""
-    scores = search.scores(places)
+    scores = search.outputs(places)
+    if _are_labels(scores):
+        raise ValueError("the model returns labels, but a gradient walk needs real scores; use decision_search")
     slopes = _answer("gradient", gradient, places, scores.shape + places.shape[1:])
     rows, labels = np.arange(len(places)), search.labels[which]
     if scores.ndim == 1:

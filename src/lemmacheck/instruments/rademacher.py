@@ -9,7 +9,8 @@ from fractions import Fraction
 import numpy as np
 
 from lemmacheck.instruments.checks import Array, is_traced, real_array, whole_number
-from lemmacheck.instruments.estimate import SampleMean, sample_mean
+from lemmacheck.instruments.dynamical.uncertainty import Measurement
+from lemmacheck.instruments.estimate import sample_mean
 
 MOST_POINTS = 24
 MOST_TRACED_POINTS = 14
@@ -39,7 +40,7 @@ def rademacher_fraction(values: Array, *, absolute: bool = True) -> Fraction:
 
 def sampled_rademacher_complexity(
     values: Array, *, absolute: bool = True, samples: int = 10_000, seed: int = 0
-) -> SampleMean:
+) -> Measurement:
     """The complexity over `samples` random sign patterns, with its standard error, for any n."""
     values = real_array("values", values, ndim=2)
     samples = whole_number("samples", samples, least=2)
