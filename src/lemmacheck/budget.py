@@ -21,6 +21,8 @@ class Budget:
         # Set when something gave up for want of effort, so that a larger budget could still succeed.
         self.cut_short = False
         self.notes: list[str] = parent.notes if parent else []
+        # Whether the user asked for a time rather than a count, so that nothing needs to repeat exactly.
+        self.timed: bool = parent.timed if parent else False
 
     @property
     def left(self) -> float:

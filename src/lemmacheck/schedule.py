@@ -30,6 +30,7 @@ class Schedule:
         self.claim, self.settings, self.report = claim, settings, report
         self.steps = settings.steps(claim.effort) if settings.seconds is None else math.inf
         self.budget = Budget(deadline=time.monotonic() + settings.time_limit(claim.effort))
+        self.budget.timed = settings.seconds is not None
         self.findings = Findings()
         self.conclusion: Conclusion | None = None
         self.turns = search.search(claim, self.findings, settings.seed)
