@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from lemmacheck.budget import Budget
-from lemmacheck.claims import Claim
+from lemmacheck.claims import Claim, TextClaim
 from lemmacheck.findings import Findings
 from lemmacheck.verdict import Proof
 
@@ -20,7 +20,9 @@ class Conclusion:
 
 def prove(claim: Claim, findings: Findings, budget: Budget) -> Conclusion | None:
     """Tries for `proved` or `vacuous`."""
-    return None
+    from lemmacheck.prove.statements import prove_claim
+
+    return prove_claim(claim, findings, budget) if isinstance(claim, TextClaim) else None
 
 
 def prove_small_sizes(claim: Claim, findings: Findings, budget: Budget) -> Conclusion | None:
