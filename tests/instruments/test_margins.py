@@ -94,7 +94,8 @@ def test_the_co_stability_of_tanh_under_a_gaussian():
 
 
 def test_a_sample_mean_carries_its_error():
-    assert str(sample_mean([1, 3])) == "2 ± 1"
+    mean = sample_mean([1, 3])
+    assert (mean.value, mean.error) == (2, 1)
     assert "no standard error" in sample_mean([1]).warning
 
 

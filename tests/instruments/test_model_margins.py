@@ -1,6 +1,8 @@
 """Searches and lower bounds on models whose boundaries are known."""
 
+import doctest
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -64,7 +66,8 @@ def test_on_a_step_function_the_walk_fails_and_says_so_while_decisions_suffice()
 def test_failures_are_counted_and_left_out_of_the_mean():
     walk = gradient_walk(first_coordinate, lambda x: first_axis(x) * (x[:, :1] < 5), [[1, 0], [3, 0], [9, 0]])
     assert walk.failed.tolist() == [False, False, True]
-    assert str(walk) == "mean margin at most 2 ± 1 where found; 1 of 3 searches failed"
+    assert walk.stability.value == pytest.approx(2)
+    assert "1 of 3 searches failed" in str(walk)
 
 
 def test_the_decision_search_bounds_a_multi_class_margin_from_above():
@@ -118,3 +121,9 @@ def test_lower_bounds_are_below_the_margin_and_sharp():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_examples_in_the_manual_hold():
+    page = Path(__file__).parents[2] / "docs" / "instruments-classifiers.md"
+    outcome = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert outcome.attempted > 0 == outcome.failed

@@ -106,7 +106,9 @@ class _Screen:
         self.slack = 2 * (d + 8) * float(np.finfo(precision).eps)
         self.floor = 16 * (d + 8) * float(np.finfo(precision).tiny)
         self.factor = np.ones((n, d + 2), precision)
-        centred = np.subtract(points, points.mean(axis=0), out=self.factor[:, :d], casting="same_kind")
+        # Any centre is sound. The median of a sample is cheap, and an outlier cannot drag it away.
+        sample = np.sort(points[:: n // 32 + 1], axis=0)
+        centred = np.subtract(points, sample[len(sample) // 2], out=self.factor[:, :d], casting="same_kind")
         self.norms = np.einsum("ij,ij->i", centred, centred)
         self.factor[:, d] = (1 - self.slack) * self.norms - self.floor
 
