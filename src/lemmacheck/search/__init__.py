@@ -2,17 +2,32 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from lemmacheck.budget import Budget
 from lemmacheck.certify import Certificate
-from lemmacheck.claims import Claim
+from lemmacheck.claims import Claim, TextClaim
 from lemmacheck.findings import Findings
 
 
 def search(claim: Claim, findings: Findings, seed: int) -> Iterator[float]:
     """Works in short turns, updating `findings` and yielding each turn's cost in steps. Ends if nothing is left."""
-    yield from ()
+    if isinstance(claim, TextClaim):
+        from lemmacheck.search.sizes import search_all_sizes
+
+        yield from search_all_sizes(claim, findings, np.random.default_rng(seed))
+    else:
+        from lemmacheck.search.generated import search_generated
+
+        yield from search_generated(claim, findings, seed)
 
 
 def shrink(claim: Claim, certificate: Certificate, budget: Budget) -> Certificate:
     """A certificate with the same outcome, at the least size and the simplest values found."""
-    return certificate
+    if isinstance(claim, TextClaim):
+        from lemmacheck.search.shrinking import shrink_text
+
+        return shrink_text(claim, certificate, budget)
+    from lemmacheck.search.generated import shrink_generated
+
+    return shrink_generated(claim, certificate, budget)
