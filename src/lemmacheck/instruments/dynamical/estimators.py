@@ -21,6 +21,8 @@ from lemmacheck.instruments.dynamical.uncertainty import Measurement, jackknife
 STRETCH_FLOOR = 1e-12
 # A Gaussian kernel is integrated as this many slices of equal mass.
 KERNEL_SLICES = 64
+# In dimensions.
+NEGLIGIBLE_DRIFT = 0.01
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ def _measured(spectra: Spectra, estimate: Callable[[Floats, Floats], float]) -> 
     coarse = spectra.coarse
     drift = 0.0 if coarse is None else float(found.value - estimate(coarse.nodes, coarse.masses))
     warnings = [found.warning] if found.warning else []
-    if abs(drift) > np.fmax(2 * found.error, 1e-6 * spectra.size):
+    if abs(drift) > np.fmax(2 * found.error, NEGLIGIBLE_DRIFT):
         warnings.append(f"the second half of the Lanczos steps moved it by {drift:+.3g}: take more steps")
     return SpectralDimension(found.value, found.error, "; ".join(warnings), drift)
 

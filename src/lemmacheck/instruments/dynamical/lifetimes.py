@@ -148,7 +148,8 @@ class _Trees:
     def _squared_distances(self, point: np.intp, others: NDArray[np.intp]) -> Floats:
         differences = self.points[others]
         differences -= self.points[point]
-        return np.vecdot(differences, differences)
+        with np.errstate(over="ignore"):
+            return np.vecdot(differences, differences)
 
 
 def _squared_distance_bounds(points: Floats, precision: type[np.floating]) -> NDArray:

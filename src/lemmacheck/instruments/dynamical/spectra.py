@@ -10,8 +10,6 @@ import numpy as np
 from lemmacheck.instruments.checks import Array, Floats, real_array, whole_number
 from lemmacheck.instruments.dynamical.uncertainty import Measurement, jackknife
 
-# The basis is kept by default up to this many entries: 1 GiB in double precision.
-LARGEST_BASIS = 2**27
 # A single-precision dot product of 10^8 terms loses most of its digits, so long ones are added up in pieces.
 DOT_PIECE = 2**20
 # Loose enough for reduced-precision matrix units, tight enough to notice a minibatch that changes within a run.
@@ -72,23 +70,22 @@ def lanczos_spectra(
     size: int | None = None,
     steps: int = 100,
     probes: int = 1,
-    keep_basis: bool | None = None,
+    keep_basis: bool = False,
     seed: int = 0,
 ) -> Spectra:
     """Stochastic Lanczos quadrature, with `probes` Rademacher probes of `steps` steps for each Hessian.
 
     `hessians` holds one Hessian per run, usually each of its own minibatch, and is read one at a time. A Hessian is a
-    matrix, an `Operator`, or a function v ↦ Hv together with `size`. With `keep_basis`, each new vector is
-    orthogonalised against all earlier ones. Without it, memory is a few vectors, and equal resolution takes more
-    steps. By default the basis is kept if it fits in 1 GiB.
+    matrix, an `Operator`, or a function v ↦ Hv together with `size`. Memory is a few vectors. With `keep_basis` it is
+    `steps` vectors, and each new one is orthogonalised against all the others, as in the paper. That resolves more
+    single eigenvalues, but changes sums over the spectrum far less than a new probe does.
     """
     steps, probes = whole_number("steps", steps, least=2), whole_number("probes", probes)
     random = np.random.default_rng(seed)
     runs, sizes = [], []
     for name, hessian in _runs(hessians):
         operator = _operator(name, hessian, size)
-        keep = min(steps, operator.size) * operator.size <= LARGEST_BASIS if keep_basis is None else keep_basis
-        runs.append([_lanczos(name, operator, random, steps, keep) for _ in range(probes)])
+        runs.append([_lanczos(name, operator, random, steps, keep_basis) for _ in range(probes)])
         sizes.append(operator.size)
         # An operator may hold a large graph, which must go before the next one is built.
         del hessian, operator
@@ -162,7 +159,9 @@ def _quadrature(runs: list[list[_Tridiagonal]], size: int, steps: int, coarse: S
 
 def _snap_zeros(eigenvalues: Floats, rounding: float) -> Floats:
     """SD jumps where the top exponent crosses 0, so rounding must not give a flat direction a sign."""
-    return np.where(np.abs(eigenvalues) <= rounding * np.abs(eigenvalues).max(), 0.0, eigenvalues)
+    noise = rounding * np.abs(eigenvalues).max()
+    # Negative curvature keeps SD off the jump. Tiny nodes then stay, since millions of eigenvalues may share one.
+    return eigenvalues if eigenvalues.min() < -noise else np.where(eigenvalues <= noise, 0.0, eigenvalues)
 
 
 def _runs(hessians: Any) -> Iterator[tuple[str, Any]]:

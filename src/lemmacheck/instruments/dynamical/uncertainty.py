@@ -21,7 +21,9 @@ class Measurement:
         return self.value
 
     def __str__(self) -> str:
-        return f"{self.value:.6g} ± {self.error:.2g}" + (f" ({self.warning})" if self.warning else "")
+        decimals = int(np.clip(1 - np.floor(np.log10(self.error)), 0, 6)) if self.error > 0 else 4
+        error = "" if np.isnan(self.error) else f" ± {self.error:,.{decimals}f}"
+        return f"{self.value:,.{decimals}f}{error}" + (f" ({self.warning})" if self.warning else "")
 
 
 def jackknife(statistic: Callable[[NDArray[np.intp]], float], count: int) -> Measurement:
