@@ -1,1 +1,16 @@
-"""Hypothesis strategies for the objects that papers quantify over."""
+"""Hypothesis strategies for the objects that papers quantify over. Write your own with `generator`."""
+
+from lemmacheck.python.choices import Choose, generator
+from lemmacheck.python.traced import pairwise_distances
+
+from .classes import FiniteClass, Model, bump_memorisers, finite_classes, linear_models, random_features, tanh_models
+from .clouds import LabelledCloud, labelled_clouds
+from .domains import Domain, convex_domains, disconnected_domains, path_connected_domains
+from .numbers import arrays, integers, options, random_sources, reals
+
+__all__ = ["Choose", "generator", "pairwise_distances"]
+__all__ += ["arrays", "integers", "options", "random_sources", "reals"]
+__all__ += ["LabelledCloud", "labelled_clouds"]
+__all__ += ["Domain", "convex_domains", "disconnected_domains", "path_connected_domains"]
+__all__ += ["FiniteClass", "Model", "bump_memorisers", "finite_classes", "linear_models", "random_features"]
+__all__ += ["tanh_models"]

@@ -9,11 +9,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lemmacheck.api import check, lemma
     from lemmacheck.errors import ClaimError
+    from lemmacheck.python.claims import claim
+    from lemmacheck.python.runs import assume, largest
+    from lemmacheck.python.statistics import expectation, probability
+    from lemmacheck.python.traced import exact
     from lemmacheck.verdict import Verdict
 
 __all__ = ["ClaimError", "Verdict", "check", "lemma"]
+__all__ += ["assume", "claim", "exact", "expectation", "largest", "probability"]
 
 _HOMES = {"check": "api", "lemma": "api", "ClaimError": "errors", "Verdict": "verdict"}
+_HOMES |= {"claim": "python.claims", "assume": "python.runs", "largest": "python.runs", "exact": "python.traced"}
+_HOMES |= {"expectation": "python.statistics", "probability": "python.statistics"}
 
 
 def __getattr__(name: str) -> Any:

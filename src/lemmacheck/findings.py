@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from lemmacheck.certify import Certificate
 from lemmacheck.language.instance import Witness
+from lemmacheck.verdict import Proof
 
 
 @dataclass
@@ -22,6 +23,8 @@ class Findings:
     suspicion: str = ""
     # What qualifies this search, such as the false-alarm rate of a statistical test.
     detail: str = ""
+    # Set once every case of a finite claim has been certified.
+    enumeration: Proof | None = None
 
     def record(self, certificate: Certificate, method: str) -> bool:
         """Keeps what the certificate shows, and tells whether the claim is now refuted."""

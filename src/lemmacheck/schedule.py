@@ -143,6 +143,8 @@ class Schedule:
             doubt = () if findings.example or conclusion.kind == "vacuous" else (_UNCERTIFIED,)
             proof = conclusion.proof
             return replace(base, kind=conclusion.kind, method=proof.method, proof=proof, notes=base.notes + doubt)
+        if findings.enumeration:
+            return replace(base, kind="bounded", method=findings.enumeration.method, proof=findings.enumeration)
         if findings.admissible:
             return replace(base, kind="unrefuted", method=self.claim.method or findings.method)
         return replace(base, method="search", notes=base.notes + ((_MAYBE_VACUOUS,) if self.is_proved else ()))
