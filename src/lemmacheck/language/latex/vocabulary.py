@@ -1,0 +1,95 @@
+"""The LaTeX commands that are known, by what they mean."""
+
+GREEK = (
+    *("alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu"),
+    *("xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega"),
+    *("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"),
+    *("vartheta", "varkappa", "varpi", "varrho", "varsigma", "varphi", "ell"),
+)
+LETTERS = {**{rf"\{name}": name for name in GREEK}, r"\varepsilon": "epsilon", r"\infty": "inf", "∞": "inf"}
+
+# What each decoration adds to a name. Bold type and arrows add nothing: x_i is an entry of the bold x.
+ACCENTS = {rf"\{name}": name for name in ("hat", "tilde", "bar", "dot", "ddot", "check", "breve", "underline")}
+ACCENTS |= {r"\widehat": "hat", r"\widetilde": "tilde", r"\overline": "bar"}
+FONTS = {r"\mathcal": "cal", r"\mathscr": "scr", r"\mathfrak": "frak", r"\mathbb": "bb", r"\mathbbm": "bb"}
+FONTS |= {r"\mathds": "bb", **dict.fromkeys((r"\mathbf", r"\bm", r"\boldsymbol", r"\pmb", r"\vec"), "")}
+UPRIGHT = (r"\mathrm", r"\operatorname", r"\text", r"\textrm", r"\textnormal", r"\textup", r"\textit", r"\mathit")
+UPRIGHT += (r"\mathsf", r"\mathtt", r"\texttt", r"\textsf", r"\mbox")  # type: ignore[assignment]
+
+RELATIONS = {
+    **dict.fromkeys((r"\le", r"\leq", r"\leqslant", r"\leqq", "<=", "≤", "⩽"), "<="),
+    **dict.fromkeys((r"\ge", r"\geq", r"\geqslant", r"\geqq", ">=", "≥", "⩾"), ">="),
+    **dict.fromkeys(("=", "==", ":=", r"\coloneqq", r"\triangleq", r"\doteq"), "=="),
+    **dict.fromkeys((r"\ne", r"\neq", "≠"), "!="),
+    **{"<": "<", r"\lt": "<", ">": ">", r"\gt": ">", r"\lesssim": "<~", "≲": "<~", r"\gtrsim": ">~", "≳": ">~"},
+    **{relation: relation for relation in (r"\preceq", r"\succeq", r"\prec", r"\succ", r"\in")},
+    **{r"\preccurlyeq": r"\preceq", r"\succcurlyeq": r"\succeq", "∈": r"\in"},
+}
+PRODUCTS = {
+    **dict.fromkeys((r"\cdot", "·", "⋅"), "."),
+    **dict.fromkeys((r"\times", "*", "×", r"\ast"), "*"),
+    **dict.fromkeys((r"\odot", r"\circ", "⊙"), "o"),
+    **{"/": "/", r"\div": "/", r"\slash": "/", r"\bmod": "%"},
+}
+# Commands that name a function, and the function's name where the claim language has another.
+FUNCTIONS = (
+    *("log", "ln", "exp", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "det"),
+    *("max", "min", "sup", "inf", "Pr", "tr", "Tr", "Var", "Cov", "diag", "sgn", "sign", "KL", "argmin"),
+)
+FUNCTION_NAMES = {"Pr": "P", "Tr": "trace", "KL": "kl", "TV": "tv", "var": "Var", "cov": "Cov", "ReLU": "relu"}
+FUNCTION_NAMES |= {"LSE": "logsumexp", "lse": "logsumexp", "Diag": "diag"}
+
+OPENERS = {"(": "(", "[": "[", r"\lbrack": "[", r"\{": "{", r"\lbrace": "{", r"\langle": "<", "⟨": "<"}
+OPENERS |= {r"\lfloor": "floor", r"\lceil": "ceil", r"\lvert": "|", r"\lVert": "‖"}
+CLOSERS = {")": "(", "]": "[", r"\rbrack": "[", r"\}": "{", r"\rbrace": "{", r"\rangle": "<", "⟩": "<"}
+CLOSERS |= {r"\rfloor": "floor", r"\rceil": "ceil", r"\rvert": "|", r"\rVert": "‖"}
+BARS = {"|": "|", r"\vert": "|", r"\|": "‖", r"\Vert": "‖", "‖": "‖"}
+# Common macros whose argument stands between a pair of brackets.
+FENCES = {r"\norm": "‖", r"\abs": "|", r"\floor": "floor", r"\ceil": "ceil"}
+
+CHAINS = ("align", "aligned", "equation", "eqnarray", "split", "gather", "gathered", "multline", "flalign")
+TABLES = {"cases": "cases", "dcases": "cases", "pmatrix": "matrix", "bmatrix": "matrix"}
+
+# Each token's kind in the grammar, and its value.
+SIMPLE: dict[str, tuple[str, str]] = {
+    **{word: ("LETTER", name) for word, name in LETTERS.items()},
+    **{word: ("DECORATION", suffix) for word, suffix in (ACCENTS | FONTS).items()},
+    **{word: ("RELATION", relation) for word, relation in RELATIONS.items()},
+    **{word: ("TIMES", product) for word, product in PRODUCTS.items()},
+    **{rf"\{name}": ("WORD", name) for name in (*FUNCTIONS, "sum", "prod", "int", "nabla", "partial")},
+    **{"∑": ("WORD", "sum"), "∏": ("WORD", "prod"), "∇": ("WORD", "nabla"), r"\E": ("WORD", "E_bb")},
+    **dict.fromkeys((r"\frac", r"\dfrac", r"\tfrac", r"\cfrac", r"\nicefrac", r"\sfrac"), ("PAIR", "/")),
+    **dict.fromkeys((r"\binom", r"\dbinom", r"\tbinom"), ("PAIR", "binomial")),
+    **dict.fromkeys((r"\land", r"\wedge", "∧"), ("AND", "and")),
+    **dict.fromkeys((r"\lor", r"\vee", "∨"), ("OR", "or")),
+    **dict.fromkeys((r"\neg", r"\lnot", "¬"), ("NOT", "not")),
+    **dict.fromkeys((r"\implies", r"\Rightarrow", r"\Longrightarrow", "⇒"), ("IMPLIES", "implies")),
+    **dict.fromkeys((r"\iff", r"\Leftrightarrow", r"\Longleftrightarrow"), ("IMPLIES", "iff")),
+    **{r"\forall": ("QUANTIFIER", "all"), "∀": ("QUANTIFIER", "all"), r"\exists": ("QUANTIFIER", "any")},
+    **{",": ("SEPARATOR", ","), ";": ("SEPARATOR", ","), ":": ("SEPARATOR", ":"), r"\colon": ("SEPARATOR", ":")},
+    **{r"\mid": ("SEPARATOR", "|"), r"\parallel": ("SEPARATOR", "‖")},
+    **{r"\over": ("SEPARATOR", "/"), r"\choose": ("SEPARATOR", "binomial")},
+    **{"+": ("SIGN", "+"), "-": ("SIGN", "-"), "−": ("SIGN", "-"), "–": ("SIGN", "-")},
+    **{"^": ("SCRIPT", "^"), "_": ("SCRIPT", "_"), "'": ("MARK", "'"), "′": ("MARK", "'"), "!": ("MARK", "!")},
+    **{r"\sqrt": ("ROOT", "sqrt"), r"\ldots": ("DOTS", ""), r"\dots": ("DOTS", ""), r"\cdots": ("DOTS", "")},
+}
+PHRASES = {
+    **{"and": ("AND", "and"), "or": ("OR", "or"), "not": ("NOT", "not"), "implies": ("IMPLIES", "implies")},
+    **dict.fromkeys(("for all", "for every", "for each", "for any"), ("QUANTIFIER", "all")),
+}
+IGNORED = frozenset(
+    [r"\,", r"\;", r"\:", r"\!", r"\>", r"~", r"\displaystyle", r"\textstyle", r"\scriptstyle", r"\limits", r"\nolimits", r"\nonumber", r"\notag", r"\enspace", r"\thinspace", r"\allowbreak", r"\mathstrut", r"\substack", r"\mathop", r"\mathrel", r"\mathbin", r"\boxed", r"\underbrace", r"\overbrace", r"\qedhere"]
+)
+
+ADVICE = {
+    **dict.fromkeys((r"\pm", r"\mp"), "State the two signs as two claims, or use an absolute value."),
+    **dict.fromkeys((r"\approx", r"\sim", r"\simeq", r"\propto", r"\ll", r"\gg"), r"Use \le, or \lesssim."),
+    **dict.fromkeys((r"\lim", r"\limsup", r"\liminf", r"\to"), "Limits cannot be checked: state a bound instead."),
+    **dict.fromkeys((r"\mod", r"\pmod", r"\equiv"), r"Write a \bmod m = b \bmod m, or `=` for an identity."),
+    r"\asymp": r"State \lesssim and \gtrsim as two claims.",
+    r"\lg": r"Write \log_2 or \log_{10}.",
+    r"\dagger": r"Write ^\top for a transpose, or ^{-1} for an inverse.",
+    r"\top": r"Write a transpose as ^\top or ^{\top}, with nothing else in the superscript.",
+    "%": r"In LaTeX this starts a comment. For a remainder write \bmod.",
+    "$": "Put the whole expression between one pair of $ signs.",
+}
