@@ -7,9 +7,12 @@ from lemmacheck import store
 from lemmacheck.certify import Certificate, certify
 from lemmacheck.claims import Claim
 from lemmacheck.errors import ClaimError
+from lemmacheck.language.instance import Witness
 from lemmacheck.schedule import Schedule, unsettled, with_certificate
 from lemmacheck.settings import Settings
+from lemmacheck.unnamed.claim import AsymptoticClaim
 from lemmacheck.verdict import Verdict
+from lemmacheck.witness_tables import tables_of
 
 GIVEN = "given witness"
 _WHY_NOT = {
@@ -18,6 +21,7 @@ _WHY_NOT = {
     "undefined": "the claim has no value there",
     "undecided": "it could not be certified",
 }
+_STALE_REMEDY = "Run `check --save` to replace it, or delete it if the claim now holds."
 
 
 @dataclass(frozen=True)
@@ -41,37 +45,51 @@ class Check:
         self.stored: store.Stored | None = None
         self.store_error: ClaimError | None = None
         self.notes: list[str] = []
+        self.proposal: Certificate | None = None
         self.broken_witness = self.bad_proposal = ""
 
     def run(self, report: Callable[[Result], None]) -> Result:
         report(Result(unsettled(self.claim)))
-        schedule = Schedule(self.claim, self.settings, lambda verdict: report(self.result(verdict)))
         self.claim.validate()
-        if known := self.known_counterexample(schedule.findings.record):
+        if known := self.known_counterexample():
             return known
+        if isinstance(self.claim, AsymptoticClaim):
+            from lemmacheck.unnamed.settling import Settling
+
+            return self.result(Settling(self.claim, self.settings, lambda v: report(self.result(v))).run())
+        schedule = Schedule(self.claim, self.settings, lambda v: report(self.result(v)))
+        if self.proposal:
+            schedule.findings.record(self.proposal, GIVEN)
         return self.result(schedule.run())
 
     def replay(self, report: Callable[[Result], None]) -> Result:
         """Only what is stored or given. There is no verdict if there is nothing of either."""
-        if known := self.known_counterexample(lambda certificate, method: None):
+        if known := self.known_counterexample():
             return known
         if self.stored and self.stored.stale:
             self.broken_witness = self.notes.pop()
         complained = self.broken_witness or self.bad_proposal
         return self.result(unsettled(self.claim)) if complained else Result(error=self.store_error)
 
-    def known_counterexample(self, record: Callable[[Certificate, str], object]) -> Result | None:
+    def known_counterexample(self) -> Result | None:
         replayed, proposed = self.replayed(), self.proposed()
-        if proposed and proposed.outcome == "violated":
-            return self.result(with_certificate(unsettled(self.claim), proposed, GIVEN))
-        if replayed and self.stored:
-            verdict = with_certificate(unsettled(self.claim), replayed, f"{self.stored.method}, replayed")
-            return self.result(verdict)
-        if proposed:
-            record(proposed, GIVEN)
-        return None
+        known = proposed or replayed
+        return self.result(known) if known else None
 
-    def replayed(self) -> Certificate | None:
+    def refutation(self, values: Witness, method: str) -> tuple[Verdict | None, str]:
+        """The verdict from a witness or a family, or else why there is none."""
+        if isinstance(self.claim, AsymptoticClaim):
+            from lemmacheck.unnamed.settling import refuted_by
+
+            verdict = refuted_by(self.claim, values)
+            return verdict and replace(verdict, method=method), "it is not shown to defeat every constant"
+        certificate = certify(self.claim, values)
+        if certificate.outcome == "violated":
+            return with_certificate(unsettled(self.claim), certificate, method), ""
+        self.proposal = certificate if method == GIVEN else None
+        return None, _WHY_NOT[certificate.outcome]
+
+    def replayed(self) -> Verdict | None:
         try:
             self.stored = store.read(self.claim)
         except ClaimError as error:
@@ -83,21 +101,22 @@ class Check:
             self.notes.append(f"The stored witness {where} is stale: the statement has changed. {_STALE_REMEDY}")
             return None
         try:
-            certificate = certify(self.claim, self.stored.witness)
+            verdict, why_not = self.refutation(self.stored.witness, f"{self.stored.method}, replayed")
         except ClaimError as error:
             self.store_error = store.unreadable(self.stored.path, f"is corrupt ({error.problem})")
             return None
-        if certificate.outcome != "violated":
-            self.broken_witness = f"The stored witness {where} no longer holds: {_WHY_NOT[certificate.outcome]}."
-        return None if self.broken_witness or self.settings.fresh else certificate
+        if not verdict:
+            self.broken_witness = f"The stored witness {where} no longer holds: {why_not}."
+        return None if self.settings.fresh else verdict
 
-    def proposed(self) -> Certificate | None:
-        if self.claim.witness is None:
+    def proposed(self) -> Verdict | None:
+        values = self.claim.family if isinstance(self.claim, AsymptoticClaim) else self.claim.witness
+        if values is None:
             return None
-        certificate = certify(self.claim, self.claim.witness)
-        if certificate.outcome not in ("violated", "undefined"):
-            self.bad_proposal = f"The proposed witness is no counterexample: {_WHY_NOT[certificate.outcome]}."
-        return certificate
+        verdict, why_not = self.refutation(values, GIVEN)
+        if not verdict and not (self.proposal and self.proposal.outcome == "undefined"):
+            self.bad_proposal = f"The proposed witness is no counterexample: {why_not}."
+        return verdict
 
     def result(self, verdict: Verdict) -> Result:
         outdated = self.stored is not None and (self.stored.stale or bool(self.broken_witness))
@@ -107,8 +126,6 @@ class Check:
             once_saved = "Replaced the stale witness in" if outdated else "Saved the witness to"
         notes, complaints = ([], []) if once_saved else (self.notes, [self.broken_witness])
         complaints = [complaint for complaint in (*complaints, self.bad_proposal) if complaint]
-        verdict = replace(verdict, notes=(*verdict.notes, *notes), complaints=tuple(complaints))
+        tables = tables_of(self.claim, verdict.certificate) if verdict.certificate else ()
+        verdict = replace(verdict, notes=(*verdict.notes, *notes), complaints=tuple(complaints), tables=tables)
         return Result(verdict, self.store_error, once_saved=once_saved)
-
-
-_STALE_REMEDY = "Run `check --save` to replace it, or delete it if the claim now holds."

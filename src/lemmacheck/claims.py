@@ -9,7 +9,9 @@ from functools import cached_property
 from typing import Any
 
 from lemmacheck.errors import ClaimError
+from lemmacheck.forms import expand
 from lemmacheck.language.instance import Instance, Witness
+from lemmacheck.language.printer import show
 from lemmacheck.language.reader import read_statement
 from lemmacheck.language.statement import Statement
 from lemmacheck.lowering import constant_node, lower, shape_names, validate
@@ -28,6 +30,12 @@ class Claim(ABC):
     method: str = ""
     # Multiplies the default count of steps.
     effort: float = 1
+    # The ids of the claims that this one relies on, and those claims once they are found.
+    uses: tuple[str, ...] = ()
+    used: list["Claim"] = field(default_factory=list, repr=False)
+    # For the two ends of a chain: its links, and whether proofs of them all prove this claim.
+    links: tuple["Claim", ...] = field(default=(), repr=False)
+    follows_from_links: bool = False
 
     @property
     @abstractmethod
@@ -69,6 +77,7 @@ class TextClaim(Claim):
     # For `explain`: the constant whose sharp value is wanted, and the values that matter in practice.
     best: str = ""
     typical: Witness = field(default_factory=dict)
+    is_part_of_chain: bool = False
 
     @cached_property
     def written(self) -> Statement:
@@ -78,7 +87,7 @@ class TextClaim(Claim):
     @cached_property
     def statement(self) -> Statement:
         """The statement in the core language, which is what search and the provers see."""
-        return self.written
+        return expand(self.written)
 
     @property
     def reading(self) -> str:
@@ -99,7 +108,13 @@ class TextClaim(Claim):
 
     @property
     def remarks(self) -> list[str]:
+        if self.is_part_of_chain:
+            return []
         return [f"`{name}` is used once and constrained nowhere: is it a typo?" for name in self.written.likely_typos()]
+
+    def restated(self, statement: Statement) -> "TextClaim":
+        """Another statement under this claim's name, with no file of its own and no witness."""
+        return TextClaim(id=self.id, method=self.method, effort=self.effort, **texts_of(statement))
 
     @cached_property
     def structure(self) -> list[str]:
@@ -123,3 +138,13 @@ class TextClaim(Claim):
             elif name in self.structure:
                 raise ClaimError(f"the witness gives `{name}` a value that is no integer", "Give a whole number.")
         return lower(self.statement, fixed, with_terms=True)
+
+
+def texts_of(statement: Statement) -> dict[str, Any]:
+    """The fields of a TextClaim that read back as this statement."""
+    return {
+        "claim": show(statement.goal),
+        "assume": tuple(map(show, statement.assumptions)),
+        "types": {name: str(kind) for name, kind in statement.variables.items()},
+        "let": tuple(map(str, statement.definitions)),
+    }

@@ -4,6 +4,7 @@ import os
 import sys
 import traceback
 from argparse import Namespace
+from pathlib import Path
 
 from lemmacheck import terminal
 from lemmacheck.claims import Claim
@@ -69,7 +70,7 @@ def _try(options: Namespace) -> int:
 
 def _check(options: Namespace) -> int:
     console = _console(options)
-    console.run(_selected(options), replay=options.command == "replay")
+    console.run(_selected(options), mode=options.command)
     return console.finish()
 
 
@@ -87,4 +88,12 @@ def _report(options: Namespace) -> int:
     return status
 
 
-_COMMANDS = {"try": _try, "check": _check, "replay": _check, "report": _report}
+def _init(options: Namespace) -> int:
+    from lemmacheck.starter import create
+
+    for line in create(Path(options.folder)):
+        print(terminal.plain(line))
+    return 0
+
+
+_COMMANDS = {"try": _try, "check": _check, "replay": _check, "explain": _check, "report": _report, "init": _init}

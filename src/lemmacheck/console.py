@@ -10,7 +10,7 @@ from lemmacheck import terminal
 from lemmacheck.checking import Result
 from lemmacheck.claims import Claim
 from lemmacheck.errors import ClaimError
-from lemmacheck.running import run_claims
+from lemmacheck.running import Mode, run_claims
 from lemmacheck.settings import Settings
 
 INTERRUPTED = 130
@@ -26,13 +26,13 @@ class Console:
         self.interrupted = False
         self.started = time.monotonic()
 
-    def run(self, entries: Sequence[Claim | ClaimError], *, replay: bool = False) -> None:
+    def run(self, entries: Sequence[Claim | ClaimError], *, mode: Mode = "check") -> None:
         claims = [entry for entry in entries if isinstance(entry, Claim)]
         self.verbose |= len(claims) <= _MOST_IN_FULL
         for error in (entry for entry in entries if isinstance(entry, ClaimError)):
             self.show(None, Result(error=error))
         waiting: dict[int, Result] = {}
-        shown, results = 0, run_claims(claims, self.settings, replay=replay)
+        shown, results = 0, run_claims(claims, self.settings, mode=mode)
         try:
             self.progress(claims, 0, 0)
             for index, result in results:
@@ -61,15 +61,14 @@ class Console:
             brief = verdict.as_expected and not self.verbose
             print(terminal.describe(verdict, note=claim.note, brief=brief, colour=self.colour))
             if verdict.file and not verdict.as_expected:
-                print(f"     {'at':9} {terminal.plain(verdict.file)}:{verdict.line}")
-                print(f"     {'reproduce':9} {terminal.reproduction(verdict, self.settings)}")
+                print(terminal.whereabouts(verdict, self.settings))
                 if self.annotate:
                     print(terminal.failure_annotation(verdict, self.settings))
             sys.stdout.flush()
         if result.error:
             print(terminal.error_text(result.error), file=sys.stderr)
             if self.annotate:
-                print(terminal.annotation(str(result.error), result.error.file, result.error.line, "bad input"))
+                print(terminal.error_annotation(result.error))
         if result.fault:
             print(f"lemmacheck has a fault; please report it with the claim.\n{result.fault}", file=sys.stderr)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lemmacheck import limits
 from lemmacheck.claims import Claim
-from lemmacheck.errors import ClaimError, TooLarge
+from lemmacheck.errors import ClaimError, TooLarge, suggestion
 from lemmacheck.files import is_claim_file
 from lemmacheck.store import shown
 from lemmacheck.tables import claims_in_table
@@ -42,7 +42,38 @@ def load(paths: Sequence[Path | str] = ()) -> list[Claim | ClaimError]:
             )
             entries = [ClaimError("there are no claims here", remedy).within(shown(path))]
         found += entries
-    return found
+    return _with_uses_found(found)
+
+
+def _with_uses_found(entries: list[Claim | ClaimError]) -> list[Claim | ClaimError]:
+    """Looks each id of `uses` up: in the same file, then among these claims, then in the rest of the same suite."""
+    by_id: dict[str, list[Claim]] = {}
+    loaded = {entry.file for entry in entries}
+    pending = [entry for entry in entries if isinstance(entry, Claim)]
+    for claim in pending:
+        by_id.setdefault(claim.id, []).append(claim)
+    errors: dict[Claim, ClaimError] = {}
+    for claim in pending:
+        for name in claim.uses:
+            for file in _claim_files(_suite_of(claim)) if name not in by_id else ():
+                if shown(file) not in loaded:
+                    loaded.add(shown(file))
+                    for other in (entry for entry in load_file(file) if isinstance(entry, Claim)):
+                        by_id.setdefault(other.id, []).append(other)
+                        pending.append(other)
+            matches = [other for other in by_id.get(name, []) if other.file == claim.file] or by_id.get(name, [])
+            if len(matches) == 1:
+                claim.used.append(matches[0])
+            else:
+                remedy = "Give those claims distinct ids." if matches else suggestion(name, by_id, "Check the id.")
+                problem = f"`uses` names `{name}`, the id of {len(matches) or 'no'} readable claims"
+                errors[claim] = ClaimError(problem, remedy).within(claim.file, claim.line, claim.id)
+    return [errors.get(entry, entry) if isinstance(entry, Claim) else entry for entry in entries]
+
+
+def _suite_of(claim: Claim) -> Path:
+    file = Path(os.path.abspath(str(claim.file)))
+    return next((folder for folder in file.parents if folder.name == "properties"), file)
 
 
 def _claim_files(folder: Path) -> Iterator[Path]:

@@ -1,18 +1,22 @@
 """Checks many claims, some at a time, and saves the witnesses that they find."""
 
+import contextlib
 import functools
 import importlib
 import pkgutil
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Literal, TypeAlias
 
 from lemmacheck import store
 from lemmacheck.checking import Check, Result
 from lemmacheck.claims import Claim
+from lemmacheck.dependencies import in_context, prerequisites
 from lemmacheck.errors import ClaimError
 from lemmacheck.settings import Settings
-from lemmacheck.workers import Outcome, run_isolated
+from lemmacheck.workers import Outcome, Task, run_isolated
 
+Mode: TypeAlias = Literal["check", "replay", "explain"]
 # Time to finish the turn in hand and to shrink, after which a worker is killed.
 GRACE_SECONDS = 0.7
 
@@ -22,22 +26,50 @@ def preload() -> None:
     """Imports once what each worker would otherwise import for itself."""
     for name in ("scipy.special", "scipy.optimize", "z3"):
         importlib.import_module(name)
-    for name in ("search", "smt", "prove"):
+    for name in ("search", "smt", "prove", "unnamed"):
         package = importlib.import_module(f"lemmacheck.{name}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
 
 
 def run_claims(
-    claims: Sequence[Claim], settings: Settings, *, replay: bool = False
+    claims: Sequence[Claim], settings: Settings, *, mode: Mode = "check", known: dict[Claim, Result] | None = None
 ) -> Generator[tuple[int, Result], None, None]:
-    """Yields each claim's position and result, in the order in which they finish."""
-    if len(claims) > 3 and not replay:
+    """Yields each claim's position and result, as soon as it and the claims that it rests on have finished.
+
+    Those are checked too, if they are not among the claims. `known` holds results between calls.
+    """
+    known = {} if known is None else known
+    needs = [list(dict.fromkeys([claim, *prerequisites(claim)])) for claim in claims]
+    todo = [claim for claim in dict.fromkeys(other for group in needs for other in group[::-1]) if claim not in known]
+    if len(todo) > 3 and mode != "replay":
         preload()
-    checks = (Check(claim, settings) for claim in claims)
-    tasks = ((c.replay if replay else c.run, settings.time_limit(c.claim.effort) + GRACE_SECONDS) for c in checks)
-    for outcome in run_isolated(tasks, settings.jobs):
-        yield outcome.index, _saved(claims[outcome.index], _result(claims[outcome.index], outcome))
+    waiting: dict[Claim, list[int]] = {}
+
+    def finished(positions: Iterable[int]) -> Iterator[tuple[int, Result]]:
+        for position in positions:
+            if missing := next((other for other in needs[position] if other not in known), None):
+                waiting.setdefault(missing, []).append(position)
+            else:
+                claim = claims[position]
+                yield position, _saved(claim, in_context(claim, known))
+
+    yield from finished(range(len(claims)))
+    asked = set(claims)
+    tasks = (_task(claim, settings, "check" if mode == "explain" and claim not in asked else mode) for claim in todo)
+    with contextlib.closing(run_isolated(tasks, settings.jobs)) as outcomes:
+        for outcome in outcomes:
+            known[todo[outcome.index]] = _result(todo[outcome.index], outcome)
+            yield from finished(waiting.pop(todo[outcome.index], []))
+
+
+def _task(claim: Claim, settings: Settings, mode: Mode) -> tuple[Task, float]:
+    if mode == "explain":
+        from lemmacheck.explain import EFFORT, explain
+
+        return functools.partial(explain, claim, settings), settings.time_limit(claim.effort * EFFORT) + GRACE_SECONDS
+    check = Check(claim, settings)
+    return check.replay if mode == "replay" else check.run, settings.time_limit(claim.effort) + GRACE_SECONDS
 
 
 def run_claim(claim: Claim, settings: Settings) -> Result:

@@ -24,12 +24,23 @@ _FIRST_BOUNDED_ROUND = 300
 
 
 class Schedule:
-    """`report` gets the best verdict so far, so that it survives if this process has to be killed."""
+    """`report` gets the best verdict so far, so that it survives if this process has to be killed.
 
-    def __init__(self, claim: Claim, settings: Settings, report: Callable[[Verdict], None]) -> None:
+    `steps` and `deadline` override the settings, for a claim that is one of several behind a single answer.
+    """
+
+    def __init__(
+        self,
+        claim: Claim,
+        settings: Settings,
+        report: Callable[[Verdict], None] = lambda verdict: None,
+        *,
+        steps: float | None = None,
+        deadline: float | None = None,
+    ) -> None:
         self.claim, self.settings, self.report = claim, settings, report
-        self.steps = settings.steps(claim.effort) if settings.seconds is None else math.inf
-        self.budget = Budget(deadline=time.monotonic() + settings.time_limit(claim.effort))
+        self.steps = steps or (settings.steps(claim.effort) if settings.seconds is None else math.inf)
+        self.budget = Budget(deadline=deadline or time.monotonic() + settings.time_limit(claim.effort))
         self.budget.timed = settings.seconds is not None
         self.findings = Findings()
         self.conclusion: Conclusion | None = None
@@ -47,7 +58,7 @@ class Schedule:
             return True
         return self.is_proved and (self.findings.example is not None or self.verdict().kind == "vacuous")
 
-    def run(self) -> Verdict:
+    def run(self, shrink: bool = True) -> Verdict:
         try:
             self.rounds()
             if self.is_proved and not self.findings.refutation:
@@ -59,7 +70,8 @@ class Schedule:
             if self.settings.seconds is None:
                 self.budget.notes.append("The wall-clock backstop ended the work, so another run may get further.")
         self.require_agreement()
-        self.shrink()
+        if shrink:
+            self.shrink()
         return self.verdict()
 
     def rounds(self) -> None:

@@ -23,6 +23,7 @@ _INNERMOST_LIST = re.compile(r'\[\n\s+((?:"[^"\n]*",\n\s+)*"[^"\n]*")\n\s*\]')
 @dataclass(frozen=True)
 class Stored:
     path: Path
+    # For a claim with unnamed constants, the family.
     witness: dict[str, Any]
     method: str
     # The statement has changed since this witness was written.
@@ -67,7 +68,10 @@ def read(claim: Claim) -> Stored | None:
         case {"format": int(version)} if version > FORMAT:
             raise unreadable(path, f"has format {version}, newer than this release's {FORMAT}", "Upgrade lemmacheck.")
         case {"format": 1, "statement_hash": str(fingerprint), "witness": dict(witness), "method": str(method)}:
-            return Stored(path, witness, method, fingerprint != claim.fingerprint)
+            stale = fingerprint != claim.fingerprint
+            return Stored(
+                path, family if isinstance(family := document.get("family"), dict) else witness, method, stale
+            )
     raise unreadable(path, "is corrupt (it lacks one of format, statement_hash, method and witness)")
 
 
@@ -84,6 +88,7 @@ def write(claim: Claim, verdict: Verdict) -> Path:
         "statement": verdict.reading,
         "statement_hash": claim.fingerprint,
         "method": verdict.method,
+        **({"family": verdict.family} if verdict.family is not None else {}),
         "witness": verdict.witness,
         "shows": str(evidence.failure or evidence.cause or "the claim is false"),
     }

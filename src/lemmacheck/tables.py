@@ -5,18 +5,32 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from lemmacheck.chains import Chain
 from lemmacheck.claims import Claim, TextClaim
 from lemmacheck.errors import ClaimError, Place, suggestion
+from lemmacheck.language.reader import read_name, read_steps
+from lemmacheck.unnamed.claim import AsymptoticClaim, has_unnamed_constants
 from lemmacheck.verdict import EXPECTATIONS
 
 RELATIONS = ("statement", "step", "instance", "repair", "number")
 METHODS = ("z3", "search")
-KEYS = ("claim", "assume", "for", "let", "expect", "source", "note", "relation", "witness", "method", "effort")
-KEYS += ("best", "typical")  # type: ignore[assignment]
+KEYS = (
+    *("claim", "assume", "for", "let", "steps", "exists", "expect", "broken", "uses", "source", "note", "relation"),
+    *("witness", "family", "method", "effort", "best", "typical"),
+)
 _CHOICES: dict[str, Sequence[str]] = {"expect": tuple(EXPECTATIONS), "relation": RELATIONS, "method": METHODS}
+# What follows the first letter of a LaTeX command that a double-quoted string turns into a control character.
+_EATEN = {
+    "\f": ("f", ("",)),
+    "\b": ("b", ("",)),
+    "\t": ("t", ("au", "heta", "imes", "ilde", "ext", "op", "frac", "an", "o ", "r")),
+    "\n": ("n", ("u", "abla", "eq", "e ", "ot", "orm")),
+    "\r": ("r", ("ho", "ight", "angle", "Vert", "vert", "floor", "ceil")),
+}
 
 
 def claims_in_table(name: str, table: Any, file: str | None = None, line: int | None = None) -> list[Claim]:
+    """The table's own claim comes last, after the links of its chain."""
     if not isinstance(table, Mapping):
         raise ClaimError(f"`{name}` is not a table", "Start each claim with its id in brackets, such as [my-lemma].")
     for key, value in table.items():
@@ -24,21 +38,49 @@ def claims_in_table(name: str, table: Any, file: str | None = None, line: int | 
             nested = f'For an id with a dot, write ["{name}.{key}"].' if isinstance(value, Mapping) else ""
             remedy = suggestion(key, KEYS, nested or f"The keys are {', '.join(KEYS)}.")
             raise ClaimError(f"unknown key `{key}`", remedy)
-    if "claim" not in table:
+    if "claim" not in table and "steps" not in table:
         raise ClaimError("there is no `claim`", 'Add one, such as claim = "x^2 >= 0".')
-    claim = TextClaim(
-        claim=_formula(table["claim"], "claim"),
-        assume=_formulas(table, "assume"),
-        let=_formulas(table, "let"),
-        types={name: _formula(kind, f"for.{name}") for name, kind in _table(table, "for").items()},
-        best=_text(table.get("best", ""), "best"),
-        typical=_values(_table(table, "typical"), "typical"),
-        **details(name, table),
-        file=file,
-        line=line,
+    fields = details(name, table) | {
+        "assume": _formulas(table, "assume"),
+        "let": _formulas(table, "let"),
+        "types": {name: _formula(kind, f"for.{name}") for name, kind in _table(table, "for").items()},
+        "best": read_name(_text(table.get("best", ""), "best")),
+        "typical": _values(_table(table, "typical"), "typical"),
+        "file": file,
+        "line": line,
+    }
+    exists = {name: _formulas({"exists": on}, "exists") for name, on in _table(table, "exists").items()}
+    family = _values(_table(table, "family"), "family") if "family" in table else None
+    claim = _formula(table["claim"], "claim") if "claim" in table else None
+    if "steps" not in table:
+        return [_claim(fields | {"claim": claim}, exists, family)]
+    chain = Chain(read_steps(_formulas(table, "steps"), fields["types"], fields["let"]))
+    shared = fields | {"is_part_of_chain": True, "witness": None, "best": "", "relation": "step"}
+    expectations = chain.expectations(table.get("broken", []), fields.get("expect", "holds"))
+    links = [
+        _claim(shared | {"id": f"{name}/{i + 1}", "claim": link, "expect": expectations[i]}, exists, None)
+        for i, link in enumerate(chain.links)
+    ]
+    # A link may name a constant or assume a minimiser that the ends do not, and then it says too little for them.
+    plain = all(
+        type(link) is TextClaim and not any(t.is_function for t in link.written.variables.values()) for link in links
     )
+    ends = {"claim": claim or chain.ends, "links": tuple(links), "follows_from_links": plain and not claim}
+    return [*links, _claim(fields | ends | {"is_part_of_chain": True}, exists, family)]
+
+
+def _claim(fields: dict[str, Any], exists: Mapping[str, tuple[str, ...]], family: Any) -> TextClaim:
+    claim = TextClaim(**fields)
+    if claim.is_part_of_chain:
+        exists = {name: on for name, on in exists.items() if read_name(name) in claim.written.variables}
+    if exists or has_unnamed_constants(claim.written):
+        if claim.witness is not None:
+            raise ClaimError("one point cannot refute unnamed constants", 'Give a family = { d = "t" } instead.')
+        claim = AsymptoticClaim(**fields, exists=exists, family=family)
+    elif family is not None:
+        raise ClaimError("`family` needs `<~` or `exists`", "Give a `witness` instead.")
     _ = claim.statement
-    return [claim]
+    return claim
 
 
 def details(name: str, table: Mapping[str, Any]) -> dict[str, Any]:
@@ -52,7 +94,7 @@ def details(name: str, table: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(effort, (int, float, Decimal)) or not 0 < float(effort) <= 10_000:
         raise ClaimError("`effort` must be a number above 0, and at most 10000", "Write effort = 4, for instance.")
     witness = _values(_table(table, "witness"), "witness") if "witness" in table else None
-    return found | {"id": name, "effort": float(effort), "witness": witness}
+    return found | {"id": name, "effort": float(effort), "witness": witness, "uses": _formulas(table, "uses")}
 
 
 def _text(value: Any, key: str) -> str:
@@ -64,19 +106,12 @@ def _text(value: Any, key: str) -> str:
 def _formula(value: Any, key: str) -> str:
     text = unicodedata.normalize("NFC", _text(value, key))
     for offset, character in enumerate(text):
-        # A tab or a line break is spacing, unless it sits in LaTeX where \tau, \nu or \rho would have.
-        eaten = character in "\t\n\r" and "$" in text[:offset] and text[offset + 1 :].startswith(_AFTER[character])
-        if eaten or character in "\f\b":
-            problem = f"in a double-quoted string, {repr(character)[1:-1].replace('x0c', 'f').replace('x08', 'b')} became a control character"
+        letter, endings = _EATEN.get(character, ("", ()))
+        # A tab or a line break is spacing, unless it sits in LaTeX where the start of a command would have.
+        if text.startswith(endings, offset + 1) and (character in "\f\b" or text.count("$", 0, offset)):
+            problem = f"in a double-quoted string, \\{letter} has turned into a control character"
             raise ClaimError(problem, "Put LaTeX in single quotes: '$\\frac{1}{2}$'.", Place(key, text, offset))
     return text
-
-
-_AFTER = {
-    "\t": ("au", "heta", "imes", "ilde", "ext", "op", "frac", "anh", "an", "o "),
-    "\n": ("u", "abla", "eq", "e ", "ot", "orm"),
-    "\r": ("ho", "ight", "angle", "Vert", "vert", "floor", "ceil"),
-}
 
 
 def _formulas(table: Mapping[str, Any], key: str) -> tuple[str, ...]:
@@ -98,8 +133,9 @@ def _values(table: Mapping[str, Any], key: str) -> dict[str, Any]:
     def written(value: Any) -> Any:
         return [written(item) for item in value] if isinstance(value, (list, tuple)) else str(value)
 
-    found = {}
+    found: dict[str, Any] = {}
     for name, value in table.items():
+        name = read_name(name)
         nested = _values(value, key) if isinstance(value, Mapping) else None
         found |= {name: written(value)} if nested is None else {f"{name}.{inner}": v for inner, v in nested.items()}
     return found

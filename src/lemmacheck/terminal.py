@@ -7,7 +7,7 @@ from typing import Any
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.settings import Settings
-from lemmacheck.verdict import Verdict
+from lemmacheck.verdict import Table, Verdict
 
 _COLOURS = {"proved": 32, "bounded": 36, "unrefuted": 34, "refuted": 35}
 _BRIEF_WIDTH, _LONGEST_VALUE = 106, 400
@@ -28,14 +28,18 @@ def describe(verdict: Verdict, *, note: str = "", brief: bool = False, colour: b
     for label, text, essential in _facts(verdict, note):
         if not brief or essential:
             cut = brief and label in ("read as", "witness") and len(text) > _BRIEF_WIDTH
-            lines.append(f"     {label:9} {plain(text[: _BRIEF_WIDTH - 3] + '...' if cut else text)}")
+            lines.append(_labelled(label, text[: _BRIEF_WIDTH - 3] + "..." if cut else text))
     return "\n".join(lines)
+
+
+def _labelled(label: str, text: str) -> str:
+    return f"     {label:9} {plain(text)}"
 
 
 def _facts(verdict: Verdict, note: str) -> Iterator[tuple[str, str, bool]]:
     yield "read as", verdict.reading, True
     if verdict.certificate and (evidence := verdict.certificate.evidence):
-        yield from _witness(verdict.certificate.witness)
+        yield from _witness(verdict)
         for text, value in evidence.sides.items():
             if text not in verdict.certificate.witness:
                 yield "side", f"{text} = {nested(value)[:_LONGEST_VALUE]}", False
@@ -46,23 +50,41 @@ def _facts(verdict: Verdict, note: str) -> Iterator[tuple[str, str, bool]]:
     elif verdict.proof:
         yield "proof", verdict.proof.argument, False
         if verdict.proof.scope:
-            yield "scope", verdict.proof.scope, verdict.kind == "bounded"
+            yield "scope", verdict.proof.scope, verdict.kind == "bounded" or bool(verdict.constants)
     if verdict.kind in ("unrefuted", "bounded"):
         yield "searched", searched(verdict), verdict.kind == "unrefuted"
     if verdict.detail:
         yield "detail", verdict.detail, True
     if note:
         yield "note", note, verdict.kind == "refuted"
+    if verdict.rests_on_refuted:
+        yield "rests on", f"{', '.join(verdict.rests_on_refuted)} (refuted)", True
+    for insight in verdict.insights:
+        yield insight.topic, insight.text, True
     for remark in verdict.notes:
         yield "remark", remark, True
     for reason in failures(verdict):
         yield "problem", reason, True
 
 
-def _witness(witness: Mapping[str, Any]) -> Iterator[tuple[str, str, bool]]:
-    line = ", ".join(f"{name} = {nested(value)}" for name, value in witness.items())
-    if witness:
-        yield "witness", line, True
+def assignments(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {nested(value)}" for name, value in values.items())
+
+
+def _witness(verdict: Verdict) -> Iterator[tuple[str, str, bool]]:
+    if verdict.family:
+        yield "family", assignments(verdict.family), True
+    in_tables = {name for table in verdict.tables for name in table.covers}
+    if loose := {name: value for name, value in (verdict.witness or {}).items() if name not in in_tables}:
+        yield "witness", assignments(loose), True
+    for table in verdict.tables:
+        yield "with", table.title, False
+        yield from (("|", row, True) for row in _aligned(table))
+
+
+def _aligned(table: Table) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in (table.header, *table.rows)]
 
 
 def nested(value: Any) -> str:
@@ -126,9 +148,19 @@ def annotation(message: str, file: str | None, line: int | None, title: str) -> 
 
 
 def failure_annotation(verdict: Verdict, settings: Settings) -> str:
-    witness = [text for _, text, _ in _witness(verdict.witness or {})]
+    witness = [text for _, text, _ in _witness(verdict)]
     message = "\n".join([*failures(verdict), *witness, reproduction(verdict, settings)])
     return annotation(message, verdict.file, verdict.line, f"{verdict.id}: {verdict.kind}")
+
+
+def error_annotation(error: ClaimError) -> str:
+    return annotation(str(error), error.file, error.line, "bad input")
+
+
+def whereabouts(verdict: Verdict, settings: Settings) -> str:
+    return "\n".join(
+        [_labelled("at", f"{verdict.file}:{verdict.line}"), _labelled("reproduce", reproduction(verdict, settings))]
+    )
 
 
 def error_text(error: ClaimError) -> str:

@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, TypeAlias
@@ -40,7 +40,7 @@ class _Worker:
     outcome: Outcome
 
 
-def run_isolated(tasks: Iterable[tuple[Task, float]], jobs: int) -> Iterator[Outcome]:
+def run_isolated(tasks: Iterable[tuple[Task, float]], jobs: int) -> Generator[Outcome, None, None]:
     """Yields outcomes as they come. Each task comes with the seconds after which it is killed."""
     pending, running = enumerate(tasks), dict[Connection, _Worker]()
     try:

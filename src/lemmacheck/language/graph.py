@@ -7,7 +7,7 @@ rational constants and drops what is never read. Nothing may depend on the hash 
 import math
 from collections.abc import Container, Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -85,6 +85,15 @@ class Node:
     @property
     def T(self) -> "Node":
         return gather(self, positions(self).T)
+
+
+class Integrand(NamedTuple):
+    """A scalar graph in the variable `over` and the named parameters. If `infinite`, the integral has no upper end."""
+
+    body: Node
+    over: str
+    parameters: tuple[str, ...]
+    infinite: bool
 
 
 def make(op: str, args: tuple[Node, ...], shape: Shape, data: Any = None, condition: bool = False) -> Node:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
 
-Family = Literal["leaf", "entrywise", "reduction", "scan", "structure", "matrix"]
+Family = Literal["leaf", "entrywise", "reduction", "scan", "structure", "matrix", "integral"]
 _FOLDED_BITS = 4096
 
 
@@ -103,4 +103,7 @@ OPERATIONS: dict[str, Operation] = {
     "expm": Operation("matrix", "exp of a symmetric matrix", True),
     "sqrtm": Operation("matrix", "the root of a positive semidefinite matrix", True),
     "logm": Operation("matrix", "log of a positive definite matrix", True),
+    "integral": Operation(
+        "integral", "of the Integrand `data` from a to b; the other operands are its parameters", True
+    ),
 }

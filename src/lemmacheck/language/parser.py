@@ -1,6 +1,8 @@
 """Reads the text of an expression into a tree. Nothing in the text is ever run."""
 
+from collections.abc import Callable
 from fractions import Fraction
+from typing import TypeAlias
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, Place, TooLarge
@@ -8,21 +10,32 @@ from lemmacheck.language.printer import show
 from lemmacheck.language.tokens import Token, tokenise
 from lemmacheck.language.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, call, children, number
 
+# Reads a formula with its $ signs, in the given field. It is the caller's, since LaTeX depends on declared types.
+LatexReader: TypeAlias = Callable[[str, str], Expr]
 RELATIONS = ("<", "<=", ">", ">=", "==", "!=", "<~", ">~")
 _CLOSERS = {"(": ")", "[": "]", "|": "|", "‖": "‖"}
 
 
-def parse(text: str, field: str = "expression") -> Expr:
+def parse(text: str, field: str = "expression", latex: LatexReader | None = None) -> Expr:
     """Every function is a `Call` and every name a `Name`: only the whole statement tells which are built in."""
-    parser = Parser(text, field)
+    parser = Parser(text, field, latex)
     return parser.finish(parser.expression())
+
+
+def require_shallow(expr: Expr, place: Place) -> Expr:
+    level, depth = [expr], 0
+    while level := [child for part in level for child in children(part)]:
+        if (depth := depth + 1) > limits.EXPRESSION_DEPTH:
+            problem = f"the expression chains more than the limit of {limits.EXPRESSION_DEPTH:,} operations"
+            raise TooLarge(problem, "Use sum(...) or `let`.", place)
+    return expr
 
 
 class Parser:
     """Recursive descent, one method for each level of Python's precedence."""
 
-    def __init__(self, text: str, field: str) -> None:
-        self.text, self.field = text, field
+    def __init__(self, text: str, field: str, latex: LatexReader | None = None) -> None:
+        self.text, self.field, self.latex = text, field, latex
         self.tokens = tokenise(text, field)
         self.position = self.nesting = 0
         self.open_bar = ""
@@ -58,12 +71,7 @@ class Parser:
         if self.next.kind != "end":
             remedy = "Join conditions with `and`." if self.at(",") else "Check the brackets and operators before it."
             raise self.unexpected("an operator or the end", remedy)
-        level, depth = [expr], 0
-        while level := [child for part in level for child in children(part)]:
-            if (depth := depth + 1) > limits.EXPRESSION_DEPTH:
-                problem = f"the expression chains more than the limit of {limits.EXPRESSION_DEPTH:,} operations"
-                raise TooLarge(problem, "Use sum(...) or `let`.", Place(self.field, self.text))
-        return expr
+        return require_shallow(expr, Place(self.field, self.text))
 
     def descend(self) -> None:
         self.nesting += 1
@@ -82,7 +90,8 @@ class Parser:
         return result
 
     def connected(self, word: str) -> Expr:
-        parts, place = [], self.place()
+        parts: list[Expr] = []
+        place = self.place()
         while not parts or self.take(word):
             parts.append(self.connected("and") if word == "or" else self.negation())
         return parts[0] if len(parts) == 1 else Call(word, tuple(parts), place=place)
@@ -196,7 +205,8 @@ class Parser:
                 return result
 
     def indexed(self, array: Expr) -> Expr:
-        place, positions = self.place(self.advance()), []
+        positions: list[Expr] = []
+        place = self.place(self.advance())
         while not positions or self.take(","):
             start = number(0) if self.at(":") else self.expression()
             if colon := self.take(":"):
@@ -218,6 +228,8 @@ class Parser:
         token, place = self.next, self.place()
         if token.kind in ("number", "fraction"):
             return self.literal()
+        if token.kind == "latex" and self.latex:
+            return self.latex(self.advance().text, self.field)
         if token.kind == "name":
             self.advance()
             if self.take("("):

@@ -4,6 +4,7 @@ import functools
 import itertools
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def entries_of(variable: Variable) -> np.ndarray:
     return boxed([named(index) for index in np.ndindex(variable.shape)], variable.shape)
 
 
-def scalarise(roots: Sequence[Node], variables: Sequence[Variable]) -> list[np.ndarray]:
+def scalarise(roots: Sequence[Node], variables: Sequence[Variable]) -> list[Any]:
     """Each root as an object array of scalar nodes: leaves, entrywise operations, `every` and `whole`."""
     nodes = graph.order(roots)
     if sum(node.size * (node.args[0].shape[1] if node.op == "matmul" else 1) for node in nodes) > _MOST_ENTRIES:
@@ -54,6 +55,8 @@ def _entries(node: Node, args: list[np.ndarray]) -> np.ndarray:
             return boxed([node], ())
         case "sort":
             return np.apply_along_axis(_sorted, node.data, args[0])
+        case "integral":
+            raise Unsupported("an integral has no formula")
         case "det":
             return boxed([determinant(args[0])], ())
         case "inv":

@@ -1,12 +1,25 @@
 """A whole statement: for all of these variables, with these definitions, the assumptions imply the goal."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from lemmacheck.language.printer import ATOM, show
-from lemmacheck.language.tree import Expr, Name, Use, compare, free_names, number, walk
+from lemmacheck.language.tree import (
+    Compare,
+    Expr,
+    Name,
+    Number,
+    Use,
+    compare,
+    conjuncts,
+    free_names,
+    names_in,
+    number,
+    walk,
+)
 from lemmacheck.language.types import Type
 
 
@@ -23,6 +36,12 @@ class Definition:
         return f"{head} = {show(self.body)}"
 
 
+class Side(NamedTuple):
+    text: str
+    expr: Expr
+    in_goal: bool
+
+
 @dataclass(frozen=True)
 class Statement:
     variables: Mapping[str, Type]
@@ -30,6 +49,10 @@ class Statement:
     assumptions: tuple[Expr, ...]
     goal: Expr
     declared: frozenset[str] = field(default=frozenset(), compare=False)
+    # Unnamed constants, each with the variables that it may depend on.
+    exists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # For a statement that was rewritten: its sides, under the text of those that the user wrote.
+    captions: tuple[Side, ...] | None = field(default=None, compare=False)
 
     @cached_property
     def values(self) -> dict[str, Definition]:
@@ -59,6 +82,44 @@ class Statement:
         """The assumptions, after the bounds that sizes carry without saying."""
         return (*(compare(Name(size), ">=", number(1)) for size in self.sizes), *self.assumptions)
 
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return (*(let.body for let in self.definitions), *self.assumptions, self.goal)
+
+    @cached_property
+    def sides(self) -> tuple[Side, ...]:
+        """What is worth evaluating at a witness: the named values, and the terms of each comparison."""
+        if self.captions is not None:
+            return self.captions
+        found = [Side(name, Name(name), False) for name in self.values]
+        for condition in (*self.assumptions, self.goal):
+            terms = [term for part in conjuncts(condition) if isinstance(part, Compare) for term in part.terms]
+            found += [Side(show(t), t, condition is self.goal) for t in terms if not isinstance(t, Number)]
+        return tuple(dict.fromkeys(found))
+
+    def mapped(self, change: Callable[[Expr], Expr]) -> "Statement":
+        """With `change` applied to each definition, each assumption and the goal."""
+        definitions = tuple(replace(let, body=change(let.body)) for let in self.definitions)
+        assumptions, goal = tuple(map(change, self.assumptions)), change(self.goal)
+        return replace(self, definitions=definitions, assumptions=assumptions, goal=goal)
+
+    def depends_on(self, expr: Expr, names: set[str]) -> bool:
+        """Whether the expression uses any of these variables, itself or through a definition."""
+        names, functions = set(names), set()
+
+        def uses(body: Expr, parameters: tuple[str, ...] = ()) -> bool:
+            called = {part.name for part in walk(body) if isinstance(part, Use)}
+            return bool(called & functions or names & {name.name for name in free_names(body, frozenset(parameters))})
+
+        for let in self.definitions:
+            if uses(let.body, let.parameters):
+                (functions if let.parameters else names).add(let.name)
+        return uses(expr)
+
+    def taken_names(self) -> set[str]:
+        lets = {name for let in self.definitions for name in (let.name, *let.parameters)}
+        return lets.union(self.variables, *map(names_in, self.expressions))
+
     def mentions(self) -> Iterator[Name]:
         """Each occurrence of a variable or a named value, outside the types."""
         for let in self.definitions:
@@ -70,13 +131,20 @@ class Statement:
         """Names that occur once, with no type and outside the assumptions that could have constrained them."""
         counts = Counter(name.name for name in self.mentions())
         constrained = {name.name for condition in self.assumptions for name in free_names(condition)}
-        settled = self.declared | constrained | set(self.sizes)
+        in_types = {name.name for kind in self.variables.values() for arg in kind.args for name in free_names(arg)}
+        settled = self.declared | constrained | in_types | set(self.sizes) | set(self.exists)
         return [name for name in self.variables if counts[name] == 1 and name not in settled]
 
     def __str__(self) -> str:
         """The statement as it was read, with every variable and its type."""
-        ranges = [f"{name} >= 1" if name in self.sizes else _ranging(name, t) for name, t in self.variables.items()]
-        parts = [f"for all {', '.join(ranges)}"] if ranges else []
+        ranges = [
+            f"{name} >= 1" if name in self.sizes else _ranging(name, kind)
+            for name, kind in self.variables.items()
+            if name not in self.exists
+        ]
+        constants = [f"{name}({', '.join(on)})" if on else name for name, on in self.exists.items()]
+        parts = [f"for some {', '.join(constants)}"] if constants else []
+        parts += [f"for all {', '.join(ranges)}"] if ranges else []
         parts += [f"where {'; '.join(map(str, self.definitions))}"] if self.definitions else []
         parts += [f"if {'; '.join(map(show, self.assumptions))}"] if self.assumptions else []
         return f"{', '.join(parts)}: {show(self.goal)}" if parts else show(self.goal)

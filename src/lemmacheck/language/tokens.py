@@ -22,6 +22,7 @@ _FRACTIONS = "¼½¾⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 _NOT_IN_NAMES = f"{_RAISED}{_FRACTIONS}ⁿᵀ"
 _TOKEN = re.compile(
     rf"""(?P<space>[\s\u200b\ufeff]+)
+    | (?P<latex>\$\$[^$]+\$\$|\$[^$]+\$)
     | (?P<number>(?:[0-9]+(?:_[0-9]+)*(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
     | (?P<raised>⁻?[{_RAISED}]+)
     | (?P<fraction>[{_FRACTIONS}])
@@ -33,6 +34,7 @@ _TOKEN = re.compile(
 _ADVICE = {
     "{": "Group with round brackets, or put LaTeX between $ signs.",
     "\\": "Put LaTeX between $ signs, in a single-quoted string.",
+    "$": "Close the formula with a second $.",
     "!": "Write factorial(n), or `not` for negation.",
     "&": "Write `and`.",
     ".": "The only attribute is `.T`; call functions by their bare names, as in log(x).",
@@ -79,7 +81,7 @@ def tokenise(text: str, field: str) -> list[Token]:
             kind = "symbol" if word in KEYWORDS else kind
         elif kind == "symbol":
             word = _SPELLINGS.get(word, word)
-        else:
+        elif kind != "latex":
             word = unicodedata.normalize("NFKC", word).replace("−", "-").replace("⁄", "/")
         if kind != "space":
             tokens.append(Token(kind, word, offset))

@@ -120,10 +120,12 @@ def rewrite(expr: Expr, change: Callable[[Expr, frozenset[str]], Expr], bound: f
 
 
 def free_names(expr: Expr, bound: frozenset[str] = frozenset()) -> list[Name]:
-    """Every occurrence of a name that no loop binds."""
+    """Every occurrence of a name that no loop or integral binds."""
     match expr:
         case Name(name):
             return [] if name in bound else [expr]
+        case Call("integral", (body, Name(name), low, high)):
+            return free_names(body, bound | {name}) + free_names(low, bound) + free_names(high, bound)
         case Each(body, loops):
             found = []
             for loop in loops:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from lemmacheck.errors import ClaimError, suggestion
 from lemmacheck.language.parser import Parser
 from lemmacheck.language.printer import ATOM, show
-from lemmacheck.language.tree import Call, Compare, Expr, Name, call
+from lemmacheck.language.tree import Call, Compare, Expr, Name, Number, call
 
 VECTORS = ("vector", "simplex", "sphere", "ball")
 SQUARES = ("symmetric", "psd", "pd", "orthogonal")
@@ -32,14 +32,21 @@ KINDS: dict[str, tuple[str, tuple[int, ...], tuple[int, ...]]] = {
 
 @dataclass(frozen=True)
 class Type:
-    """One of KINDS, or `point`, whose argument names its space. `span` makes it a sequence: (first, last) index."""
+    """One of KINDS, or `point`, whose argument names its space.
+
+    `span` makes it a sequence, by its first and last index. The core language has no spans: there a `sequence` has its
+    length as argument, counts from 0, and holds values of the type `element`.
+    """
 
     kind: str
     args: tuple[Expr, ...] = ()
     span: tuple[Expr, Expr] | None = None
+    element: "Type | None" = None
 
     @property
     def sizes(self) -> tuple[Expr, ...]:
+        if self.element:
+            return (*self.args, *self.element.sizes)
         own = tuple(self.args[i] for i in KINDS[self.kind][2]) if self.kind != "point" else ()
         return (*own, self.span[1]) if self.span else own
 
@@ -48,6 +55,8 @@ class Type:
         return self.kind == "map" or self.kind in FUNCTION_CLASSES
 
     def __str__(self) -> str:
+        if self.element:
+            return f"{self.element}[0..({show(self.args[0])} - 1)]"
         if self.kind == "point":
             text = show(self.args[0])
         else:
@@ -85,6 +94,8 @@ def _span(parser: Parser) -> tuple[Expr, Expr] | None:
     span = None
     if parser.take("["):
         first = parser.sum()
+        if not isinstance(first, Number) or first.value.denominator != 1:
+            raise ClaimError("a sequence must start at a whole number", "Write real[1..T].", first.place)
         parser.expect("..", "Write a sequence as real[1..T].")
         span = first, parser.sum()
         parser.expect("]")

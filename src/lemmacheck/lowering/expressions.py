@@ -1,7 +1,7 @@
 """Walks a tree with some integers fixed, unrolling loops and recursion into nodes."""
 
 from collections.abc import Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from lemmacheck.backends import exact
 from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.language import graph, library
 from lemmacheck.language.graph import Node
+from lemmacheck.language.instance import Variable
 from lemmacheck.language.printer import show
 from lemmacheck.language.statement import Statement
 from lemmacheck.language.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use, walk
 from lemmacheck.language.types import SPACES
-from lemmacheck.lowering import shapes
+from lemmacheck.lowering import calculus, queries, shapes
 from lemmacheck.lowering.aggregates import AGGREGATES, aggregate, fused
 from lemmacheck.lowering.variables import Point, apply_map
 
@@ -41,6 +42,9 @@ class Lowering:
         self.calls: dict[tuple[str, tuple[Value, ...]], Value] = {}
         self.active: set[tuple[str, tuple[Value, ...]]] = set()
         self.shared: set[Node] = set()
+        self.variables: list[Variable] = []
+        # For each function of a class, the points at which it has been evaluated. None stands for its minimiser.
+        self.queries: dict[str, list[Node | None]] = {}
 
     def kind(self, name: str) -> str | None:
         return self.statement.variables[name].kind if name in self.statement.variables else None
@@ -74,7 +78,7 @@ class Lowering:
         if name not in self.names and name in self.statement.values:
             self.names[name] = self.share(self.value(self.statement.values[name].body, {}))
         if name not in self.names or self.kind(name) == "map":
-            remedy = f"Call it, as in {name}(x)." if self.kind(name) == "map" else f"Range over it: `for z in {name}`."
+            remedy = f"Range over it: `for z in {name}`." if self.kind(name) in SPACES else f"Call it: {name}(x)."
             raise ClaimError(f"`{name}` is not a value", remedy, expr.place)
         return self.names[name]
 
@@ -104,7 +108,7 @@ class Lowering:
             raise ClaimError(f"`{show(expr)[:60]}` is not a single condition", remedy, expr.place)
         return node
 
-    def settled(self, node: Node) -> object:
+    def settled(self, node: Node) -> Any:
         """The exact value of a node that may only depend on integers. None if it depends on a real."""
         if names := [variable.data for variable in graph.variables_in(node)]:
             if integers := [name for name in names if self.kind(name) == "int"]:
@@ -125,10 +129,12 @@ class Lowering:
         if not hasattr(value, "denominator"):
             remedy = "Wrap it in floor(...) or ceil(...), and keep it of a modest size."
             raise TooLarge(f"`{show(expr)}` cannot be written out as an integer", remedy, expr.place)
-        return int(value.numerator)  # type: ignore[attr-defined]
+        return int(value.numerator)
 
     def use(self, name: str, args: tuple[Value, ...], expr: Expr) -> Value:
         if name not in self.statement.functions:
+            if self.kind(name) != "map":
+                return queries.answer(self, name, "value", self.not_a_point(args[0], expr), expr)
             return apply_map(name, self.statement.variables[name], self.not_a_point(self.names[name], expr), args, expr)
         if (key := (name, args)) not in self.calls:
             if key in self.active or len(self.active) >= limits.RECURSION:
@@ -184,6 +190,11 @@ class Lowering:
                 return shapes.norm(expr, self.number(args[0], scope), p, largest)
             case "dist":
                 return self.distance(expr, scope)
+            case "grad" | "argmin":
+                at = self.number(args[1], scope) if head == "grad" else None
+                return queries.answer(self, show(args[0]), head, at, expr)
+            case "diff" | "integral":
+                return (calculus.derivative if head == "diff" else calculus.integral)(self, expr, scope)
             case "eye":
                 return self.identity(expr, scope)
             case "len" if isinstance(args[0], Each):

@@ -1,17 +1,18 @@
 """Lowers a whole statement."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.language import graph
 from lemmacheck.language.graph import Node
 from lemmacheck.language.instance import Instance, Term, Variable
-from lemmacheck.language.printer import show
 from lemmacheck.language.reader import read_constant
 from lemmacheck.language.statement import Statement
-from lemmacheck.language.tree import Compare, Expr, Name, Number, conjuncts, number
+from lemmacheck.language.tree import Expr, number
 from lemmacheck.lowering.expressions import Lowering, NeedsValue, NoInteger
+from lemmacheck.lowering.queries import interpolation
 from lemmacheck.lowering.variables import EmptyType, Point, declare, shape_names
 
 _STEPS_PER_EFFORT = 150
@@ -42,12 +43,14 @@ def lower(
         if assumptions is None:
             return empty
         goal = lowering.condition(statement.goal, {})
-        terms = tuple(_terms(lowering)) if with_terms else ()
+        own, conditions, points = interpolation(lowering)
+        variables, assumptions = variables + own, assumptions + conditions
+        terms = (*_terms(lowering), *points) if with_terms else ()
     return Instance(fixed, variables, assumptions, goal, terms, lowering.steps / _STEPS_PER_EFFORT)
 
 
 def _declare_all(lowering: Lowering) -> tuple[Variable, ...]:
-    variables: list[Variable] = []
+    variables = lowering.variables
     for name, kind in lowering.statement.variables.items():
         if name not in lowering.names:
             variables += (own := declare(name, kind, lowering.fixed, lambda size: lowering.integer(size, {})))
@@ -72,18 +75,14 @@ def _assumptions(lowering: Lowering) -> tuple[Node, ...] | None:
 
 
 def _terms(lowering: Lowering) -> Iterator[Term]:
-    statement = lowering.statement
-    sides: list[tuple[Expr, bool]] = [(Name(name), False) for name in statement.values if name in lowering.names]
-    for condition in (*statement.assumptions, statement.goal):
-        for part in (part for part in conjuncts(condition) if isinstance(part, Compare)):
-            sides += [(side, condition is statement.goal) for side in part.terms if not isinstance(side, Number)]
-    for side, in_goal in dict.fromkeys(sides):
+    for text, side, in_goal in lowering.statement.sides:
         try:
             value = lowering.value(side, {})
-        except ClaimError:
+        except (ClaimError, NeedsValue):
+            lowering.active.clear()
             continue
         if isinstance(value, Node) and not value.condition:
-            yield Term(show(side), value, in_goal)
+            yield Term(text, value, in_goal)
 
 
 def validate(statement: Statement) -> list[str]:
@@ -112,5 +111,13 @@ def validate(statement: Statement) -> list[str]:
 def constant_node(text: str, field: str = "value") -> Node:
     """The graph of a constant expression, such as a witness's `sqrt(2)/2`."""
     with limits.deep_recursion():
-        expr = read_constant(text, field)
-        return Lowering(Statement({}, (), (), number(0)), {}, limits.LOWERING_STEPS).number(expr, {})
+        return _without_variables().number(read_constant(text, field), {})
+
+
+def constant_value(expr: Expr) -> Any:
+    """The Fraction or bool that an expression with no names folds to, otherwise None."""
+    return _without_variables().node(expr, {}).value
+
+
+def _without_variables() -> Lowering:
+    return Lowering(Statement({}, (), (), number(0)), {}, limits.LOWERING_STEPS)

@@ -1,6 +1,7 @@
 """Operators and built-in functions on tensors: what shapes each takes, and what is refused as ambiguous."""
 
 import functools
+from collections.abc import Callable
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.language import graph, library
@@ -115,7 +116,12 @@ def norm(expr: Call, x: Node, p: Node | None, largest: bool) -> Node:
     return graph.reduce("amax", apply("abs", x), None) if largest else library.norm(x, p)
 
 
-_DERIVED = {**library.DERIVED_ENTRYWISE, "xlogy": library.xlogy, "//": library.floor_divide, "%": library.remainder}
+_DERIVED: dict[str, Callable[..., Node]] = {
+    **library.DERIVED_ENTRYWISE,
+    "xlogy": library.xlogy,
+    "//": library.floor_divide,
+    "%": library.remainder,
+}
 ENTRYWISE_HEADS = frozenset([*ENTRYWISE, *_ARITHMETIC, *_DERIVED, "neg", "binomial", "min", "max"])
 _USAGE = {
     "@": "The inner sizes must agree; multiply by a number with `*`.",

@@ -16,7 +16,7 @@ from lemmacheck.language.instance import Variable
 from lemmacheck.language.printer import show
 from lemmacheck.language.statement import Statement
 from lemmacheck.language.tree import Expr
-from lemmacheck.language.types import SPACES, SQUARES, VECTORS, Type
+from lemmacheck.language.types import FUNCTION_CLASSES, SPACES, SQUARES, Type
 
 _NUMBERS = ("real", "int")
 
@@ -48,11 +48,12 @@ def shape_names(statement: Statement) -> list[str]:
 
 
 def declare(name: str, kind: Type, fixed: Mapping[str, int], integer: Callable[[Expr], int]) -> list[Variable]:
-    if kind.span or kind.kind not in (*_NUMBERS, "sign", "point", "map", "matrix", *SPACES, *VECTORS, *SQUARES):
-        raise ClaimError(f"the type `{kind}` of `{name}` cannot be used here", "See docs/language.md for the types.")
+    if kind.element:
+        (one,) = declare(name, kind.element, fixed, integer)
+        return [Variable(name, one.kind, _checked(name, [integer(kind.args[0]), *one.shape]))]
+    if kind.kind == "set" or kind.kind in FUNCTION_CLASSES:
+        return []
     match kind.kind:
-        case "set":
-            return []
         case "metric":
             return [Variable(f"{name}.dist", "metric", _checked(name, [fixed[name]] * 2))]
         case "point":

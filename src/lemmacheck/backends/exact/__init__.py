@@ -5,6 +5,16 @@ from lemmacheck.backends.exact.evaluate import PRECISIONS, constant, evaluate, s
 from lemmacheck.backends.exact.numbers import UNDECIDED, UNDEFINED, UNKNOWN, Real, ball, is_number, rational
 
 __all__ = [
-    *("PRECISIONS", "UNDECIDED", "UNDEFINED", "UNKNOWN", "Arithmetic", "Real"),
-    *("ball", "constant", "evaluate", "is_number", "rational", "sign_of"),
+    "PRECISIONS",
+    "UNDECIDED",
+    "UNDEFINED",
+    "UNKNOWN",
+    "Arithmetic",
+    "Real",
+    "ball",
+    "constant",
+    "evaluate",
+    "is_number",
+    "rational",
+    "sign_of",
 ]

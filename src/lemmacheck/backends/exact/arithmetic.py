@@ -232,7 +232,11 @@ def _is_nonnegative(x: Any, depth: int = 40) -> bool:
         return x.args[1].q != 1 or x.args[1].p % 2 == 0
     if x.op == "abs" or (x.op == "mul" and x.args[0] is x.args[1]):
         return True
-    return x.op == "add" and _is_nonnegative(x.args[0], depth - 1) and _is_nonnegative(x.args[1], min(depth - 1, 1))
+    return (
+        x.op in ("add", "mul")
+        and _is_nonnegative(x.args[0], depth - 1)
+        and _is_nonnegative(x.args[1], min(depth - 1, 2))
+    )
 
 
 def _connective(neutral: bool, *operands: Any) -> Any:

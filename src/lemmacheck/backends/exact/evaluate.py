@@ -8,6 +8,7 @@ from flint import ctx
 
 from lemmacheck.backends.exact import matrices
 from lemmacheck.backends.exact.arithmetic import Arithmetic, pi
+from lemmacheck.backends.exact.integrals import integrate
 from lemmacheck.backends.exact.numbers import UNDEFINED, UNKNOWN, Gap, gap_in, rational
 from lemmacheck.language import graph
 from lemmacheck.language.entries import boxed, expand
@@ -51,6 +52,8 @@ def _tensor(node: Node, args: list[np.ndarray], arithmetic: Arithmetic) -> Any:
             return pi()
         case "undefined":
             return UNDEFINED
+        case "integral":
+            return integrate(node.data, [arg[()] for arg in args], evaluate)
         case "matmul":
             return matrices.matmul(args[0], args[1], arithmetic)
         case "sort":

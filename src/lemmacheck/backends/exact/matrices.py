@@ -4,6 +4,7 @@ Eigenvalues come from the characteristic polynomial, since Arb's own routine fai
 """
 
 import functools
+import itertools
 from typing import Any
 
 import numpy as np
@@ -109,7 +110,7 @@ def sort(line: list[Any], arithmetic: Arithmetic) -> np.ndarray:
     if (gap := gap_in(line)) is not None:
         return boxed([gap] * len(line), (len(line),))
     ordered = sorted(line, key=functools.cmp_to_key(lambda a, b: arithmetic.order(a, b) or 0))
-    if any(arithmetic.order(a, b) in (None, 1) for a, b in zip(ordered, ordered[1:], strict=False)):
+    if any(arithmetic.order(a, b) in (None, 1) for a, b in itertools.pairwise(ordered)):
         # The k-th smallest value lies between the k-th smallest lower end and the k-th smallest upper end.
         lows, highs = sorted(ball(x).lower() for x in line), sorted(ball(x).upper() for x in line)
         ordered = [real(low.union(high)) for low, high in zip(lows, highs, strict=True)]

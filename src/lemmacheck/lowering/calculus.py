@@ -1,0 +1,90 @@
+"""`diff` and `integral`."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from lemmacheck.errors import ClaimError, Unsupported
+from lemmacheck.language import graph
+from lemmacheck.language.graph import Integrand, Node
+from lemmacheck.language.instance import Variable
+from lemmacheck.language.polynomials import coefficients_in
+from lemmacheck.language.scalars import entries_of
+from lemmacheck.language.tree import Call, Constant, Name, call, free_names
+from lemmacheck.lowering.entrywise import Entrywise
+from lemmacheck.lowering.shapes import mismatch
+
+if TYPE_CHECKING:
+    from lemmacheck.lowering.expressions import Lowering
+
+_INFINITY = Constant("inf")
+_MOST_DEGREE = 30
+
+
+def _variable(lowering: "Lowering", expr: Call) -> str:
+    if not isinstance(name := expr.args[1], Name):
+        usage = "diff(x^2, x)" if expr.head == "diff" else "integral(x^2, x, 0, 1)"
+        raise ClaimError(f"the second argument of `{expr.head}` must be a name", f"Write {usage}.", expr.place)
+    if any(kind.is_function for kind in lowering.statement.variables.values()):
+        remedy = "For the gradient of a function of a class, write grad(f, x)."
+        raise ClaimError(f"`{expr.head}` cannot be used beside an unknown function", remedy, expr.place)
+    return name.name
+
+
+def _unused_variable(lowering: "Lowering", shape: graph.Shape = ()) -> Node:
+    return graph.variable(f"#{lowering.steps}", shape)
+
+
+def derivative(lowering: "Lowering", expr: Call, scope: Mapping[str, Any]) -> Node:
+    """With respect to a real variable or a parameter; a gradient if that is a vector."""
+    from lemmacheck.language import derivatives
+
+    name = _variable(lowering, expr)
+    at = lowering.number(expr.args[1], scope)
+    if name not in scope and lowering.kind(name) not in ("real", "vector", "simplex", "sphere", "ball"):
+        raise ClaimError(f"cannot differentiate by `{name}`", "Use a real or a vector variable.", expr.place)
+    moving = _unused_variable(lowering, at.shape) if name in scope else at
+    body = lowering.number(expr.args[0], {**scope, name: moving} if name in scope else scope)
+    if len(body.shape) + len(at.shape) > 2:
+        raise mismatch("`diff`", (body, at), "Differentiate one entry at a time.", expr)
+    view, directions = Entrywise(body, expr), entries_of(Variable(moving.data, "real", at.shape)).ravel()
+    try:
+        slopes = [graph.whole(derivatives.derivative(y, x), y) for y in view.entries.flat for x in directions]
+    except Unsupported as reason:
+        raise ClaimError(f"cannot differentiate this: {reason}", "Write the derivative out.", expr.place) from None
+    (result,) = graph.replace([graph.join(view.restored(slopes), body.shape + at.shape)], {moving: at})
+    return graph.whole(result, at)
+
+
+def integral(lowering: "Lowering", expr: Call, scope: Mapping[str, Any]) -> Node:
+    name, x = _variable(lowering, expr), _unused_variable(lowering)
+    for let in lowering.statement.definitions:
+        if name not in scope and Name(name) in free_names(let.body, frozenset(let.parameters)):
+            problem = f"`{let.name}` uses `{name}`, which may or may not be the variable of integration"
+            raise ClaimError(problem, f"Give it a parameter, as in {let.name}({name}) = ....", expr.place)
+    body = lowering.number(expr.args[0], {**scope, name: x})
+    low = None if expr.args[2] == call("neg", _INFINITY) else lowering.number(expr.args[2], scope)
+    high = None if expr.args[3] == _INFINITY else lowering.number(expr.args[3], scope)
+    if arrays := tuple(node for node in (body, low, high) if node and node.shape):
+        raise mismatch("`integral`", arrays, "Integrate one entry at a time.", expr)
+    view = Entrywise(body, expr)
+    scalar = view.entries[()]
+    if low and high:
+        return _of_polynomial(view, x, low, high) or _quadrature(view, scalar, x, low, high)
+    (mirrored,) = graph.replace([scalar], {x: -x})
+    upwards = None if high else _quadrature(view, scalar, x, low or graph.ZERO, None)
+    downwards = None if low else _quadrature(view, mirrored, x, -(high or graph.ZERO), None)
+    return upwards + downwards if upwards and downwards else upwards or downwards or graph.ZERO
+
+
+def _quadrature(view: Entrywise, body: Node, x: Node, low: Node, high: Node | None) -> Node:
+    parameters = [leaf for leaf in graph.variables_in(body) if leaf is not x]
+    integrand = Integrand(body, x.data, tuple(leaf.data for leaf in parameters), high is None)
+    return graph.make("integral", (low, high or low, *view.restored(parameters)), (), integrand)
+
+
+def _of_polynomial(view: Entrywise, x: Node, low: Node, high: Node) -> Node | None:
+    """The closed form, which provers can work with."""
+    if (coefficients := coefficients_in(view.entries[()], x, _MOST_DEGREE)) is None:
+        return None
+    terms = [c * (high ** (k + 1) - low ** (k + 1)) / (k + 1) for k, c in enumerate(view.restored(coefficients))]
+    return sum(terms[1:], terms[0])

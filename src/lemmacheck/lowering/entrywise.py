@@ -1,0 +1,25 @@
+"""Lets lowering work on a node's scalar entries, and return to the instance's tensors."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lemmacheck.errors import ClaimError, Unsupported
+from lemmacheck.language import graph
+from lemmacheck.language.graph import Node
+from lemmacheck.language.instance import Variable
+from lemmacheck.language.scalars import entries_of, scalarise
+from lemmacheck.language.tree import Expr
+
+
+class Entrywise:
+    def __init__(self, node: Node, expr: Expr) -> None:
+        # Kinds are left out, so that each entry of a symmetric matrix can move alone.
+        variables = [Variable(leaf.data, "real", leaf.shape) for leaf in graph.variables_in(node)]
+        self.origins = {x: graph.entry(v.node, i) for v in variables for i, x in enumerate(entries_of(v).flat)}
+        try:
+            self.entries: Any = scalarise([node], variables)[0]
+        except Unsupported as reason:
+            raise ClaimError(f"this needs a formula, but {reason}", "Write that part out.", expr.place) from None
+
+    def restored(self, scalars: Sequence[Node]) -> list[Node]:
+        return graph.replace(scalars, self.origins)

@@ -1,0 +1,70 @@
+"""Functions of a class, at however many points these sizes evaluate them. Each new point gets new variables."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from lemmacheck.errors import ClaimError
+from lemmacheck.language import graph
+from lemmacheck.language.graph import Node
+from lemmacheck.language.instance import Term, Variable
+from lemmacheck.language.interpolation import Sample, minimiser, pair_conditions, require_gradient, sample_names
+from lemmacheck.language.scalars import defined
+from lemmacheck.language.tree import Expr, Name
+from lemmacheck.lowering.entrywise import Entrywise
+from lemmacheck.lowering.shapes import described
+
+if TYPE_CHECKING:
+    from lemmacheck.lowering.expressions import Lowering
+
+
+def _shape(lowering: "Lowering", name: str) -> graph.Shape:
+    """In a claim without arrays, a function on R^1 takes plain numbers."""
+    size = lowering.integer(lowering.statement.variables[name].args[0], {})
+    return () if size == 1 and not any(variable.shape for variable in lowering.variables) else (size,)
+
+
+def answer(lowering: "Lowering", name: str, what: str, at: Node | None, expr: Expr) -> Node:
+    """The function's `value` or `grad` at a point, or its `argmin`."""
+    shape, points = _shape(lowering, name), lowering.queries.setdefault(name, [])
+    if at and at.shape != shape:
+        problem = f"`{name}` takes {described(graph.undefined(shape))}, and has {described(at)}"
+        raise ClaimError(problem, 'Declare its points with the same size, as in x = "vector(d)".', expr.place)
+    if what == "grad":
+        require_gradient(name, lowering.statement.variables[name], expr)
+    if None in points and at is graph.variable(sample_names(name, points.index(None))[0], shape):
+        at = None
+    if at not in points:
+        points.append(at)
+    point, value, gradient = sample_names(name, points.index(at))
+    if at is None and what != "value":
+        return graph.variable(point, shape) * 0 if what == "grad" else graph.variable(point, shape)
+    result = graph.variable(value) if what == "value" else graph.variable(gradient, shape)
+    return graph.whole(result, at) if at else result
+
+
+def interpolation(
+    lowering: "Lowering",
+) -> tuple[tuple[Variable, ...], tuple[Node, ...], tuple[Term, ...]]:
+    """The new variables, the conditions on them, and the points for display."""
+    variables, conditions, terms = [], [], []
+    for name, points in lowering.queries.items():
+        kind, shape = lowering.statement.variables[name], _shape(lowering, name)
+        scope, samples, missing = {}, [], []
+        for position, at in enumerate(points):
+            point, value, gradient = sample_names(name, position)
+            own = [Variable(value, "real"), Variable(gradient if at else point, "real", shape)]
+            variables += own[:1] if at and kind.kind == "lipschitz" else own
+            scope |= {variable.name: variable.node for variable in own} | ({point: at} if at else {})
+            samples.append(Sample(Name(point), Name(value), Name(gradient), False) if at else minimiser(name, position))
+            missing.append(graph.apply("not", graph.conjunction(_needs(at, kind.args[0]))))
+            terms.append(Term(point, scope[point], False))
+        # A point with no value must not push the others out of the domain.
+        for i, j, condition in pair_conditions(kind, samples, not shape):
+            conditions.append(graph.disjunction([missing[i], missing[j], lowering.condition(condition, scope)]))
+    return tuple(variables), tuple(conditions), tuple(terms)
+
+
+def _needs(point: Node | None, expr: Expr) -> Iterator[Node]:
+    if point and point.partial:
+        view = Entrywise(point, expr)
+        yield from view.restored(list(dict.fromkeys(defined(entry) for entry in view.entries.flat)))

@@ -1,0 +1,27 @@
+name: lemmacheck
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+jobs:
+  claims:
+    runs-on: ubuntu-latest
+    env:
+      # Where pip finds lemmacheck. The repository variable LEMMACHECK overrides it.
+      LEMMACHECK: ${{ vars.LEMMACHECK || 'SOURCE_OF_THIS_INSTALL' }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          submodules: true
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python -m pip install "$LEMMACHECK" pytest-xdist
+      - run: python -m pytest properties -n auto --junitxml=lemmacheck.xml
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: lemmacheck
+          path: lemmacheck.xml

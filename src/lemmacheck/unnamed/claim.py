@@ -1,0 +1,110 @@
+"""The ordinary claims that stand behind one with unnamed constants."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from lemmacheck.claims import TextClaim
+from lemmacheck.errors import ClaimError
+from lemmacheck.forms import expand
+from lemmacheck.forms.algebra import ONE, ZERO
+from lemmacheck.language.instance import Witness
+from lemmacheck.language.reader import read_statement
+from lemmacheck.language.statement import Definition, Statement
+from lemmacheck.language.tree import Call, Compare, Each, Expr, Name, call, compare, conjuncts, unused_name, walk
+from lemmacheck.language.types import Type
+
+_UP_TO_A_CONSTANT = ("<~", ">~")
+
+
+def has_unnamed_constants(statement: Statement) -> bool:
+    parts = (part for expr in statement.expressions for part in walk(expr))
+    return bool(statement.exists) or any(_is_asymptotic(part) for part in parts)
+
+
+def _is_asymptotic(expr: Expr) -> bool:
+    return isinstance(expr, Compare) and any(relation in _UP_TO_A_CONSTANT for relation in expr.relations)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class AsymptoticClaim(TextClaim):
+    """Its `statement` treats the constants as variables, so that a certificate there refutes one choice of them only."""
+
+    exists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    family: Witness | None = None
+
+    @cached_property
+    def written(self) -> Statement:
+        return read_statement(self.claim, self.assume, self.types, self.let, self.exists)
+
+    @cached_property
+    def explicit(self) -> "Explicit":
+        return Explicit(self.written)
+
+    @cached_property
+    def statement(self) -> Statement:
+        return expand(self.explicit.statement)
+
+    @property
+    def wording(self) -> Any:
+        return super().wording | {"exists": self.exists}
+
+    def with_constants(self, values: Mapping[str, Expr], *, for_every_slack: bool) -> TextClaim:
+        """The ordinary claim with these constants. Its proof settles this claim only if it is `for_every_slack`."""
+        explicit = Explicit(self.written, clamp=for_every_slack)
+        statement = explicit.statement
+        bounds = (compare(Name(explicit.slack), ">=", ONE),) if for_every_slack and explicit.slack else ()
+        lets = tuple(Definition(name, (), value) for name, value in values.items())
+        variables = {name: kind for name, kind in statement.variables.items() if name not in values}
+        # The constants may be sizes or bounds, so they are defined before anything that uses them.
+        statement = Statement(
+            variables, (*lets, *statement.definitions), (*bounds, *statement.assumptions), statement.goal
+        )
+        return self.restated(statement)
+
+
+class Explicit:
+    """The statement with each `a <~ b` spelled out: a <= C*b in the claim, and a <= K*b in an assumption.
+
+    One K stands for the constants of all assumptions. With `clamp` they read a <= K*max(b, 0), which then follows
+    from the assumptions whatever their own constants are, for K at least as large.
+    """
+
+    def __init__(self, written: Statement, clamp: bool = False) -> None:
+        self.taken, self.clamp = written.taken_names(), clamp
+        self.slack = ""
+        self.implicit: list[str] = []
+        for name in written.exists:
+            if written.variables[name].kind not in ("real", "int") or name in written.sizes:
+                raise ClaimError(f"the constant `{name}` must be a number", "Leave it out of `for`.")
+        assumptions = tuple(self.spelled(assumption, in_goal=False) for assumption in written.assumptions)
+        goal = self.spelled(written.goal, in_goal=True)
+        new = {name: Type("real") for name in (*self.implicit, self.slack) if name}
+        self.statement = Statement({**written.variables, **new}, written.definitions, assumptions, goal)
+        self.constants = {**written.exists, **dict.fromkeys(self.implicit, ())}
+
+    def fresh(self, wanted: str) -> str:
+        self.taken.add(name := unused_name(wanted, self.taken))
+        return name
+
+    def spelled(self, expr: Expr, in_goal: bool) -> Expr:
+        """Only where a larger constant makes the condition easier. Lowering refuses a `<~` that is left."""
+        match expr:
+            case Compare(_, relations) if _is_asymptotic(expr) and len(relations) > 1:
+                return Call("and", tuple(self.spelled(part, in_goal) for part in conjuncts(expr)), place=expr.place)
+            case Compare(terms, (relation,)) if relation in _UP_TO_A_CONSTANT:
+                small, big = terms if relation == "<~" else terms[::-1]
+                if in_goal:
+                    self.implicit.append(constant := self.fresh("C"))
+                else:
+                    constant = self.slack = self.slack or self.fresh("K")
+                    big = call("max", big, ZERO) if self.clamp else big
+                return Compare((small, call("*", Name(constant), big)), ("<=",), place=expr.place)
+            case Call("and" | "all", args):
+                return replace(expr, args=tuple(self.spelled(arg, in_goal) for arg in args))
+            case Call("implies", (premise, conclusion)):
+                return replace(expr, args=(premise, self.spelled(conclusion, in_goal)))
+            case Each(body, _):
+                return replace(expr, body=self.spelled(body, in_goal))
+        return expr
