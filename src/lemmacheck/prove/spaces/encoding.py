@@ -82,7 +82,7 @@ class Encoding:
         if inputs:
             self.maps[name] = symbol
         else:
-            self.variables[name] = Term(symbol, output)
+            self.variables[name] = Term(symbol, output, is_sign=signature == ["sign"])
         if signature[-1] == "sign":
             args = [self.fresh(sort) for sort in inputs]
             value = applied(symbol, [arg.text for arg in args])
@@ -153,10 +153,17 @@ class Encoding:
             if symbol not in ("==", "!=", "<", "<=", ">", ">="):
                 raise Unsupported(f"`{symbol}` is no plain comparison")
             a, b = terms.alike(pair if symbol in ("==", "!=") else [terms.as_number(side) for side in pair])
-            links.append(applied({"==": "=", "!=": "distinct"}.get(symbol, symbol), [a.text, b.text]))
-            if a.sort == REAL and not _BOUND_VARIABLE.search(links[-1]):
-                self.gaps[f"(- {a.text} {b.text})"] = None
+            link = self.comparison(a, symbol, b)
+            if fraction := a.cleared or b.cleared:
+                linear = self.comparison(terms.times(fraction[0], a), symbol, terms.times(fraction[0], b))
+                link = f"(ite (> {fraction[0]} 0.0) {linear} {link})"
+            links.append(link)
         return Term(both(*links), BOOL).needing(*sides)
+
+    def comparison(self, a: Term, symbol: str, b: Term) -> str:
+        if a.sort == REAL and not _BOUND_VARIABLE.search(gap := f"(- {a.text} {b.text})"):
+            self.gaps[gap] = None
+        return applied({"==": "=", "!=": "distinct"}.get(symbol, symbol), [a.text, b.text])
 
     def use(self, name: str, args: list[Term], names: Scope) -> Term:
         if name in self.statement.recursive:
@@ -167,7 +174,8 @@ class Encoding:
         if len(inputs) != len(args):
             raise Unsupported("a map with the wrong number of arguments")
         fitted = [self.fitted(arg, sort) for arg, sort in zip(args, inputs, strict=True)]
-        return Term(applied(self.maps[name], [arg.text for arg in fitted]), self.sorts[output]).needing(*fitted)
+        value = applied(self.maps[name], [arg.text for arg in fitted])
+        return Term(value, self.sorts[output], is_sign=output == "sign").needing(*fitted)
 
     def fitted(self, arg: Term, sort: str) -> Term:
         if sort in _NUMBER_SORTS:
@@ -249,9 +257,10 @@ class Encoding:
     def extreme(self, head: str, indices: list[Term], taken: Term, body: Term) -> Term:
         """An infimum or supremum, with a chosen point within `slack` of it, or past `far` if it is infinite."""
         own = [index.text for index in indices]
-        mentioned = dict.fromkeys(_BOUND_VARIABLE.findall(f"{taken.text} {body.text}"))
-        outer = [self.bound[name] for name in mentioned if int(name[1:]) < int(own[0][1:])]
-        key = (head, *(_renamed(text, own, [f"?{i}" for i in range(len(own))]) for text in (taken.text, body.text)))
+        text = f"{taken.text} {body.text}"
+        mentioned = [self.bound[name] for name in dict.fromkeys(_BOUND_VARIABLE.findall(text)) if name not in own]
+        outer = [variable for variable in mentioned if f"({variable.text} {variable.sort})" not in text]
+        key = (head, *(_renamed(part, own, [f"?{i}" for i in range(len(own))]) for part in (taken.text, body.text)))
         key += tuple(index.sort for index in indices)
         if key not in self.extremes:
             self.extremes[key] = self.new_extreme(head, outer, indices, taken.text, body.text)

@@ -16,8 +16,6 @@ _SLACK = (
     " Each infimum or supremum is the true one, and need not be attained: it bounds every term, and a chosen point"
     " comes within a slack of it. The slack is picked after the supposed counterexample, far below its violation."
 )
-# Finished queries, since the scheduler starts the prover again with each larger budget.
-_ANSWERS: dict[str, bool] = {}
 
 
 class SpaceProver:
@@ -98,19 +96,18 @@ class SpaceProver:
                 lines += ["(declare-fun slack () Real)", "(declare-fun far () Real)"]
                 known += self.extreme_choices(scale)
             lines += [f"(assert {fact})" for fact in (*known, f"(not {goal})") if fact != "true"]
-            if self.is_unsatisfiable("\n".join([*lines, "(check-sat)"]), steps / len(scales)):
+            if self.is_unsatisfiable(
+                "\n".join([*lines, "(check-sat)"]), steps / (len(scales) if scale != scales[0] else min(2, len(scales)))
+            ):
                 return True
         return False
 
     def is_unsatisfiable(self, script: str, steps: float) -> bool:
-        if script not in _ANSWERS:
-            with self.budget.share(steps) as part:
-                status = solve(script, part).status
-                if status != "unknown" or not part.cut_short:
-                    _ANSWERS[script] = status == "unsat"
-        if _ANSWERS.get(script):
-            self.queries.append(script)
-        return _ANSWERS.get(script, False)
+        with self.budget.share(steps) as part:
+            if solve(script, part).status == "unsat":
+                self.queries.append(script)
+                return True
+        return False
 
     def scales(self) -> list[str]:
         """Ways to turn a violation into a slack: as it is, or in the units of one of the real variables."""

@@ -21,16 +21,15 @@ class Term:
     sort: str
     surely: str = "true"
     maybe: str = "true"
+    # These two keep the arithmetic linear: whether the value is 1 or -1, and (d, d*value) for a denominator d > 0.
+    is_sign: bool = False
+    cleared: "tuple[str, Term] | None" = None
 
     def needing(self, *parts: "Term | str") -> "Term":
         """Defined only where these terms are, and these conditions hold."""
         surely = both(self.surely, *(part if isinstance(part, str) else part.surely for part in parts))
         maybe = both(self.maybe, *(part if isinstance(part, str) else part.maybe for part in parts))
         return replace(self, surely=surely, maybe=maybe)
-
-    @property
-    def bare(self) -> "Term":
-        return Term(self.text, self.sort)
 
 
 def applied(head: str, args: Iterable[str]) -> str:
@@ -93,10 +92,37 @@ def magnitude(text: str, sort: str = REAL) -> str:
 
 def arithmetic(head: str, args: Sequence[Term]) -> Term:
     """The operations that SMT-LIB can say exactly."""
+    return replace(_plain(head, args).needing(*args), cleared=_cleared(head, args))
+
+
+def _cleared(head: str, args: Sequence[Term]) -> tuple[str, Term] | None:
+    fractions = [(position, arg.cleared) for position, arg in enumerate(args) if arg.cleared]
+    if head == "/" and not fractions and args[1].text[0].isalpha():
+        return as_real(args[1]).text, as_real(args[0])
+    if not fractions:
+        return None
+    position, (denominator, numerator) = fractions[0]
+    if head == "*" or (head == "/" and position == 0):
+        return denominator, _plain(head, [*args[:position], numerator, *args[position + 1 :]])
+    if head in ("+", "-", "neg", "abs", "relu", "min", "max"):
+        return denominator, _plain(head, [times(denominator, arg) for arg in args])
+    return None
+
+
+def times(denominator: str, term: Term) -> Term:
+    if term.cleared and term.cleared[0] == denominator:
+        return term.cleared[1]
+    return _plain("*", [Term(denominator, REAL), term])
+
+
+def _plain(head: str, args: Sequence[Term]) -> Term:
     numbers = alike([as_number(arg) for arg in args])
     sort, texts = numbers[0].sort, [number.text for number in numbers]
     x, zero = texts[0], "0" if sort == INT else "0.0"
     match head:
+        case "*" if len(args) == 2 and (args[0].is_sign or args[1].is_sign):
+            sign, other = texts if args[0].is_sign else texts[::-1]
+            result = Term(f"(ite (> {sign} {zero}) {other} (- {other}))", sort)
         case "+" | "-" | "*" | "neg":
             result = Term(applied("-" if head == "neg" else head, texts), sort)
         case "/":
@@ -118,7 +144,7 @@ def arithmetic(head: str, args: Sequence[Term]) -> Term:
             result = Term(x, sort)
         case _:
             raise Unsupported(f"`{head}` is not encoded on abstract spaces")
-    return result.needing(*args)
+    return result
 
 
 def power(base: Term, exponent: int) -> Term:

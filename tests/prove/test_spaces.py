@@ -1,0 +1,93 @@
+"""Lemmas about every metric space or map are proved, and their mutants are not."""
+
+import pytest
+
+from lemmacheck.budget import Budget
+from lemmacheck.language.reader import read_statement
+from lemmacheck.prove.spaces import prove_on_spaces
+
+METRIC = {"X": "metric", "x": "X", "y": "X", "f": "map(X, sign)"}
+SCORED = {**METRIC, "g": "map(X, real)"}
+MARGIN = ["h(a) = inf(dist(a, z) for z in X if f(z) != f(a))"]
+TWO_LABELS = "any(f(z) != f(x) for z in X)"
+SCORE = [
+    TWO_LABELS,
+    "L > 0",
+    "all(abs(g(a) - g(b)) <= L*dist(a, b) for a in X for b in X)",
+    "all(f(a) == (1 if g(a) >= 0 else -1) for a in X)",
+]
+SURROGATE = "abs(f(x)*min(1, h(x)/gamma) - f(y)*min(1, h(y)/gamma)) <= {}/gamma*dist(x, y)"
+TENT = "abs(max(0, 1 - h(x)/gamma) - max(0, 1 - h(y)/gamma)) <= {}*dist(x, y)/gamma"
+# Where the two margins overlap, a segment has a point inside both.
+SEGMENT = "implies(h(x) + h(y) > dist(x, y), any(dist(x, z) < h(x) and dist(y, z) < h(y) for z in X))"
+UPDATES = {"W": "set", "J": "set", "step": "map(J, W, W)", "j": "map(int, J)", "w": "W", "s": "int", "t": "int"}
+FLOW = ["phi(t, k, x) = x if t <= 0 else step(j(k + t - 1), phi(t - 1, k, x))"]
+ITERATED = {"X": "metric", "x": "X", "y": "X", "F": "map(X, X)", "n": "int"}
+ORBIT = ["orbit(k, a) = a if k == 0 else F(orbit(k - 1, a))"]
+NONEXPANSIVE = "all(dist(F(a), F(b)) <= dist(a, b) for a in X for b in X)"
+
+# Each has a hole, with the filling that makes it true and one that makes it false.
+LEMMAS = {
+    "margin": ("abs(h(x) - h(y)) <= {}*dist(x, y)", [TWO_LABELS], METRIC, MARGIN, "1", "0.999"),
+    "signed": ("abs(f(x)*h(x) - f(y)*h(y)) <= {}*dist(x, y)", [TWO_LABELS], METRIC, MARGIN, "2", "1.99"),
+    "off the boundary": (
+        "abs(f(x) - f(y)) <= {}/m*dist(x, y)",
+        ["m > 0", "h(x) >= m", "h(y) >= m"],
+        METRIC,
+        MARGIN,
+        "2",
+        "1.99",
+    ),
+    "surrogate": (SURROGATE, [TWO_LABELS, "gamma > 0"], METRIC, MARGIN, "2", "1.99"),
+    "tent": (TENT, [TWO_LABELS, "gamma > 0"], METRIC, MARGIN, "1", "0.99"),
+    "score": ("h(x) >= {}*abs(g(x))/L", SCORE, SCORED, MARGIN, "1", "1.01"),
+    "segment": ("abs(f(x)*h(x) - f(y)*h(y)) <= {}*dist(x, y)", [TWO_LABELS, SEGMENT], METRIC, MARGIN, "1", "0.99"),
+    "cocycle": ("phi(t + s, 0, w) == phi(t, {}, phi(s, 0, w))", ["s >= 0", "t >= 0"], UPDATES, FLOW, "s", "0"),
+    "orbits": (
+        "dist(orbit(n, x), orbit(n, y)) <= {}*dist(x, y)",
+        ["n >= 0", NONEXPANSIVE],
+        ITERATED,
+        ORBIT,
+        "1",
+        "0.99",
+    ),
+}
+
+
+def prove(claim, assume=(), types=METRIC, let=MARGIN, steps=1000):
+    with Budget(steps) as budget:
+        return prove_on_spaces(read_statement(claim, assume, types, let), budget)
+
+
+@pytest.mark.parametrize("name", LEMMAS)
+def test_lemma_is_proved_and_its_mutant_is_not(name):
+    claim, assume, types, let, right, wrong = LEMMAS[name]
+    proof = prove(claim.format(right), assume, types, let)
+    assert "z3" in proof.method
+    assert proof.queries
+    assert prove(claim.format(wrong), assume, types, let, steps=300) is None
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume", "types", "let"),
+    [
+        ("h(x) >= 0", [], METRIC, MARGIN),
+        ("h(x) > 0", [TWO_LABELS], METRIC, MARGIN),
+        ("any(dist(x, z) == h(x) for z in X)", [TWO_LABELS], METRIC, MARGIN),
+        ("min(dist(x, z) for z in X if f(z) != f(x)) >= 0", [TWO_LABELS], METRIC, []),
+        ("inf(g(z) for z in X) <= g(x)", [], SCORED, []),
+        ("sup(dist(x, z) for z in X) >= 0", [], METRIC, []),
+        ("dist(x, y)/dist(x, y) <= 1", [], METRIC, []),
+        ("orbit(n, x) == orbit(n, x)", [], ITERATED, ORBIT),
+        ("orbit(n/2, x) == orbit(n/2, x)", ["n >= 0"], ITERATED, ORBIT),
+        ("r(n) == r(n) + 1", ["n >= 0"], ITERATED, ["r(k) = r(k) + 1"]),
+        ("j(t/2) == j(t/2)", [], UPDATES, []),
+        ("dist(orbit(n, x), x) <= 40*dist(F(x), x)", ["n >= 0", NONEXPANSIVE], ITERATED, ORBIT),
+    ],
+)
+def test_what_fails_only_in_infinite_spaces_or_is_undefined_is_not_proved(claim, assume, types, let):
+    assert prove(claim, assume, types, let, steps=200) is None
+
+
+def test_a_bounded_function_has_an_infimum():
+    assert prove("inf(g(z) for z in X) <= g(x)", ["all(g(z) >= c for z in X)"], SCORED, [])
