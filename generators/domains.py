@@ -63,6 +63,12 @@ def _nearest(kind: str, point: Any, starts: Any, ends: Any) -> Any:
     return starts + np.clip(share, 0, 1)[:, None] * along
 
 
+def _lengths(choose: Choose, name: str, shape: int | tuple[int, ...]) -> Any:
+    lengths = choose.reals(name, shape, 0, _EXTENT)
+    assume(lengths > 0)
+    return lengths
+
+
 def _two_labels(choose: Choose, count: int) -> np.ndarray:
     labels = choose.labels("labels", count)
     assume(labels.min() < labels.max())
@@ -81,8 +87,7 @@ def convex_domains(choose: Choose, *, d: Size = (1, 3), cuts: Size = (1, 2), n: 
     """A box, cut into a grid of labelled cells by `cuts` planes across each of its first two axes."""
     dimension = size(choose, "d", d)
     cells = [size(choose, "cuts", cuts) + 1] * min(dimension, 2) + [1] * (dimension - 2)
-    widths = [choose.reals(f"widths{axis}", count, 0, _EXTENT) for axis, count in enumerate(cells)]
-    assume(np.concatenate(widths) > 0)
+    widths = [_lengths(choose, f"widths{axis}", count) for axis, count in enumerate(cells)]
     grid = np.indices(cells).reshape(dimension, -1)
     ends = np.stack([np.cumsum(width)[at] for width, at in zip(widths, grid, strict=True)], axis=1)
     starts = ends - np.stack([width[at] for width, at in zip(widths, grid, strict=True)], axis=1)
@@ -93,10 +98,9 @@ def convex_domains(choose: Choose, *, d: Size = (1, 3), cuts: Size = (1, 2), n: 
 def path_connected_domains(choose: Choose, *, segments: Size = (2, 5), n: Size = 2) -> Domain:
     """A path of labelled segments in the plane that bends at least once. It runs left to right, so it never crosses."""
     count = size(choose, "segments", segments, least=2)
-    corners = choose.reals("corners", (count + 1, 2), -_EXTENT, _EXTENT)
-    steps = corners[1:] - corners[:-1]
-    assume(steps[:, 0] > 0)
-    assume(steps[0, 0] * steps[1, 1] != steps[0, 1] * steps[1, 0])
+    right, up = _lengths(choose, "right", count), choose.reals("up", count, -_EXTENT, _EXTENT)
+    assume(right[0] * up[1] != up[0] * right[1])
+    corners = np.cumsum(np.stack([np.append(0, right), np.append(0, up)], axis=1), axis=0)
     return _with_points(choose, "segments", corners[:-1], corners[1:], _two_labels(choose, count), n)
 
 
@@ -104,8 +108,7 @@ def path_connected_domains(choose: Choose, *, segments: Size = (2, 5), n: Size =
 def disconnected_domains(choose: Choose, *, d: Size = (1, 3), boxes: Size = (2, 4), n: Size = 2) -> Domain:
     """Labelled boxes with gaps between them along the first axis."""
     dimension, count = size(choose, "d", d), size(choose, "boxes", boxes, least=2)
-    starts = choose.reals("starts", (count, dimension), -_EXTENT, _EXTENT)
-    ends = choose.reals("ends", (count, dimension), -_EXTENT, _EXTENT)
-    assume(starts < ends)
-    assume(ends[:-1, 0] < starts[1:, 0])
-    return _with_points(choose, "boxes", starts, ends, _two_labels(choose, count), n)
+    widths, gaps = _lengths(choose, "widths", (count, dimension)), _lengths(choose, "gaps", count - 1)
+    first = np.cumsum(np.append(0, widths[:-1, 0] + gaps))
+    starts = np.column_stack([first, choose.reals("shifts", (count, dimension - 1), -_EXTENT, _EXTENT)])
+    return _with_points(choose, "boxes", starts, starts + widths, _two_labels(choose, count), n)

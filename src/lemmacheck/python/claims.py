@@ -19,7 +19,7 @@ from lemmacheck.language.instance import Instance, Term, Variable, Witness
 from lemmacheck.python import drawn, wording
 from lemmacheck.python.choices import Choose, recipe_of
 from lemmacheck.python.operands import INFINITY, node_of, number
-from lemmacheck.python.rewriting import is_users, rewritten
+from lemmacheck.python.rewriting import rewritten
 from lemmacheck.python.runs import Rejected, Run, Untraceable, running
 from lemmacheck.python.sources import BadWitness, FromWitness, Recorded
 from lemmacheck.python.traced import Traced
@@ -187,8 +187,7 @@ def claim(function: Any = None, /, **keys: Any) -> Any:
     if not inspect.isfunction(function):
         raise ClaimError("@claim takes its arguments by name", "Write @claim(x=reals()) above a function of x.")
     code, name = function.__code__, function.__name__.replace("_", "-")
-    is_in_file = os.path.isfile(code.co_filename) and (is_users(function) or "__file__" in function.__globals__)
-    file = shown(code.co_filename) if is_in_file else None
+    file = shown(code.co_filename) if os.path.isfile(code.co_filename) else None
     try:
         strategies = _strategies(function, keys)
         shared = details(name, {key: value for key, value in keys.items() if key not in strategies})

@@ -22,8 +22,8 @@ import numpy as np
 from lemmacheck.language import graph
 from lemmacheck.python import rules
 from lemmacheck.python.operands import as_typed, node_of
-from lemmacheck.python.runs import assume, current, note_rounding
-from lemmacheck.python.traced import Traced, filled
+from lemmacheck.python.runs import Run, assume, current, note_rounding
+from lemmacheck.python.traced import Traced, exact, filled
 
 _HOOKS = "__lemmacheck__"
 _OPERATORS: dict[type, str] = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Pow: "pow"}
@@ -75,7 +75,7 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if any(isinstance(op, (ast.Is, ast.IsNot, ast.In, ast.NotIn)) for op in node.ops):
             return node
-        return ast.Compare(_hook("lifted", node.left), node.ops, [_hook("lifted", x) for x in node.comparators])
+        return ast.Compare(_hook("side", node.left), node.ops, [_hook("side", x) for x in node.comparators])
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
@@ -152,6 +152,10 @@ def decimal(digits: str) -> Traced:
 
 def lifted(value: Any) -> Any:
     return Traced(node_of(value)) if _is_float(value) else value
+
+
+def side(value: Any) -> Any:
+    return Traced(node_of(value)) if isinstance(value, Fraction) else lifted(value)
 
 
 def binary(name: str, a: Any, b: Any) -> Any:
@@ -234,9 +238,17 @@ def callee(function: Any) -> Any:
         return exact_version
     if getattr(function, "__module__", "") == "hypothesis.control" and function.__name__ == "assume":
         return assume
+    if function is exact and (run := current()):
+        return functools.partial(_vouched, run, run.rounding)
     if isinstance(function, (types.BuiltinFunctionType, types.FunctionType)) and function in _REPLACED:
         return _REPLACED[function]
     return functools.partial(_library_call, function)
+
+
+def _vouched(run: Run, rounding_before: str, value: Any) -> Any:
+    """Whatever was rounded while the argument of `exact` was computed is meant as it came out."""
+    run.rounding = rounding_before
+    return exact(value)
 
 
 def _library_call(function: Any, /, *args: Any, **options: Any) -> Any:
@@ -244,16 +256,27 @@ def _library_call(function: Any, /, *args: Any, **options: Any) -> Any:
     has_rule = name in rules.UFUNCS if isinstance(function, np.ufunc) else _numpy_rule(function) is not None
     if has_rule and args and isinstance(args[0], (list, tuple)) and _holds_traced(args[0]):
         return _by_rule(function, args, options)
-    result = function(*args, **options)
+    result, given = function(*args, **options), [*args, *options.values()]
+    is_ours = str(getattr(function, "__module__", "")).startswith("lemmacheck.")
     if not any(map(_is_float, result if isinstance(result, tuple) else [result])):
+        if not is_ours and _may_have_compared_floats(function, given, result):
+            note_rounding(f"the result of `{name}`")
         return result
     if has_rule:
         return _by_rule(function, args, options)
     if isinstance(owner, np.ndarray) and _numpy_rule(getattr(np, name, None)):
         return getattr(Traced(node_of(owner)), name)(*args, **options)
-    if name not in _EXACT and (run := current()) and run.traced:
+    if name not in _EXACT and not (is_ours and _holds_traced(given)):
         note_rounding(f"the result of `{name}`")
     return lifted(result)
+
+
+def _may_have_compared_floats(function: Any, given: list[Any], result: Any) -> bool:
+    if not isinstance(result, (int, np.integer, np.bool_, np.ndarray)) or function in (len, isinstance):
+        return False
+    floats = [x for value in given if _is_float(value) for x in np.ravel(value).tolist() if math.isfinite(x)]
+    is_unseen_test = isinstance(function, types.FunctionType) and np.asarray(result).dtype == bool
+    return is_unseen_test or any(as_typed(x) is None for x in floats)
 
 
 def _numpy_rule(function: Any) -> Any:

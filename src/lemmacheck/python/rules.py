@@ -34,15 +34,23 @@ def _add(a: Any, b: Any) -> Node:
     return apply("or" if a.condition else "add", a, b)
 
 
+def _compared(op: str, a: Node, b: Node) -> Node:
+    """Constants are not folded, so that a witness can show both sides."""
+    return graph.make(op, (a, b), np.broadcast_shapes(a.shape, b.shape), None, True)
+
+
 _SAME = ("sign", "floor", "sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "erfc", "gamma")
 _PRIMITIVES = {name: name for name in _SAME} | {"subtract": "sub", "multiply": "mul", "divide": "div"}
 _PRIMITIVES |= {"negative": "neg", "power": "pow", "float_power": "pow", "minimum": "min", "maximum": "max"}
 _PRIMITIVES |= {"absolute": "abs", "fabs": "abs", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
-_COMPARISONS = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">="}
-_COMPARISONS |= {"equal": "==", "not_equal": "!="}
 _DERIVED: dict[str, Rule] = {
     **{name: functools.partial(apply, op) for name, op in _PRIMITIVES.items()},
-    **{name: lambda a, b, symbol=symbol: relation(a, symbol, b) for name, symbol in _COMPARISONS.items()},
+    "less": lambda a, b: _compared("lt", a, b),
+    "less_equal": lambda a, b: _compared("le", a, b),
+    "greater": lambda a, b: _compared("lt", b, a),
+    "greater_equal": lambda a, b: _compared("le", b, a),
+    "equal": lambda a, b: _compared("eq", a, b),
+    "not_equal": lambda a, b: apply("not", _compared("eq", a, b)),
     **{name: library.DERIVED_ENTRYWISE[name] for name in ("log2", "log10", "ceil")},
     "expit": library.DERIVED_ENTRYWISE["sigmoid"],
     "ndtr": library.DERIVED_ENTRYWISE["Phi"],

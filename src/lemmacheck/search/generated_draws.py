@@ -51,7 +51,7 @@ def hunt(strategies: Mapping[str, Any], fails: Callable[[Mapping[str, Any]], boo
 
     quiet = (_Enough, AssertionError, hypothesis.errors.Flaky, hypothesis.errors.Unsatisfiable)
     try:
-        with _isolated(), contextlib.suppress(*quiet):
+        with isolated(), contextlib.suppress(*quiet):
             holds()
     except Exception as error:
         raise ClaimError(f"a strategy raised {type(error).__name__}: {error}", "Mend its arguments.") from None
@@ -60,7 +60,7 @@ def hunt(strategies: Mapping[str, Any], fails: Callable[[Mapping[str, Any]], boo
 
 
 @contextlib.contextmanager
-def _isolated() -> Iterator[None]:
+def isolated() -> Iterator[None]:
     """Hypothesis mixes the constants of every local module into its draws, and has no setting to stop that."""
     from unittest import mock
 

@@ -1,0 +1,110 @@
+"""The background of "The Price of Robustness": Rademacher complexity and isoperimetry, as a review restates them."""
+
+import itertools
+
+import numpy as np
+from _sampling import gaussian, lipschitz_function, sphere
+from scipy import special
+
+from lemmacheck import claim, expectation, largest, probability
+from lemmacheck.generators import finite_classes, integers, options, random_sources, reals
+from lemmacheck.instruments import rademacher_fraction
+
+
+@claim(
+    source="The review of von Berg et al. 2026, on Rademacher complexity",
+    relation="number",
+    note="All labellings of four points fit any noise, and the two constants reach only 24/16 of 4.",
+    expect="bounded",
+)
+def rademacher_examples():
+    every_labelling = list(itertools.product([1, -1], repeat=4))
+    constants = [[1, 1, 1, 1], [-1, -1, -1, -1]]
+    return rademacher_fraction(every_labelling) == 1, rademacher_fraction(constants) == 0.375
+
+
+@claim(
+    source="The review of von Berg et al. 2026, on Massart's lemma",
+    relation="statement",
+    note="With the absolute value in R, one function has R > 0 = log|F|, so no constant C serves every finite class.",
+    expect="fails",
+    F=finite_classes(),
+    C=reals(1000, None),
+)
+def massart_for_every_class(F, C):
+    size, n = F.values.shape
+    return rademacher_fraction(F.values) <= C * np.sqrt(np.log(size) / n)
+
+
+@claim(
+    source="The review of von Berg et al. 2026, on Massart's lemma",
+    relation="repair",
+    note="Counting each function with its negative repairs the bound, and so does dropping the absolute value.",
+    F=finite_classes(n=(1, 10), functions=(1, 16)),
+)
+def massart_repaired(F):
+    size, n = F.values.shape
+    ratio = largest("ratio", rademacher_fraction(F.values) / np.sqrt(2 * np.log(2 * size) / n))
+    return ratio <= 1, rademacher_fraction(F.values, absolute=False) <= np.sqrt(2 * np.log(size) / n)
+
+
+@claim(
+    source="von Berg et al. 2026, Eq 1, as its review restates it",
+    relation="statement",
+    note="The uniform bound holds even with the smaller complexity that has no absolute value; here a = 1.",
+    rng=random_sources(),
+    n=integers(1, 200),
+    functions=integers(1, 12),
+    delta=reals(0.01, 0.99),
+)
+def eq1_uniform_bound(rng, n, functions, delta):
+    losses, mu = rng.integers(2, size=(6, functions)), rng.dirichlet(np.ones(6))
+    counts = rng.multinomial(n, mu, size=10_000)
+    signed_counts = 2 * rng.binomial(counts, 0.5) - counts
+    # One of the n terms moves the supremum by at most 2/n, so McDiarmid's inequality gives the proxy.
+    R = expectation(np.max(signed_counts @ losses, axis=1) / n, variance_proxy=1 / n).high
+    gaps = np.max(mu @ losses - rng.multinomial(n, mu, size=10_000) @ losses / n, axis=1)
+    return probability(gaps > 2 * R + np.sqrt(2 * np.log(2 / delta) / n)) <= delta
+
+
+@claim(
+    source="von Berg et al. 2026, Definition 3 (Eq 3), as its review restates it",
+    relation="instance",
+    note="Both examples concentrate as Eq 3 says: the Gaussian with c = 1 and the sphere with c = d/(d - 1).",
+    rng=random_sources(),
+    d=integers(2, 100),
+    measure=options("gaussian", "sphere"),
+    kind=options("coordinate", "length", "distance to 5 points", "largest coordinate"),
+)
+def eq3_on_lipschitz_functions(rng, d, measure, kind):
+    draw, c = (gaussian, 1) if measure == "gaussian" else (sphere, d / (d - 1))
+    f = lipschitz_function(kind, rng, d)
+    mean = expectation(f(draw(rng, 10_000, d)), variance_proxy=c / d)
+    values, t = f(draw(rng, 10_000, d))[:, None], np.linspace(1, 4, 7) * np.sqrt(c / d)
+    return probability((values >= mean.high + t) | (values <= mean.low - t)) <= 2 * np.exp(-d * t**2 / (2 * c))
+
+
+@claim(
+    source="von Berg et al. 2026, Definition 3 (Eq 3), as its review restates it",
+    relation="instance",
+    note="The exact beta law of a coordinate on the sphere obeys Eq 3 with c = 1 in every dimension tried.",
+    d=integers(2, 1000),
+    t=reals(0, 1),
+)
+def eq3_sphere_coordinate(d, t):
+    return special.betainc((d - 1) / 2, 1 / 2, 1 - t**2) <= 2 * np.exp(-d * t**2 / 2)
+
+
+@claim(
+    source="The review of von Berg et al. 2026, on isoperimetry",
+    relation="number",
+    note="The quoted spreads 0.149 and 0.051 come from one draw of 5 points; what holds for all is sd <= 1/sqrt(d).",
+    rng=random_sources(),
+    d=options(20, 200),
+)
+def distance_to_a_set_spread(rng, d):
+    f = lipschitz_function("distance to 5 points", rng, d)
+    # Half a squared difference has the variance as its mean. Capping it can only lower that mean.
+    halved_squares = (f(gaussian(rng, 2000, d)) - f(gaussian(rng, 2000, d))) ** 2 / 2
+    largest("sd times sqrt(d)", np.sqrt(d * halved_squares.mean()))
+    return expectation(np.minimum(d * halved_squares, 4), between=(0, 4)) <= 1

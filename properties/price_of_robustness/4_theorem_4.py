@@ -1,0 +1,150 @@
+"""Theorem 4 of "The Price of Robustness", as a review restates it: its steps on generated objects, and its constants.
+
+The sampled classes are caps on the sphere, f = sgn(<u, x> - b), with c = d/(d - 1) and M = log|F|.
+"""
+
+import numpy as np
+from _sampling import cap_stability, correlations, projections
+
+from lemmacheck import assume, claim, expectation, largest
+from lemmacheck.generators import generator, integers, labelled_clouds, random_sources, reals
+from lemmacheck.instruments import lipschitz_constant, margins, mcshane_extension
+
+
+def step(name):
+    return f"von Berg et al. 2026, {name}, as its review restates it"
+
+
+@claim(
+    source=step("App C, step 1"),
+    relation="instance",
+    note="The measured 1.997/m is one draw; on every cloud the constant is at most 2/m.",
+    cloud=labelled_clouds(),
+    m=reals(0, None),
+)
+def classifier_is_lipschitz_off_the_boundary_on_clouds(cloud, m):
+    f, good = cloud.labels, margins(labels=cloud.labels, distances=cloud.distances) >= m
+    return ~(good[:, None] & good) | (m * abs(f[:, None] - f) <= 2 * cloud.distances)
+
+
+@generator
+def partly_known_functions(choose):
+    """Distances between some points, a mask of those at which a function is known, and its values there."""
+    cloud = choose.part("cloud", labelled_clouds(n=(2, 6), patterns=("generic", "near-collinear")))
+    known = cloud.labels == 1
+    assume(cloud.distances[np.triu_indices(len(known), 1)] > 0)
+    return cloud.distances, known, choose.reals("values", known.sum())
+
+
+@claim(
+    source=step("App C, step 2"),
+    relation="step",
+    note="McShane's extension agrees with the function where that is known, and keeps its constant.",
+    given=partly_known_functions(),
+)
+def mcshane_keeps_the_constant(given):
+    distances, known, values = given
+    L = lipschitz_constant(values=values, distances=distances[known][:, known])
+    F = mcshane_extension(values=values, known=known, distances=distances)
+    return F[known] == values, abs(F[:, None] - F) <= L * distances
+
+
+@claim(
+    source=step("App C, step 2"),
+    relation="step",
+    note="The maximum of N sub-Gaussians, here of variance proxy 1, grows only like sqrt(2 log 2N).",
+    rng=random_sources(),
+    N=integers(1, 500),
+    correlation=reals(0, 1),
+)
+def maximum_of_sub_gaussians(rng, N, correlation):
+    X = np.sqrt(correlation) * rng.normal(size=(2000, 1)) + np.sqrt(1 - correlation) * rng.normal(size=(2000, N))
+    maxima, bound = np.abs(X).max(axis=1), np.sqrt(2 * np.log(2 * N))
+    largest("ratio", maxima.mean() / bound)
+    return expectation(maxima, variance_proxy=1) <= bound
+
+
+@claim(
+    source="Bubeck and Sellke 2021, Lemma 4.1, as the review of von Berg et al. 2026 restates it",
+    relation="step",
+    note="L-Lipschitz functions cannot fit noise; the constants are unknown, and C_1 = 1 and C_2 = 2 are tried.",
+    rng=random_sources(),
+    n=integers(1, 12),
+    d=integers(2, 50),
+    size=integers(2, 50),
+    L=reals(0.1, 10),
+)
+def lipschitz_class_complexity(rng, n, d, size, L):
+    draws = correlations(rng, np.clip(L * projections(rng, 1000, n, d, size), -1, 1))
+    smooth = L * np.sqrt(d / (d - 1) * np.log(size) / (n * d))
+    largest("C_2", (draws.mean() - 1 / np.sqrt(n)) / smooth)
+    return expectation(draws, between=(0, 1)) <= 1 / np.sqrt(n) + 2 * smooth
+
+
+@claim(
+    source=step("Eq 21"),
+    relation="instance",
+    note="The measured 0.974/gamma is one draw; on every cloud the residual's constant is at most 1/gamma.",
+    cloud=labelled_clouds(),
+    gamma=reals(0.001, None),
+)
+def tent_is_lipschitz_on_clouds(cloud, gamma):
+    residual = np.maximum(0, 1 - margins(labels=cloud.labels, distances=cloud.distances) / gamma)
+    return abs(residual[:, None] - residual) <= cloud.distances / gamma
+
+
+@claim(
+    source=step("proof of Theorem 4.2"),
+    relation="step",
+    note="The residuals of a finite class concentrate at their mean; the constant is unknown, and C_3 = 2 is tried.",
+    rng=random_sources(),
+    n=integers(1, 12),
+    d=integers(2, 50),
+    size=integers(2, 50),
+    gamma=reals(0.05, 2),
+)
+def residuals_concentrate(rng, n, d, size, gamma):
+    h = 2 * np.sin(np.abs(np.arcsin(projections(rng, 1000, n, d, size))) / 2)
+    residuals = np.maximum(0, 1 - h / gamma).mean(axis=1)
+    # Every half-space has the same mean residual, so the first one's stands for the supremum of the means.
+    excess, rate = residuals.max(axis=1) - residuals[:, 0], np.sqrt(np.log(size) / (n * (d - 1))) / gamma
+    largest("C_3", excess.mean() / rate)
+    return expectation(excess, between=(0, 1)) <= 2 * rate
+
+
+@generator
+def cap_classes(choose):
+    """Draws whose mean is the complexity of some caps with log|F| >= n, and the n, d, c, M and S that go with them."""
+    rng, n, d = choose.random("rng"), choose.integer("n", 1, 5), choose.integer("d", 2, 200)
+    size = int(np.ceil(np.exp(n))) * choose.integer("multiple", 1, 3)
+    b = min(choose.reals("offset", (), 0, 5) / np.sqrt(d), 0.99)
+    draws = correlations(rng, np.sign(projections(rng, 600, n, d, size) - b))
+    return draws, n, d, d / (d - 1), np.log(size), cap_stability(d, b)
+
+
+@claim(
+    source=step("Theorem 4.1 (Eq 4)"),
+    relation="instance",
+    note="No instance can refute an unknown K_1, so this tries K_1 = 2 and reports what the sampled classes need.",
+    effort=2,
+    F=cap_classes(),
+)
+def eq4_constant(F):
+    draws, n, d, c, M, S = F
+    rate = max(1 / np.sqrt(n), np.sqrt(c) * M / (S * n * np.sqrt(d)))
+    largest("K_1", draws.mean() / rate)
+    return expectation(draws, between=(0, 1)) <= 2 * rate
+
+
+@claim(
+    source=step("Theorem 4.2 (Eq 5)"),
+    relation="instance",
+    note="No instance can refute an unknown K_2, so this tries K_2 = 2 and reports what the sampled classes need.",
+    effort=2,
+    F=cap_classes(),
+)
+def eq5_constant(F):
+    draws, n, d, c, M, S = F
+    rate = max(1 / np.sqrt(n), np.sqrt(c * M / (n * d)) / S, 2 * np.exp(-d * S**2 / (8 * c)))
+    largest("K_2", draws.mean() / rate)
+    return expectation(draws, between=(0, 1)) <= 2 * rate

@@ -1,0 +1,209 @@
+"""Section 5 of "The Price of Robustness", as a review restates it, on generated scores."""
+
+import numpy as np
+from _sampling import gaussian, lipschitz_function
+from scipy import special
+
+from lemmacheck import assume, claim, expectation, largest, probability
+from lemmacheck.generators import (
+    convex_domains,
+    generator,
+    integers,
+    labelled_clouds,
+    linear_models,
+    options,
+    random_features,
+    random_sources,
+    reals,
+    tanh_models,
+)
+from lemmacheck.instruments import (
+    class_stability,
+    co_margins,
+    co_stability,
+    lipschitz_constant,
+    margins,
+    signed_distance,
+)
+
+
+def restated(name):
+    return f"von Berg et al. 2026, {name}, as its review restates it"
+
+
+@generator
+def distinct_clouds(choose, classes=2):
+    cloud = choose.part("", labelled_clouds(n=(2, 6), classes=classes, patterns=("generic", "near-collinear")))
+    assume(cloud.distances[np.triu_indices(len(cloud.labels), 1)] > 0)
+    return cloud
+
+
+@generator
+def scored_clouds(choose):
+    """A cloud, and any scores whose signs are its labels."""
+    cloud = choose.part("", distinct_clouds())
+    sizes = choose.reals("sizes", len(cloud.labels), 0, None)
+    assume(sizes > 0)
+    return cloud, cloud.labels * sizes
+
+
+@generator
+def multi_class_clouds(choose):
+    """A cloud with 3 classes, and any table of scores in which each point's own label is on top."""
+    cloud = choose.part("", distinct_clouds(classes=3))
+    n = len(cloud.labels)
+    behind = choose.reals("behind", (n, 3), 0, None) * (cloud.labels[:, None] != np.arange(3))
+    return cloud, choose.reals("top", (n, 1)) - behind
+
+
+@claim(
+    source=restated("Remark 11"),
+    relation="statement",
+    note="Scaling a score scales L and E|g| alike, so only their ratio says anything about the classifier.",
+    scored=scored_clouds(),
+    a=reals(0.001, None),
+)
+def rescaling_keeps_the_ratio(scored, a):
+    cloud, g = scored
+    L, L_scaled = (lipschitz_constant(values=score, distances=cloud.distances) for score in (g, a * g))
+    return np.sign(a * g) == cloud.labels, L_scaled == a * L, co_stability(a * g) == a * co_stability(g)
+
+
+@claim(
+    source=restated("Eq 7"),
+    relation="instance",
+    note="On every cloud, class stability is at least the normalised co-stability.",
+    scored=scored_clouds(),
+)
+def co_stability_bound_on_clouds(scored):
+    cloud, g = scored
+    rho = co_stability(g) / lipschitz_constant(values=g, distances=cloud.distances)
+    return class_stability(labels=cloud.labels, distances=cloud.distances) >= rho
+
+
+@claim(
+    source="The review of von Berg et al. 2026, on Eq 7",
+    relation="statement",
+    note="Equality for g = d_f needs L(d_f) = 1, and so a convex domain.",
+    expect="fails",
+    cloud=distinct_clouds(),
+)
+def co_stability_equality(cloud):
+    g = signed_distance(labels=cloud.labels, distances=cloud.distances)
+    rho = co_stability(g) / lipschitz_constant(values=g, distances=cloud.distances)
+    return class_stability(labels=cloud.labels, distances=cloud.distances) == rho
+
+
+@claim(
+    source="The review of von Berg et al. 2026, on Eq 7",
+    relation="repair",
+    note="On a convex domain L(d_f) <= 1, which gives rho >= S, and with Eq 7 equality; elsewhere only rho >= S/2.",
+    X=convex_domains(n=(2, 4)),
+)
+def co_stability_equality_on_convex_domain(X):
+    assume(X.distances[np.triu_indices(len(X.labels), 1)] > 0)
+    g = X.signed_distance()
+    return co_stability(g) >= lipschitz_constant(values=g, distances=X.distances) * np.mean(X.margins())
+
+
+@claim(
+    source="The review of von Berg et al. 2026, doubt 1",
+    relation="number",
+    note="For w tanh x the ratio is E|tanh x| = 0.56 for every w, so it cannot rule out Example 9.",
+    rng=random_sources(),
+)
+def tanh_ratio_sampled(rng):
+    return expectation(np.abs(np.tanh(rng.normal(size=500_000))), between=(0, 1)) == 0.556
+
+
+@generator
+def models(choose):
+    families = {"tanh": tanh_models(n=2), "linear": linear_models(n=2), "random features": random_features(n=2)}
+    return choose.part("", families[choose.option("family", list(families))])
+
+
+@claim(
+    source=restated("(H3)"),
+    relation="instance",
+    note="The usual parameterised scores are Lipschitz in the input and in the parameters, as Theorem 13 assumes.",
+    g=models(),
+)
+def scores_meet_h3(g):
+    at_w, at_v = g.scores(g.w), g.scores(g.v)
+    return (
+        abs(at_w[0] - at_w[1]) <= g.lipschitz(g.w) * np.linalg.norm(g.x[0] - g.x[1]),
+        abs(at_w - at_v) <= g.parameter_lipschitz() * np.linalg.norm(g.w - g.v),
+    )
+
+
+@claim(
+    source="The review of von Berg et al. 2026, the toy check",
+    relation="step",
+    note="The toy's crude bound |a| |W| is a Lipschitz constant of a random-feature score, so Eq 7 applies with it.",
+    g=random_features(n=2),
+)
+def toy_crude_bound(g):
+    scores, L = g.scores(g.w), np.linalg.norm(g.w) * np.linalg.norm(g.features, 2)
+    return abs(scores[0] - scores[1]) <= L * np.linalg.norm(g.x[0] - g.x[1])
+
+
+@claim(
+    source=restated("App E, step 4"),
+    relation="step",
+    note="The band in which a 1-Lipschitz score is under half its mean size has little mass.",
+    rng=random_sources(),
+    d=integers(1, 100),
+    kind=options("coordinate", "length", "distance to 5 points", "largest coordinate"),
+    shift=reals(-1, 1),
+)
+def band_has_little_mass(rng, d, kind, shift):
+    g = lipschitz_function(kind, rng, d)
+    # A lower bound on E|g| narrows the band and loosens the bound, so it cannot raise a false alarm.
+    rho = max(0, expectation(np.abs(g(gaussian(rng, 5000, d)) + shift), variance_proxy=1 / d).low)
+    return probability(np.abs(g(gaussian(rng, 5000, d)) + shift) <= rho / 2) <= 2 * np.exp(-d * rho**2 / 8)
+
+
+@claim(
+    source=restated("Theorem 13 (Eq 8)"),
+    relation="instance",
+    note="With J = 1, classes on the sphere that fit any labels meet Eq 8 at K = 1; this reports what they need.",
+    family=options("linear", "bumps"),
+    n=integers(1, 10_000),
+    d=integers(2, 300),
+    scale=reals(0.001, 10),
+)
+def theorem_13_constant(family, n, d, scale):
+    if family == "linear":
+        assume(n <= d)
+        p, W, S = d, 2, special.gamma(d / 2) / (np.sqrt(np.pi) * special.gamma((d + 1) / 2))
+    else:
+        p, W, S = n * d, 2 * np.sqrt(n), (1 - n * np.exp(-d / 8)) / 2
+    assume(S > 0)
+    c = d / (d - 1)
+    smooth = np.sqrt(c * p * np.log(1 + 60 * W / scale) / (n * d)) / S
+    return largest("K", 1 / max(1 / np.sqrt(n), smooth, 2 * np.exp(-d * S**2 / (8 * c)), scale / S)) <= 1
+
+
+@claim(
+    source=restated("App F"),
+    relation="statement",
+    note="With L-Lipschitz scores the multi-class co-margin is 2L-Lipschitz, so Eq 7 carries over with a factor 2.",
+    scored=multi_class_clouds(),
+)
+def multi_class_co_margin_bound(scored):
+    cloud, g = scored
+    L = max(lipschitz_constant(values=score, distances=cloud.distances) for score in g.T)
+    return 2 * L * margins(labels=cloud.labels, distances=cloud.distances) >= co_margins(g, cloud.labels)
+
+
+@claim(
+    source=restated("App F"),
+    relation="number",
+    note="Two scores can close on each other at full speed, so the factor 2 cannot be lowered to 1.9.",
+    expect="fails",
+    scored=multi_class_clouds(),
+)
+def multi_class_co_margin_factor_is_sharp(scored):
+    cloud, g = scored
+    L = max(lipschitz_constant(values=score, distances=cloud.distances) for score in g.T)
+    return 1.9 * L * margins(labels=cloud.labels, distances=cloud.distances) >= co_margins(g, cloud.labels)
