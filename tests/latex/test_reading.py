@@ -93,7 +93,8 @@ SEQUENCE_READINGS = r"""
 \sum_{t=1}^T \frac{a_t}{\sqrt{\sum_{s=1}^t a_s}} > 0  ::  sum(a[t]/sqrt(sum(a[s] for s in 1..t)) for t in 1..T) > 0
 \sum_{t=1}^{T} g_{t,i}^2 \le \|g_T\|_{V_T^{-1}}  ::  sum(g[t, i]^2 for t in 1..T) <= sqrt(g[T] @ inv(V[T]) @ g[T])
 \sum_{1 \le i < j \le T} a_i b_j > 0  ::  sum(a[i]*b[j] for i in 1..T for j in (i + 1)..T) > 0
-\sum_{\substack{s=1 \\ s \ne 2}}^T a_s > \max_{t \in [T]} b_t  ::  sum(a[s] for s in 1..T if s != 2) > max(b[t] for t in 1..T)
+\sum_{\substack{s=1 \\ s \ne 2}}^T a_s > 0  ::  sum(a[s] for s in 1..T if s != 2) > 0
+\max_{t \in [T]} b_t \ge \min_{1 \le t < T} b_t  ::  max(b[t] for t in 1..T) >= min(b[t] for t in 1..(T - 1))
 a_t \le b_t, \quad \forall t \in [T]  ::  all(a[t] <= b[t] for t in 1..T)
 \forall s, t \in [T]: a_s \le b_t  ::  all(a[s] <= b[t] for s in 1..T for t in 1..T)
 \sum_t g_t g_t^T \preceq V_T  ::  loewner(sum(outer(g[t], g[t]) for t in 1..T), V[T])

@@ -192,7 +192,9 @@ def _inner_product(reading: Reading, group: Node, weight: Node | None) -> Expr:
     return reading.call(group, "dot", x, y)
 
 
-def transposed(reading: Reading, node: Node, expr: Expr) -> Call:
+def transposed(reading: Reading, node: Node, expr: Expr) -> Expr:
+    if isinstance(expr, Call) and expr.head == "T":
+        return expr.args[0]
     # The reader tells this operator from a function named T by the text at its place.
     place = reading.place(node)
     return Call("T", (expr,), place=None if reading.text.startswith("T", place.offset) else place)

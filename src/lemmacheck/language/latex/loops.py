@@ -139,7 +139,7 @@ def _ranges(
     """The indices that a clause brings in, each with its range if that is given, and whether the clause filters."""
     terms, relations = (clause.children[::2], clause.children[1::2]) if kind(clause) == "chain" else ([clause], [])
     names = [_index(term) for term in terms]
-    if names[0] and names[0] not in bound and relations:
+    if names[0] and relations and (not bound or names[0] not in reading.scope):
         source = None
         if relations == [r"\in"]:
             source = _set(reading, terms[1])
@@ -151,7 +151,7 @@ def _ranges(
             return [(name, source) for name in (*waiting, names[0])], False
     if "" in relations:
         raise reading.error(clause, "cannot read this range", _HOW)
-    inner = [name for name in names[1:-1] if name and name not in bound]
+    inner = [name for name in names[1:-1] if name and not (bound and reading.knows(name))]
     if inner and len(inner) == len(names) - 2 and set(relations) <= {"<", "<="} and not waiting:
         ends = [reading.value(terms[0]), *map(Name, inner)]
         top = reading.value(terms[-1])

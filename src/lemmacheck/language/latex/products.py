@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from lemmacheck.language.latex import factors, functions
@@ -41,7 +42,7 @@ def product(reading: Reading, row: list[Node], sign: Node | None = None) -> Expr
             expr = unit(reading, row)
             pieces.append(_Piece(operator, node, reading.call(sign, "neg", expr) if sign == "-" else expr))
             sign = None
-    for before, piece in zip(pieces, pieces[1:], strict=False):
+    for before, piece in pairwise(pieces):
         _refuse_two_readings(reading, before, piece)
     return _multiplied(reading, pieces)
 
@@ -56,6 +57,8 @@ def unit(reading: Reading, row: list[Node]) -> Expr:
 def _refuse_two_readings(reading: Reading, before: _Piece, piece: _Piece) -> None:
     if piece.operator is not None:
         return
+    if before.operator == "o" and reading.rank(before.expr) and reading.rank(piece.expr):
+        raise reading.error(piece.node, "a product after an entrywise one has two readings", "Add brackets.")
     if before.operator in ("/", "%"):
         remedy = r"Write \frac{a}{b c} or \frac{a}{b} c, or add brackets."
         raise reading.error(piece.node, "a product after a division has two readings", remedy)
@@ -122,8 +125,9 @@ def _times(reading: Reading, left: Expr, piece: _Piece) -> Expr:
     if piece.operator in ("/", "%"):
         return reading.call(node, str(piece.operator), left, right)
     if piece.operator == "o":
-        if 0 in ranks and reading.text.startswith(r"\circ", node.start_pos):
-            raise reading.error(node, r"\circ is read between arrays only", "Write a composition as f(g(x)).")
+        if ranks[0] == 0:
+            remedy = "Declare the arrays, and bracket the entrywise product. Write a composition as f(g(x))."
+            raise reading.error(node, "an entrywise product needs an array on its left", remedy)
         return reading.call(node, "hadamard" if ranks == (2, 2) else "*", left, right)
     if 0 in ranks or ranks == (None, None):
         return reading.call(node, "*", left, right)

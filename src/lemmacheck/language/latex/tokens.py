@@ -29,8 +29,8 @@ _PIECE = re.compile(
     | (?P<entrywise>\^\s*\{{\s*\\(?:odot|circ)(?![A-Za-z]))
     | (?P<annotated>\\(?:overset|underset|stackrel)\s*\{{(?:[^{{}}]|\{{(?:[^{{}}]|\{{[^{{}}]*\}})*\}})*\}}\s*
         (?:\{{\s*(?P<braced>\\[A-Za-z]+|[<=>])\s*\}}|(?P<bare>\\[A-Za-z]+|[<=>])))
-    | (?P<upright>(?:{_UPRIGHT})\*?\s*\{{(?P<words>(?:[^{{}}]|\{{[^{{}}]*\}})*)\}}|\{{\s*\\(?:rm|sf)\s(?P<old>[^{{}}]*)\}}
-        |\\mathrm\s+(?P<single>[A-Za-z]))
+    | (?P<upright>(?:{_UPRIGHT})\*?\s*\{{(?P<words>(?:[^{{}}]|\{{[^{{}}]*\}})*)\}}
+        |\{{\s*\\(?:rm|sf)\s(?P<old>[^{{}}]*)\}}|\\mathrm\s+(?P<single>[A-Za-z]))
     | (?P<font>\{{\s*\\(?P<face>bf|cal)(?![A-Za-z]))
     | (?P<sized>\\(?P<size>left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\s*(?P<bracket>\\[A-Za-z]+|\\?.))
     | (?P<number>[0-9]{{1,3}}(?:(?:\{{,\}}|\\,)[0-9]{{3}})+(?![0-9])|[0-9]+(?:\.[0-9]+)?|\.[0-9]+)

@@ -13,8 +13,10 @@ ACCENTS = {rf"\{name}": name for name in ("hat", "tilde", "bar", "dot", "ddot", 
 ACCENTS |= {r"\widehat": "hat", r"\widetilde": "tilde", r"\overline": "bar"}
 FONTS = {r"\mathcal": "cal", r"\mathscr": "scr", r"\mathfrak": "frak", r"\mathbb": "bb", r"\mathbbm": "bb"}
 FONTS |= {r"\mathds": "bb", **dict.fromkeys((r"\mathbf", r"\bm", r"\boldsymbol", r"\pmb", r"\vec"), "")}
-UPRIGHT = (r"\mathrm", r"\operatorname", r"\text", r"\textrm", r"\textnormal", r"\textup", r"\textit", r"\mathit")
-UPRIGHT += (r"\mathsf", r"\mathtt", r"\texttt", r"\textsf", r"\mbox")  # type: ignore[assignment]
+UPRIGHT = (
+    *(r"\mathrm", r"\operatorname", r"\text", r"\textrm", r"\textnormal", r"\textup", r"\textit", r"\mathit"),
+    *(r"\mathsf", r"\mathtt", r"\texttt", r"\textsf", r"\mbox"),
+)
 
 RELATIONS = {
     **dict.fromkeys((r"\le", r"\leq", r"\leqslant", r"\leqq", "<=", "≤", "⩽"), "<="),
@@ -77,8 +79,10 @@ PHRASES = {
     **{"and": ("AND", "and"), "or": ("OR", "or"), "not": ("NOT", "not"), "implies": ("IMPLIES", "implies")},
     **dict.fromkeys(("for all", "for every", "for each", "for any"), ("QUANTIFIER", "all")),
 }
-IGNORED = frozenset(
-    [r"\,", r"\;", r"\:", r"\!", r"\>", r"~", r"\displaystyle", r"\textstyle", r"\scriptstyle", r"\limits", r"\nolimits", r"\nonumber", r"\notag", r"\enspace", r"\thinspace", r"\allowbreak", r"\mathstrut", r"\substack", r"\mathop", r"\mathrel", r"\mathbin", r"\boxed", r"\underbrace", r"\overbrace", r"\qedhere"]
+IGNORED = (
+    *(r"\,", r"\;", r"\:", r"\!", r"\>", "~", r"\enspace", r"\thinspace", r"\allowbreak", r"\mathstrut"),
+    *(r"\displaystyle", r"\textstyle", r"\scriptstyle", r"\limits", r"\nolimits", r"\nonumber", r"\notag"),
+    *(r"\substack", r"\mathop", r"\mathrel", r"\mathbin", r"\boxed", r"\underbrace", r"\overbrace", r"\qedhere"),
 )
 
 ADVICE = {
