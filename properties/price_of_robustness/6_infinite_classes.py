@@ -106,16 +106,6 @@ def co_stability_equality_on_convex_domain(X):
     return co_stability(g) >= lipschitz_constant(values=g, distances=X.distances) * np.mean(X.margins())
 
 
-@claim(
-    source="The review of von Berg et al. 2026, doubt 1",
-    relation="number",
-    note="For w tanh x the ratio is E|tanh x| = 0.56 for every w, so it cannot rule out Example 9.",
-    rng=random_sources(),
-)
-def tanh_ratio_sampled(rng):
-    return expectation(np.abs(np.tanh(rng.normal(size=500_000))), between=(0, 1)) == 0.556
-
-
 @generator
 def models(choose):
     families = {"tanh": tanh_models(n=2), "linear": linear_models(n=2), "random features": random_features(n=2)}

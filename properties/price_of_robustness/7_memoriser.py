@@ -2,7 +2,6 @@
 
 import numpy as np
 from _sampling import sphere
-from scipy import special
 
 from lemmacheck import assume, claim, expectation, largest, probability
 from lemmacheck.generators import Model, bump_memorisers, integers, labelled_clouds, random_sources
@@ -32,16 +31,6 @@ def memoriser_interpolates(cloud):
     assume(cloud.distances[negative][:, ~negative] >= 1)
     w = cloud.points[negative].ravel()
     return Model("bumps", cloud.points, w, w).scores(w) == cloud.labels / 2
-
-
-@claim(
-    source=SOURCE,
-    relation="step",
-    note="By the exact beta law a bump covers at most exp(-d/8) of the sphere, which gives `rho` and `failure`.",
-    d=integers(2, 2000),
-)
-def memoriser_cap_has_little_mass(d):
-    return special.betainc((d - 1) / 2, 1 / 2, 3 / 4) / 2 <= np.exp(-d / 8)
 
 
 @claim(

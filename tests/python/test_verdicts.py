@@ -227,6 +227,8 @@ def test_any_strategy_gives_a_witness_that_replays(strategy, number):
     assert verdict.kind == "refuted"
     assert certify(at_most_three, verdict.witness).outcome == "violated"
     assert number(at_most_three.objects_at(verdict.witness)["x"]) > 3
+    with pytest.raises(ClaimError, match="not the ones"):
+        certify(at_most_three, verdict.witness | {"x": "100"})
 
 
 def test_a_value_with_no_written_form_is_run_as_it_is():

@@ -2,8 +2,10 @@
 
 import ast
 import inspect
+import json
 import os
 import traceback
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -26,7 +28,8 @@ from lemmacheck.python.traced import Traced
 from lemmacheck.store import shown
 from lemmacheck.tables import details
 
-KEYS = ("source", "note", "relation", "expect", "witness", "effort")
+KEYS = ("source", "note", "relation", "expect", "witness", "effort", "uses")
+CHECKSUM = "drawn.checksum"
 
 
 class Uncertifiable(TooLarge):
@@ -66,6 +69,10 @@ class PythonClaim(Claim):
             return self.id
         return wording.wording_of(self.function, self.definition, list(self.strategies))
 
+    @cached_property
+    def fingerprint(self) -> str:
+        return super().fingerprint
+
     @property
     def source_text(self) -> str:
         """The function as it was typed, with its decorator."""
@@ -88,6 +95,8 @@ class PythonClaim(Claim):
             return self._inputs(FromWitness(witness), self._read(witness, traced=False))
 
     def instance_at(self, witness: Witness) -> Instance:
+        if any(witness.get(key) != value for key, value in self._sealed(witness).items()):
+            raise BadWitness("its values are not the ones that the strategies drew", "Delete the witness.")
         try:
             trace = self.trace(FromWitness(witness), witness)
         except Untraceable as error:
@@ -95,6 +104,12 @@ class PythonClaim(Claim):
         if trace.rounding:
             raise Uncertifiable(f"{trace.rounding} may be rounded")
         return trace.instance
+
+    def _sealed(self, texts: Witness) -> Witness:
+        """The drawn values with a checksum, since a strategy cannot tell whether an edited value is in its range."""
+        values = {name: FromWitness(texts).given(name) for name in self.drawn}
+        checksum = zlib.crc32(json.dumps([self.fingerprint, values], sort_keys=True).encode())
+        return values | {CHECKSUM: str(checksum)} if values else {}
 
     def _read(self, witness: Witness, traced: bool) -> dict[str, Any]:
         texts = {name: FromWitness(witness).given(name) for name in self.drawn}
@@ -128,7 +143,7 @@ class PythonClaim(Claim):
                 raise Untraceable(reason, self._place(error)[1]) from None
         if run.has_infinity and INFINITY in graph.variables_in(*relations, *run.assumptions, *dict(figures).values()):
             raise Untraceable("it computes with infinity; use np.inf only to mask entries from a minimum or maximum")
-        fixed = {name: texts[name] for name in self.drawn} | source.fixed
+        fixed = self._sealed(texts) | source.fixed
         reals = [] if source.pinned else list(source.continuous.values())
         variables = tuple(Variable(choice.name, "real", choice.shape) for choice in reals)
         bounds = [
@@ -180,7 +195,7 @@ def claim(function: Any = None, /, **keys: Any) -> Any:
     """Makes a claim of a function that returns a relation, or several, which hold in every entry.
 
     Give a generator or a Hypothesis strategy for each parameter, and any of the keys source, note, relation, expect,
-    witness and effort. The id is the function's name with hyphens.
+    witness, effort and uses. The id is the function's name with hyphens.
     """
     if function is None:
         return lambda decorated: claim(decorated, **keys)

@@ -21,7 +21,7 @@ def claims_in_module(path: Path, file: str) -> list[Claim | ClaimError]:
     source = path.read_bytes()
     module = types.ModuleType(f"claims_{path.stem}_{hashlib.sha256(os.fsencode(location)).hexdigest()[:8]}")
     module.__file__, sys.modules[module.__name__] = location, module
-    rewriting.claim_folders.append(os.path.dirname(location) + os.sep)
+    rewriting.claim_folders.append(os.path.dirname(location))
     linecache.checkcache(location)
     found: list[Claim | ClaimError] = []
     outer, claims.collected = claims.collected, found

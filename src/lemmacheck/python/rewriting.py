@@ -10,6 +10,7 @@ import functools
 import linecache
 import math
 import operator
+import os
 import sys
 import sysconfig
 import types
@@ -33,6 +34,10 @@ _LIBRARIES = tuple(sysconfig.get_paths()[key] for key in ("stdlib", "purelib", "
 claim_folders: list[str] = []
 
 
+def is_beside_a_claim(file: str) -> bool:
+    return os.path.dirname(file) in claim_folders
+
+
 def is_users(function: Any) -> bool:
     """Whether a function is part of what a claim says, and not of a library that it calls."""
     if not isinstance(function, types.FunctionType):
@@ -40,7 +45,7 @@ def is_users(function: Any) -> bool:
     module, file = function.__globals__.get("__name__", ""), function.__code__.co_filename
     if module.startswith("lemmacheck."):
         return module.startswith("lemmacheck.generators")
-    return file.startswith(tuple(claim_folders)) or not (file.startswith(_LIBRARIES) or "-packages/" in file)
+    return is_beside_a_claim(file) or not (file.startswith(_LIBRARIES) or "-packages/" in file)
 
 
 def _hook(name: str, *args: ast.expr) -> ast.Call:

@@ -16,7 +16,9 @@ from lemmacheck.python import rules
 from lemmacheck.python.operands import MOST_ENTRIES, broadcast, node_of, number, truth
 from lemmacheck.python.runs import Untraceable, current, note_rounding
 
-_NO_TRUTH = "a traced value has no truth value; write np.where for `if`, and &, | and ~ for `and`, `or` and `not`"
+_NO_TRUTH = (
+    "a traced value has no truth value; write np.where for `if`, and &, | and ~ for `and`, `or`, `not` and a < b < c"
+)
 _NO_NUMBER = "a traced value cannot become a plain number; keep to NumPy's functions, and np.stack to build arrays"
 _NO_INDEX = "a traced value cannot be an index or a mask; select with np.where"
 _METHODS = ("sum", "prod", "mean", "min", "max", "all", "any", "var", "std", "cumsum", "cumprod", "clip", "dot")

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from lemmacheck.python.rewriting import is_users
+from lemmacheck.python.choices import recipe_of
+from lemmacheck.python.rewriting import is_beside_a_claim, is_users
 
 _parsed = functools.cache(ast.parse)
 
@@ -77,6 +78,8 @@ def wording_of(function: Any, definition: Definition, inputs: list[str]) -> dict
 
 
 def _collect(nodes: list[Any], function: Any, definition: Definition, uses: dict[str, Any]) -> None:
+    from hypothesis.strategies import SearchStrategy
+
     for name in [part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)]:
         value, key = function.__globals__.get(name), f"uses {name}"
         value = getattr(value, "__wrapped__", value)
@@ -87,6 +90,10 @@ def _collect(nodes: list[Any], function: Any, definition: Definition, uses: dict
             _collect(assigned, function, definition, uses)
         elif isinstance(value, (int, float, Fraction)):
             uses[key] = str(value)
+        elif isinstance(value, types.ModuleType) and is_beside_a_claim(file := getattr(value, "__file__", None) or ""):
+            uses[key] = _outline(_parsed("".join(linecache.getlines(file))).body)
+        elif isinstance(value, SearchStrategy) and not recipe_of(value):
+            uses[key] = repr(value)
         elif is_users(value) and not value.__module__.startswith("lemmacheck.") and (inner := definition_of(value)):
             parts = [*inner.tree.args.defaults, *filter(None, inner.tree.args.kw_defaults), *inner.body]
             uses[key] = _outline(parts)

@@ -1,6 +1,5 @@
 """Searches a Python claim: draw a structure, trace the function on it, and explore its reals in batches."""
 
-import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -15,7 +14,7 @@ from lemmacheck.findings import Findings
 from lemmacheck.language import graph
 from lemmacheck.language.instance import Witness
 from lemmacheck.python import drawn
-from lemmacheck.python.claims import PythonClaim, Trace
+from lemmacheck.python.claims import CHECKSUM, PythonClaim, Trace
 from lemmacheck.python.runs import Rejected, Run, Untraceable
 from lemmacheck.python.sources import AtRandom, FromWitness, InOrder, Recorded
 from lemmacheck.python.statistics import FALSE_ALARM_RATE, SAMPLED
@@ -254,7 +253,7 @@ class _Search:
         return _failure(certificate) if is_real or certificate.outcome == "undefined" else ""
 
     def suspect(self, findings: Findings, point: Witness, method: str, why: str) -> None:
-        where = ", ".join(itertools.starmap(lambda name, value: f"{name} = {nested(value)[:200]}", point.items()))
+        where = ", ".join(f"{name} = {nested(value)[:200]}" for name, value in point.items() if name != CHECKSUM)
         findings.suspicion = f"It fails{f' at {where}' if where else ''}: {why}. {self.caveat()}".strip()
         findings.method = method
 
