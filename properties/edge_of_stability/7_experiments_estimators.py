@@ -1,0 +1,65 @@
+"""How Tuci et al. 2026 estimate SD from minibatches. Each row of `exponents` is one minibatch's log|1 - ηα|."""
+
+import numpy as np
+
+from lemmacheck import claim
+from lemmacheck.generators import integers, minibatch_spectra, spectra
+from lemmacheck.instruments import sharpness_dimension as SD
+
+SOURCE = "Tuci et al. 2026, the text on stochastic Lanczos quadrature, with Eqs 81 to 88 as transcribed"
+
+
+def by_rank(exponents):
+    """SD as it is defined: the mean is taken of the largest exponent, of the second largest, and so on."""
+    return SD(np.mean(exponents, axis=0))
+
+
+def pooled(exponents):
+    """What SD-SLQ tends to as its runs and steps grow: the formula on one density of all minibatches' exponents."""
+    return SD(np.ravel(exponents)) / len(exponents)
+
+
+@claim(
+    source=SOURCE,
+    relation="statement",
+    note="Pooling lets one minibatch's expansion pay for another's directions, so it estimates another number than SD.",
+    expect="fails",
+    exponents=minibatch_spectra(),
+)
+def pooled_spectra_equal_rank_average(exponents):
+    return pooled(exponents) == by_rank(exponents)
+
+
+@claim(
+    source=SOURCE,
+    relation="repair",
+    note="Pooling errs only upwards, which is the safe side for an upper bound on the gap.",
+    effort=0.2,
+    exponents=minibatch_spectra(),
+)
+def pooled_spectra_bound_rank_average(exponents):
+    return pooled(exponents) >= by_rank(exponents)
+
+
+@claim(
+    source=SOURCE,
+    relation="repair",
+    note="The two agree when all minibatches have one spectrum, so the difference comes from minibatch noise alone.",
+    effort=0.15,
+    lam=spectra(d=(1, 5)),
+    batches=integers(2, 4),
+)
+def pooling_is_exact_without_noise(lam, batches):
+    exponents = np.stack([lam] * batches)
+    return pooled(exponents) == by_rank(exponents)
+
+
+@claim(
+    source=SOURCE,
+    relation="instance",
+    note="Read as the mean of each minibatch's own SD, the phrase “in expectation” does not fit the estimator either.",
+    expect="fails",
+    exponents=minibatch_spectra(),
+)
+def pooled_spectra_equal_mean_dimension(exponents):
+    return pooled(exponents) == sum(SD(row) for row in exponents) / len(exponents)
