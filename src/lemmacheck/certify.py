@@ -1,5 +1,6 @@
 """The only maker of certificates. A witness is judged from its text, in exact or ball arithmetic."""
 
+import functools
 import math
 import re
 from collections.abc import Mapping
@@ -113,6 +114,7 @@ def _parsed(variable: Variable, witness: Witness) -> np.ndarray:
     return boxed(entries, variable.shape)
 
 
+@functools.lru_cache(maxsize=512)
 def _entry(text: str, field: str) -> Any:
     plain = _FRACTION.fullmatch(text)
     return fmpq(fmpz(plain[1]), fmpz(plain[2] or 1)) if plain else constant_node(text, field)

@@ -17,6 +17,11 @@ from lemmacheck.language.graph import Node
 
 Rule: TypeAlias = Callable[..., np.ndarray]
 _ASYMMETRY = 1e-7
+# Nanoseconds for each entry.
+_FACTORISED = {"det": 20, "inv": 60, "eig": 70, "expm": 150, "sqrtm": 150, "logm": 150}
+_SLOW = dict.fromkeys(["exp", "log", "sqrt", "sinh", "cosh", "tanh", "where"], 6)
+_SLOW |= dict.fromkeys(["pow", "sin", "cos", "tan", "asin", "acos", "atan", "erf", "erfc", "gamma", "sort"], 20)
+_PANELS = 12
 
 
 class Program:
@@ -35,6 +40,9 @@ class Program:
                     self.constants[node] = rule(node)(*[self.constants[arg] for arg in node.args])
                 else:
                     self.steps.append((node, rule(node)))
+        # A run takes about `overhead + per_point * batch` steps of a Budget.
+        self.overhead = sum(0.03 if node.op in _FACTORISED else 0.002 for node, _ in self.steps)
+        self.per_point = 1e-6 * sum(_nanoseconds(node) for node, _ in self.steps)
 
     def run(self, inputs: Mapping[str, np.ndarray]) -> dict[Node, np.ndarray]:
         """The value of every node. Each input has its variable's shape, and then the batch."""
@@ -43,6 +51,19 @@ class Program:
             for node, step in self.steps:
                 values[node] = step(*[values[arg] for arg in node.args])
         return values
+
+
+def _nanoseconds(node: Node) -> float:
+    rows = node.args[0].shape[0] if node.args[0].shape else 1
+    if node.op in _FACTORISED:
+        return _FACTORISED[node.op] * rows**2 * (1 + rows / 60)
+    if node.op in ("matmul", "distances"):
+        return 10 + node.size * (2 + node.args[0].shape[1] / (12 if node.op == "matmul" else 1))
+    if node.op == "integral":
+        return 12 * _PANELS * (10 + sum(_nanoseconds(part) for part in graph.order([node.data.body]) if part.args))
+    entries = node.size if node.op == "gather" else max(node.size, *[arg.size for arg in node.args])
+    is_square = node.op == "pow" and node.args[1].value in (2, 3, 4)
+    return entries * (2 if is_square else _SLOW.get(node.op, 0.7))
 
 
 def to_float(value: Fraction | bool) -> float:
@@ -76,6 +97,8 @@ def rule(node: Node) -> Rule:
             where, size = np.array(data, dtype=np.intp).reshape(shape), node.args[0].size
             index: Any = where if shape else data[0]
             return lambda a: a.reshape(size, a.shape[-1])[index]
+        case "integral":
+            return _integral(data)
         case "join":
             return functools.partial(_join, shape)
         case "erf" | "erfc" | "gamma" | "binomial":
@@ -128,6 +151,25 @@ def _special(op: str) -> Rule:
     if op == "binomial":
         return lambda n, k: np.where((n >= 0) & (n % 1 == 0) & (k % 1 == 0), np.rint(special.comb(n, k)), np.nan)
     return getattr(special, op)
+
+
+def _integral(integrand: graph.Integrand) -> Rule:
+    """Gauss-Legendre on panels, after a substitution that tames a root at the lower end or an infinite upper one."""
+    program, (nodes, weights) = Program([integrand.body]), np.polynomial.legendre.leggauss(12)
+    t = ((np.arange(_PANELS)[:, None] + (nodes + 1) / 2) / _PANELS).reshape(-1, 1)
+    offset, slope = (t / (1 - t)) ** 2, 2 * t / (1 - t) ** 3
+    if not integrand.infinite:
+        offset, slope = t**2, 2 * t
+    weighted = slope * np.tile(weights, _PANELS)[:, None] / (2 * _PANELS)
+
+    def integrate(low: np.ndarray, high: np.ndarray, *parameters: np.ndarray) -> np.ndarray:
+        width = 1 if integrand.infinite else high - low
+        inputs = dict(zip(integrand.parameters, parameters, strict=True)) | {integrand.over: low + width * offset}
+        heights = program.run(inputs)[integrand.body] * weighted
+        # Far out, a factor that overflows meets one that underflows.
+        return width * np.where(integrand.infinite & (offset > 25) & np.isnan(heights), 0, heights).sum(0)
+
+    return integrate
 
 
 def _join(shape: graph.Shape, *parts: np.ndarray) -> np.ndarray:

@@ -1,13 +1,96 @@
-"""Turns floats into exact witnesses."""
+"""Turns nominated points into exact witnesses, and hands them to `certify`."""
 
-from fractions import Fraction
+from collections.abc import Mapping
 
 import numpy as np
+from flint import ctx
 
-from lemmacheck.certify import certify
+from lemmacheck.backends.exact import PRECISIONS, Arithmetic
+from lemmacheck.certify import Certificate, certify
+from lemmacheck.claims import Claim
+from lemmacheck.errors import ClaimError
+from lemmacheck.findings import Findings
+from lemmacheck.language import graph
+from lemmacheck.language.entries import boxed
+from lemmacheck.language.instance import Instance, Witness
+from lemmacheck.language.operations import OPERATIONS
+from lemmacheck.search.charts import Chart, plan
+from lemmacheck.search.numbers import Unwritable, from_float
+from lemmacheck.search.placing import Layout
+from lemmacheck.search.settling import Settler
+
+WORKING_BITS = 256
+FULL = 17
 
 
-def nominate(claim, instance, point, findings, method):
-    text = np.frompyfunc(lambda x: str(Fraction(x).limit_denominator(10**9)), 1, 1)
-    witness = {name: np.asarray(text(x)).tolist() for name, x in point.items()}
-    return findings.record(certify(claim, witness, instance=instance, most_bits=512), method)
+class Judge:
+    """Certifies points of one instance, and counts the steps that this takes."""
+
+    def __init__(self, claim: Claim, instance: Instance) -> None:
+        self.claim, self.instance = claim, instance
+        self.chart = plan(instance.variables, instance.assumptions)
+        self.layout = Layout(instance.variables)
+        self.cost = 0.12 + 0.02 * self.layout.size + sum(map(_exact_cost, graph.order(self.conditions())))
+        self.spent = self.chart.effort
+
+    def conditions(self) -> list[graph.Node]:
+        return [*self.instance.memberships, *self.instance.assumptions, self.instance.goal]
+
+    def exactly(
+        self,
+        wishes: np.ndarray,
+        chart: Chart | None = None,
+        *,
+        reach: float = 0,
+        digits: int = FULL,
+        most_bits: int = PRECISIONS[-2],
+    ) -> Certificate | None:
+        """The certificate of the admissible point nearest to flat exact wishes, if that point can be written."""
+        self.spent += self.cost
+        try:
+            with ctx.workprec(WORKING_BITS), np.errstate(all="ignore"):
+                settler = Settler(chart or self.chart, Arithmetic(), reach, digits)
+                witness = settler.witness(settler.settle(wishes))
+            self.spent += 0.006 * sum(len(text) for text in texts_in(witness) if "(" in text or "^" in text)
+            certificate = certify(self.claim, witness, instance=self.instance, most_bits=most_bits)
+        except (Unwritable, ClaimError):
+            return None
+        self.spent += 4 * self.cost * (certificate.outcome == "undecided")
+        return certificate
+
+    def near(self, flat: np.ndarray, digits: int = FULL, chart: Chart | None = None) -> Certificate | None:
+        """The same for flat floats, rounded to some digits."""
+        if not np.isfinite(flat).all():
+            return None
+        reach = 0 if digits >= FULL else 10.0**-digits
+        return self.exactly(rounded_point(flat, digits), chart, reach=reach, digits=digits)
+
+
+def texts_in(witness: Witness) -> list[str]:
+    return [str(text) for value in witness.values() for text in np.array(value, object).flat]
+
+
+def rounded_point(flat: np.ndarray, digits: int) -> np.ndarray:
+    """Rounding to few digits also turns entries that are tiny beside the others into zeros."""
+    if digits < 12:
+        flat = np.where(np.abs(flat) < 10.0 ** (-2 * digits) * min(1, np.abs(flat).max(initial=0)), 0, flat)
+    return boxed([from_float(x, digits) for x in flat.tolist()], flat.shape)
+
+
+def _exact_cost(node: graph.Node) -> float:
+    if OPERATIONS[node.op].family == "matrix":
+        size = node.args[0].shape[0]
+        return 0.02 + (0.0004 if node.op == "matmul" else 0.006 if node.op in ("det", "inv") else 0.02) * size**3
+    if node.op == "integral":
+        return 5
+    entries = max([node.size, *[arg.size for arg in node.args if node.op != "gather"]])
+    return 0.006 + 0.003 * entries * (node.op not in ("gather", "join", "var"))
+
+
+def nominate(
+    claim: Claim, instance: Instance, point: Mapping[str, np.ndarray], findings: Findings, method: str
+) -> bool:
+    """Records what is certified at an exact point near this one, and tells whether the claim is now refuted."""
+    judge = Judge(claim, instance)
+    flat = judge.layout.joined(dict(point)).astype(float)
+    return any((found := judge.near(flat, digits)) and findings.record(found, method) for digits in (13, FULL, 5))

@@ -1,0 +1,127 @@
+"""Searches in ball arithmetic, for violations beyond the range or below the precision of floats."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import ctx
+
+from lemmacheck.backends import exact
+from lemmacheck.backends.exact import Arithmetic
+from lemmacheck.certify import judge
+from lemmacheck.language import graph
+from lemmacheck.language.entries import boxed
+from lemmacheck.language.graph import Node
+from lemmacheck.search.isolation import ABOVE, BELOW
+from lemmacheck.search.landscape import NO_VALUE, OUTSIDE, TIE, Gauge, Log
+from lemmacheck.search.margins import oriented
+from lemmacheck.search.numbers import Unwritable, from_float, power_of_ten
+from lemmacheck.search.settling import Inside, Settler
+from lemmacheck.search.snapping import Judge
+
+_STAY, _NUDGE, _FROM_BELOW, _FROM_ABOVE = range(4)
+_DRAWS, _LONGEST_CLIMB, _PATIENCE = 14, 150, 10
+_LEAST_BITS, _MOST_BITS = 128, 1536
+
+
+class Probe(NamedTuple):
+    """Each entry stays at its anchor, or lies 10^exponent from it or from one of its limits."""
+
+    anchors: np.ndarray
+    modes: np.ndarray
+    signs: np.ndarray
+    exponents: np.ndarray
+
+
+class PreciseSearch:
+    def __init__(self, certifier: Judge, gauge: Gauge, log: Log, rng: np.random.Generator) -> None:
+        self.certifier, self.gauge, self.log, self.rng = certifier, gauge, log, rng
+
+    def around(self, anchors: np.ndarray) -> Iterator[np.ndarray | None]:
+        """Draws probes and climbs from the best. After each, yields its exact wishes if they are worth certifying."""
+        best, least = None, TIE
+        for _ in range(_DRAWS):
+            score, wishes = self.scored(probe := self.drawn(anchors))
+            yield wishes
+            # A margin that is next to nothing comes from a limit where both sides agree.
+            if 1e-12 < score < least:
+                best, least = probe, score
+        stride, waited = 0.3, 0
+        for _ in range(_LONGEST_CLIMB):
+            if best is None or waited > _PATIENCE or least < 1e-13:
+                return
+            score, wishes = self.scored(probe := self.moved(best, stride))
+            yield wishes
+            waited = 0 if score < least * 0.99 else waited + 1
+            stride = min(1.0, stride * (1.8 if score < least else 0.65))
+            if score < least:
+                best, least = probe, score
+
+    def drawn(self, anchors: np.ndarray) -> Probe:
+        rng, size = self.rng, len(anchors)
+        is_local = rng.random() < 0.4
+        if is_local:
+            modes = np.where(rng.random(size) < 0.75, _NUDGE, _STAY)
+            scale = -(10 ** rng.uniform(0.3, 1.4))
+        else:
+            modes = rng.choice([_FROM_BELOW, _FROM_BELOW, _FROM_ABOVE], size) * (rng.random(size) < rng.random())
+            scale = math.sinh(rng.uniform(1.5, 7) if rng.random() < 0.8 else rng.uniform(7, 12)) * rng.choice([1, -1])
+        if not modes.any():
+            modes[rng.integers(size)] = _NUDGE if is_local else rng.choice([_FROM_BELOW, _FROM_BELOW, _FROM_ABOVE])
+        rates = rng.choice([1, 1, 1, 1, 1, 1, 2, 0.5] + [-1] * (not is_local), size)
+        return Probe(anchors, modes, rng.choice([1, -1], size), scale * rates + rng.standard_normal(size) / 2)
+
+    def moved(self, probe: Probe, stride: float) -> Probe:
+        noise = self.rng.standard_normal(len(probe.modes) + 1) * stride
+        if self.rng.random() < 0.5 or np.count_nonzero(probe.modes) == 1:
+            return probe._replace(exponents=np.clip(probe.exponents * math.exp(noise[-1]), -1e6, 1e6))
+        return probe._replace(exponents=probe.exponents + noise[:-1])
+
+    def scored(self, probe: Probe) -> tuple[float, np.ndarray | None]:
+        bits = int(np.clip(_LEAST_BITS + 14 * np.abs(probe.exponents[probe.modes > 0]).max(), 0, _MOST_BITS))
+        self.log.spent += self.certifier.cost * (1 + bits / 2000)
+        with ctx.workprec(bits), np.errstate(all="ignore"):
+            arithmetic, values = Arithmetic(settle_ties=False), dict[Node, Any]()
+            wishes = boxed([_wish(*entry, arithmetic) for entry in zip(*probe, strict=True)], probe.anchors.shape)
+            settler = Settler(self.certifier.chart, arithmetic)
+            try:
+                inputs = settler.inputs(settler.settle(wishes))
+            except Unwritable:
+                return OUTSIDE, None
+            outcome = judge(self.gauge.instance, inputs, arithmetic, values)
+            if outcome == "undecided":
+                # An equality among the assumptions is a tie, which only `certify` takes the time to settle.
+                truth = exact.evaluate([self.gauge.goal], inputs, arithmetic, values)[self.gauge.goal]
+                outcome = "violated" if truth is False else "satisfied" if truth is True else outcome
+            if outcome != "satisfied":
+                return NO_VALUE, wishes if outcome in ("violated", "undefined") else None
+            margin = self.gauge.logic.margin(lambda node, wanted: oriented(node, wanted, _gaps(node, values)))
+        return float(np.fmin(margin[0], TIE)), None
+
+
+def _wish(anchor: Any, mode: int, sign: int, exponent: float, arithmetic: Arithmetic) -> Any:
+    if mode == _STAY:
+        return anchor
+    whole = math.floor(exponent)
+    distance = power_of_ten(whole, arithmetic, from_float(10 ** float(exponent - whole), 6))
+    if mode == _NUDGE:
+        return arithmetic("add" if sign > 0 else "sub", anchor, distance)
+    return Inside(ABOVE if mode == _FROM_BELOW else BELOW, distance)
+
+
+def _gaps(comparison: Node, values: dict[Node, Any]) -> np.ndarray:
+    """The relative gaps, as a batch of one. Against zero, the two parts of a difference stand in for the sides."""
+    left, right = comparison.args
+    if left is graph.ZERO and right.op == "sub":
+        right, left = right.args
+    elif right is graph.ZERO and left.op == "sub":
+        left, right = left.args
+    return np.asarray(np.frompyfunc(_gap, 2, 1)(values[left], values[right]), float)[..., None]
+
+
+def _gap(left: Any, right: Any) -> float:
+    if not (exact.is_number(left) and exact.is_number(right)):
+        return math.nan
+    a, b = exact.ball(left), exact.ball(right)
+    return float((b - a) / (abs(a) + abs(b)))
