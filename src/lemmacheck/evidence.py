@@ -113,11 +113,8 @@ def _described(
     """The failure, and how many digits it takes to tell its sides apart."""
     left, right = (_at(arg, index, values)[1] for arg in node.args)
     gap = arithmetic("abs", arithmetic("sub", left, right))
-    differ = (
-        d
-        for d in range(_DIGITS, _MOST_DIGITS)
-        if exact.ball(left).mid().str(d - 1, radius=False) != exact.ball(right).mid().str(d - 1, radius=False)
-    )
+    middles = [exact.ball(side).mid() for side in (left, right)]
+    differ = (d for d in range(_DIGITS, _MOST_DIGITS) if len({middle.str(d, radius=False) for middle in middles}) > 1)
     digits = next(differ, _DIGITS) if arithmetic.sign(gap) else _DIGITS
     symbol = _SYMBOLS[node.op][_entries(values[node])[index] is True]
     return Failure(written(left, digits), symbol, written(right, digits), written(gap, 3), index), digits

@@ -140,7 +140,7 @@ def annotation(message: str, file: str | None, line: int | None, title: str) -> 
     """A GitHub Actions command that shows the message at the claim's line."""
 
     def escaped(text: str, also: str = "") -> str:
-        return "".join(f"%{ord(c):02X}" if c in f"%\r\n{also}" else c for c in text)
+        return "".join(f"%{ord(c):02X}" if c in f"%\r\n{also}" else plain(c) for c in text)
 
     where = {"file": file, "line": line, "title": title}
     properties = ",".join(f"{key}={escaped(str(value), ':,')}" for key, value in where.items() if value)

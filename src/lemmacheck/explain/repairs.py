@@ -19,7 +19,8 @@ _ORDERS = {"<", "<=", ">", ">="}
 
 
 def proposals(prober: Prober, verdict: Verdict) -> Iterator[Insight]:
-    kinds = (_equality_allowed(prober), _signs(prober), _constants(prober), _ranges(prober, verdict))
+    constants = itertools.chain(_constants(prober), _factor(prober))
+    kinds = (_equality_allowed(prober), _signs(prober), constants, _ranges(prober, verdict))
     shown = False
     for insight in itertools.chain.from_iterable(itertools.islice(kind, _EACH_KIND) for kind in kinds):
         shown = True
@@ -77,19 +78,23 @@ def _constants(prober: Prober) -> Iterator[Insight]:
             changed = variant(found[2])
             after = next(new for old, new in zip(statement.expressions, changed.expressions, strict=True) if old != new)
             yield _repair("constant", f"{show(literal)} becomes {decimal(found[2])}, as in {show(after)}", found[3])
-    if isinstance(goal, Compare) and len(goal.terms) == 2 and goal.relations[0] in _ORDERS:
-        if not any(isinstance(term, Number) for term in goal.terms):
 
-            def scaled(factor: Fraction) -> Statement:
-                return replace(statement, goal=replace(goal, terms=(goal.terms[0], _times(factor, goal.terms[1]))))
 
-            if found := prober.bracket(scaled, outwards(Fraction(1))[:5], _DIGITS):
-                yield _repair("constant", f"claim {show(scaled(found[2]).goal)}", found[3])
+def _factor(prober: Prober) -> Iterator[Insight]:
+    goal = prober.statement.goal
+    if not isinstance(goal, Compare) or len(goal.terms) != 2 or goal.relations[0] not in _ORDERS:
+        return
+
+    def scaled(factor: Fraction) -> Statement:
+        return replace(prober.statement, goal=replace(goal, terms=(goal.terms[0], _times(factor, goal.terms[1]))))
+
+    has_own_constant = any(isinstance(term, Number) for term in goal.terms)
+    if not has_own_constant and (found := prober.bracket(scaled, outwards(Fraction(1))[:5], _DIGITS)):
+        yield _repair("constant", f"claim {show(scaled(found[2]).goal)}", found[3])
 
 
 def _times(factor: Fraction, expr: Expr) -> Expr:
-    is_product = isinstance(expr, Call) and expr.head in ("*", "/")
-    if is_product and isinstance(expr, Call):
+    if isinstance(expr, Call) and expr.head in ("*", "/"):
         return call(expr.head, _times(factor, expr.args[0]), expr.args[1])
     return number(factor * expr.value) if isinstance(expr, Number) else call("*", number(factor), expr)
 

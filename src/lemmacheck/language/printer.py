@@ -77,7 +77,7 @@ def _applied(head: str, args: tuple[Expr, ...]) -> str:
         case "^":
             return f"{show(args[0], ATOM)}^{show(args[1], ATOM)}"
         case "T":
-            return f"{show(args[0], ATOM)}.T"
+            return f"({show(args[0])}).T" if isinstance(args[0], Number) else f"{show(args[0], ATOM)}.T"
         case "list":
             return f"[{', '.join([show(arg) for arg in args])}]"
         case "index":

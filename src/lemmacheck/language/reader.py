@@ -274,9 +274,7 @@ def _is_one_formula(parser: Parser) -> bool:
 
 
 def _refuse_assumptions_about_e(assumptions: Sequence[Expr]) -> None:
-    for condition in assumptions:
-        for part in conjuncts(condition):
-            if not free_names(condition) or (not free_names(part) and part.place is not condition.place):
-                for e in (leaf for leaf in walk(part) if leaf == Constant("e")):
-                    remedy = 'For a variable named e, add for = { e = "real" }. Otherwise drop this assumption.'
-                    raise ClaimError("this assumption is about `e` alone, which is Euler's number", remedy, e.place)
+    for part in (part for condition in assumptions for part in conjuncts(condition) if not free_names(part)):
+        if e := next((leaf for leaf in walk(part) if leaf == Constant("e")), None):
+            remedy = 'For a variable named e, add for = { e = "real" }. Otherwise drop this assumption.'
+            raise ClaimError("this assumption is about `e` alone, which is Euler's number", remedy, e.place)

@@ -1,6 +1,6 @@
 """Walks a tree with some integers fixed, unrolling loops and recursion into nodes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,7 +13,7 @@ from lemmacheck.language.graph import Node
 from lemmacheck.language.instance import Variable
 from lemmacheck.language.printer import show
 from lemmacheck.language.statement import Statement
-from lemmacheck.language.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use, walk
+from lemmacheck.language.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use, free_names, walk
 from lemmacheck.language.types import SPACES
 from lemmacheck.lowering import calculus, queries, shapes
 from lemmacheck.lowering.aggregates import AGGREGATES, aggregate, fused
@@ -42,6 +42,8 @@ class Lowering:
         self.calls: dict[tuple[str, tuple[Value, ...]], Value] = {}
         self.active: set[tuple[str, tuple[Value, ...]]] = set()
         self.shared: set[Node] = set()
+        # By identity, since hashing a tree walks all of it. Holding the tree keeps its identity its own.
+        self.loops: dict[int, tuple[Expr, tuple[str, ...], dict[tuple[Value | None, ...], Node]]] = {}
         self.variables: list[Variable] = []
         # For each function of a class, the points at which it has been evaluated. None stands for its minimiser.
         self.queries: dict[str, list[Node | None]] = {}
@@ -69,10 +71,21 @@ class Lowering:
             case Use(name, args):
                 return self.use(name, tuple([self.value(arg, scope) for arg in args]), expr)
             case Each():
-                return self.listed(expr, scope)
+                return self.once(self.listed, expr, scope)
             case Constant("pi" | "e" as name):
                 return graph.PI if name == "pi" else graph.apply("exp", 1)
         raise ClaimError("`inf` is not a number", "It only serves in norm(x, inf) and in intervals.", expr.place)
+
+    def once(self, build: Callable[[Any, Scope], Node], expr: Expr, scope: Scope) -> Node:
+        """An inner loop is unrolled only once for each value of the outer indices that it uses."""
+        if not scope:
+            return build(expr, scope)
+        if id(expr) not in self.loops:
+            self.loops[id(expr)] = expr, tuple({name.name for name in free_names(expr)}), {}
+        _, names, results = self.loops[id(expr)]
+        if (key := tuple([scope.get(name) for name in names])) not in results:
+            results[key] = build(expr, scope)
+        return results[key]
 
     def named(self, name: str, expr: Expr) -> Value:
         if name not in self.names and name in self.statement.values:
@@ -170,7 +183,7 @@ class Lowering:
     def call(self, expr: Call, scope: Scope) -> Value:
         head, args = expr.head, expr.args
         if head in AGGREGATES and len(args) == 1:
-            return self.aggregated(expr, scope)
+            return self.once(self.aggregated, expr, scope)
         if head in shapes.ENTRYWISE_HEADS:
             return shapes.entrywise(expr, tuple([self.number(arg, scope) for arg in args]))
         match head:

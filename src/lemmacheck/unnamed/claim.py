@@ -29,7 +29,7 @@ def _is_asymptotic(expr: Expr) -> bool:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class AsymptoticClaim(TextClaim):
-    """Its `statement` treats the constants as variables, so that a certificate there refutes one choice of them only."""
+    """Its `statement` takes the constants as variables, so a certificate there refutes only one choice of them."""
 
     exists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     family: Witness | None = None

@@ -50,6 +50,10 @@ def _parsed(text: str) -> tuple[Expr, Series]:
     return value, Eventually({"t": PARAMETER})(_lowered(value, statement))
 
 
+def _power_of_t(exponent: int) -> str:
+    return "1/" * (exponent < 0) + ("t" if abs(exponent) == 1 else f"t^{abs(exponent)}")
+
+
 def _lowered(expr: Expr, statement: Statement) -> Node:
     """The graph of one number, among the statement's variables."""
     single = Statement(statement.variables, (), (), compare(expr, "<", Call("exp", (ZERO,))))
@@ -110,8 +114,9 @@ class Families:
         free = [name for name in self.names if name not in self.pinned]
         starts = [dict.fromkeys(self.names, "1"), dict.fromkeys(self.names, "2")]
         starts += [{n: str(hint[n]) if isinstance(hint.get(n), str) else "1" for n in self.names} for hint in hints[:1]]
-        yield from ({**starts[0], **dict.fromkeys(free, move)} for move in moves[:4])
         for count in range(min(len(free), 4) + 1):
+            if count == 2:
+                yield from ({**starts[0], **dict.fromkeys(free, move)} for move in moves[:4])
             for start, moving in itertools.product(starts, itertools.combinations(free, count)):
                 for chosen in itertools.product(moves if count < 3 else moves[:4], repeat=count):
                     yield start | dict(zip(moving, chosen, strict=True))
@@ -122,7 +127,7 @@ class Families:
         logs = {name: math.log(abs(x)) for name, x in values.items() if 0 < abs(x) < math.inf}
         for top in (1, 2, 3, 4) if any(logs.values()) else ():
             powers = {name: round(top * log / max(map(abs, logs.values()))) for name, log in logs.items()}
-            moved = {n: f"{'-' * (values[n] < 0)}t^({k})" for n, k in powers.items() if k and n not in self.pinned}
+            moved = {n: "-" * (values[n] < 0) + _power_of_t(k) for n, k in powers.items() if k and n not in self.pinned}
             yield {name: moved.get(name, str(hint[name]) if name in values else "1") for name in self.names}
 
     def confirm_written(self, family: Witness) -> Family | None:

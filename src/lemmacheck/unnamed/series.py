@@ -1,7 +1,7 @@
 """Asymptotic expansions as t grows, with a rigorous order for what they leave out.
 
-A scale is exp(q t^2 + k t) t^a log(t)^b log(log(t))^c. Its exponents and all coefficients are exact constant nodes, which
-may contain unnamed constants: those are variables that stand for any positive number.
+A scale is exp(q t^2 + k t) t^a log(t)^b log(log(t))^c. Its exponents and all coefficients are exact constant nodes,
+which may contain unnamed constants: those are variables that stand for any positive number.
 """
 
 import functools

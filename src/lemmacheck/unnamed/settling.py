@@ -44,6 +44,11 @@ def _refuted(claim: AsymptoticClaim, family: Family) -> Verdict:
     return replace(verdict, family=family.values, detail=f"{family.argument} The witness is one member.")
 
 
+def _constant(factor: str, shape: str, size: Expr, is_integer: bool) -> Expr:
+    text = shape.removeprefix("c*") if factor == "1" else shape
+    return substitute(parse(f"ceil({text})" if is_integer and "s" in text else text), {"c": parse(factor), "s": size})
+
+
 class Settling:
     def __init__(self, claim: AsymptoticClaim, settings: Settings, report: Callable[[Verdict], None]) -> None:
         self.claim, self.settings, self.report = claim, settings, report
@@ -106,7 +111,7 @@ class Settling:
             sizes += [parse(f"1/({'*'.join(f'abs({x})' for x in on)})")] if on else []
             shapes = [(shape, s) for shape in _DEPENDENT[1:] for s in sizes]
             column = [
-                substitute(parse(f"ceil({shape})" if is_integer else shape), {"c": parse(c), "s": s})
+                _constant(c, shape, s, is_integer)
                 for c in (_LARGE if is_integer else _EITHER)
                 for shape, s in [("c", Name("s")), *shapes]
             ]

@@ -1,0 +1,31 @@
+# Each target sets up .venv first. Only Python 3.11 or later and make are needed.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: verify test lint benchmark
+
+verify: .venv/installed
+	$(BIN)/lemmacheck check properties
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: .venv/installed
+	$(BIN)/pip install -q -e ".[benchmarks]"
+	$(BIN)/python benchmarks/compare.py
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e ".[dev]"
+	touch $@ .venv/installed

@@ -1,0 +1,122 @@
+import faulthandler
+import os
+import pty
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from xml.etree import ElementTree
+
+import pytest
+
+from lemmacheck.workers import run_isolated
+
+FALSE_CLAIMS = "".join(
+    f'[c{i}]\nassume = "x > 0"\nclaim = "x^2 + y^2 > {i}*x*y"\nexpect = "fails"\n' for i in range(2, 8)
+)
+SLOW = '[slow]\nclaim = "sin(x)^2 <= 1"\nmethod = "search"\n'
+FAILURES = {
+    "The proof is lost": 'claim = "x^2 >= 0"\nmethod = "search"\neffort = 0.02\nexpect = "proved"',
+    "no counterexample: the claim is true there": 'claim = "x > 0"\nwitness = { x = "1" }\nexpect = "fails"',
+    "no admissible point: the assumptions contradict": 'assume = ["x > 1", "x < 0"]\nclaim = "x > 0"',
+}
+
+
+def test_init_passes_at_once_and_overwrites_nothing(project):
+    assert project.lemmacheck("init").returncode == 0
+    assert "4 passed" in project.run("pytest").stdout
+    workflow = project.root / ".github/workflows/lemmacheck.yml"
+    assert "pytest properties" in workflow.read_text()
+    mine = project.write("# mine", "properties/starter.toml")
+    workflow.unlink()
+    assert "Kept" in project.lemmacheck("init").stdout
+    assert mine.read_text() == "# mine" and workflow.exists()
+
+
+def test_each_failure_has_its_message_its_annotation_and_its_command(project):
+    project.write("".join(f"[c{i}]\n{table}\n" for i, table in enumerate(FAILURES.values())))
+    done = project.run("pytest", "--junitxml=out.xml", GITHUB_ACTIONS="true")
+    annotations = [line for line in done.stdout.splitlines() if line.startswith("::error")]
+    cases = ElementTree.parse(project.root / "out.xml").findall(".//failure")
+    for message, line, annotation, case in zip(FAILURES, (1, 6, 10), annotations, cases, strict=True):
+        assert annotation.startswith(f"::error file=properties/claims.toml,line={line},") and message in annotation
+        again = project.run(*shlex.split(case.text.rpartition("reproduce ")[2]))
+        assert again.returncode == 1 and message in again.stdout and "1 claim " in again.stdout
+
+
+def test_bad_input_fails_one_test(project):
+    project.write('[good]\nclaim = "x^2 >= 0"\n[bad]\nclaim = "x >"\n')
+    assert "1 failed, 1 passed" in project.run("pytest").stdout
+
+
+def test_a_profile_from_conftest_sets_the_effort(project):
+    project.write(FALSE_CLAIMS)
+    project.write('def pytest_lemmacheck_profiles():\n    return {"keep": {"save": True}}\n', "conftest.py")
+    assert project.run("pytest", "--lemma-profile", "keep", "-k", "c2").returncode == 0
+    assert len(project.witnesses()) == 1
+
+
+def test_parallel_runs_match_a_serial_one(project):
+    project.write(FALSE_CLAIMS)
+    project.lemmacheck("check", "--save", "--jobs", "1")
+    serial = project.witnesses()
+    with socket.socket() as one, socket.socket() as other:
+        ports = [s.bind(("127.0.0.1", 0)) or s.getsockname()[1] for s in (one, other)]
+    serve = [sys.executable, "-um", "execnet.script.socketserver"]
+    options = {"cwd": project.root, "env": project.environment, "stdout": subprocess.PIPE}
+    servers = [subprocess.Popen([*serve, f"127.0.0.1:{port}"], **options) for port in ports]
+    try:
+        assert all(b"Entering Accept loop" in server.stdout.readline() for server in servers)
+        workers = [f"--tx=socket=127.0.0.1:{port}//chdir={project.root}" for port in ports]
+        for command in (["lemmacheck", "check", "--save", "--jobs", "2"], ["pytest", "-d", *workers, "--lemma-save"]):
+            shutil.rmtree(project.root / "counterexamples")
+            done = project.run(*command)
+            assert done.returncode == 0, done.stdout + done.stderr
+            assert project.witnesses() == serial and len(serial) == 6
+    finally:
+        for server in servers:
+            server.kill()
+            server.communicate()
+
+
+def test_ctrl_c_keeps_what_was_found_and_leaves_no_process(project):
+    project.write(SLOW + FALSE_CLAIMS)
+    screen, terminal = pty.openpty()
+    command = ["lemmacheck", "check", "--save", "--jobs", "2", "--seconds", "200"]
+    options = {"stdout": subprocess.PIPE, "stderr": terminal, "start_new_session": True, "text": True}
+    with subprocess.Popen(command, cwd=project.root, env=project.environment, **options) as run:
+        progress = b""
+        while b"[6/7] checking slow" not in progress:
+            progress += os.read(screen, 1024)
+        run.send_signal(signal.SIGINT)
+        output = run.communicate()[0]
+    os.close(screen)
+    os.close(terminal)
+    assert run.returncode == 130 and output.count("refuted   c") == 6 and len(project.witnesses()) == 6
+    assert not [pid for pid in os.listdir("/proc") if pid.isdigit() and _session(int(pid)) == run.pid]
+
+
+def _session(pid):
+    try:
+        return os.getsid(pid)
+    except ProcessLookupError:
+        return None
+
+
+@pytest.mark.parametrize(
+    ("mishap", "words"),
+    [(lambda: time.sleep(1000), "time limit"), (os.abort, "crashed"), (lambda: bytearray(1 << 36), "memory")],
+    ids=["hang", "crash", "memory"],
+)
+def test_a_mishap_costs_one_task_and_keeps_what_it_had_found(mishap, words):
+    def unlucky(report):
+        faulthandler.disable()
+        report("so far")
+        mishap()
+
+    outcomes = list(run_isolated([(unlucky, 2), (lambda report: "fine", 60)], jobs=1))
+    assert [outcome.value for outcome in outcomes] == ["so far", "fine"]
+    assert words in outcomes[0].stopped
