@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from lemmacheck import claim
-from lemmacheck.generators import integers, minibatch_spectra, spectra
+from lemmacheck import assume, claim
+from lemmacheck.generators import descents, integers, minibatch_spectra, spectra
+from lemmacheck.instruments import exact_spectra, sd_rank_averaged, sd_slq
 from lemmacheck.instruments import sharpness_dimension as SD
 
 SOURCE = "Tuci et al. 2026, the text on stochastic Lanczos quadrature, with Eqs 81 to 88 as transcribed"
@@ -39,6 +40,19 @@ def pooled_spectra_equal_rank_average(exponents):
 )
 def pooled_spectra_bound_rank_average(exponents):
     return pooled(exponents) >= by_rank(exponents)
+
+
+@claim(
+    source=SOURCE,
+    relation="instance",
+    note="The estimators themselves keep that order on the Hessians of generated losses, measured in floats.",
+    effort=0.3,
+    sgd=descents(n=(2, 4), steps=1),
+)
+def slq_estimate_bounds_exact_sd(sgd):
+    assume(sgd.learning_rate > 0)
+    curvatures = exact_spectra([sgd.loss.hessian(sgd.w, j) for j in range(len(sgd.loss.batches))])
+    return sd_slq(curvatures, sgd.learning_rate).value >= sd_rank_averaged(curvatures, sgd.learning_rate).value - 1e-9
 
 
 @claim(
