@@ -32,7 +32,10 @@ def power(a, b):
 
 
 UNARY = {
-    **{op: getattr(mp, op) for op in ["exp", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "erf", "erfc", "sign", "floor"]},
+    **{
+        op: getattr(mp, op)
+        for op in ["exp", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "erf", "erfc", "sign", "floor"]
+    },
     "neg": lambda a: -a,
     "abs": abs,
     "sqrt": lambda a: mp.sqrt(a) if a >= 0 else None,

@@ -187,17 +187,15 @@ def test_a_name_used_once_is_pointed_out():
     ]
 
 
-PIECES = ["x", "y", "n", "1", "2.5", "(", ")", "(", ")", "[", "]", ",", "+", "-", "*", "/", "^", "%", "<", "<=", "=", "<~", "and", "or", "not", "if", "else", "for", "i", "in", "range", "..", ":", "|", "√", "²", "$", "\\", "sum", "log", "E", ".T", "e"]
+PIECES = "x y n 1 2.5 ( ) ( ) [ ] , + - * / ^ % < <= = <~ .. : | √ ² $ \\ .T".split()
+PIECES += "and or not if else for i in range sum log E e".split()
 
 
 def test_any_text_is_read_and_prints_back_or_is_refused_with_its_place():
     rng, read = random.Random(0), 0
-    seeds = [
-        ["sum", "(", "x", "^", "2", "for", "i", "in", "range", "(", "n", ")", "if", "i", "<", "2", ")", "<=", "|", "y", "|", "+", "1"],
-        ["-", "x", "/", "2.5", "<", "y", "if", "x", "=", "1", "else", "not", "y", "<=", "e"],
-    ]
+    seeds = ["sum ( x ^ 2 for i in range ( n ) if i < 2 ) <= | y | + 1", "- x / 2.5 < y if x = 1 else not y <= e"]
     for _ in range(6000):
-        words = list(rng.choice(seeds))
+        words = rng.choice(seeds).split()
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(len(words))
             words[at : at + rng.randint(0, 2)] = rng.choices(PIECES, k=rng.randint(0, 2))
