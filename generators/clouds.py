@@ -30,20 +30,30 @@ class LabelledCloud:
 
 @generator
 def labelled_clouds(
-    choose: Choose, *, n: Size = (2, 12), d: Size = (1, 4), classes: int = 2, patterns: Sequence[str] = PATTERNS
+    choose: Choose,
+    *,
+    n: Size = (2, 12),
+    d: Size = (1, 4),
+    classes: int = 2,
+    patterns: Sequence[str] = PATTERNS,
+    distinct: bool = False,
 ) -> LabelledCloud:
-    """Clouds of n points in dimension d. Labels are 1 and -1, or 0, 1, 2, ... for more than two classes."""
+    """Clouds of n points in dimension d. Labels are 1 and -1, or 0, 1, 2, ... for more than two classes.
+
+    With `distinct` no two points coincide, so a claim may divide by their distances.
+    """
     if classes < 2 or not set(patterns) <= set(PATTERNS):
         raise ValueError(f"a cloud needs at least 2 classes, and patterns among {', '.join(PATTERNS)}")
     count, dimension = size(choose, "n", n, least=2), size(choose, "d", d)
-    pattern = choose.option("pattern", patterns)
+    pattern = choose.option("pattern", [name for name in patterns if not (distinct and name == "duplicates")])
     repeats = (count - 1) // 2 if pattern == "duplicates" else 0
     labels = choose.labels("labels", count - repeats, (1, -1) if classes == 2 else range(classes))
     assume(len(set(labels.tolist())) > 1)
     points = _arranged(choose, pattern, choose.reals("points", (count - repeats, dimension), -1000, 1000))
     rows = np.arange(count) % (count - repeats)
     cloud = LabelledCloud(points[rows], labels[rows])
-    assume(cloud.distances[cloud.labels[:, None] < cloud.labels] > 0)
+    ranks = np.arange(count) if distinct else cloud.labels
+    assume(cloud.distances[ranks[:, None] < ranks] > 0)
     return cloud
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from _sampling import gaussian
 
-from lemmacheck import assume, claim, expectation
+from lemmacheck import claim, expectation
 from lemmacheck.generators import (
     convex_domains,
     disconnected_domains,
@@ -114,9 +114,8 @@ def signed_distance_constant_is_sharp_on_paths(X):
     source="The review of von Berg et al. 2026, on Remark 2",
     relation="number",
     note="The measured constant 2 is no accident: the closest pair with opposite labels always reaches it.",
-    cloud=labelled_clouds(n=(2, 8), patterns=("generic", "near-collinear", "many scales")),
+    cloud=labelled_clouds(n=(2, 8), distinct=True),
 )
 def signed_distance_constant_on_clouds(cloud):
-    assume(cloud.distances[np.triu_indices(len(cloud.labels), 1)] > 0)
     d_f = signed_distance(labels=cloud.labels, distances=cloud.distances)
     return lipschitz_constant(values=d_f, distances=cloud.distances) == 2

@@ -6,17 +6,13 @@ The sampled classes are caps on the sphere, f = sgn(<u, x> - b), with c = d/(d -
 import numpy as np
 from _sampling import cap_stability, correlations, projections
 
-from lemmacheck import assume, claim, expectation, largest
+from lemmacheck import claim, expectation, largest
 from lemmacheck.generators import generator, integers, labelled_clouds, random_sources, reals
 from lemmacheck.instruments import lipschitz_constant, margins, mcshane_extension
 
 
-def step(name):
-    return f"von Berg et al. 2026, {name}, as its review restates it"
-
-
 @claim(
-    source=step("App C, step 1"),
+    source="von Berg et al. 2026, App C, step 1, as its review restates it",
     relation="instance",
     note="The measured 1.997/m is one draw; on every cloud the constant is at most 2/m.",
     cloud=labelled_clouds(),
@@ -30,14 +26,13 @@ def classifier_is_lipschitz_off_the_boundary_on_clouds(cloud, m):
 @generator
 def partly_known_functions(choose):
     """Distances between some points, a mask of those at which a function is known, and its values there."""
-    cloud = choose.part("cloud", labelled_clouds(n=(2, 6), patterns=("generic", "near-collinear")))
+    cloud = choose.part("cloud", labelled_clouds(n=(2, 6), distinct=True))
     known = cloud.labels == 1
-    assume(cloud.distances[np.triu_indices(len(known), 1)] > 0)
     return cloud.distances, known, choose.reals("values", known.sum())
 
 
 @claim(
-    source=step("App C, step 2"),
+    source="von Berg et al. 2026, App C, step 2, as its review restates it",
     relation="step",
     note="McShane's extension agrees with the function where that is known, and keeps its constant.",
     given=partly_known_functions(),
@@ -50,7 +45,7 @@ def mcshane_keeps_the_constant(given):
 
 
 @claim(
-    source=step("App C, step 2"),
+    source="von Berg et al. 2026, App C, step 2, as its review restates it",
     relation="step",
     note="The maximum of N sub-Gaussians, here of variance proxy 1, grows only like sqrt(2 log 2N).",
     rng=random_sources(),
@@ -82,7 +77,7 @@ def lipschitz_class_complexity(rng, n, d, size, L):
 
 
 @claim(
-    source=step("Eq 21"),
+    source="von Berg et al. 2026, Eq 21, as its review restates it",
     relation="instance",
     note="The measured 0.974/gamma is one draw; on every cloud the residual's constant is at most 1/gamma.",
     cloud=labelled_clouds(),
@@ -94,7 +89,7 @@ def tent_is_lipschitz_on_clouds(cloud, gamma):
 
 
 @claim(
-    source=step("proof of Theorem 4.2"),
+    source="von Berg et al. 2026, proof of Theorem 4.2, as its review restates it",
     relation="step",
     note="The residuals of a finite class concentrate at their mean; the constant is unknown, and C_3 = 2 is tried.",
     rng=random_sources(),
@@ -123,7 +118,7 @@ def cap_classes(choose):
 
 
 @claim(
-    source=step("Theorem 4.1 (Eq 4)"),
+    source="von Berg et al. 2026, Theorem 4.1 (Eq 4), as its review restates it",
     relation="instance",
     note="No instance can refute an unknown K_1, so this tries K_1 = 2 and reports what the sampled classes need.",
     effort=2,
@@ -137,7 +132,7 @@ def eq4_constant(F):
 
 
 @claim(
-    source=step("Theorem 4.2 (Eq 5)"),
+    source="von Berg et al. 2026, Theorem 4.2 (Eq 5), as its review restates it",
     relation="instance",
     note="No instance can refute an unknown K_2, so this tries K_2 = 2 and reports what the sampled classes need.",
     effort=2,

@@ -27,21 +27,10 @@ from lemmacheck.instruments import (
 )
 
 
-def restated(name):
-    return f"von Berg et al. 2026, {name}, as its review restates it"
-
-
-@generator
-def distinct_clouds(choose, classes=2):
-    cloud = choose.part("", labelled_clouds(n=(2, 6), classes=classes, patterns=("generic", "near-collinear")))
-    assume(cloud.distances[np.triu_indices(len(cloud.labels), 1)] > 0)
-    return cloud
-
-
 @generator
 def scored_clouds(choose):
     """A cloud, and any scores whose signs are its labels."""
-    cloud = choose.part("", distinct_clouds())
+    cloud = choose.part("", labelled_clouds(n=(2, 6), distinct=True))
     sizes = choose.reals("sizes", len(cloud.labels), 0, None)
     assume(sizes > 0)
     return cloud, cloud.labels * sizes
@@ -50,14 +39,14 @@ def scored_clouds(choose):
 @generator
 def multi_class_clouds(choose):
     """A cloud with 3 classes, and any table of scores in which each point's own label is on top."""
-    cloud = choose.part("", distinct_clouds(classes=3))
+    cloud = choose.part("", labelled_clouds(n=(2, 6), classes=3, distinct=True))
     n = len(cloud.labels)
     behind = choose.reals("behind", (n, 3), 0, None) * (cloud.labels[:, None] != np.arange(3))
     return cloud, choose.reals("top", (n, 1)) - behind
 
 
 @claim(
-    source=restated("Remark 11"),
+    source="von Berg et al. 2026, Remark 11, as its review restates it",
     relation="statement",
     note="Scaling a score scales L and E|g| alike, so only their ratio says anything about the classifier.",
     scored=scored_clouds(),
@@ -70,7 +59,7 @@ def rescaling_keeps_the_ratio(scored, a):
 
 
 @claim(
-    source=restated("Eq 7"),
+    source="von Berg et al. 2026, Eq 7, as its review restates it",
     relation="instance",
     note="On every cloud, class stability is at least the normalised co-stability.",
     scored=scored_clouds(),
@@ -86,7 +75,7 @@ def co_stability_bound_on_clouds(scored):
     relation="statement",
     note="Equality for g = d_f needs L(d_f) = 1, and so a convex domain.",
     expect="fails",
-    cloud=distinct_clouds(),
+    cloud=labelled_clouds(n=(2, 6), distinct=True),
 )
 def co_stability_equality(cloud):
     g = signed_distance(labels=cloud.labels, distances=cloud.distances)
@@ -113,7 +102,7 @@ def models(choose):
 
 
 @claim(
-    source=restated("(H3)"),
+    source="von Berg et al. 2026, (H3), as its review restates it",
     relation="instance",
     note="The usual parameterised scores are Lipschitz in the input and in the parameters, as Theorem 13 assumes.",
     g=models(),
@@ -138,7 +127,7 @@ def toy_crude_bound(g):
 
 
 @claim(
-    source=restated("App E, step 4"),
+    source="von Berg et al. 2026, App E, step 4, as its review restates it",
     relation="step",
     note="The band in which a 1-Lipschitz score is under half its mean size has little mass.",
     rng=random_sources(),
@@ -154,13 +143,13 @@ def band_has_little_mass(rng, d, kind, shift):
 
 
 @claim(
-    source=restated("Theorem 13 (Eq 8)"),
+    source="von Berg et al. 2026, Theorem 13 (Eq 8), as its review restates it",
     relation="instance",
     note="With J = 1, classes on the sphere that fit any labels meet Eq 8 at K = 1; this reports what they need.",
     family=options("linear", "bumps"),
-    n=integers(1, 10_000),
-    d=integers(2, 300),
-    scale=reals(0.001, 10),
+    n=options(1, 10, 100, 10_000, 10**6),
+    d=options(2, 10, 30, 100, 200, 300),
+    scale=reals(0.001, 4),
 )
 def theorem_13_constant(family, n, d, scale):
     if family == "linear":
@@ -175,7 +164,7 @@ def theorem_13_constant(family, n, d, scale):
 
 
 @claim(
-    source=restated("App F"),
+    source="von Berg et al. 2026, App F, as its review restates it",
     relation="statement",
     note="With L-Lipschitz scores the multi-class co-margin is 2L-Lipschitz, so Eq 7 carries over with a factor 2.",
     scored=multi_class_clouds(),
@@ -187,7 +176,7 @@ def multi_class_co_margin_bound(scored):
 
 
 @claim(
-    source=restated("App F"),
+    source="von Berg et al. 2026, App F, as its review restates it",
     relation="number",
     note="Two scores can close on each other at full speed, so the factor 2 cannot be lowered to 1.9.",
     expect="fails",

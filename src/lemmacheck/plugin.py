@@ -41,7 +41,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "ClaimFile | None":
     root = parent.config.rootpath
     folders = (root.name, *file_path.relative_to(root).parts) if file_path.is_relative_to(root) else file_path.parts
-    wanted = "properties" in folders or parent.session.isinitpath(file_path)
+    # A test module may use the decorator too, and is not a claim file for being named on the command line.
+    wanted = "properties" in folders or (parent.session.isinitpath(file_path) and not file_path.match("test_*.py"))
     return ClaimFile.from_parent(parent, path=file_path) if wanted and is_claim_file(file_path) else None
 
 

@@ -20,15 +20,21 @@ from lemmacheck.python.sources import AtRandom, FromWitness, InOrder, Recorded
 from lemmacheck.python.statistics import FALSE_ALARM_RATE, SAMPLED
 from lemmacheck.search.explore import explore
 from lemmacheck.search.generated_draws import hunt
-from lemmacheck.search.generated_shrinking import simplify_choices, tracing_cost
+from lemmacheck.search.generated_shrinking import simplify_choices
+from lemmacheck.search.generated_sweeps import note_figure, sweep, tracing_cost
+from lemmacheck.search.rota import Rota
 from lemmacheck.terminal import nested
 from lemmacheck.verdict import Proof
 
 # No prover serves a Python claim, so its steps count several times and it ends sooner.
 _HASTE = 2.5
-# Steps for one structure, until larger ones come into play, and for one run that is not traced.
-_VISIT, _FULL_REACH, _PLAIN_RUN, _SAMPLING_RUN = 6, 200, 1, 15
-_MOST_CASES, _FIGURE_BATCH = 10**8, 48
+# Steps until the largest structures come into play, and for one run that is not traced.
+_FULL_REACH, _PLAIN_RUN, _SAMPLING_RUN = 200, 1, 15
+# As multiples of what it cost to trace a structure: sampling it, and setting up its local searches.
+_SWEEP, _SET_UP = 4, 6
+# Steps for each entry of the graph, when the local searches settle ties exactly.
+_TIE_COST = 0.04
+_MOST_CASES, _FEW_REALS = 10**8, 16
 # A violation smaller than this, relative to the sides, may be due to a rounded constant.
 _ROUNDING = 1e-9
 
@@ -51,7 +57,8 @@ class _Search:
     def __init__(self, claim: PythonClaim, findings: Findings, seed: int) -> None:
         self.claim, self.findings, self.rng = claim, findings, np.random.default_rng(seed)
         self.spent = 0.0
-        self.explorations: dict[str, tuple[Iterator[float], Findings]] = {}
+        self.rota, self.explored = Rota(), 0
+        self.seen: set[str] = set()
         self.figures: dict[str, float] = {}
         # Why no certificate can be had, where that is so.
         self.obstacle = ""
@@ -73,17 +80,17 @@ class _Search:
         return lambda: AtRandom(np.random.default_rng(seed), reach)
 
     def by_structure(self) -> Iterator[float]:
-        source = self.at_random()
-        yield from self.visit(source, {}, self.findings)
-        cases = self.enumeration()
-        while True:
-            enumerated = 0.0
-            while enumerated < 4 * _VISIT and (cost := next(cases, None)) is not None:
-                enumerated += cost
-                yield cost
+        yield from self.visit(self.at_random(), {}, self.findings)
+        self.rota.add(self.enumeration(), lambda: 4)
+        self.rota.add(self.survey(), lambda: 1)
+        for cost in self.rota.turns():
+            yield cost
             if self.findings.enumeration:
                 return
-            yield from self.visit(self.at_random(), {}, self.findings)
+
+    def survey(self) -> Iterator[float]:
+        while True:
+            yield sum(self.visit(self.at_random(), {}, self.findings))
 
     def enumeration(self) -> Iterator[float]:
         """Certifies every case in turn, for as long as the claim seems to have few cases and no reals."""
@@ -104,7 +111,7 @@ class _Search:
             if certificate.outcome == "satisfied":
                 cases += 1
                 self.findings.admissible = max(self.findings.admissible, cases)
-                self.measure(trace, source)
+                self.measure(trace)
             source = source.following()
             yield tracing_cost(trace)
         if cases:
@@ -134,7 +141,7 @@ class _Search:
             int(self.rng.integers(2**63)),
             100 if len(strategies) == len(self.claim.strategies) else 8,
         )
-        return max(_VISIT, sum(costs))
+        return 1 + sum(costs)
 
     def adopt(self, seen: Findings) -> None:
         """A later failure replaces an earlier one, since Hypothesis goes on to simpler values only."""
@@ -164,62 +171,63 @@ class _Search:
         cost = tracing_cost(trace)
         if trace.rounding:
             self.obstacle = f"Nothing can be certified, since {trace.rounding} may be rounded; write it with exact()."
-        if not trace.instance.is_empty:
-            yield from self.examine(trace, source, values, findings, max(_VISIT, 3 * cost) + self.spent / 50)
-        yield cost + self.measure(trace, source)
-
-    def examine(
-        self, trace: Trace, source: Recorded, values: Mapping[str, Any], findings: Findings, steps: float
-    ) -> Iterator[float]:
         key = repr(trace.instance.fixed)
-        if values or key not in self.explorations:
-            # What is found with a rounded constant must not count as certified.
-            own = Findings() if trace.rounding else findings
-            self.explorations[key] = self.exploration(trace, source, values, own), own
-        turns, own = self.explorations.pop(key) if values else self.explorations[key]
-        before = own.admissible
-        while steps > 0 and not own.refutation and (cost := next(turns, None)) is not None:
-            steps -= cost
-            yield cost
-        if own is not findings:
-            findings.admissible += own.admissible - before
+        is_new = bool(values) or key not in self.seen
+        self.seen.add(key)
+        if not trace.instance.variables:
+            if is_new:
+                yield from self.guarded(trace, findings, lambda own: self.one_point(trace, source, values, own))
+        elif not trace.instance.is_empty:
+            yield from self.in_batches(trace, source, findings, is_new)
+        yield cost
+
+    def in_batches(self, trace: Trace, source: Recorded, findings: Findings, is_new: bool) -> Iterator[float]:
+        """Every structure is sampled at once. The local searches are costly, and favour small and early ones."""
+        claim, rng, cost = self.claim, self.rng, tracing_cost(trace)
+        batches = self.guarded(
+            trace, findings, lambda own: sweep(claim, trace, source.continuous, own, rng, self.figures)
+        )
+        yield from _for_steps(batches, _SWEEP * cost, findings)
+        local = self.guarded(trace, findings, lambda own: explore(claim, trace.instance, own, rng))
+        if claim.drawn:
+            yield from _for_steps(local, _SET_UP * cost, findings)
+        elif is_new:
+            self.explored += 1
+            entries = sum(variable.node.size for variable in trace.instance.variables)
+            weight = 1.5 / self.explored / (1 + (entries / _FEW_REALS) ** 2)
+            exact_look = _TIE_COST * sum(node.size for node in graph.order([trace.instance.goal]))
+            self.rota.add(local, lambda: weight, (_SET_UP * cost + exact_look) / weight)
+
+    def guarded(self, trace: Trace, findings: Findings, task: Callable[[Findings], Iterator[float]]) -> Iterator[float]:
+        """What is found with a rounded constant must not count as certified."""
+        if not trace.rounding:
+            yield from task(findings)
+            return
+        own = Findings()
+        for cost in task(own):
             if own.refutation and _is_beyond_rounding(own.refutation):
                 self.suspect(findings, own.refutation.witness, "plain floats", _failure(own.refutation))
-            elif own.refutation:
-                self.explorations.pop(key, None)
+            findings.admissible += own.admissible
+            own.admissible, own.refutation = 0, None
+            yield cost
 
-    def exploration(
+    def one_point(
         self, trace: Trace, source: Recorded, values: Mapping[str, Any], findings: Findings
     ) -> Iterator[float]:
-        if trace.instance.variables:
-            starts = [{name: x[..., i] for name, x in self.batch(source).items()} for i in range(2)]
-            yield from explore(self.claim, trace.instance, findings, self.rng, starts)
-            return
         certificate = certify(self.claim, {}, instance=trace.instance, most_bits=2048)
         # The float nearest to a strategy's bound, such as 1/3, can lie outside the range that was meant.
         doubtful = certificate.outcome in ("violated", "undefined") and drawn.has_long_real(trace.instance.fixed)
         if doubtful and self.claim.run_as_it_is(FromWitness(source.fixed), values, Run(traced=False)) is not False:
             return
-        findings.admissible += certificate.outcome in ("violated", "satisfied", "undefined")
+        if certificate.outcome in ("violated", "satisfied", "undefined"):
+            findings.admissible += 1
+            self.measure(trace)
         findings.record(certificate, "Hypothesis" if values else "sampling")
         yield tracing_cost(trace)
 
-    def batch(self, source: Recorded) -> dict[str, np.ndarray]:
-        return {name: choice.sample(self.rng, _FIGURE_BATCH) for name, choice in source.continuous.items()}
-
-    def measure(self, trace: Trace, source: Recorded) -> float:
-        if not trace.figures:
-            return 0
-        assumed = graph.conjunction(trace.instance.assumptions)
-        values = Program([assumed, *(node for _, node in trace.figures)]).run(self.batch(source))
+    def measure(self, trace: Trace) -> None:
         for name, node in trace.figures:
-            self.note_figure(name, np.where(values[assumed] == 1, values[node], np.nan))
-        return tracing_cost(trace)
-
-    def note_figure(self, name: str, values: Any) -> None:
-        values = np.asarray(values, float)
-        if (finite := values[np.isfinite(values)]).size:
-            self.figures[name] = max(self.figures.get(name, -math.inf), finite.max())
+            note_figure(self.figures, name, Program([node]).run({})[node])
 
     def run_as_it_is(self, source: Recorded, values: Mapping[str, Any], findings: Findings) -> float:
         run = Run(traced=False, intervals=self.intervals)
@@ -230,7 +238,7 @@ class _Search:
         findings.admissible += 1
         findings.method = "statistical test" if self.intervals else "plain floats"
         for name, value in run.figures:
-            self.note_figure(name, value)
+            note_figure(self.figures, name, np.asarray(value, float))
         if not holds:
             why = run.last_interval or self.failure_without_rounding(source, values)
             if why:
@@ -256,6 +264,12 @@ class _Search:
         where = ", ".join(f"{name} = {nested(value)[:200]}" for name, value in point.items() if name != CHECKSUM)
         findings.suspicion = f"It fails{f' at {where}' if where else ''}: {why}. {self.caveat()}".strip()
         findings.method = method
+
+
+def _for_steps(turns: Iterator[float], steps: float, findings: Findings) -> Iterator[float]:
+    while steps > 0 and not (findings.refutation or findings.suspicion) and (cost := next(turns, None)) is not None:
+        steps -= cost
+        yield cost
 
 
 def _failure(certificate: Certificate) -> str:

@@ -8,21 +8,16 @@ import numpy as np
 from lemmacheck.budget import Budget, OutOfBudget
 from lemmacheck.certify import Certificate, approximate, certify
 from lemmacheck.findings import Findings
-from lemmacheck.language import graph
 from lemmacheck.language.instance import Witness
 from lemmacheck.python.choices import Discrete
-from lemmacheck.python.claims import PythonClaim, Trace
+from lemmacheck.python.claims import PythonClaim
 from lemmacheck.python.runs import Untraceable
 from lemmacheck.python.sources import FromWitness, Near
 from lemmacheck.search.explore import explore
+from lemmacheck.search.generated_sweeps import tracing_cost
 from lemmacheck.search.shrinking import simplify_values
 
 _STEPS_FOR_A_CANDIDATE, _MOST_ROWS = 8, 8
-
-
-def tracing_cost(trace: Trace) -> float:
-    nodes = graph.order([trace.instance.goal, *trace.instance.assumptions])
-    return 0.3 + sum([0.03 + node.size / 2000 for node in nodes])
 
 
 def simplify_choices(claim: PythonClaim, certificate: Certificate, budget: Budget) -> Certificate:
