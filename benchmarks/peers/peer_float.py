@@ -194,12 +194,14 @@ class Source(ast.NodeTransformer):
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
             return self.condition(node.operand, not negate)
         if isinstance(node, ast.IfExp):
-            return f"({self.condition(node.body, negate)} if {self.value(node.test)} else {self.condition(node.orelse, negate)})"
+            then, otherwise = self.condition(node.body, negate), self.condition(node.orelse, negate)
+            return f"({then} if {self.value(node.test)} else {otherwise})"
         if called(node) == "implies":
             return join(False, [self.condition(node.args[0], not negate), self.condition(node.args[1], negate)])
         if called(node) in ("all", "any") and hasattr(inner := node.args[0], "generators"):
             loops = "".join(map(self.value, inner.generators))
-            return f"{'_both' if (called(node) == 'all') != negate else '_either'}((lambda: {self.condition(inner.elt, negate)}){loops})"
+            quantifier = "_both" if (called(node) == "all") != negate else "_either"
+            return f"{quantifier}((lambda: {self.condition(inner.elt, negate)}){loops})"
         return f"[('Gt', 1.0 if bool({self.value(node)}) != {negate} else -1.0, 0.0)]"
 
     def call(self, name, *args):
@@ -310,7 +312,7 @@ class Model:
         return raw
 
     def project(self, raw):
-        """Meets equality assumptions by Newton steps in proportion to each entry: for sum(x) == 1, that is normalising."""
+        """Meets equality assumptions by Newton steps in proportion to each entry, which normalises a sum."""
 
         def residual(z):
             return np.array([a - b for r, a, b in self.atoms(self.unpack(z, raw), self.assume)[0] or [] if r == "Eq"])
@@ -427,7 +429,7 @@ def scipy(claim, link):
 
 
 class Search:
-    """One optimiser run. A plain one takes the full size, the ratio and linear coordinates; the others choose at random."""
+    """One optimiser run. A plain one takes the full size, the ratio and linear coordinates; others are random."""
 
     def __init__(self, model, link, rng, size, width, end, plain=False):
         self.model, self.link, self.rng, self.end = model, link, rng, end

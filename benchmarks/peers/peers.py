@@ -218,7 +218,7 @@ def main():
                     | result
                 )
                 print(
-                    f"{name:45} {entry.get('expect', ''):6} {result['outcome']:12} {result['seconds']:7.3f}  {result.get('note', '')}",
+                    f"{name:45} {result['outcome']:12} {result['seconds']:7.3f}  {result.get('note', '')}",
                     flush=True,
                 )
                 args.out.write_text(json.dumps(rows, indent=1))

@@ -6,7 +6,7 @@ from typing import Any
 
 from flint import arb, ctx, fmpq, fmpz
 
-from lemmacheck.backends.exact.closed_forms import is_zero
+from lemmacheck.backends.exact.closed_forms import ZeroTest
 from lemmacheck.backends.exact.numbers import UNDECIDED, UNDEFINED, UNKNOWN, Gap, Real, ball, gap_in, real
 
 ZERO, ONE, HALF = fmpq(0), fmpq(1), fmpq(1, 2)
@@ -22,7 +22,7 @@ class Arithmetic:
     """
 
     def __init__(self, settle_ties: bool = True) -> None:
-        self.settle_ties = settle_ties
+        self.settle_ties, self.is_zero = settle_ties, ZeroTest()
         # Longer rationals go on as balls.
         self.rational_bits = 32 * ctx.prec
 
@@ -48,7 +48,7 @@ class Arithmetic:
             return 1
         if x.ball < 0:
             return -1
-        return 0 if x.ball.is_zero() or (self.settle_ties and is_zero(x)) else None
+        return 0 if x.ball.is_zero() or (self.settle_ties and self.is_zero(x)) else None
 
     def order(self, a: Any, b: Any) -> int | None:
         """The sign of a - b."""

@@ -14,7 +14,7 @@ _RING = fmpq_mpoly_ctx.get(("a", 48), "lex")
 _ONE = _RING.constant(1)
 # Roots of primes and exponentials are written as powers of their 60th roots, so that 2^(1/2) and 2^(1/3) relate.
 _FINEST_ROOT = 60
-_MOST_TERMS, _MOST_DEGREE, _MOST_STEPS = 3000, 20_000, 3000
+_MOST_TERMS, _MOST_DEGREE, _MOST_STEPS, _MOST_SETBACKS = 3000, 20_000, 3000, 3
 # sin(pi k/12)^2, for the k from 0 to 6 at which it is rational.
 _SINE_SQUARES = {0: fmpq(0), 2: fmpq(1, 4), 3: fmpq(1, 2), 4: fmpq(3, 4), 6: fmpq(1)}
 _INVERSE_ANGLES = {"atan": {fmpq(1): 3, fmpq(1, 3): 2, fmpq(3): 4}, "asin": {v: k for k, v in _SINE_SQUARES.items()}}
@@ -50,6 +50,9 @@ class Form(NamedTuple):
             raise _TooHard
         return _cancelled(top ** abs(exponent), bottom ** abs(exponent))
 
+    def degrees(self) -> Any:
+        return self.top.degrees() if self.bottom.is_one() else list(map(max, self.top.degrees(), self.bottom.degrees()))
+
     @property
     def rational(self) -> Any:
         if not (self.top.is_constant() and self.bottom.is_one()):
@@ -79,10 +82,23 @@ class _Atom(NamedTuple):
     power: Form | None = None
 
 
-def is_zero(x: Real) -> bool:
-    try:
-        return _Forms().of(x).top.is_zero()
-    except (_TooHard, RecursionError):
+class ZeroTest:
+    """Keeps the forms that it has built, since the ties of one evaluation share most of their parts."""
+
+    def __init__(self) -> None:
+        self.forms = _Forms()
+        self.setbacks = 0
+
+    def __call__(self, x: Real) -> bool:
+        while self.setbacks < _MOST_SETBACKS:
+            was_fresh = not self.forms.known
+            try:
+                return self.forms.of(x).top.is_zero()
+            except (_TooHard, RecursionError):
+                # Earlier tests may have used up the atoms.
+                self.forms, self.setbacks = _Forms(), self.setbacks + was_fresh
+            if was_fresh:
+                break
         return False
 
 
@@ -102,16 +118,19 @@ class _Forms:
 
     def same(self, a: Any, b: Any) -> bool:
         if isinstance(a, Form) and isinstance(b, Form):
-            return a == b or self.reduced(a.minus(b)).top.is_zero()
+            is_plain = a.rational is not None and b.rational is not None
+            return a == b or (not is_plain and self.reduced(a.minus(b)).top.is_zero())
         return a is b
 
     def reduced(self, form: Form) -> Form:
         """Lowers each root's powers below its degree. Later atoms go first, since their relations use earlier ones."""
+        degrees = form.degrees()
         for index in reversed(range(len(self.atoms))):
             atom = self.atoms[index]
-            if atom.power and max(form.top.degrees()[index], form.bottom.degrees()[index]) >= atom.degree:
+            if atom.power and degrees[index] >= atom.degree:
                 top, bottom = (self.lowered(part, index, atom.degree, atom.power) for part in form)
                 form = top.over(bottom)
+                degrees = form.degrees()
         return form
 
     @staticmethod
