@@ -28,8 +28,9 @@ sys.path.append(str(Path(__file__).parents[1] / "experiments"))
 from common import load_images
 from torch_mlp import as_tensors, cross_entropy, minibatch, mlp, sgd_step
 
-NETWORKS = [[784, 16, 16, 10], [784, 200, 200, 200, 200, 10]]
-LEARNING_RATE, BATCH, TRAINING_STEPS, RUNS = 0.1, 128, 1500, 8
+# Layer sizes, and the number of runs.
+NETWORKS = [([784, 16, 16, 10], 48), ([784, 200, 200, 200, 200, 10], 12)]
+LEARNING_RATE, BATCH, TRAINING_STEPS = 0.1, 128, 1500
 LANCZOS_STEPS = [30, 100]
 
 
@@ -96,14 +97,14 @@ def compare(model, batches, steps):
 
 def main():
     data = as_tensors(load_images("mnist"))
-    for sizes in NETWORKS:
+    for sizes, runs in NETWORKS:
         torch.manual_seed(0)
         model = mlp(sizes)
         for _ in range(TRAINING_STEPS):
             sgd_step(model, minibatch(data, BATCH), LEARNING_RATE)
-        batches = [minibatch(data, BATCH) for _ in range(RUNS)]
+        batches = [minibatch(data, BATCH) for _ in range(runs)]
         reference = ours(model, batches, 60, probes=8, keep_basis=True, seed=1)
-        print(f"{reference.size:,} parameters, {RUNS} minibatches. With 8 probes each, N - SD = {deficit(reference)}")
+        print(f"{reference.size:,} parameters, {runs} minibatches. With 8 probes each, N - SD = {deficit(reference)}")
         for steps in LANCZOS_STEPS:
             compare(model, batches, steps)
 

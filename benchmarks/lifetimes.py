@@ -6,6 +6,7 @@
 Each peer starts from the points, as we do. Errors are relative to SciPy's spanning tree.
 """
 
+import warnings
 from functools import partial
 
 import numpy as np
@@ -38,6 +39,7 @@ def total_lifetime(persistence, points):
 
 
 def main():
+    warnings.filterwarnings("ignore", "The input point cloud has more columns than rows")
     rivals = {
         "lemmacheck": lifetime_sum,
         "ripser": partial(total_lifetime, ripser),

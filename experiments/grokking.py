@@ -18,7 +18,7 @@ TRAINING_SHARE, WIDTH, WEIGHT_DECAY = 0.4, 32, 1e-4
 OPTIMISERS = {"momentum 0.9": {"lr": 4.0, "momentum": 0.9}, "no momentum": {"lr": 20.0}}
 SIZES = {
     "quick": {"seeds": 2, "modulus": 11, "steps": 100, "checkpoints": 4, "lanczos": 10, "probes": 1},
-    "full": {"seeds": 4, "modulus": 97, "steps": 5000, "checkpoints": 16, "lanczos": 40, "probes": 3},
+    "full": {"seeds": 4, "modulus": 97, "steps": 5000, "checkpoints": 16, "lanczos": 100, "probes": 2},
 }
 MEASURES = ["SD", "sharpness", "trace"]
 

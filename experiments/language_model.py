@@ -15,7 +15,7 @@ from common import command_line, new_figure, progress, save_figure
 from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 from lemmacheck.instruments.checks import positive_number, whole_number
-from lemmacheck.instruments.dynamical import lanczos_spectra, sd_kde, sd_ps, sd_rank_averaged, sd_slq
+from lemmacheck.instruments.dynamical import Spectra, lanczos_spectra, sd_kde, sd_ps, sd_rank_averaged, sd_slq
 from lemmacheck.instruments.pytorch import hessians
 
 ESTIMATORS = {"SD by rank": sd_rank_averaged, "SD-SLQ": sd_slq, "SD-KDE": sd_kde, "SD-PS": sd_ps}
@@ -61,6 +61,14 @@ def next_token_loss(model, passages):
     return torch.nn.functional.cross_entropy(scores.flatten(0, 1), passages[:, 1:].flatten())
 
 
+def single_runs(spectra):
+    return [Spectra(spectra.nodes[[run]], spectra.masses[[run]], spectra.size) for run in range(len(spectra.nodes))]
+
+
+def deficit(spectra, rate):
+    return spectra.size - sd_rank_averaged(spectra, rate).value
+
+
 def state_findings(spectra, options):
     rate, size = options.learning_rate, spectra.size
     print(f"N = {size:,}; {options.runs} runs of {options.steps} steps on {options.batch} x {options.context} tokens.")
@@ -68,24 +76,27 @@ def state_findings(spectra, options):
     print(f"{'':<12}{'N - SD':>14}{'standard error':>17}{'with half the steps':>22}")
     found = {name: estimator(spectra, rate) for name, estimator in ESTIMATORS.items()}
     for name, each in found.items():
-        print(f"{name:<12}{size - each.value:>14,.0f}{each.error:>17,.0f}{size - each.value + each.drift:>22,.0f}")
+        print(f"{name:<12}{size - each.value:>z14,.0f}{each.error:>17,.0f}{size - each.value + each.drift:>z22,.0f}")
     by_rank = found["SD by rank"]
     print(f"SD by rank is {by_rank}, which is {by_rank.value / size:.5%} of N.")
+    print("N - SD from each run alone:", "; ".join(f"{deficit(run, rate):,.0f}" for run in single_runs(spectra)))
+    print(f"A run's heaviest node stands for {spectra.masses.max(axis=1).mean() / size:.3%} of the eigenvalues.")
     print("The standard error covers minibatches and probes, but not the bias of too few steps.")
 
 
 def draw(spectra, rate):
     figure, (density, curve) = new_figure(columns=2)
-    for nodes, masses in zip(spectra.nodes, spectra.masses, strict=True):
-        density.plot(nodes[masses > 0], masses[masses > 0], ".")
+    rates = rate * np.geomspace(0.01, 100, 17)
+    for run in single_runs(spectra):
+        density.plot(run.nodes[run.masses > 0], run.masses[run.masses > 0], ".")
+        curve.plot(rates, [deficit(run, other) for other in rates], linewidth=0.8)
     density.set_xscale("symlog", linthresh=np.abs(spectra.nodes).max() / 100)
     density.set(yscale="log", xlabel="eigenvalue", ylabel="eigenvalues at the node", title="One colour per run")
-    rates = rate * np.geomspace(0.01, 100, 17)
-    found = [sd_rank_averaged(spectra, other) for other in rates]
-    deficits, errors, drifts = np.array([(spectra.size - each.value, each.error, each.drift) for each in found]).T
-    curve.errorbar(rates, deficits, errors, marker=".", color="k", label="all the steps")
-    curve.plot(rates, deficits + drifts, ":", color="k", label="half the steps")
-    curve.axvline(rate, color="0.8", zorder=0)
+    curve.plot(rates, [deficit(spectra, other) for other in rates], color="k", linewidth=2, label="all runs")
+    found = sd_rank_averaged(spectra, rate)
+    curve.errorbar(rate, spectra.size - found.value, found.error, fmt="ko", capsize=4, label="your η, ± error")
+    curve.set_yscale("symlog")
+    curve.set_ylim(0, 2 * spectra.size)
     curve.set(xscale="log", xlabel="learning rate η", ylabel="N − SD", title=f"SD by rank, N = {spectra.size:,}")
     curve.legend(frameon=False)
     return figure

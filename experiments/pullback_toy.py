@@ -29,8 +29,8 @@ SIZES = {
         "orbit": 3_000,
     },
 }
-# Away from the paper's learning rate, this share of the particles is used.
-SWEEP_SHARE = 1 / 6
+# Smaller learning rates contract slowly, so they get more steps, paid for with fewer particles.
+SWEEP_STEPS, SWEEP_THINNING = 5, 20
 # The paper does not say which of these it means.
 READINGS = {"noise added to the step": lambda rate: NOISE, "noise added to the gradient": lambda rate: NOISE * rate}
 DIMENSIONS = ["box", "Kaplan-Yorke", "SD"]
@@ -49,8 +49,10 @@ def jacobian(rate, points, draw=None):
 def measure(seed, rate, spread, size):
     random = np.random.default_rng(seed)
     move, derivative = partial(step, rate), partial(jacobian, rate)
-    count = size["particles"] if rate == PAPER_RATE else round(SWEEP_SHARE * size["particles"])
-    past, future = (random.normal(0, spread, (steps, 2)) for steps in (size["steps"], size["orbit"]))
+    count, steps = size["particles"], size["steps"]
+    if rate != PAPER_RATE:
+        count, steps = count // SWEEP_THINNING, steps * SWEEP_STEPS
+    past, future = (random.normal(0, spread, (length, 2)) for length in (steps, size["orbit"]))
     cloud = pullback_attractor(move, random.uniform(-3, 3, (count, 2)), past).points
     # By invariance, the cloud's later images are the attractors of other draws of the noise.
     images = [cloud[:2000]]
@@ -81,7 +83,7 @@ def state_findings(reading, runs, size):
     columns = [mean_and_error(table(runs, name, size)) for name in DIMENSIONS]
     spectra = [table(runs, name, size).mean(axis=0) for name in ("Lyapunov exponents", "RDS sharpness")]
     for k, rate in enumerate(size["rates"]):
-        cells = "".join(f"{mean[k]:>9.2f} ± {error[k]:.2f}" for mean, error in columns)
+        cells = "".join(f"{mean[k]:>z9.2f} ± {error[k]:.2f}" for mean, error in columns)
         print(f"{rate:>6}{cells}" + "".join(f"{pair[k, 0]:>+11.2f}{pair[k, 1]:>+7.2f}" for pair in spectra))
     box, sd = table(runs, "box", size), table(runs, "SD", size)
     print(f"Box dimension ≤ SD, to within 0.1, in {np.sum(box <= sd + 0.1)} of {box.size} runs.")

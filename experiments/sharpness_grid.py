@@ -17,7 +17,7 @@ from lemmacheck.instruments.pytorch import hessian_matrix, hessians
 TRAINING_POINTS = 500
 SIZES = {
     "quick": {"seeds": 2, "grid": 2, "width": 4, "epochs": 15, "minibatches": 2, "probes": 1, "iterates": 30},
-    "full": {"seeds": 3, "grid": 5, "width": 16, "epochs": 250, "minibatches": 6, "probes": 4, "iterates": 500},
+    "full": {"seeds": 5, "grid": 5, "width": 16, "epochs": 250, "minibatches": 6, "probes": 4, "iterates": 500},
 }
 LANCZOS_STEPS = 40
 ESTIMATORS = {
@@ -104,7 +104,8 @@ def state_findings(results, tables):
     parameters, exact = results["parameters"].max(), results["exact SD"]
     print(f"{exact.size} networks of N = {parameters:,} parameters; mean ± standard error over {len(exact)} seeds.")
     for name in ("training accuracy", "η·sharpness", "λ₁", "exact SD"):
-        print(f"{name} runs from {results[name].min():.3f} to {results[name].max():.3f}")
+        print(f"{name} runs from {results[name].min():.4g} to {results[name].max():.4g}")
+    print(f"λ₁ > 0 in {np.sum(results['λ₁'] > 0)} networks; η·sharpness > 2 in {np.sum(results['η·sharpness'] > 2)}.")
     print(f"\n{'Less exact SD':<24}{'mean':>14}{'root mean square':>19}")
     for name in (POOLED, *ESTIMATORS):
         excess = results[name] - exact
@@ -135,7 +136,7 @@ def draw(results, tables):
     for offset, (gap, table) in zip((-0.2, 0.2), tables.items(), strict=True):
         means, errors = np.array(list(table.values()))[:, :, 0].T
         ranks.barh(np.arange(len(table)) + offset, means, 0.4, xerr=errors, label=gap)
-    ranks.set(yticks=range(len(MEASURES)), yticklabels=MEASURES, xlabel="Kendall's τ", xlim=(-1, 1))
+    ranks.set(yticks=range(len(MEASURES)), yticklabels=MEASURES, xlabel="Kendall's τ", xticks=np.linspace(-1, 1, 5))
     ranks.invert_yaxis()
     ranks.legend(frameon=False, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
     return figure

@@ -52,7 +52,7 @@ def ph_dimension(
     sizes = _subset_sizes(sizes, len(points))
     random = np.random.default_rng(seed)
     pool = max(POOL, *sizes)
-    trees = _Trees(points if len(points) <= pool else random.choice(points, pool, replace=False), metric)
+    trees = _Trees(points if len(points) <= pool else points[random.permutation(len(points))[:pool]], metric)
     sums = np.array(
         [
             [np.sum(trees.edge_lengths(random.permutation(len(trees.points))[:size]) ** alpha) for size in sizes]

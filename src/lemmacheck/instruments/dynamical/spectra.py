@@ -157,7 +157,7 @@ def _quadrature(runs: list[list[_Tridiagonal]], size: int, steps: int, coarse: S
     return Spectra(nodes, size * weights / weights.sum(axis=1, keepdims=True), size, coarse)
 
 
-def _snap_zeros(eigenvalues: Floats, rounding: float) -> Floats:
+def _snap_zeros(eigenvalues: Array, rounding: float) -> Floats:
     """SD jumps where the top exponent crosses 0, so rounding must not give a flat direction a sign."""
     noise = rounding * np.abs(eigenvalues).max()
     # Negative curvature keeps SD off the jump. Tiny nodes then stay, since millions of eigenvalues may share one.
