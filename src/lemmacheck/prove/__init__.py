@@ -27,4 +27,6 @@ def prove(claim: Claim, findings: Findings, budget: Budget) -> Conclusion | None
 
 def prove_small_sizes(claim: Claim, findings: Findings, budget: Budget) -> Conclusion | None:
     """Tries for `bounded`."""
-    return None
+    from lemmacheck.prove.statements import prove_size_by_size
+
+    return prove_size_by_size(claim, budget) if isinstance(claim, TextClaim) else None

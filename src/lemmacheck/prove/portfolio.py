@@ -1,23 +1,43 @@
-"""Shares a budget between all the provers of one sequent."""
+"""Shares a budget between all the provers of one sequent, the cheapest and likeliest first."""
+
+from collections.abc import Iterator
+from functools import partial
 
 from lemmacheck.budget import Budget
 from lemmacheck.language import graph
-from lemmacheck.language.scalars import defined
-from lemmacheck.language.sequent import Sequent, conjuncts
-from lemmacheck.prove.algebraic import prove_algebraically
+from lemmacheck.language.sequent import Sequent
+from lemmacheck.prove.algebraic.methods import prove_inequality
+from lemmacheck.prove.algebraic.translation import is_algebraic
+from lemmacheck.prove.attempts import Attempt
+from lemmacheck.prove.splitting import Splitter
 from lemmacheck.verdict import Proof
+
+# With other functions in the goal, algebra only helps where their signs are all that matters.
+_GLANCE = 25
 
 
 def settle(sequent: Sequent, budget: Budget) -> Proof | None:
+    """A proof that the goal is defined and true wherever the facts hold, by any method."""
+    return Splitter(_methods).prove(sequent, budget)
+
+
+def _methods(sequent: Sequent) -> Iterator[Attempt]:
+    goal = sequent.goal
+    comparison = goal.args[0] if goal.op == "not" else goal
+    if comparison.op not in ("lt", "le", "eq"):
+        return
+    terms = [node for node in graph.order(comparison.args) if node.args and not is_algebraic(node)]
+    is_transcendental = any(map(graph.variables_in, terms))
+    algebra = partial(prove_inequality, sequent)
+    if goal.op in ("lt", "le"):
+        yield Attempt("glance", algebra, 0.2, _GLANCE) if is_transcendental else Attempt("algebra", algebra, 0.65)
+    yield Attempt("analysis", partial(_analytically, sequent), 0.85 if is_transcendental else 0.7)
+    if goal.op in ("lt", "le") and is_transcendental:
+        yield Attempt("algebra", algebra, 0.5)
+
+
+def _analytically(sequent: Sequent, budget: Budget) -> Proof | None:
+    # The analytic provers call the algebraic ones, and most claims never need their imports.
     from lemmacheck.prove.analytic import prove_analytically
 
-    proof = None
-    for goal in conjuncts([defined(sequent.goal), sequent.goal]) or [graph.TRUE]:
-        proof = None
-        with budget.share(min(budget.left / 4, 100)) as part:
-            proof = prove_algebraically(sequent.asking(goal), part)
-        if not proof and (goal.op in ("lt", "le", "eq") or (goal.op == "not" and goal.args[0].op == "eq")):
-            proof = prove_analytically(sequent.asking(goal), budget)
-        if not proof:
-            return None
-    return proof
+    return prove_analytically(sequent, budget)

@@ -1,21 +1,171 @@
-"""Takes a whole claim to the provers."""
+"""Takes a whole claim to the provers: for all sizes at once, by cases where they are few, or size by size."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 
 from lemmacheck.budget import Budget
 from lemmacheck.claims import TextClaim
+from lemmacheck.errors import Unsupported
 from lemmacheck.findings import Findings
-from lemmacheck.language.sequent import sequent_of
-from lemmacheck.lowering import lower
+from lemmacheck.language import graph
+from lemmacheck.language.sequent import Sequent
+from lemmacheck.language.statement import Statement
+from lemmacheck.language.types import SPACES
+from lemmacheck.lowering import NeedsValue, shape_names
 from lemmacheck.prove import Conclusion
+from lemmacheck.prove.attempts import Attempt, first_proof, joined
 from lemmacheck.prove.portfolio import settle
+from lemmacheck.smt.proofs import prove_by_z3
+from lemmacheck.smt.sizes import Sizes, choices, sizes_of
+from lemmacheck.verdict import Proof
+
+_MOST_CASES, _MOST_LEVELS = 600, 8
+_EMPTINESS_STEPS = 10
+# With less than this, a proof whose assumptions may be contradictory waits for the next round.
+_PATIENCE = 200
 
 
 def prove_claim(claim: TextClaim, findings: Findings, budget: Budget) -> Conclusion | None:
-    if claim.structure:
-        from lemmacheck.prove.all_sizes import prove_for_all_sizes
+    sizes, is_seen, is_in_doubt = sizes_of(claim), bool(findings.example or findings.admissible), False
+    if not is_seen:
+        with budget.share(budget.left / 3) as part:
+            if proof := first_proof(
+                (claim, "vacuous"), [Attempt("contradiction", partial(_contradiction, claim))], part
+            ):
+                argument = f"The assumptions contradict each other. {proof.argument}"
+                return Conclusion("vacuous", replace(proof, argument=argument, scope="No point is admissible."))
+        is_in_doubt = part.cut_short and budget.steps < _PATIENCE and claim.method != "z3"
+    proof = None if is_in_doubt else first_proof(claim, _attempts(claim, sizes), budget)
+    return proof and Conclusion("proved", proof)
+
+
+def _settle(claim: TextClaim, sequent: Sequent, budget: Budget) -> Proof | None:
+    return (prove_by_z3 if claim.method == "z3" else settle)(sequent, budget)
+
+
+def _contradiction(claim: TextClaim, budget: Budget) -> Proof | None:
+    sizes = sizes_of(claim)
+    try:
+        sequent = sizes.scalars if sizes.names else sizes.instance({}, budget)[1]
+    except (NeedsValue, Unsupported):
+        sequent = sizes.scalars
+    return _settle(claim, sequent.asking(graph.FALSE), budget) if sequent.facts else None
+
+
+def _integers(statement: Statement) -> list[str]:
+    return [name for name, kind in statement.variables.items() if kind.kind == "int" and not kind.span]
+
+
+def _attempts(claim: TextClaim, sizes: Sizes) -> Iterator[Attempt]:
+    statement = claim.statement
+    is_abstract = any(kind.kind in (*SPACES, "map") for kind in statement.variables.values())
+    if not sizes.names:
+        yield Attempt("directly", partial(_directly, claim), 0.6 if _integers(statement) else 1)
+    if is_abstract:
         from lemmacheck.prove.spaces import prove_on_spaces
 
-        abstract = any(kind.kind in ("metric", "set", "map") for kind in claim.statement.variables.values())
-        proof = (prove_on_spaces if abstract else prove_for_all_sizes)(claim.statement, budget)
-    else:
-        proof = settle(sequent_of(lower(claim.statement, {})), budget)
-    return Conclusion("proved", proof) if proof else None
+        yield Attempt("spaces", partial(prove_on_spaces, statement))
+    elif _integers(statement):
+        from lemmacheck.prove.all_sizes import prove_for_all_sizes
+
+        if claim.method != "z3":
+            yield Attempt("all sizes", partial(prove_for_all_sizes, statement), 0.9)
+        yield Attempt("cases", partial(_by_cases, claim))
+
+
+def _directly(claim: TextClaim, budget: Budget) -> Proof | None:
+    try:
+        proof = _settle(claim, sizes_of(claim).instance({}, budget)[1], budget)
+    except NeedsValue:
+        return None
+    scope = "Every point that meets the assumptions." if claim.statement.variables else "It has no variables."
+    return proof and replace(proof, scope=scope)
+
+
+def _by_cases(claim: TextClaim, budget: Budget) -> Proof | None:
+    """Where the assumptions leave the integers finitely many values."""
+    sizes = sizes_of(claim)
+    ranges = {}
+    for name in dict.fromkeys([*sizes.names, *_integers(claim.statement)]):
+        low, high = sizes.span(name, budget)
+        if low is not None and high is not None:
+            ranges[name] = range(low, high + 1)
+        elif name in sizes.names:
+            return None
+    if math.prod(map(len, ranges.values())) > _MOST_CASES:
+        ranges = {name: ranges[name] for name in sizes.names}
+    if not ranges or math.prod(map(len, ranges.values())) > _MOST_CASES:
+        return None
+    try:
+        proofs = _all_instances(claim, ranges, budget)
+    except NeedsValue:
+        return _by_cases(claim, budget)
+    if not proofs:
+        return None
+    opening = f"The assumptions imply {_shown(ranges)}, and each case is proved."
+    return replace(_summary(proofs, opening), scope="Every point that meets the assumptions.")
+
+
+def _all_instances(claim: TextClaim, ranges: Mapping[str, range], budget: Budget) -> list[Proof] | None:
+    """A proof for each instance that may have a point, or None if one is missing."""
+    proofs = []
+    for fixed in choices(ranges):
+        instance, sequent = sizes_of(claim).instance(fixed, budget)
+        if instance.is_empty:
+            continue
+        if not (proof := _settle(claim, sequent, budget)):
+            return None
+        proofs.append(proof)
+    return proofs
+
+
+def _summary(proofs: list[Proof], opening: str) -> Proof:
+    proof = joined(proofs, f"{opening} In the last one: {proofs[-1].argument}")
+    methods = [method for method in proof.method.split(" + ") if method not in ("signs", "evaluation")]
+    return replace(proof, method=" + ".join(methods) or proof.method)
+
+
+def _shown(ranges: Mapping[str, range]) -> str:
+    parts = [f"{r[0]} <= {name} <= {r[-1]}" if len(r) > 1 else f"{name} = {r[0]}" for name, r in ranges.items()]
+    return " and ".join(parts)
+
+
+def prove_size_by_size(claim: TextClaim, budget: Budget) -> Conclusion | None:
+    statement = claim.statement
+    # The finite tables of a map on numbers are only step functions.
+    if any(name.endswith(".cells") for name in shape_names(statement)):
+        return None
+    sizes, best = sizes_of(claim), None
+    names = list(sizes.names) or _integers(statement)
+    with budget.share(budget.left * 0.99) as part:
+        for count in range(1, _MOST_LEVELS + 1 if names else 0):
+            ranges = sizes.level(names, count, part)
+            try:
+                proofs = _all_instances(claim, ranges, part)
+            except NeedsValue:
+                return prove_size_by_size(claim, part)
+            except Unsupported:
+                break
+            if proofs is None:
+                break
+            if proofs and (best or _has_point(claim, ranges, part)):
+                spaces = [name for name in names if statement.variables[name].kind in SPACES]
+                meaning = f", counting the points of {' and '.join(spaces)}" if spaces else ""
+                scope = f"Only for {_shown(ranges)}{meaning}."
+                proof = replace(_summary(proofs, "Each of these cases is proved on its own."), scope=scope)
+                best = Conclusion("bounded", proof, tuple(choices(ranges)))
+    return best
+
+
+def _has_point(claim: TextClaim, ranges: Mapping[str, range], budget: Budget) -> bool:
+    """False if Z3 quickly shows all of these instances to be empty: proofs of them would say nothing."""
+    for fixed in choices(ranges):
+        instance, sequent = sizes_of(claim).instance(fixed, budget)
+        contradiction = Attempt(
+            "contradiction", partial(prove_by_z3, sequent.asking(graph.FALSE)), most=_EMPTINESS_STEPS
+        )
+        if not instance.is_empty and not (sequent.facts and first_proof((sequent, "empty"), [contradiction], budget)):
+            return True
+    return False

@@ -70,7 +70,11 @@ def lemmas_about(terms: Sequence[Node], depth: int) -> Iterator[Node]:
 def bounds_of(constant: Node, digits: int = 12) -> tuple[Fraction, Fraction] | None:
     """Short rationals on either side of a term with no variables."""
     value = exact.constant(constant)
-    ends = [dyadic(end) for end in (exact.ball(value).lower(), exact.ball(value).upper())] if exact.is_number(value) else []
+    ends = (
+        [dyadic(end) for end in (exact.ball(value).lower(), exact.ball(value).upper())]
+        if exact.is_number(value)
+        else []
+    )
     if not ends or any(end is None or end.height_bits() > 2000 for end in ends):
         return None
     low, high = (Fraction(int(end.p), int(end.q)) for end in ends)
@@ -144,7 +148,11 @@ def _cos(t: Node, x: Node) -> list[list[Node]]:
 
 def _saturating(t: Node, x: Node) -> list[list[Node]]:
     limit = PI / 2 if t.op == "atan" else graph.ONE
-    return [[_between(-limit, t, limit, "<"), _same_sign(x, t)], [_same_sign(x, x - t)], [_same_sign(x, t - x + x**3 / 3)]]
+    return [
+        [_between(-limit, t, limit, "<"), _same_sign(x, t)],
+        [_same_sign(x, x - t)],
+        [_same_sign(x, t - x + x**3 / 3)],
+    ]
 
 
 _LADDERS = {

@@ -1,0 +1,170 @@
+"""Constraints as homogeneous sums of radicals, and polynomial bounds for them on a cone."""
+
+import math
+import operator
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from flint import arb, fmpq
+
+from lemmacheck.errors import Unsupported
+from lemmacheck.prove.algebraic.systems import (
+    Constraint,
+    Polynomial,
+    System,
+    by_degree,
+    by_power,
+    coefficient_sign,
+    degree_of,
+)
+
+
+class Term(NamedTuple):
+    """`factor` times the `index`th root of `base`. A polynomial has the base 1 and the index 1."""
+
+    factor: Polynomial
+    base: Polynomial
+    index: int
+
+    @property
+    def degree(self) -> Fraction:
+        return degree_of(self.factor) + Fraction(degree_of(self.base), self.index)
+
+
+class Form(NamedTuple):
+    """A sum of terms of one degree that is positive or, if not `strict`, at least 0."""
+
+    terms: tuple[Term, ...]
+    strict: bool
+
+    @property
+    def polynomial(self) -> Polynomial | None:
+        return self.terms[0].factor if len(self.terms) == 1 and self.terms[0].index == 1 else None
+
+    def at(self, images: Sequence[Polynomial]) -> "Form":
+        """After a linear change of unknowns."""
+        ring, terms = images[0].context(), []
+        for factor, base, index in self.terms:
+            base = base.compose(*images, ctx=ring) if index > 1 else ring.constant(1)
+            if base and (factor := factor.compose(*images, ctx=ring)):
+                terms.append(Term(factor, base, index))
+        return Form(tuple(terms), self.strict)
+
+    def holds_at(self, point: Sequence[int]) -> bool:
+        if (p := self.polynomial) is not None:
+            return bool(p(*point) > 0 if self.strict else p(*point) >= 0)
+        return bool(sum(_value(term, point) for term in self.terms) > 0)
+
+    def negated(self) -> "Form":
+        return Form(tuple(term._replace(factor=-term.factor) for term in self.terms), self.strict)
+
+
+def _value(term: Term, point: Sequence[Any]) -> Any:
+    base = term.base(*point)
+    return arb(term.factor(*point)) * (arb(base).root(term.index) if base else 0)
+
+
+def forms_of(constraint: Constraint, system: System, unit: Polynomial) -> list[Form]:
+    """The constraint where `unit` is 1, made homogeneous by powers of `unit`. An equation gives two forms."""
+    one = system.ring.constant(1)
+    pieces = [Term(constraint.polynomial, one, 1)]
+    for root in system.roots_in(constraint.polynomial):
+        if system.roots_in(root.base):
+            raise Unsupported("a root is under another")
+        base = homogenised(root.base, unit)
+        pieces = [
+            _times_root(Term(factor, term.base, term.index), base, Fraction(power, root.index))
+            for term in pieces
+            for power, factor in by_power(term.factor, root.position).items()
+        ]
+    pieces = [term._replace(factor=homogenised(term.factor, unit)) for term in pieces if term.factor]
+    top = max((term.degree for term in pieces), default=0)
+    terms = [_times_root(term, unit, top - term.degree) for term in pieces]
+    form = Form(tuple(terms), constraint.relation == ">")
+    return [form, form.negated()] if constraint.relation == "==" else [form]
+
+
+def homogenised(p: Polynomial, unit: Polynomial) -> Polynomial:
+    top = degree_of(p)
+    return sum((part * unit ** (top - degree) for degree, part in by_degree(p).items()), 0 * p)
+
+
+def _times_root(term: Term, base: Polynomial, power: Fraction) -> Term:
+    whole, rest = divmod(power, 1)
+    index = math.lcm(term.index, rest.denominator)
+    return Term(term.factor * base**whole, term.base ** (index // term.index) * base ** int(rest * index), index)
+
+
+class Bound(NamedTuple):
+    """A polynomial that is at least the form times something nonnegative, which is positive inside the cone.
+
+    With `faithful`, that multiplier is positive on the cone's faces too.
+    """
+
+    polynomial: Polynomial
+    faithful: bool = True
+
+
+def upper_bound(form: Form, sizes: Sequence[int], bits: int) -> Bound | None:
+    """On the cone of nonnegative unknowns, whose rays have these sizes. None if a sign is not evident there.
+
+    By the inequality of the means, each root r = F^(1/k) lies between k F u/(u^k + (k - 1) F) and
+    (F + (k - 1) u^k)/(k u^(k - 1)) for every u > 0. Here u interpolates r between the cone's rays.
+    """
+    ring = form.terms[0].factor.context()
+    # The form is homogeneous, so it is enough to bound it where `unit` is 1.
+    unit = sum(size * t for size, t in zip(sizes, ring.gens(), strict=True))
+    corners = [[fmpq(int(i == j), size) for j in range(len(sizes))] for i, size in enumerate(sizes) if size]
+    if not corners or any(coefficient_sign(term.base) != 1 for term in form.terms):
+        return None
+    terms = _rational_at_tightest(form.terms, corners)
+    signs = [coefficient_sign(term.factor) if term.index > 1 else 1 for term in terms]
+    if None in signs:
+        return None
+
+    def plus(a: Polynomial, b: Polynomial) -> Polynomial:
+        gap = degree_of(a) - degree_of(b)
+        return a + b if not (a and b) else a * unit ** max(0, -gap) + b * unit ** max(0, gap)
+
+    top, bottom = ring.constant(0), ring.constant(1)
+    for (factor, base, k), sign in zip(terms, signs, strict=True):
+        above, below = ring.constant(1), ring.constant(1)
+        if k > 1:
+            values = [_near_root(base(*corner), k, bits) for corner in corners]
+            rays = [size * t for size, t in zip(sizes, ring.gens(), strict=True) if size]
+            u = sum(map(operator.mul, values, rays)) if len(set(values)) > 1 else ring.constant(values[0])
+            if not u:
+                return None
+            if sign == 1:
+                above, below = plus(base, (k - 1) * u**k), k * u ** (k - 1)
+            else:
+                above, below = k * base * u, plus(u**k, (k - 1) * base)
+        top, bottom = plus(top * below, factor * above * bottom), bottom * below
+    return Bound(top, all(bottom(*corner) > 0 for corner in corners))
+
+
+def _rational_at_tightest(terms: Sequence[Term], corners: Sequence[Sequence[Any]]) -> Sequence[Term]:
+    """The terms over a positive constant that makes them rational, if any does, at a corner where they cancel."""
+    for corner in corners:
+        present = [term for term in terms if term.factor(*corner) and term.base(*corner)]
+        if present and sum(_value(term, corner) for term in present).contains(0):
+            scale, index = present[0].base(*corner), present[0].index
+            if _exact_root(scale, index) is None:
+                divisor = terms[0].base.context().constant(1 / scale)
+                return [_times_root(term, divisor, Fraction(1, index)) for term in terms]
+            break
+    return terms
+
+
+def _exact_root(value: Any, index: int) -> Any:
+    root = fmpq(value.p.root(index), value.q.root(index))
+    return root if root**index == value else None
+
+
+def _near_root(value: Any, index: int, bits: int) -> Any:
+    if (root := _exact_root(value, index)) is not None:
+        return root
+    mantissa, exponent = arb(value).root(index).mid().man_exp()
+    dropped = max(0, mantissa.bit_length() - bits)
+    return fmpq(mantissa >> dropped) * fmpq(2) ** int(exponent + dropped)

@@ -1,0 +1,234 @@
+"""Turns a sequent into a system that any counterexample would solve.
+
+Everything here reasons at one supposed counterexample, where the facts and the goal are known to have values. So a
+denominator is not 0 and a radicand is not negative. A term that is not algebraic becomes an unknown of its own.
+"""
+
+import math
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from flint import fmpz
+
+from lemmacheck.backends.exact import rational
+from lemmacheck.budget import Budget
+from lemmacheck.errors import Unsupported
+from lemmacheck.language import graph
+from lemmacheck.language.graph import Node
+from lemmacheck.language.sequent import Sequent, negated
+from lemmacheck.prove.algebraic.factors import Known, factors_of
+from lemmacheck.prove.algebraic.systems import (
+    Constraint,
+    Polynomial,
+    Relation,
+    Root,
+    System,
+    degree_of,
+    distinct,
+    linked_to,
+    power_size,
+    reduced,
+    ring_of,
+)
+from lemmacheck.prove.attempts import afford
+from lemmacheck.smt import signs
+from lemmacheck.smt.lemmas import bounds_of
+
+_RELATIONS: dict[str, Relation] = {"lt": ">", "le": ">=", "eq": "=="}
+_MOST_UNKNOWNS, _MOST_ROOTS, _DEEPEST_ROOT = 150, 24, 60
+_MOST_TERMS, _HIGHEST_POWER = 40_000, 5000
+_ARITHMETIC = ("add", "sub", "mul", "div", "neg", "whole")
+
+
+class Quotient(NamedTuple):
+    top: Polynomial
+    # It is not 0 at the counterexample.
+    bottom: Polynomial
+
+
+def exponent_of(node: Node) -> Fraction | None:
+    """The rational exponent of a power or a square root, if it is of a size that can be worked with."""
+    power = Fraction(1, 2) if node.op == "sqrt" else node.args[1].value if node.op == "pow" else None
+    return power if power is not None and abs(power) <= _HIGHEST_POWER and power.denominator <= _DEEPEST_ROOT else None
+
+
+def is_algebraic(node: Node) -> bool:
+    return node.op in ("const", *_ARITHMETIC) or exponent_of(node) is not None
+
+
+def operands(conditions: list[Node]) -> list[Node]:
+    """The nodes that the comparisons are made of, down to their unknowns."""
+    everything = graph.order(conditions)
+    wanted = {arg for condition in conditions for arg in condition.args}
+    for node in reversed(everything):
+        if node in wanted and is_algebraic(node):
+            wanted.update(node.args[:1] if node.op in ("pow", "whole") else node.args)
+    return [node for node in everything if node in wanted]
+
+
+class Translation:
+    """The goal must be an inequality that has a value wherever the facts hold."""
+
+    def __init__(self, sequent: Sequent, budget: Budget) -> None:
+        self.budget = budget
+        facts = [fact for fact in sequent.facts if fact.op in _RELATIONS and not fact.args[0].condition]
+        nodes = operands([sequent.goal, *facts])
+        self.unknowns = [node for node in nodes if not is_algebraic(node)]
+        self.index = math.lcm(*(power.denominator for node in nodes if (power := exponent_of(node)) is not None))
+        if len(self.unknowns) > _MOST_UNKNOWNS or self.index > _DEEPEST_ROOT:
+            raise Unsupported("too many unknowns or roots")
+        afford(budget, 0.2 + 0.02 * len(nodes))
+        # The last unknown is kept for making the system homogeneous.
+        self.ring = ring_of(len(self.unknowns) + (_MOST_ROOTS if self.index > 1 else 0) + 1)
+        self.one = self.ring.constant(1)
+        self.values = {node: Quotient(self.ring.gen(i), self.one) for i, node in enumerate(self.unknowns)}
+        self.roots: list[Root] = []
+        self.known = Known(self.bounds(signs.Signs(sequent.facts)))
+        # Simple facts go first, since they tell the signs of denominators.
+        for fact in sorted(facts, key=lambda fact: (fact.partial, len(graph.order([fact])))):
+            try:
+                constraint = self.constraint(fact)
+            except Unsupported:
+                continue
+            self.known.add(constraint)
+        self.target = self.constraint(negated(sequent.goal))
+
+    @property
+    def system(self) -> System:
+        roots, others = tuple(self.roots), self.known.constraints
+        positions = {root.position for root in roots}
+        # The sign of a root is part of being one.
+        others = [c for c in others if not (len(c.polynomial) == 1 and _only(c.polynomial, positions))]
+        others = [c for c in others if not (c.polynomial.is_constant() and _is_true(c))]
+        return System(self.target, distinct(linked_to(self.target.polynomial, others, roots)), roots)
+
+    def bounds(self, possible: signs.Signs) -> list[Constraint]:
+        found = []
+        for node in self.unknowns:
+            x = self.values[node].top
+            if node.op != "var" and not graph.variables_in(node) and (ends := bounds_of(node)):
+                found += [Constraint(x - rational(ends[0]), ">="), Constraint(rational(ends[1]) - x, ">=")]
+            elif node.op in ("sin", "cos", "tanh", "erf", "sign"):
+                found += [Constraint(1 + x, ">="), Constraint(1 - x, ">=")]
+            for side in (1, -1):
+                if -side not in possible(node):
+                    found.append(Constraint(side * x, ">=" if 0 in possible(node) else ">"))
+        return found
+
+    def constraint(self, comparison: Node) -> Constraint:
+        top, bottom = self.value(comparison.args[1] - comparison.args[0])
+        relation = _RELATIONS[comparison.op]
+        constant, factors = factors_of(bottom, self.budget)
+        for factor, count in factors if relation != "==" else ():
+            if count % 2:
+                top *= self.known.sign(factor, self.budget).direction or factor
+        top = reduced(top if constant > 0 else -top, self.roots)
+        return self.known.simplified(Constraint(top, relation), self.budget)
+
+    def value(self, root: Node) -> Quotient:
+        for node in operands([graph.apply("neg", root)]) if root.op != "const" else [root]:
+            if node not in self.values:
+                self.values[node] = self.computed(node)
+        return self.values[root]
+
+    def computed(self, node: Node) -> Quotient:
+        if node.op == "const":
+            return Quotient(self.ring.constant(rational(node.data)), self.one)
+        if node.args[0] not in self.values:
+            raise Unsupported("an operand was too large")
+        a, b = self.values[node.args[0]]
+        if (power := exponent_of(node)) is not None:
+            base = Quotient(a, b) if power.denominator == 1 else self.root_of(Quotient(a, b), power.denominator)
+            return self.raised(base, power.numerator)
+        if node.op in ("neg", "whole"):
+            return Quotient(-a if node.op == "neg" else a, b)
+        c, d = self.values[node.args[1]]
+        if node.op in ("mul", "div"):
+            c, d = (c, d) if node.op == "mul" else (d, c)
+            return self.cancelled(self.times(a, c), self.times(b, d))
+        common = b.gcd(d)
+        left, right = self.times(a, d / common), self.times(c, b / common)
+        return self.cancelled(left + right if node.op == "add" else left - right, self.times(b, d / common))
+
+    def times(self, a: Polynomial, b: Polynomial) -> Polynomial:
+        afford(self.budget, 0.005 + len(a) * len(b) * 2e-5)
+        if len(product := a * b) > _MOST_TERMS:
+            raise Unsupported("the polynomials are too long")
+        return product
+
+    def raised(self, base: Quotient, exponent: int) -> Quotient:
+        top, bottom = base if exponent >= 0 else base[::-1]
+        if (terms := power_size(top, abs(exponent)) + power_size(bottom, abs(exponent))) > _MOST_TERMS:
+            raise Unsupported("the polynomials are too long")
+        bits = max(c.height_bits() for c in (*top.coeffs(), *bottom.coeffs())) * abs(exponent)
+        afford(self.budget, terms * (0.001 + bits * 1e-6))
+        return self.cancelled(top ** abs(exponent), bottom ** abs(exponent))
+
+    def cancelled(self, top: Polynomial, bottom: Polynomial) -> Quotient:
+        top, bottom = reduced(top, self.roots), reduced(bottom, self.roots)
+        if not bottom:
+            raise Unsupported("a denominator is always 0")
+        if not bottom.is_constant():
+            afford(self.budget, 0.02 + 0.002 * (len(top) + len(bottom)))
+            common = top.gcd(bottom)
+            top, bottom = top / common, bottom / common
+        return Quotient(top / bottom.leading_coefficient(), bottom / bottom.leading_coefficient())
+
+    def root_of(self, radicand: Quotient, index: int) -> Quotient:
+        """Factors of known sign get roots of their own, so that sqrt(a*b) is sqrt(a)*sqrt(b)."""
+        if not radicand.top:
+            return radicand
+        (constant, above), (divisor, below) = (factors_of(p, self.budget) for p in radicand)
+        constant /= divisor
+        factors = [*above, *((factor, -count) for factor, count in below)]
+        found = [self.known.sign(factor, self.budget) for factor, _ in factors]
+        direction = math.prod([s.direction for s, (_, count) in zip(found, factors, strict=True) if count % 2])
+        is_evident = direction * constant > 0
+        rest, parts = self.one * (1 if constant > 0 else -1), _prime_powers(abs(constant), self.one)
+        for (factor, count), sign in zip(factors, found, strict=True):
+            if sign.direction and (is_evident or sign.strict or count < 0):
+                parts.append((sign.direction * factor, count))
+                rest *= sign.direction ** abs(count)
+            elif count < 0 or is_evident:
+                # An odd power of a denominator is the factor times an even power.
+                parts.append((factor**2, count // 2))
+                rest *= factor ** (count % 2)
+            else:
+                rest *= factor**count
+        if not rest.is_one():
+            self.known.add(Constraint(rest, ">="))
+            parts.append((rest, 1))
+        top = bottom = self.one
+        for base, count in parts:
+            whole, fraction = divmod(abs(count), index)
+            power = base**whole * (self.root(base) ** (fraction * self.index // index) if fraction else 1)
+            top, bottom = (top * power, bottom) if count > 0 else (top, bottom * power)
+        return Quotient(top, bottom)
+
+    def root(self, base: Polynomial) -> Polynomial:
+        for root in self.roots:
+            if root.base == base:
+                return self.ring.gen(root.position)
+        if len(self.roots) == _MOST_ROOTS:
+            raise Unsupported("too many roots")
+        self.roots.append(root := Root(len(self.unknowns) + len(self.roots), self.index, base))
+        r = self.ring.gen(root.position)
+        self.known.add(Constraint(r, ">" if self.known.sign(base, self.budget) == (1, True) else ">="))
+        return r
+
+
+def _prime_powers(value: Any, one: Polynomial) -> list[tuple[Polynomial, int]]:
+    found = []
+    for number, side in ((value.p, 1), (value.q, -1)):
+        factors = number.factor() if number.bit_length() < 64 else [(fmpz(number), 1)]
+        found += [(one * prime, side * int(count)) for prime, count in factors]
+    return found
+
+
+def _only(monomial: Polynomial, positions: set[int]) -> bool:
+    return degree_of(monomial) == 1 and monomial.monoms()[0].index(1) in positions
+
+
+def _is_true(constraint: Constraint) -> bool:
+    p, relation = constraint
+    return relation != ">" if not p else relation != "==" and p.leading_coefficient() > 0

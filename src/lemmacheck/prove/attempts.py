@@ -1,0 +1,67 @@
+"""Tries methods in turn within one budget, and remembers how they fared, since provers are restarted every round."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from lemmacheck.budget import Budget, OutOfBudget
+from lemmacheck.errors import Unsupported
+from lemmacheck.verdict import Proof
+
+_WORTH_REPEATING, _MOST_REMEMBERED = 1.5, 20_000
+
+
+class Attempt(NamedTuple):
+    """A method with its name, the part of the remaining budget that it may use, and a cap on that."""
+
+    name: str
+    run: Callable[[Budget], Proof | None]
+    part: float = 1
+    most: float = math.inf
+
+
+# A proof, or the steps with which an attempt ran out: infinite if no more would help.
+_outcomes: dict[tuple[Hashable, str], Proof | float] = {}
+
+
+def first_proof(question: Hashable, attempts: Iterable[Attempt], budget: Budget) -> Proof | None:
+    if isinstance(known := _outcomes.get((question, "")), Proof):
+        return known
+    if len(_outcomes) > _MOST_REMEMBERED:
+        _outcomes.clear()
+    for attempt in attempts:
+        steps, before = min(budget.left * attempt.part, attempt.most), _outcomes.get((question, attempt.name), 0.0)
+        assert not isinstance(before, Proof)
+        if before == math.inf:
+            continue
+        if steps <= before * _WORTH_REPEATING:
+            budget.give_up()
+            continue
+        with budget.share(steps) as part:
+            try:
+                if proof := attempt.run(part):
+                    _outcomes[question, ""] = proof
+                    return proof
+            except Unsupported:
+                pass
+        _outcomes[question, attempt.name] = steps if part.cut_short and steps < attempt.most else math.inf
+    return None
+
+
+def afford(budget: Budget, steps: float) -> None:
+    """Pays for work in advance. Work that costs more than is left ends the budget, and is not charged."""
+    if steps > budget.left:
+        budget.give_up()
+        raise OutOfBudget(budget)
+    budget.spend(steps)
+
+
+def joined(proofs: Sequence[Proof], argument: str) -> Proof:
+    """One proof that rests on several."""
+    methods = dict.fromkeys(method for proof in proofs for method in proof.method.split(" + "))
+    return Proof(" + ".join(methods), argument, queries=tuple(dict.fromkeys(q for p in proofs for q in p.queries)))
+
+
+def by_cases(proofs: Sequence[Proof], opening: str) -> Proof:
+    """The opening sentence, and then each different argument once."""
+    return joined(proofs, " ".join(dict.fromkeys([opening, *(proof.argument for proof in proofs)])))
