@@ -1,0 +1,342 @@
+"""Brings an expression to a normal form: a quotient of polynomials in atoms such as x, exp(x) and log(1 + x).
+
+The normal form is defined, and equal to the expression, at each point of a region at which the expression is defined.
+"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Protocol
+
+from flint import fmpq
+
+from lemmacheck.backends.exact import rational, sign_of
+from lemmacheck.errors import Unsupported
+from lemmacheck.language import graph
+from lemmacheck.language.graph import ONE, PI, Node, apply
+from lemmacheck.prove.analytic import quotients, terms
+from lemmacheck.prove.analytic.quotients import GENERATORS, RING, UNIT, Form, number, polynomial, quotient, used
+from lemmacheck.prove.analytic.terms import POSITIVE, fraction
+
+_FINEST_ROOT, _HIGHEST_EXPANDED = 1000, 24
+_MOST_FACTORED_TERMS, _HIGHEST_FACTORED = 200, 40
+_HALF = Fraction(1, 2)
+
+
+class Setting(Protocol):
+    def sign(self, node: Node) -> int: ...
+
+    def charge(self, steps: float) -> None: ...
+
+
+@dataclass(frozen=True)
+class Atom:
+    """Its generator stands for base^(1/fineness). A `group` is a base that is itself a form, such as a radicand."""
+
+    base: Node
+    fineness: int
+    kind: str
+    argument: Form | None
+    name: str
+
+    @property
+    def variables(self) -> tuple[Node, ...]:
+        return terms.variables(self.base)
+
+    def power(self, degree: int) -> Node:
+        exponent = Fraction(degree, self.fineness)
+        if self.kind == "exp":
+            return apply("exp", _scaled(exponent, self.base.args[0]))
+        return self.base if exponent == 1 else apply("sqrt", self.base) if exponent == _HALF else self.base**exponent
+
+
+class _TooCoarse(Exception):
+    """An atom needs a finer root than the one that its generator stands for."""
+
+
+class Algebra:
+    """`form` is the normal form of the node. Raises Unsupported if that is too long."""
+
+    def __init__(self, node: Node, setting: Setting) -> None:
+        self.setting = setting
+        self.fineness: dict[Node, int] = {}
+        while True:
+            self.atoms: dict[int, Atom] = {}
+            self.indices: dict[Node, int] = {}
+            self.relations: list[Any] = []
+            self.forms: dict[Node, Form] = {}
+            self.nodes: dict[str, Node] = {}
+            self.factorings: dict[str, tuple[Any, list[tuple[Any, int]]]] = {}
+            try:
+                self.form = self._of(node)
+                break
+            except _TooCoarse:
+                continue
+
+    def of(self, node: Node) -> Form | None:
+        """The form of another node that is defined at the same points, if it fits the generators chosen so far."""
+        before = dict(self.fineness)
+        try:
+            return self._of(node)
+        except (_TooCoarse, Unsupported):
+            self.fineness = before | {atom.base: atom.fineness for atom in self.atoms.values()}
+            return None
+
+    def _of(self, node: Node) -> Form:
+        if (form := self.forms.get(node)) is None:
+            form = self._build(node)
+            for relation in reversed(self.relations):
+                form = quotient(form.top % relation, form.bottom % relation)
+            self.setting.charge(0.012 + 0.0006 * len(form.top) * (1 + len(form.bottom) ** 0.5))
+            self.forms[node] = form
+        return form
+
+    def _build(self, node: Node) -> Form:
+        if node.op == "const":
+            return number(rational(node.data))
+        if node.op in ("var", "pi", "where", "whole", "undefined"):
+            return self.raised(node, Fraction(1))
+        args = [self._of(arg) for arg in node.args]
+        a, b, one = args[0], args[-1], number(1)
+        match node.op:
+            case "add" | "sub" | "mul" | "div":
+                return (
+                    a + b if node.op == "add" else a - b if node.op == "sub" else a * b if node.op == "mul" else a / b
+                )
+            case "neg":
+                return -a
+            case "sqrt":
+                return self.power(a, _HALF)
+            case "pow" if b.rational is not None:
+                return self.power(a, fraction(b.rational))
+            case "pow" if self.sign(a) == POSITIVE:
+                return self.exp(b * self.log(a))
+            case "pow" if a.top.is_zero() and self.sign(b) == POSITIVE:
+                return a
+            case "exp" | "log" | "abs":
+                return getattr(self, node.op)(a)
+            case "min" | "max" if sign := self.sign(a - b):
+                return a if (sign > 0) == (node.op == "max") else b
+            case "sinh" | "cosh" | "tanh":
+                up, down = self.exp(a), self.exp(-a)
+                odd, even = (up - down) / number(2), (up + down) / number(2)
+                return odd if node.op == "sinh" else even if node.op == "cosh" else odd / even
+            case "sin" | "cos" | "tan":
+                sine, cosine = self.sine_and_cosine(a)
+                return sine if node.op == "sin" else cosine if node.op == "cos" else sine / cosine
+            case "atan" | "asin":
+                return self.odd(node.op, a)
+            case "acos":
+                return self._of(PI) / number(2) - self.odd("asin", a)
+            case "erf" | "erfc":
+                tail = number(2) - self.function("erfc", -a) if self.leans_down(a) else self.function("erfc", a)
+                return tail if node.op == "erfc" else one - tail
+        rebuilt = apply(node.op, *map(self.node, args))
+        return self._of(rebuilt) if rebuilt.op == "const" else self.raised(rebuilt, Fraction(1))
+
+    def sign(self, form: Form) -> int:
+        return self.setting.sign(self.node(form))
+
+    def raised(self, base: Node, exponent: Fraction, argument: Form | None = None, kind: str = "") -> Form:
+        """A power of an atom, which is not negative unless the exponent is an integer."""
+        fineness = math.lcm(self.fineness.get(base, 1), exponent.denominator)
+        if fineness > _FINEST_ROOT or abs(exponent) * fineness > 2 * _FINEST_ROOT:
+            whole = Atom(base, exponent.denominator, kind or base.op, None, "").power(abs(exponent.numerator))
+            inner = argument * number(rational(abs(exponent))) if argument and base.op == whole.op == "exp" else None
+            return self.raised(whole, Fraction(1 if exponent > 0 else -1), inner)
+        self.fineness[base] = fineness
+        if (index := self.indices.get(base)) is None:
+            # Later atoms come earlier in the ring's order, so that a remainder lowers the powers of a root.
+            if (index := len(GENERATORS) - 1 - len(self.atoms)) < 0:
+                raise Unsupported("too many different terms")
+            self.indices[base] = index
+            self.atoms[index] = Atom(base, fineness, kind or base.op, argument, graph.describe(base, 4))
+            if kind == "group" and fineness > 1 and argument and argument.bottom.is_one():
+                self.relations.append(GENERATORS[index] ** fineness - argument.top)
+        elif self.atoms[index].fineness != fineness:
+            raise _TooCoarse
+        return polynomial(GENERATORS[index]) ** int(exponent * fineness)
+
+    def generator_of(self, form: Form) -> Atom | None:
+        is_single = form.bottom.is_one() and len(form.top) == 1 and form.top.total_degree() == 1
+        return self.atoms[used(form.top)[0]] if is_single and form.top.leading_coefficient() == 1 else None
+
+    def positive_parts(self, form: Form, nonzero: bool) -> list[tuple[Form, int]]:
+        """Writes a form that is not negative as a product of powers of such forms."""
+        scale, factors = self.factored(form)
+        signs = [self.sign(polynomial(factor)) for factor, _ in factors]
+        all_told = nonzero or all(sign or power % 2 == 0 for sign, (_, power) in zip(signs, factors, strict=True))
+        found, untold = [], []
+        for sign, (factor, power) in zip(signs, factors, strict=True):
+            # A factor that may vanish would leave the sign of the others open.
+            if (sign or power % 2 == 0) and (all_told or abs(sign) == POSITIVE or power < 0):
+                found.append(
+                    (polynomial(factor * (1 if sign > 0 else -1)) if sign else self.abs(polynomial(factor)), power)
+                )
+                scale *= -1 if sign < 0 and power % 2 else 1
+            else:
+                untold.append((polynomial(factor), power))
+        direction = number(1 if scale > 0 else -1)
+        if len(untold) == 1 and untold[0][1] % 2:
+            found.append((direction * untold[0][0], untold[0][1]))
+        elif untold:
+            found.append((math.prod([factor**power for factor, power in untold], start=direction), 1))
+        elif scale <= 0:
+            raise Unsupported("a root or logarithm of what is not positive")
+        if scale.height_bits() > 1000:
+            return [*found, (number(abs(scale)), 1)]
+        primes = [(p, k * side) for n, side in ((abs(scale.p), 1), (scale.q, -1)) for p, k in n.factor(trial_limit=100)]
+        return found + [(number(prime), int(power)) for prime, power in primes]
+
+    def power(self, form: Form, exponent: Fraction) -> Form:
+        if exponent.denominator == 1 and (abs(exponent) <= _HIGHEST_EXPANDED or len(form.top) + len(form.bottom) <= 2):
+            return form ** int(exponent)
+        if exponent.denominator == 1:
+            return self.raised(self.node(form), exponent, form, "group")
+        if form.top.is_zero():
+            return form
+        result = number(1)
+        for part, times in self.positive_parts(form, nonzero=exponent < 0):
+            result *= self.root(part, exponent * times)
+        return result
+
+    def root(self, part: Form, exponent: Fraction) -> Form:
+        if exponent.denominator == 1:
+            return self.power(part, exponent)
+        if atom := self.generator_of(part):
+            return self.raised(atom.base, exponent / atom.fineness, atom.argument, atom.kind)
+        return self.raised(self.node(part), exponent, part, "group")
+
+    def abs(self, form: Form) -> Form:
+        if sign := self.sign(form):
+            return form if sign > 0 else -form
+        return self.function("abs", -form if self.leans_down(form) else form)
+
+    def log(self, form: Form) -> Form:
+        total = number(0)
+        for part, times in self.positive_parts(form, nonzero=True):
+            atom = self.generator_of(part)
+            if atom and atom.argument and atom.kind in ("exp", "group"):
+                inner = atom.argument if atom.kind == "exp" else self.log(atom.argument)
+            else:
+                inner = self.function("log", part**atom.fineness if atom else part)
+            total += inner * number(fmpq(times, atom.fineness if atom else 1))
+        return total
+
+    def exp(self, form: Form) -> Form:
+        result = number(1)
+        whole, rest = divmod(form.top, form.bottom)
+        for top, bottom in ((whole, UNIT), (rest, form.bottom)):
+            for exponents, coefficient in top.terms():
+                term = quotient(RING.from_dict({exponents: 1}), bottom)
+                atom = self.generator_of(term)
+                if atom and atom.kind == "log" and atom.fineness == 1 and atom.argument:
+                    result *= self.root(atom.argument, fraction(coefficient))
+                else:
+                    result *= self.raised(apply("exp", self.node(term)), fraction(coefficient), term)
+        return result
+
+    def leans_down(self, form: Form) -> bool:
+        """Picks one of form and -form, preferring the one that is not negative."""
+        if form.top.is_zero():
+            return False
+        return (self.sign(form) or form.top.leading_coefficient()) < 0
+
+    def odd(self, op: str, form: Form) -> Form:
+        return -self.function(op, -form) if self.leans_down(form) else self.function(op, form)
+
+    def function(self, op: str, argument: Form) -> Form:
+        node = apply(op, self.node(argument))
+        if op != "log" and not terms.variables(node) and math.isfinite(value := terms.approximate(node)):
+            for unit, size in ((ONE, 1), (PI, math.pi)):
+                guess = Fraction(value / size).limit_denominator(12)
+                if abs(guess * size - value) < 1e-12 and sign_of(node - guess * unit) == 0:
+                    return self._of(_scaled(guess, unit) if guess else graph.ZERO)
+        return self.raised(node, Fraction(1), argument)
+
+    def sine_and_cosine(self, angle: Form) -> tuple[Form, Form]:
+        quarters = 0
+        if PI in self.indices and angle.bottom.is_one():
+            pi = self._of(PI)
+            quarters = int((2 * angle.top[pi.top.monomial(0)]).floor())
+            angle -= pi * number(fmpq(quarters, 2))
+        side = number(-1 if self.leans_down(angle) else 1)
+        sine = self.function("sin", angle * side) * side
+        count = len(self.atoms)
+        cosine = self.function("cos", angle * side)
+        if len(self.atoms) > count and self.generator_of(cosine) and self.generator_of(sine * side):
+            self.relations.append(cosine.top**2 + sine.top**2 - 1)
+        for _ in range(quarters % 4):
+            sine, cosine = cosine, -sine
+        return sine, cosine
+
+    def factored(self, form: Form) -> tuple[Any, list[tuple[Any, int]]]:
+        """A rational, and polynomials with their powers, which are negative in the denominator."""
+        (up, above), (down, below) = self.factors(form.top), self.factors(form.bottom)
+        return up / down, above + [(factor, -power) for factor, power in below]
+
+    def factors(self, poly: Any) -> tuple[Any, list[tuple[Any, int]]]:
+        if poly.is_constant():
+            return polynomial(poly).rational, []
+        if (key := str(poly)) not in self.factorings:
+            content = poly.term_content()
+            rest, found = poly / content, [(GENERATORS[i], int(content.degrees()[i])) for i in used(content)]
+            # Without this, 1 - x would fall into 1 - sqrt(x) and 1 + sqrt(x).
+            strides = [
+                max(1, int(stride)) if index in self.atoms and self.atoms[index].fineness > 1 else 1
+                for index, stride in enumerate(rest.deflation()[1])
+            ]
+            rest = rest.deflate(strides)
+            is_small = len(rest) <= _MOST_FACTORED_TERMS and rest.total_degree() <= _HIGHEST_FACTORED
+            self.setting.charge(0.03 + is_small * 0.004 * len(rest) * max(1, int(rest.total_degree()) - 1))
+            scale, factors = rest.factor() if is_small else (fmpq(1), [(rest, 1)])
+            found += [(factor.inflate(strides), int(power)) for factor, power in factors]
+            self.factorings[key] = scale * content.leading_coefficient(), found
+        return self.factorings[key]
+
+    def node(self, form: Form) -> Node:
+        if form.bottom.is_one():
+            return self.expanded(form.top)
+        scale, factors = self.factors(form.bottom)
+        powers = [self.expanded(factor) ** power if power > 1 else self.expanded(factor) for factor, power in factors]
+        return self.expanded(form.top / scale) / _product(powers)
+
+    def expanded(self, poly: Any) -> Node:
+        if (key := str(poly)) not in self.nodes:
+            self.setting.charge(0.01 + 0.035 * len(poly))
+            atoms = sorted([(self.atoms[index].name, index) for index in used(poly)])
+            rows = [(c < 0, [-int(powers[i]) for _, i in atoms], fraction(abs(c))) for powers, c in poly.terms()]
+            total = graph.ZERO
+            for is_negative, powers, size in sorted(rows):
+                factors = [self.atoms[i].power(-power) for (_, i), power in zip(atoms, powers, strict=True) if power]
+                term = _scaled(size, _product(factors))
+                total = terms.difference(total, term) if is_negative else term if total is graph.ZERO else total + term
+            self.nodes[key] = total
+        return self.nodes[key]
+
+    def two_sides(self, poly: Any) -> tuple[Any, Any] | None:
+        """Polynomials whose sum it is, each with a single product of exponentials and roots, if there are just two."""
+        atoms = self.atoms
+        indices = [
+            i for i in used(poly) if atoms[i].variables and (atoms[i].kind in ("exp", "group") or atoms[i].fineness > 1)
+        ]
+        groups = quotients.grouped(poly, indices)
+        if len(groups) != 2:
+            return None
+        first, second = (rest * quotients.monomial(indices, powers) for powers, rest in groups.items())
+        return first, second
+
+
+def _scaled(scale: Fraction, node: Node) -> Node:
+    if node is ONE:
+        return graph.const(scale)
+    return node if scale == 1 else -node if scale == -1 else scale * node
+
+
+def _product(factors: list[Node]) -> Node:
+    """With the exponentials merged, so that a large and a small one do not overflow."""
+    exponents = [factor.args[0] for factor in factors if factor.op == "exp"]
+    if len(exponents) > 1:
+        factors = [factor for factor in factors if factor.op != "exp"]
+        factors.append(apply("exp", sum(exponents[1:], start=exponents[0])))
+    return math.prod(factors[1:], start=factors[0]) if factors else ONE

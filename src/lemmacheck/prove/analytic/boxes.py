@@ -1,0 +1,88 @@
+"""Branch and bound in several variables, for goals that hold with some room."""
+
+from collections.abc import Generator
+from typing import Any
+
+import numpy as np
+
+from lemmacheck.language import graph
+from lemmacheck.prove.analytic import terms
+from lemmacheck.prove.analytic.batches import enclose_batch, float_span
+from lemmacheck.prove.analytic.models import Model, models_of
+from lemmacheck.prove.analytic.regions import Region
+
+MOST_VARIABLES = 9
+_BATCH, _SMALLEST_BATCH, _MOST_SPLITS = 600, 48, 44
+
+
+class Boxes:
+    """Shows that on each box the node is positive wherever it has a value, or else that a fact fails."""
+
+    def __init__(self, node: graph.Node, region: Region) -> None:
+        self.node, self.region = node, region
+        self.facts = [fact.node for fact in region.facts]
+        self.nodes = graph.order([node, *self.facts])
+        self.variables = [part for part in self.nodes if part.op == "var"]
+        self.count = 0
+        functions = sum(map(terms.is_transcendental, self.nodes))
+        self.cost_of_a_batch = (
+            0.07 * len(self.nodes)
+            + 0.5 * sum(part.partial for part in self.nodes if part.op in ("div", "sqrt", "pow"))
+            + functions
+        )
+        self.cost_of_a_box = len(self.nodes) * (1.0 + 0.09 * len(self.variables) ** 2) * 1e-4 + 0.02 * functions
+
+    def run(self) -> Generator[None, None, bool]:
+        ends = np.array([float_span(self.region.span(x)) for x in self.variables]).T[..., None]
+        # A box is its lower ends, its upper ends, and how often each side has been cut.
+        pending = np.stack([*ends, np.zeros_like(ends[0])])
+        while pending.shape[-1]:
+            with np.errstate(all="ignore"):
+                while pending.shape[-1] < _SMALLEST_BATCH:
+                    pending = _halves(pending, pending[2].argmin(0))
+                pending, batch = pending[..., :-_BATCH], pending[..., -_BATCH:]
+                self.count += batch.shape[-1]
+                self.region.charge(self.cost_of_a_batch + self.cost_of_a_box * batch.shape[-1])
+                batch, sides = self.still_open(batch)
+                if batch[2].max(initial=0) > _MOST_SPLITS:
+                    return False
+                pending = np.concatenate([pending, _halves(batch, sides)], -1)
+            yield
+        return True
+
+    def still_open(self, batch: Any) -> tuple[Any, Any]:
+        """The boxes that are not settled, and the side of each to cut."""
+        spans = enclose_batch(self.nodes, {x: (batch[0, i], batch[1, i]) for i, x in enumerate(self.variables)})
+        settled = np.zeros(batch.shape[-1], bool) | (spans[self.node][0] > 0)
+        for fact in self.facts:
+            settled |= spans[fact][1] < 0
+        batch = batch[..., ~settled]
+        if not batch.size:
+            return batch, np.zeros(0, int)
+        models = models_of(self.nodes, self.variables, batch[0], batch[1])
+        goal = models[self.node]
+        settled = np.zeros(batch.shape[-1], bool) | (goal.least() > 0)
+        for fact in self.facts:
+            settled |= (models[fact].scaled(-1.0).least() > 0) | (_relieved(goal, models[fact]).least() > 0)
+        bend = abs(goal.curve).sum(0) + abs(goal.curve).sum(1) + 0.05 * abs(goal.slope) + 0 * batch[2]
+        # A side that has fallen far behind is cut anyway, since the model may not show its effect.
+        is_guided = np.isfinite(goal.error) & (batch[2].max(0) - batch[2].min(0) < 4 + batch[2].min(0))
+        sides = np.where(is_guided, bend.argmax(0), batch[2].argmin(0))
+        return batch[..., ~settled], sides[~settled]
+
+
+def _relieved(goal: Model, fact: Model) -> Model:
+    """The goal less a multiple of the fact, chosen as Lagrange would to cancel the slope."""
+    weight = (goal.slope * fact.slope).sum(0) / (fact.slope * fact.slope).sum(0)
+    return goal - fact.scaled(np.maximum(weight, 0))
+
+
+def _halves(batch: Any, sides: Any) -> Any:
+    columns = np.arange(batch.shape[-1])
+    low, high = batch[0, sides, columns], batch[1, sides, columns]
+    unbounded = np.where(low > -np.inf, low + 3 * np.maximum(abs(low), 0.5), high - 3 * np.maximum(abs(high), 0.5))
+    cut = np.where(np.isfinite(low) & np.isfinite(high), low / 2 + high / 2, np.where(low == -high, 0, unbounded))
+    halves = np.repeat(batch, 2, axis=-1)
+    halves[1, sides, 2 * columns] = halves[0, sides, 2 * columns + 1] = np.clip(cut, low, high)
+    halves[2, np.repeat(sides, 2), np.arange(halves.shape[-1])] += 1
+    return halves

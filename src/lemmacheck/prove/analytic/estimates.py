@@ -1,0 +1,158 @@
+"""Steps that give something away: a simpler bound for one term, Jensen's inequality, or a multiple of a fact."""
+
+from collections.abc import Callable
+from fractions import Fraction
+
+from flint import fmpq
+
+from lemmacheck.errors import Unsupported
+from lemmacheck.language import graph
+from lemmacheck.language.graph import Node, apply
+from lemmacheck.prove.analytic import terms
+from lemmacheck.prove.analytic.algebra import Algebra
+from lemmacheck.prove.analytic.goals import Goal, Step, Steps, is_function, regularity_goals
+from lemmacheck.prove.analytic.quotients import Form, coefficients, grouped, polynomial, quotient, used
+from lemmacheck.prove.analytic.rewriting import range_of
+from lemmacheck.prove.analytic.terms import POSITIVE, signed
+
+_T = graph.variable("t")
+_ROOT = apply("sqrt", _T)
+# None of these is trusted: each use proves, as a goal in one variable, that it bounds the function on the range met.
+_APPROXIMATIONS: dict[str, list[Node]] = {
+    "log": [
+        _T - 1,
+        1 - 1 / _T,
+        2 * (_T - 1) / (_T + 1),
+        (_T - 1) / _ROOT,
+        (_T - 1) * (3 - _T) / 2,
+        _ROOT,
+        2 * _ROOT - 2,
+    ],
+    "exp": [
+        1 + _T,
+        1 / (1 - _T),
+        1 + _T + _T**2 / 2,
+        1 + _T + _T**2,
+        (2 + _T) / (2 - _T),
+        1 + _T / 2,
+        1 + 2 * _T,
+        -1 / _T,
+    ],
+    "sin": [_T, _T - _T**3 / 6, -_T, 2 * _T / graph.PI],
+    "cos": [1 - _T**2 / 2, 1 - _T**2 / 2 + _T**4 / 24],
+    "tan": [_T, _T + _T**3 / 3],
+    "atan": [_T, _T / (1 + _T**2), _T - _T**3 / 3],
+    "tanh": [_T, _T / (1 + _T), _T - _T**3 / 3],
+    "sinh": [_T, _T + _T**3 / 6],
+    "asin": [_T, graph.PI * _T / 2],
+    "cosh": [1 + _T**2 / 2, apply("exp", _T**2 / 2)],
+    "erfc": [apply("exp", -(_T**2)), apply("exp", -(_T**2)) / (_T * apply("sqrt", graph.PI))],
+    "gamma": [
+        _T**_T,
+        _T ** (_T - 1),
+        *(apply("sqrt", 2 * graph.PI / _T) * _T**_T * apply("exp", r - _T) for r in (0, 1 / (12 * _T))),
+    ],
+}
+
+
+def simpler_bounds(goal: Goal) -> Steps:
+    for node in dict.fromkeys([goal.node, goal.normal]):
+        for term in terms.parts(node):
+            if term.op in _APPROXIMATIONS and terms.variables(term):
+                yield from _bounds_for(goal.of(node), term)
+                yield None
+
+
+def _bounds_for(goal: Goal, term: Node) -> Steps:
+    region, samples, mark = goal.region, goal.region.samples, goal.fresh_variable()
+    try:
+        algebra = region.algebra(terms.substitute(goal.node, term, mark))
+    except Unsupported:
+        return
+    holders = [index for index, atom in algebra.atoms.items() if mark in atom.variables]
+    if (
+        len(holders) != 1
+        or algebra.atoms[holders[0]].power(1) is not mark
+        or not (line := _line(algebra.form, holders[0]))
+    ):
+        return
+    slope, rest = map(algebra.node, line)
+    if not (side := samples.sign(slope)):
+        return
+    inner, function = term.args[0], apply(term.op, _T)
+    extreme = region.enclose(term)[side < 0]
+    constants = [graph.const(terms.fraction(extreme))] if type(extreme) is fmpq and extreme.height_bits() < 20 else []
+    found = 0
+    for template in constants + _APPROXIMATIONS[term.op]:
+        bound = terms.substitute(template, _T, inner)
+        if found == 2 or samples.sign(signed(side, term - bound)) != 1 or samples.sign(slope * bound + rest) != 1:
+            continue
+        found += 1
+        lemma = Goal(signed(side, function - template), False, region.atlas.region({_T: range_of(inner, goal)}, ()))
+        domain = [(terms.substitute(node, _T, inner), symbol) for node, symbol in _domain(template)]
+        conditions = (Goal(signed(side, slope), False, region), *regularity_goals(domain, region))
+        text = "use {} " + (">=" if side > 0 else "<=") + " {}"
+        yield Step("bounds", text, (term, bound), (lemma, goal.of(slope * bound + rest)), conditions, cost=0.5 * found)
+
+
+def _domain(template: Node) -> list[tuple[Node, str]]:
+    return terms.regularity(template) if terms.is_smooth(template) else [(_T, ">")]
+
+
+def _line(form: Form, index: int) -> tuple[Form, Form] | None:
+    """The slope and the rest, if the form is linear in this generator."""
+    if form.top.degrees()[index] != 1 or index in used(form.bottom):
+        return None
+    by_power = coefficients(form.top, index)
+    return quotient(by_power[1], form.bottom), quotient(by_power.get(0, 0 * form.top), form.bottom)
+
+
+def multiples_of_facts(goal: Goal) -> Steps:
+    algebra, region = goal.algebra, goal.region
+    for fact in region.facts:
+        form = algebra.of(fact.node)
+        for index in used(form.top) if form else ():
+            atom = algebra.atoms[index]
+            if (
+                not form
+                or not atom.variables
+                or (atom.kind == "var" and not any(map(terms.is_transcendental, terms.parts(fact.node))))
+            ):
+                continue
+            mine, theirs = _line(algebra.form, index), _line(form, index)
+            if mine and theirs and abs(algebra.sign(theirs[0])) == POSITIVE:
+                times = algebra.node(mine[0] / theirs[0])
+                condition = Goal(times, goal.strict and fact.strict, region)
+                need = Goal(goal.node - times * fact.node, goal.strict and not fact.strict, region)
+                yield Step("", "subtract {} times {}, which is not negative", (times, fact.node), (need,), (condition,))
+
+
+def jensen(goal: Goal) -> Steps:
+    """Merges logarithms with weights of one sign, by the weighted inequality of the means."""
+    algebra, top = goal.algebra, goal.algebra.form.top
+    logs = [i for i in used(top) if algebra.atoms[i].kind == "log" and is_function(algebra.atoms[i])]
+    groups = grouped(top, logs)
+    if len(logs) < 2 or not algebra.form.bottom.is_one() or any(sum(powers) > 1 for powers in groups):
+        return
+    if any(algebra.atoms[i].fineness > 1 for i in logs):
+        return
+    weights = {logs[powers.index(1)]: weight for powers, weight in groups.items() if sum(powers)}
+    for side in (-1, 1):
+        chosen = [i for i in weights if goal.region.samples.sign(algebra.expanded(weights[i])) == side]
+        for indices in dict.fromkeys([tuple(i for i in chosen if not weights[i].is_constant()), tuple(chosen)]):
+            if len(indices) > 1:
+                yield _merged(goal, algebra, side, {i: algebra.node(polynomial(side * weights[i])) for i in indices})
+
+
+def _merged(goal: Goal, algebra: Algebra, side: int, weights: dict[int, Node]) -> Step:
+    def weighted(value: Callable[[Node], Node]) -> Node:
+        first, *others = (weight * value(algebra.atoms[index].base) for index, weight in weights.items())
+        return sum(others, start=first)
+
+    total, region = goal.region.normal(weighted(lambda _: graph.ONE)), goal.region
+    # With w >= 0 and W their sum, the sum of w log v is at most W log(the sum of w v / W). Here v is u or 1/u.
+    mean = weighted(lambda log: log.args[0] ** Fraction(-side)) / total
+    old, new = side * weighted(lambda log: log), -total * apply("log", mean)
+    conditions = (Goal(total, True, region), *(Goal(weight, False, region) for weight in weights.values()))
+    text = "use {} >= {}, by Jensen's inequality"
+    return Step("Jensen", text, (region.normal(old), new), (goal.of(goal.normal - old + new),), conditions)

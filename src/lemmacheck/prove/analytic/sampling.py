@@ -1,0 +1,128 @@
+"""Float samples of a region. They steer the search for a proof, and never take part in one."""
+
+import zlib
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from flint import fmpq
+
+from lemmacheck.backends import floats
+from lemmacheck.backends.exact import rational
+from lemmacheck.backends.intervals import closed, enclose
+from lemmacheck.language import graph
+from lemmacheck.language.graph import Node
+from lemmacheck.prove.analytic import terms
+
+if TYPE_CHECKING:
+    from lemmacheck.prove.analytic.regions import Region
+
+_COUNT, _NOISE = 320, 1e-11
+
+
+def as_float(end: Any) -> float:
+    return floats.to_float(terms.fraction(end)) if type(end) is fmpq else end.sign * np.inf
+
+
+@terms.remembered
+def _draws(name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Shares of a bounded range, which crowd its ends; distances from one bound; and signs."""
+    rng = np.random.default_rng(zlib.crc32(name.encode()))
+    near = 10 ** rng.uniform(-4, 0, _COUNT)
+    shares = np.choose(rng.integers(0, 4, _COUNT), [near, 1 - near, *rng.random((2, _COUNT))])
+    distances = 10 ** (rng.uniform(-1, 1, _COUNT) * rng.choice([0.7, 1.5, 4], _COUNT))
+    return shares, distances, rng.choice([-1.0, 1.0], _COUNT)
+
+
+class Samples:
+    def __init__(self, region: "Region") -> None:
+        self.region = region
+        self.values: dict[Node, Any] = {}
+        # The size of the terms that went into each value, which tells rounding errors from small values.
+        self.sizes: dict[Node, Any] = {}
+        for x in sorted(region.variables, key=lambda x: not region.span(x).is_bounded):
+            self.draw(x)
+        self.inside = np.ones(_COUNT, bool)
+        for fact in region.facts:
+            self.inside &= self.margins(fact.node) >= -_NOISE if not fact.strict else self.value(fact.node) > 0
+        self.count = int(self.inside.sum())
+
+    def draw(self, x: Node) -> None:
+        span = self.region.span(x)
+        low, high = np.full(_COUNT, as_float(span.low)), np.full(_COUNT, as_float(span.high))
+        for bound in self.region.bounds.get(x, ()):
+            if all(y in self.values for y in terms.variables(bound.node)):
+                at = self.value(bound.node)
+                low, high = (np.fmax(low, at), high) if bound.is_lower else (low, np.fmin(high, at))
+        shares, distances, signs = _draws(x.data)
+        with np.errstate(all="ignore"):
+            one_sided = np.where(
+                low > -np.inf, low + distances * (1 + abs(low) / 8), high - distances * (1 + abs(high) / 8)
+            )
+            drawn = np.where((low > -np.inf) | (high < np.inf), one_sided, signs * distances)
+            drawn = np.where(np.isfinite(high - low), low + shares * (high - low), drawn)
+        self.values[x], self.sizes[x] = drawn, abs(drawn)
+        self.region.charge(0.1)
+
+    def value(self, root: Node) -> np.ndarray:
+        if root not in self.values:
+            nodes = graph.order([root], self.values)
+            self.region.charge(0.02 + 0.012 * len(nodes))
+            with np.errstate(all="ignore"):
+                for node in nodes:
+                    if node.op == "var":
+                        self.draw(node)
+                    else:
+                        self.values[node] = floats.rule(node)(*[self.values[arg] for arg in node.args])
+                        self.sizes[node] = self.size(node)
+        return np.broadcast_to(self.values[root], _COUNT)
+
+    def size(self, node: Node) -> np.ndarray:
+        sizes = [self.sizes[arg] for arg in node.args]
+        if node.op in ("add", "sub"):
+            return sizes[0] + sizes[1]
+        if node.op == "mul":
+            return sizes[0] * sizes[1]
+        own = abs(self.values[node])
+        if node.op in ("neg", "abs", "sin", "cos", "min", "max") or not sizes:
+            return sum(sizes, start=own if node.op != "neg" else 0)
+        if node.op == "exp":
+            return own * (1 + sizes[0])
+        inner = node.args[1 if node.op == "div" else 0]
+        loss = np.fmax(self.sizes[inner] / abs(self.values[inner]), 1)
+        if node.op == "div":
+            return sizes[0] / abs(self.values[inner]) * loss
+        return own + loss if node.op == "log" else own * loss
+
+    def margins(self, node: Node) -> np.ndarray:
+        """The values relative to the sizes of their terms, at all the points drawn."""
+        with np.errstate(all="ignore"):
+            return self.value(node) / (self.sizes[node] + 1e-290)
+
+    def signs(self, node: Node) -> np.ndarray:
+        """At each sample 1 or -1, or 0 where floats cannot tell."""
+        margins = self.margins(node)[self.inside]
+        return (margins > _NOISE).astype(int) - (margins < -_NOISE)
+
+    def sign(self, node: Node) -> int:
+        """1 or -1 if no sample has the other sign, and otherwise 0."""
+        signs = self.signs(node)
+        return 1 if signs.min(initial=0) == 0 else -1 if signs.max(initial=0) == 0 else 0
+
+    def is_often_undefined(self, node: Node) -> bool:
+        return bool(np.isfinite(self.value(node)[self.inside]).sum() < 0.6 * self.count)
+
+    def least_margin(self, node: Node) -> float:
+        return float(np.fmin.reduce(self.margins(node)[self.inside], initial=1.0))
+
+    def refute(self, node: Node) -> bool:
+        """Whether the node is negative at a sample, by intervals as well, so that noise discards no true goal."""
+        margins = np.where(self.inside, np.nan_to_num(self.margins(node)), 0)
+        worst = int(margins.argmin())
+        if margins[worst] >= -_NOISE:
+            return False
+        point = {x: self.values[x][worst] for x in terms.variables(node)}
+        if not np.isfinite(list(point.values())).all():
+            return False
+        self.region.charge(0.015 * len(terms.parts(node)))
+        return enclose(node, {x: closed(*[rational(Fraction(at))] * 2) for x, at in point.items()}).is_negative()

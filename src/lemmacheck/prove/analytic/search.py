@@ -1,0 +1,229 @@
+"""A best-first search over steps. It keeps its state, so a later turn goes on where the last one stopped."""
+
+import functools
+import heapq
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from lemmacheck.budget import Budget
+from lemmacheck.errors import Unsupported
+from lemmacheck.prove.analytic import calculus, cases, estimates, leaves, rewriting, terms
+from lemmacheck.prove.analytic.goals import Goal, Step, Steps
+from lemmacheck.prove.analytic.line import IsFalse
+from lemmacheck.prove.analytic.regions import Atlas
+
+# A task waits one rank longer for each doubling of its work past this many steps.
+_SLICE = 25
+_MOST_GOALS = 4000
+_ALGEBRAIC_EFFORTS = (30, 200, 1500)
+
+
+@dataclass(eq=False)
+class State:
+    goal: Goal
+    proof: "Attempt | None" = None
+    is_false: bool = False
+    # What the steps on the way here cost.
+    debt: float = math.inf
+    wanted_by: list["Attempt"] = field(default_factory=list)
+    resting: list["Task"] | None = None
+
+    @functools.cached_property
+    def weight(self) -> float:
+        return self.goal.weight
+
+
+@dataclass(eq=False)
+class Attempt:
+    parent: State
+    step: Step
+    needs: list[State]
+    conditions: list[State]
+
+    @property
+    def open(self) -> list[State]:
+        return [state for state in self.conditions + self.needs if not state.proof]
+
+    @property
+    def is_hopeless(self) -> bool:
+        return any(state.is_false for state in self.conditions + self.needs)
+
+
+@dataclass(eq=False)
+class Task:
+    state: State
+    steps: Steps
+    delay: float
+    # The effort that its next piece of work takes in one go.
+    effort: float = 0
+    spent: float = 0
+
+    @property
+    def priority(self) -> float:
+        return self.state.debt + self.state.weight + self.delay + math.log2(1 + self.spent / _SLICE)
+
+
+class Search:
+    def __init__(self, atlas: Atlas, alternatives: list[Step]) -> None:
+        """Tries to carry out any one of the steps."""
+        self.atlas, self.states = atlas, dict[Goal, State]()
+        self.agenda: list[tuple[float, int, Task]] = []
+        self.counter = itertools.count()
+        self.algebraically = leaves.Algebraically(Budget())
+        self.root = State(alternatives[0].needs[0], debt=0)
+        for step in alternatives:
+            self.attempt(self.root, step)
+
+    def run(self, budget: Budget) -> Attempt | None:
+        self.algebraically.budget = budget
+        postponed = []
+        try:
+            while self.agenda and not self.root.proof and len(self.states) < _MOST_GOALS:
+                self.pay(budget)
+                task = heapq.heappop(self.agenda)[-1]
+                if not self.is_needed(task.state, set()):
+                    task.state.resting = [*(task.state.resting or []), task]
+                elif task.effort > budget.left:
+                    postponed.append(task)
+                    budget.give_up()
+                else:
+                    self.advance(task)
+        finally:
+            for task in postponed:
+                self.schedule(task)
+        return self.root.proof
+
+    def pay(self, budget: Budget) -> None:
+        steps, self.atlas.unpaid = self.atlas.unpaid, 0.0
+        budget.spend(steps)
+
+    def schedule(self, task: Task) -> None:
+        heapq.heappush(self.agenda, (task.priority, next(self.counter), task))
+
+    def is_needed(self, state: State, seen: set[State]) -> bool:
+        if state.proof or state.is_false or state in seen:
+            return False
+        seen.add(state)
+        return state is self.root or any(not a.is_hopeless and self.is_needed(a.parent, seen) for a in state.wanted_by)
+
+    def advance(self, task: Task) -> None:
+        before = self.atlas.unpaid
+        self.atlas.unpaid += 0.03
+        try:
+            if step := next(task.steps):
+                task.delay += 0.3 * self.attempt(task.state, step)
+        except (StopIteration, Unsupported):
+            return
+        except IsFalse:
+            task.state.is_false = True
+            return
+        task.spent += self.atlas.unpaid - before
+        self.schedule(task)
+
+    def attempt(self, parent: State, step: Step) -> bool:
+        """Whether the step survives a first look."""
+        states = []
+        for goal in (*step.needs, *step.conditions):
+            states.append(self.state_of(goal, as_given=parent is self.root))
+            if states[-1].is_false:
+                return False
+        self.pursue(Attempt(parent, step, states[: len(step.needs)], states[len(step.needs) :]))
+        return True
+
+    def state_of(self, goal: Goal, as_given: bool) -> State:
+        if goal in self.states:
+            return self.states[goal]
+        if step := leaves.evident(goal):
+            return self.settled(State(goal), step)
+        samples = goal.region.samples
+        if samples.refute(goal.node):
+            return State(goal, is_false=True)
+        simpler = goal._replace(region=goal.region.about(goal.node)) if samples.count else goal
+        if not as_given and len(terms.parts(goal.normal)) < 10 + 2 * len(terms.parts(goal.node)):
+            simpler = simpler.of(goal.normal)
+            simpler = simpler._replace(region=goal.region.about(simpler.node)) if samples.count else simpler
+        if simpler not in self.states:
+            state = self.states[simpler] = State(simpler)
+            if step := leaves.evident(simpler) or leaves.plain(simpler):
+                self.settled(state, step)
+            elif samples.count and simpler.strict and simpler.normal.value == 0:
+                state.is_false = True
+        return self.states.setdefault(goal, self.states[simpler])
+
+    def settled(self, state: State, step: Step) -> State:
+        state.proof = Attempt(state, step, [], [])
+        return state
+
+    def pursue(self, attempt: Attempt) -> None:
+        """Turns to the easiest goal that is still open, or passes the proof upwards."""
+        parent = attempt.parent
+        if parent.proof or attempt.is_hopeless:
+            return
+        if not (remaining := attempt.open):
+            parent.proof = attempt
+            for waiting in parent.wanted_by:
+                self.pursue(waiting)
+            return
+        state = min(remaining, key=lambda state: state.weight)
+        to_come = max(other.weight for other in remaining) - state.weight
+        state.wanted_by.append(attempt)
+        self.wake(state, parent.debt + attempt.step.cost + 0.7 * to_come)
+
+    def wake(self, state: State, debt: float) -> None:
+        is_new, state.debt = state.debt == math.inf, min(state.debt, debt)
+        tasks, state.resting = list(self.tasks(state)) if is_new else state.resting or [], None
+        for task in tasks:
+            self.schedule(task)
+
+    def tasks(self, state: State) -> Iterator[Task]:
+        goal, region = state.goal, state.goal.region
+        count = len(terms.variables(goal.node))
+        functions = [part for node in (goal.node, *(fact.node for fact in region.facts)) for part in terms.parts(node)]
+        is_algebraic = not any(map(terms.is_transcendental, functions))
+        is_given = any(attempt.parent is self.root for attempt in state.wanted_by)
+        is_roomy = region.samples.least_margin(goal.node) > 1e-5
+        is_bounded = all(region.span(x).is_bounded for x in terms.variables(goal.node))
+        tactics: list[tuple[Callable[[Goal], Steps], float]] = [(cases.pinned, -1), (cases.unused_variables, 0)]
+        tactics += [(leaves.along_line, -1)] * (count == 1)
+        if count > 1 or len(region.variables) > 1:
+            tactics.append(
+                (leaves.on_boxes, (0 if is_roomy else 3) + (0 if is_bounded else 2) - 2 * (is_given and is_roomy))
+            )
+        tactics += [(cases.kinks, 0), (cases.kinks_in_facts, 1), (rewriting.factors, 0)]
+        tactics.append((cases.contraposition, 2.5 if region.samples.count else 0))
+        if region.samples.count and count:
+            later = 2 * is_algebraic
+            tactics += [(tactic, delay + later) for tactic, delay in _SMOOTH_TACTICS]
+        yield from (Task(state, tactic(goal), delay) for tactic, delay in tactics)
+        # The caller has its own turn with the algebraic provers.
+        if not is_given or len(state.wanted_by[0].needs) > 1:
+            yield self.algebraic_task(state, 0.3 if is_algebraic else 5)
+
+    def algebraic_task(self, state: State, delay: float) -> Task:
+        def steps() -> Steps:
+            for effort in _ALGEBRAIC_EFFORTS:
+                task.effort = effort
+                yield None
+                if not (yield from self.algebraically(state.goal, effort)):
+                    return
+                task.delay += 1.5
+
+        task = Task(state, steps(), delay)
+        return task
+
+
+_SMOOTH_TACTICS: list[tuple[Callable[[Goal], Steps], float]] = [
+    (rewriting.substitutions, 0.4),
+    (rewriting.exponentials, 0.5),
+    (rewriting.logarithms, 0.6),
+    (calculus.monotonicity, 0.7),
+    (calculus.isolation, 0.8),
+    (calculus.concavity, 1.2),
+    (estimates.multiples_of_facts, 1.5),
+    (estimates.jensen, 1.5),
+    (estimates.simpler_bounds, 1.8),
+    (cases.halves, 4),
+    (cases.closed_ends, 4.5),
+]
