@@ -186,7 +186,8 @@ class Typesetter:
             case "T" | "inv":
                 return self.raised(args[0], r"\top" if head == "T" else "-1")
             case "factorial":
-                return Printed(f"{self(args[0], SUBSCRIPTED)}!", POWER)
+                operand = fenced(self(args[0])) if isinstance(args[0], Call) else self(args[0], SUBSCRIPTED)
+                return Printed(f"{operand}!", POWER)
             case "index":
                 array = self(args[0], SUBSCRIPTED)
                 array = fenced(array) if "_" in array and self.printed(args[0]).level == SUBSCRIPTED else array

@@ -1,0 +1,1 @@
+"""Pictures of a witness. They are drawn in floats, and prove nothing."""
