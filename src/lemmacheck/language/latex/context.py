@@ -71,7 +71,9 @@ class Ranks:
                 ranks = tuple([self.of(arg, scope) for arg in args])
                 if (spelled_out(head), True) in self.lets:
                     return self.of_let(spelled_out(head), ranks)
-                return 0 if isinstance(expr, Use) else _of_builtin(expr, ranks)
+                declared = self.types.get(spelled_out(head))
+                is_own = isinstance(expr, Use) or (declared is not None and declared.is_function)
+                return 0 if is_own else _of_builtin(expr, ranks)
         return 0
 
     def of_member(self, source: Expr, scope: Scope) -> Rank:
