@@ -18,6 +18,8 @@ class Attempt(NamedTuple):
     run: Callable[[Budget], Proof | None]
     part: float = 1
     most: float = math.inf
+    # The name of a later attempt that only differs in its budget, and so need not run if this one ends by itself.
+    longer: str = ""
 
 
 # A proof, or the steps with which an attempt ran out: infinite if no more would help.
@@ -45,6 +47,8 @@ def first_proof(question: Hashable, attempts: Iterable[Attempt], budget: Budget)
             except Unsupported:
                 pass
         _outcomes[question, attempt.name] = steps if part.cut_short and steps < attempt.most else math.inf
+        if attempt.longer and not part.cut_short:
+            _outcomes[question, attempt.longer] = math.inf
     return None
 
 

@@ -7,13 +7,14 @@ from lemmacheck.budget import Budget
 from lemmacheck.language import graph
 from lemmacheck.language.sequent import Sequent
 from lemmacheck.prove.algebraic.methods import prove_inequality
+from lemmacheck.prove.algebraic.tangents import by_tangents, decoupled
 from lemmacheck.prove.algebraic.translation import is_algebraic
-from lemmacheck.prove.attempts import Attempt
+from lemmacheck.prove.attempts import Attempt, by_cases
 from lemmacheck.prove.splitting import Splitter
 from lemmacheck.verdict import Proof
 
 # With other functions in the goal, algebra only helps where their signs are all that matters.
-_GLANCE = 25
+_GLANCE, _LOOK = 25, 150
 
 
 def settle(sequent: Sequent, budget: Budget) -> Proof | None:
@@ -28,12 +29,21 @@ def _methods(sequent: Sequent) -> Iterator[Attempt]:
         return
     terms = [node for node in graph.order(comparison.args) if node.args and not is_algebraic(node)]
     is_transcendental = any(map(graph.variables_in, terms))
-    algebra = partial(prove_inequality, sequent)
-    if goal.op in ("lt", "le"):
-        yield Attempt("glance", algebra, 0.2, _GLANCE) if is_transcendental else Attempt("algebra", algebra, 0.65)
-    yield Attempt("analysis", partial(_analytically, sequent), 0.85 if is_transcendental else 0.7)
-    if goal.op in ("lt", "le") and is_transcendental:
-        yield Attempt("algebra", algebra, 0.5)
+    algebra, analysis = partial(prove_inequality, sequent), partial(_analytically, sequent)
+    if goal.op not in ("lt", "le"):
+        yield Attempt("analysis", analysis, 0.5)
+        return
+    yield Attempt("glance", algebra, 0.2, _GLANCE) if is_transcendental else Attempt("look", algebra, 0.6, _LOOK)
+    yield Attempt("tangents", partial(by_tangents, sequent, settle), 0.25)
+    if box := decoupled(sequent):
+        yield Attempt("box", partial(_on_box, box), 0.3, _LOOK)
+    yield Attempt("analysis", analysis, 0.85 if is_transcendental else 0.25)
+    yield Attempt("algebra", algebra, 0.5 if is_transcendental else 0.85)
+
+
+def _on_box(box: Sequent, budget: Budget) -> Proof | None:
+    proof = settle(box, budget)
+    return proof and by_cases([proof], "The assumptions bound each variable, and those bounds are enough.")
 
 
 def _analytically(sequent: Sequent, budget: Budget) -> Proof | None:

@@ -125,11 +125,16 @@ def _parts(condition: Node) -> list[Node]:
 
 
 def _tidied(sequent: Sequent) -> Sequent:
-    """The same question, with plain facts. Between integers, a < b becomes a + 1 <= b."""
+    """The same question with plain facts: x == value is put in, and between integers a < b becomes a + 1 <= b."""
     facts = [part for fact in sequent.facts for part in _parts(fact)]
     for k, fact in enumerate(facts if sequent.integers else ()):
         if fact.op == "lt" and all(_is_integer(side, sequent.integers) for side in fact.args):
             facts[k] = relation(fact.args[0] + 1, "<=", fact.args[1])
+    for fact in (fact for fact in facts if fact.op == "eq"):
+        for x, value in (fact.args, fact.args[::-1]):
+            if x.op == "var" and x.data not in sequent.integers and x not in graph.variables_in(value):
+                goal, *rest = graph.replace([sequent.goal, *(f for f in facts if f is not fact)], {x: value})
+                return _tidied(Sequent(tuple(rest), goal, sequent.integers).assuming(defined(value)))
     return replace(sequent, facts=tuple(dict.fromkeys(facts)))
 
 

@@ -1,4 +1,4 @@
-"""The signs that a term can take, read off its shape and the facts. Quick, and never wrong where the term has a value."""
+"""The signs that a term can take, read off its shape and the facts. They hold wherever the term has a value."""
 
 import itertools
 from collections.abc import Sequence

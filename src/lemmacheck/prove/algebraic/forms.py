@@ -65,20 +65,26 @@ def _value(term: Term, point: Sequence[Any]) -> Any:
     return arb(term.factor(*point)) * (arb(base).root(term.index) if base else 0)
 
 
-def forms_of(constraint: Constraint, system: System, unit: Polynomial) -> list[Form]:
-    """The constraint where `unit` is 1, made homogeneous by powers of `unit`. An equation gives two forms."""
-    one = system.ring.constant(1)
-    pieces = [Term(constraint.polynomial, one, 1)]
-    for root in system.roots_in(constraint.polynomial):
+def root_terms(p: Polynomial, system: System) -> list[Term]:
+    """The polynomial as a sum with one root in each term."""
+    terms = [Term(p, system.ring.constant(1), 1)] if p else []
+    for root in system.roots_in(p):
         if system.roots_in(root.base):
             raise Unsupported("a root is under another")
-        base = homogenised(root.base, unit)
-        pieces = [
-            _times_root(Term(factor, term.base, term.index), base, Fraction(power, root.index))
-            for term in pieces
+        terms = [
+            _times_root(term._replace(factor=factor), root.base, Fraction(power, root.index))
+            for term in terms
             for power, factor in by_power(term.factor, root.position).items()
         ]
-    pieces = [term._replace(factor=homogenised(term.factor, unit)) for term in pieces if term.factor]
+    return terms
+
+
+def forms_of(constraint: Constraint, system: System, unit: Polynomial) -> list[Form]:
+    """The constraint where `unit` is 1, made homogeneous by powers of `unit`. An equation gives two forms."""
+    pieces = [
+        Term(homogenised(factor, unit), homogenised(base, unit), index)
+        for factor, base, index in root_terms(constraint.polynomial, system)
+    ]
     top = max((term.degree for term in pieces), default=0)
     terms = [_times_root(term, unit, top - term.degree) for term in pieces]
     form = Form(tuple(terms), constraint.relation == ">")

@@ -1,6 +1,7 @@
 """The algebraic methods for one inequality, and the order in which they are tried on each form of it."""
 
 import functools
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
@@ -12,11 +13,12 @@ from lemmacheck.language import graph
 from lemmacheck.language.sequent import Sequent
 from lemmacheck.prove.algebraic import substitutions
 from lemmacheck.prove.algebraic.elimination import at_extremes, without_target_roots
+from lemmacheck.prove.algebraic.holder import without_sums_of_roots
 from lemmacheck.prove.algebraic.squares import by_multipliers, by_squares
-from lemmacheck.prove.algebraic.subdivision import subdivide
+from lemmacheck.prove.algebraic.subdivision import DEEPEST, Combiner, subdivide
 from lemmacheck.prove.algebraic.substitutions import Change
-from lemmacheck.prove.algebraic.symmetry import in_symmetric_functions, rescaled
-from lemmacheck.prove.algebraic.systems import System, as_node, degree_of, unknowns_in
+from lemmacheck.prove.algebraic.symmetry import in_natural_units, in_symmetric_functions, rescaled
+from lemmacheck.prove.algebraic.systems import System, as_node, degree_of
 from lemmacheck.prove.algebraic.translation import Translation
 from lemmacheck.prove.attempts import Attempt, afford, by_cases, first_proof
 from lemmacheck.smt.encoding import encode
@@ -24,28 +26,35 @@ from lemmacheck.verdict import Proof
 
 Method: TypeAlias = Callable[[System, Budget], Proof | None]
 Substitution: TypeAlias = Callable[[Sequent, Translation, Budget], Change | None]
+_HELPS = {
+    "multipliers": "once multiples of the assumptions are added",
+    "means": "once the inequality of the means has absorbed the others",
+}
 _BY_FACTORS = (
     "Cleared of denominators, the difference of the two sides is a product of factors whose signs follow from the "
     "assumptions, or from their coefficients after difference substitution."
 )
-_MOST_CHANGES, _MULTIPLIER_DEPTH, _MOST_Z3_TERMS = 8, 8, 1500
+_EAGER = 3
+_MOST_CHANGES, _SHALLOW, _MOST_Z3_TERMS = 8, 8, 1500
 
 
-def by_subdivision(system: System, budget: Budget, *, with_multipliers: bool = False) -> Proof | None:
-    if with_multipliers:
-        tally = subdivide(system, budget, deepest=_MULTIPLIER_DEPTH, combine=by_multipliers)
-    else:
-        tally = subdivide(system, budget)
-    if not tally:
+def by_subdivision(
+    system: System, budget: Budget, *, deepest: int = DEEPEST, combine: Combiner | None = None
+) -> Proof | None:
+    if not (tally := subdivide(system, budget, deepest=deepest, combine=combine)):
         return None
     if system.target.polynomial.is_constant():
         return Proof("factoring", _BY_FACTORS)
-    where = "on one cone" if tally.cones <= 1 else f"on each of {tally.cones} cones"
-    steps = ["The difference of the two sides is cleared of denominators."]
-    steps += ["Each root is replaced by a rational bound from the inequality of the means."] * tally.used_bounds
-    steps += [f"Up to symmetry, {where} that together cover the domain, its coefficients all have the right sign"]
-    steps[-1] += ", once multiples of the assumptions are added." if tally.used_multipliers else "."
-    return Proof("difference substitution", " ".join(steps))
+    cones = "one cone" if tally.cones <= 1 else f"{tally.cones} cones"
+    sentences = ["The difference of the two sides is cleared of denominators."]
+    if "bounds" in tally.used:
+        sentences.append("Each root is replaced by a rational bound from the inequality of the means.")
+    helps = " and ".join(words for name, words in _HELPS.items() if name in tally.used)
+    sentences.append(
+        f"Up to symmetry the domain is covered by {cones}, where its coefficients all have the right sign"
+        + (f", {helps}." if helps else ".")
+    )
+    return Proof("difference substitution", " ".join(sentences))
 
 
 def by_z3(system: System, budget: Budget) -> Proof | None:
@@ -87,41 +96,102 @@ def _each(method: Method, cases: Iterable[System], sentence: str, budget: Budget
     return by_cases(proofs, sentence)
 
 
-def _after_powering(method: Method) -> Method:
+def _after_powering(method: Method, *, optional: bool = False) -> Method:
+    """With `optional`, the method gets the system as it is if its roots cannot be isolated."""
+
     def run(system: System, budget: Budget) -> Proof | None:
         if not system.roots_in(system.target.polynomial):
             return method(system, budget)
+        try:
+            cases = list(without_target_roots(system, budget)) if optional else without_target_roots(system, budget)
+        except Unsupported:
+            return method(system, budget)
         sentence = "Each root is isolated and removed by raising both sides to a power, by cases on their signs."
-        return _each(method, without_target_roots(system, budget), sentence, budget)
+        return _each(functools.partial(_first_without_roots, method), cases, sentence, budget)
 
     return run
 
 
+def _first_without_roots(method: Method, system: System, budget: Budget) -> Proof | None:
+    """The conditions on signs that powering leaves behind are seldom needed, and they are costly."""
+    others = tuple(c for c in system.others if not system.roots_in(c.polynomial))
+    if len(others) < len(system.others) and method is not by_subdivision:
+        with budget.share(budget.left * 0.7) as part:
+            if proof := method(replace(system, others=others), part):
+                return proof
+    return method(system, budget)
+
+
+def _by_holder(system: System, budget: Budget) -> Proof | None:
+    for bounded in without_sums_of_roots(system, budget):
+        with budget.share(budget.left * 0.6) as part:
+            if proof := by_subdivision(bounded, part, deepest=2 * _SHALLOW):
+                return by_cases([proof], "Hölder's inequality bounds each sum of roots by a single root.")
+    return None
+
+
 def _by_extremes(system: System, budget: Budget) -> Proof | None:
     def settle_case(case: System, budget: Budget) -> Proof | None:
-        attempts = (Attempt(name, functools.partial(method, case), part) for name, method, part in _methods(case))
+        attempts = (_attempt(entry, case) for entry in _METHODS if entry.name != "extremes" and entry.fits(case))
         return first_proof(str(case), attempts, budget)
 
     sentence = "A variable that occurs only linearly is moved to the bound at which the claim is tightest."
     return _each(settle_case, at_extremes(system, budget), sentence, budget)
 
 
-def _methods(system: System) -> Iterator[tuple[str, Method, float]]:
-    """Those that may apply, each with its part of what is left."""
-    has_roots = bool(system.roots_in(system.target.polynomial))
-    curved = [c.relation for c in system.others if degree_of(c.polynomial) > 1]
-    count = len(unknowns_in(*(c.polynomial for c in system.constraints)))
-    if "==" not in curved:
-        yield "subdivision", by_subdivision, 0.3
-        if has_roots:
-            yield "powers", _after_powering(by_subdivision), 0.3
-    if count >= 3:
-        yield "symmetric", _after_powering(by_symmetric_functions), 0.15
-    yield "squares", by_sum_of_squares, 0.3
-    yield "z3", _after_powering(by_z3), 0.25
-    if curved:
-        yield "multipliers", functools.partial(by_subdivision, with_multipliers=True), 0.4
-    yield "more squares", functools.partial(by_sum_of_squares, extra_degree=2), 0.5
+def _curved(system: System) -> list[str]:
+    return [c.relation for c in system.others if degree_of(c.polynomial) > 1]
+
+
+def _is_solid(system: System) -> bool:
+    """Cones cannot follow a curved surface."""
+    return "==" not in _curved(system)
+
+
+def _has_roots(system: System) -> bool:
+    return _is_solid(system) and bool(system.roots_in(system.target.polynomial))
+
+
+def _has_none(system: System) -> bool:
+    return _is_solid(system) and not _has_roots(system)
+
+
+class Entry(NamedTuple):
+    """A method, where it is worth trying, its part of the remaining budget, and a cap on that."""
+
+    name: str
+    method: Method
+    fits: Callable[[System], object]
+    part: float
+    most: float = math.inf
+
+
+_by_z3 = _after_powering(by_z3, optional=True)
+# Z3 tends to answer at once or not at all, so it gets a short early turn and a long late one.
+_METHODS = (
+    Entry("short subdivision", by_subdivision, _has_none, 0.4, 40),
+    Entry("short bounds", functools.partial(by_subdivision, deepest=_SHALLOW), _has_roots, 0.2, 40),
+    Entry("holder", _by_holder, _has_roots, 0.2),
+    Entry("short powers", _after_powering(by_subdivision), _has_roots, 0.3, 60),
+    Entry("short symmetric", _after_powering(by_symmetric_functions), bool, 0.2, 30),
+    Entry("short z3", _by_z3, bool, 0.15, 20),
+    Entry("squares", _after_powering(by_sum_of_squares, optional=True), bool, 0.3),
+    Entry("extremes", _by_extremes, bool, 0.3),
+    Entry("powers", _after_powering(by_subdivision), _has_roots, 0.35),
+    Entry("subdivision", by_subdivision, _is_solid, 0.45),
+    Entry("multipliers", functools.partial(by_subdivision, deepest=_SHALLOW, combine=by_multipliers), _curved, 0.35),
+    Entry("symmetric", _after_powering(by_symmetric_functions), bool, 0.4),
+    Entry("more squares", functools.partial(by_sum_of_squares, extra_degree=2), bool, 0.6),
+    Entry("z3", _by_z3, bool, 0.5),
+)
+
+
+def _attempt(entry: Entry, system: System, sentences: Sequence[str] = (), label: object = "") -> Attempt:
+    def run(budget: Budget) -> Proof | None:
+        proof = entry.method(system, budget)
+        return proof and replace(proof, argument=" ".join([*dict.fromkeys(sentences), proof.argument]))
+
+    return Attempt(f"{label} {entry.name}", run, entry.part, entry.most, f"{label} {entry.name.removeprefix('short ')}")
 
 
 class Version(NamedTuple):
@@ -164,8 +234,8 @@ def prove_inequality(sequent: Sequent, budget: Budget) -> Proof | None:
 
 
 def _attempts(sequent: Sequent, budget: Budget) -> Iterator[Attempt]:
-    """Each method gets a turn on every version before the next method does."""
-    later: list[tuple[int, Attempt]] = []
+    """Each method gets a turn on every version before the next one does, but the first few do not wait for that."""
+    systems = []
     for number, route in enumerate(_ROUTES):
         version = None
         with budget.share(budget.left / 2) as part:
@@ -175,19 +245,8 @@ def _attempts(sequent: Sequent, budget: Budget) -> Iterator[Attempt]:
                 _versions[sequent, route] = None
         if not version:
             continue
-        system = version.translation.system
-        for name, method, share in (*_methods(system), ("extremes", _by_extremes, 0.4)):
-            attempt = Attempt(f"{number} {name}", functools.partial(_run, method, system, version.sentences), share)
-            if name in _ORDER[:2]:
-                yield attempt
-            else:
-                later.append((_ORDER.index(name), attempt))
-    yield from (attempt for _, attempt in sorted(later, key=lambda pair: pair[0]))
-
-
-_ORDER = ("subdivision", "powers", "extremes", "symmetric", "squares", "z3", "multipliers", "more squares")
-
-
-def _run(method: Method, system: System, sentences: Sequence[str], budget: Budget) -> Proof | None:
-    proof = method(system, budget)
-    return proof and replace(proof, argument=" ".join([*dict.fromkeys(sentences), proof.argument]))
+        system = in_natural_units(whole := version.translation.system)
+        sentences = version.sentences + ("By scaling, some variables are 1.",) * (system is not whole)
+        systems.append((system, sentences, number))
+        yield from (_attempt(entry, *systems[-1]) for entry in _METHODS[:_EAGER] if entry.fits(system))
+    yield from (_attempt(entry, *own) for entry in _METHODS[_EAGER:] for own in systems if entry.fits(own[0]))

@@ -1,4 +1,4 @@
-"""Chooses the terms from which an identity is sought: squares times products of constraints, or monomials times them."""
+"""Chooses the terms in which an identity is sought: squares or monomials, times products of constraints."""
 
 import functools
 import itertools

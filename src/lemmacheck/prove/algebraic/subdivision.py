@@ -16,6 +16,7 @@ from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.algebraic.cones import Cone, Vector, cones_of, primitive
 from lemmacheck.prove.algebraic.forms import Form, Term, forms_of, upper_bound
+from lemmacheck.prove.algebraic.means import is_outweighed
 from lemmacheck.prove.algebraic.systems import (
     Constraint,
     Polynomial,
@@ -50,8 +51,8 @@ class Cell(NamedTuple):
 
 class Tally(NamedTuple):
     cones: int
-    used_bounds: bool
-    used_multipliers: bool
+    # Which of "bounds", "means" and "multipliers" played a part.
+    used: set[str]
 
 
 def subdivide(
@@ -64,7 +65,7 @@ def subdivide(
 class _Subdivision:
     def __init__(self, budget: Budget, deepest: int, combine: Combiner | None) -> None:
         self.budget, self.deepest, self.combine = budget, deepest, combine
-        self.used_bounds = self.used_multipliers = False
+        self.used: set[str] = set()
         self.closed = 0
         self.seen: set[frozenset[str]] = set()
 
@@ -78,7 +79,7 @@ class _Subdivision:
                     return None
                 else:
                     pending.append(parts)
-        return Tally(self.closed, self.used_bounds, self.used_multipliers)
+        return Tally(self.closed, self.used)
 
     def first_cells(self, system: System) -> Iterator[Cell]:
         unit = system.ring.gens()[-1]
@@ -113,7 +114,7 @@ class _Subdivision:
             terms = min(len(p) * growth, math.comb(degree_of(p) + count - 1, count - 1))
             if terms > _MOST_TERMS:
                 raise Unsupported("the polynomials are too long")
-            cost += 0.02 + terms * (0.002 + 0.00008 * degree_of(p) * len(spread))
+            cost += 0.012 + terms * (0.001 + 0.00003 * degree_of(p) * len(spread))
         afford(self.budget, cost)
         return tuple(form.at(images) for form in forms)
 
@@ -124,6 +125,9 @@ class _Subdivision:
             p, faithful = self.bound(form, cell)
             sign = None if p is None else coefficient_sign(p)
             if sign in (0, -1) and form.strict:
+                return self.close()
+            if sign is None and p is not None and form.strict and is_outweighed(p, self.budget):
+                self.used.add("means")
                 return self.close()
             if sign == -1:
                 return self.faces(cell, p)
@@ -139,10 +143,10 @@ class _Subdivision:
             return None
         if cell.unordered > 1:
             return self.orderings(cell)
-        if self.combine and len(open_bounds) > 1 and open_bounds[0].relation == ">":
-            if self.combine(open_bounds[0].polynomial, open_bounds[1:], self.budget):
-                self.used_multipliers = True
-                return self.close()
+        can_combine = len(open_bounds) > 1 and open_bounds[0].relation == ">"
+        if self.combine and can_combine and self.combine(open_bounds[0].polynomial, open_bounds[1:], self.budget):
+            self.used.add("multipliers")
+            return self.close()
         return self.halves(cell, undecided) if cell.depth < self.deepest else None
 
     def close(self) -> Iterator[Cell]:
@@ -158,8 +162,8 @@ class _Subdivision:
         degree = sum(max(t.index, degree_of(t.base)) for t in form.terms) + max(degree_of(t.factor) for t in form.terms)
         if (terms := math.comb(degree + live, degree) * live // (degree + live)) > _MOST_TERMS:
             raise Unsupported("the bounds on the roots are too long")
-        afford(self.budget, len(form.terms) * (0.15 + terms * 0.002))
-        self.used_bounds = True
+        afford(self.budget, len(form.terms) * (0.12 + terms * 0.0007))
+        self.used.add("bounds")
         return upper_bound(form, cell.sizes, 10 + cell.depth // 2) or (None, False)
 
     def faces(self, cell: Cell, p: Polynomial) -> Iterator[Cell]:

@@ -5,10 +5,49 @@ import itertools
 import operator
 from collections.abc import Sequence
 
+from flint import fmpz_mat
+
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.algebraic.systems import Constraint, Polynomial, System, is_homogeneous, unknowns_in
 from lemmacheck.prove.attempts import afford
+
+_MOST_COMPARED = 200
+
+
+def in_natural_units(system: System) -> System:
+    """Sets positive unknowns to 1 while the system is unchanged by scaling its unknowns at different rates.
+
+    Plain homogeneity is left for the methods, since it may come with a symmetry.
+    """
+    polynomials = [constraint.polynomial for constraint in system.without_roots().constraints]
+    unknowns, roots = unknowns_in(*polynomials), {root.position for root in system.roots}
+    monomials = [p.monoms()[:_MOST_COMPARED] for p in polynomials]
+    rows = [[m[i] - own[0][i] for i in unknowns] for own in monomials for m in own[1:]]
+    if not rows:
+        return system
+    basis, count = fmpz_mat(rows).nullspace()
+    plain = [k for k, i in enumerate(unknowns) if i not in roots]
+    for column in basis.transpose().tolist()[:count]:
+        rates = dict(zip(unknowns, column, strict=True))
+        is_symmetry = all(len({sum(rates[i] * m[i] for i in unknowns) for m in p.monoms()}) <= 1 for p in polynomials)
+        if not is_symmetry or len(plain) < 2 or len({column[k] for k in plain}) == 1:
+            continue
+        for i in unknowns:
+            if rates[i] and Constraint(system.ring.gen(i), ">") in system.others:
+                return in_natural_units(_with_ones(system, {i: 1}))
+    return system
+
+
+def _with_ones(system: System, ones: dict[int, int]) -> System:
+    roots = []
+    for root in system.roots:
+        if (base := root.base.subs(ones)).is_one():
+            ones[root.position] = 1
+        else:
+            roots.append(root._replace(base=base))
+    target, *others = (Constraint(p.subs(ones), relation) for p, relation in system.constraints)
+    return System(target, tuple(c for c in others if not c.polynomial.is_one() or c.relation == "=="), tuple(roots))
 
 
 def rescaled(system: System) -> list[System]:

@@ -5,6 +5,7 @@ denominator is not 0 and a radicand is not negative. A term that is not algebrai
 """
 
 import math
+import operator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -123,7 +124,30 @@ class Translation:
             if count % 2:
                 top *= self.known.sign(factor, self.budget).direction or factor
         top = reduced(top if constant > 0 else -top, self.roots)
-        return self.known.simplified(Constraint(top, relation), self.budget)
+        top = self.known.simplified(Constraint(top, relation), self.budget).polynomial
+        return Constraint(self.with_fewest_roots(top, bottom), relation)
+
+    def with_fewest_roots(self, p: Polynomial, nonzero: Polynomial) -> Polynomial:
+        """Times the positive roots that leave its terms the simplest roots: clearing 1/sqrt(x) spreads it around."""
+        roots = [root for root in self.roots if p.degrees()[root.position] > 0]
+        patterns = dict.fromkeys(tuple(int(m[root.position]) for root in roots) for m in p.monoms()) if roots else {}
+        if not 2 < len(patterns) <= _MOST_ROOTS:
+            return p
+        divisor = nonzero.term_content().degrees()
+        is_positive = [
+            divisor[r.position] > 0 or self.known.sign(self.ring.gen(r.position), self.budget).strict for r in roots
+        ]
+        shifts = [[-k % self.index * ok for k, ok in zip(pattern, is_positive, strict=True)] for pattern in patterns]
+
+        def burden(shift: list[int]) -> int:
+            powers = [[(k + s) % self.index for k, s in zip(pattern, shift, strict=True)] for pattern in patterns]
+            weights = [degree_of(root.base) + 1 for root in roots]
+            return sum(sum(map(operator.mul, row, weights)) // math.gcd(self.index, *row) for row in powers)
+
+        best = min([[0] * len(roots), *shifts], key=burden)
+        return reduced(
+            math.prod((self.ring.gen(r.position) ** s for r, s in zip(roots, best, strict=True)), start=p), self.roots
+        )
 
     def value(self, root: Node) -> Quotient:
         for node in operands([graph.apply("neg", root)]) if root.op != "const" else [root]:
