@@ -1,8 +1,8 @@
 """Would the bundled audits notice a mistake? Damages each true claim, and counts the mutants that get caught.
 
-    python benchmarks/mutation.py [PATH...] [-k TEXT] [--jobs N]
+    python benchmarks/mutation.py [PATH...] [-k TEXT] [--jobs N] [--effort MOST]
 
-Each mutant is checked at its claim's own effort. A survivor is proved true by the tool, or argued in
+Each mutant is checked at its claim's own effort, up to a cap. A survivor is proved true by the tool, or argued in
 mutation_survivors.toml, or unexplained. The exit status is 1 if any is unexplained, or if the tool had a fault.
 """
 
@@ -11,6 +11,7 @@ import sys
 import tempfile
 import tomllib
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from mutants import MOST_PER_CLAIM, mutants_of
@@ -29,13 +30,14 @@ INVALID, FAULT = "bad input", "fault"
 OUTCOMES = (CAUGHT, PROVED, ARGUED, MISSED, UNEXPLAINED)
 
 
-def checked(mutants, settings):
+def checked(mutants, settings, most_effort):
     """Each mutant's results. A second version is checked only if the first was not caught."""
     results = [[] for _ in mutants]
     for turn in range(2):
         todo = [(m.versions[turn], seen) for m, seen in zip(mutants, results, strict=True) if _is_open(m, seen, turn)]
         runnable = [(version, seen) for version, seen in todo if isinstance(version, Claim)]
-        for position, result in run_claims([version for version, _ in runnable], settings):
+        capped = [replace(version, effort=min(version.effort, most_effort), uses=()) for version, _ in runnable]
+        for position, result in run_claims(capped, settings):
             runnable[position][1].append(result)
     return results
 
@@ -94,6 +96,7 @@ def main():
     parser.add_argument("paths", nargs="*", help="claim files or folders (default: the bundled audits)")
     parser.add_argument("-k", default="", metavar="TEXT", help="only claims whose id contains this")
     parser.add_argument("--jobs", type=int, default=1, help="mutants at a time (default: 1)")
+    parser.add_argument("--effort", type=float, default=0.3, help="the most effort on one mutant (default: 0.3)")
     options = parser.parse_args()
     entries = load(options.paths)
     if unreadable := [entry for entry in entries if not isinstance(entry, Claim)]:
@@ -106,7 +109,7 @@ def main():
             f"{len(true)} true claims, {len({mutant.original for mutant in mutants})} of them with mutants.\n",
             flush=True,
         )
-        results = checked(mutants, Settings(jobs=options.jobs))
+        results = checked(mutants, Settings(jobs=options.jobs), options.effort)
     rows = [(mutant, *outcome(mutant, seen, arguments)) for mutant, seen in zip(mutants, results, strict=True)]
     print_counts(rows)
     print_survivors(rows)

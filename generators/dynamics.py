@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from lemmacheck.python.choices import Choose, generator
-from lemmacheck.python.runs import assume
+from lemmacheck.python.runs import Untraceable, assume, current
 
 from .numbers import Size, size
 
@@ -219,4 +219,6 @@ def known_maps(choose: Choose, *names: str) -> KnownMap:
     for name in names:
         if name not in _KNOWN_MAPS:
             raise ValueError(f"there is no map {name!r}; choose from {', '.join(_KNOWN_MAPS)}")
+    if (run := current()) and run.traced:
+        raise Untraceable("it iterates a chaotic map, which is a measurement")
     return _KNOWN_MAPS[choose.option("name", names or tuple(_KNOWN_MAPS))]

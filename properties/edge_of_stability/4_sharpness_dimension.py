@@ -237,6 +237,7 @@ def sd_is_free_of_coordinates(J, scale):
     source="Tuci et al. 2026, the text after Example 4.1, on maps with known exponents",
     relation="number",
     note="The measured Lyapunov exponents are the known ones, and their dimension is at most SD.",
+    effort=0.04,
     system=known_maps(),
 )
 def known_exponents_stay_below_sd(system):
@@ -251,6 +252,7 @@ def known_exponents_stay_below_sd(system):
     source=f"{DEFINITION}, on the Hénon map",
     relation="number",
     note="Hénon's attractor has the Kaplan-Yorke dimension 1.258, but SD is the ambient 2.",
+    effort=0.002,
     henon=known_maps("henon"),
 )
 def henon_has_full_sd(henon):

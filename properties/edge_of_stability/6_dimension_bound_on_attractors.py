@@ -58,6 +58,7 @@ def volume_dimension_is_at_most_sd(system, m):
     source="Tuci et al. 2026, Theorem B.3, as transcribed",
     relation="number",
     note="On the baker's map SD is the attractor's dimension 1 + log 2/log 3, so the bound has no room in general.",
+    effort=0.002,
     baker=known_maps("baker"),
 )
 def baker_attractor_attains_sd(baker):
