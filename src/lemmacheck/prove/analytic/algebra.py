@@ -298,7 +298,10 @@ class Algebra:
         if form.bottom.is_one():
             return self.expanded(form.top)
         scale, factors = self.factors(form.bottom)
-        powers = [self.expanded(factor) ** power if power > 1 else self.expanded(factor) for factor, power in factors]
+        powers = [
+            self.expanded(factor**power) if power == 1 or len(factor) == 1 else self.expanded(factor) ** power
+            for factor, power in factors
+        ]
         return self.expanded(form.top / scale) / _product(powers)
 
     def expanded(self, poly: Any) -> Node:
@@ -314,17 +317,11 @@ class Algebra:
             self.nodes[key] = total
         return self.nodes[key]
 
-    def two_sides(self, poly: Any) -> tuple[Any, Any] | None:
-        """Polynomials whose sum it is, each with a single product of exponentials and roots, if there are just two."""
-        atoms = self.atoms
-        indices = [
-            i for i in used(poly) if atoms[i].variables and (atoms[i].kind in ("exp", "group") or atoms[i].fineness > 1)
-        ]
-        groups = quotients.grouped(poly, indices)
-        if len(groups) != 2:
-            return None
-        first, second = (rest * quotients.monomial(indices, powers) for powers, rest in groups.items())
-        return first, second
+    def by_growth(self, poly: Any) -> list[Any]:
+        """Polynomials whose sum it is, each with a single product of exponentials and roots."""
+        atoms = [(index, self.atoms[index]) for index in used(poly)]
+        indices = [i for i, atom in atoms if atom.variables and (atom.kind in ("exp", "group") or atom.fineness > 1)]
+        return [rest * quotients.monomial(indices, powers) for powers, rest in quotients.grouped(poly, indices).items()]
 
 
 def _scaled(scale: Fraction, node: Node) -> Node:

@@ -1,29 +1,40 @@
 """Branch and bound in several variables, for goals that hold with some room."""
 
 from collections.abc import Generator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from lemmacheck.backends.intervals import closed
 from lemmacheck.language import graph
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.batches import enclose_batch, float_span
+from lemmacheck.prove.analytic.goals import Goal
+from lemmacheck.prove.analytic.minima import basin
 from lemmacheck.prove.analytic.models import Model, models_of
-from lemmacheck.prove.analytic.regions import Region
+from lemmacheck.prove.analytic.recognition import closed_forms
 
 MOST_VARIABLES = 9
-_BATCH, _SMALLEST_BATCH, _MOST_SPLITS = 600, 48, 44
+_BATCH, _SMALLEST_BATCH, _MOST_SPLITS, _FIRST_LOOK = 600, 48, 44, 8
+# With more, the goal is false or is tight along a curve.
+_MOST_TIGHT_CENTRES = 6
 
 
 class Boxes:
     """Shows that on each box the node is positive wherever it has a value, or else that a fact fails."""
 
-    def __init__(self, node: graph.Node, region: Region) -> None:
-        self.node, self.region = node, region
+    def __init__(self, goal: Goal) -> None:
+        node, region = goal.node, goal.region
+        self.goal, self.node, self.region = goal, node, region
+        # Points at which the goal is tight, each with a box of floats on which it is already shown.
+        self.tight: list[dict[graph.Node, graph.Node]] = []
+        self.basins: list[dict[graph.Node, tuple[float, float]]] = []
+        self.next_look = _FIRST_LOOK
         self.facts = [fact.node for fact in region.facts]
         self.nodes = graph.order([node, *self.facts])
         self.variables = [part for part in self.nodes if part.op == "var"]
-        self.count = 0
+        self.count = self.tight_centres = 0
         functions = sum(map(terms.is_transcendental, self.nodes))
         self.cost_of_a_batch = (
             0.07 * len(self.nodes)
@@ -44,10 +55,33 @@ class Boxes:
                 self.count += batch.shape[-1]
                 self.region.charge(self.cost_of_a_batch + self.cost_of_a_box * batch.shape[-1])
                 batch, sides = self.still_open(batch)
-                if batch[2].max(initial=0) > _MOST_SPLITS:
+                if batch[2].max(initial=0) > _MOST_SPLITS or self.tight_centres > _MOST_TIGHT_CENTRES:
                     return False
+                if batch[2].min(0).max(initial=0) >= self.next_look and not self.find_basin(batch):
+                    self.next_look *= 2
                 pending = np.concatenate([pending, _halves(batch, sides)], -1)
             yield
+        return True
+
+    def find_basin(self, batch: Any) -> bool:
+        """Looks for a point with a closed form, at which the goal is tight, near the smallest open box."""
+        low, high, _ = batch[..., batch[2].min(0).argmax()]
+        point = {}
+        self.region.charge(len(low))
+        for x in terms.variables(self.node):
+            index = self.variables.index(x)
+            middle, reach = (low[index] + high[index]) / 2, 4 * (high[index] - low[index])
+            ends = [end.node for side in (True, False) for end in self.region.ends(x, side)]
+            near = [end for end in ends if not terms.variables(end) and abs(terms.approximate(end) - middle) <= reach]
+            if not np.isfinite(reach) or not (at := next(chain(near, closed_forms(middle, reach, [self.node])), None)):
+                return False
+            point[x] = at
+        if point in self.tight or not (box := basin(self.goal, point)):
+            return False
+        self.tight.append(point)
+        self.basins.append(
+            {x: (float_span(closed(a, a))[1], float_span(closed(b, b))[0]) for x, (a, b, *_) in box.items()}
+        )
         return True
 
     def still_open(self, batch: Any) -> tuple[Any, Any]:
@@ -56,12 +90,19 @@ class Boxes:
         settled = np.zeros(batch.shape[-1], bool) | (spans[self.node][0] > 0)
         for fact in self.facts:
             settled |= spans[fact][1] < 0
+        for box in self.basins:
+            sides = [(batch[:2, self.variables.index(x)], ends) for x, ends in box.items()]
+            settled |= np.all([(side[0] > ends[0]) & (side[1] < ends[1]) for side, ends in sides], axis=0)
         batch = batch[..., ~settled]
         if not batch.size:
             return batch, np.zeros(0, int)
         models = models_of(self.nodes, self.variables, batch[0], batch[1])
         goal = models[self.node]
         settled = np.zeros(batch.shape[-1], bool) | (goal.least() > 0)
+        is_tight = (goal.value <= 1e-15) & (goal.error < 1)
+        for fact in self.facts:
+            is_tight = is_tight & (models[fact].value > 0)
+        self.tight_centres += int((is_tight & ~settled).sum())
         for fact in self.facts:
             settled |= (models[fact].scaled(-1.0).least() > 0) | (_relieved(goal, models[fact]).least() > 0)
         bend = abs(goal.curve).sum(0) + abs(goal.curve).sum(1) + 0.05 * abs(goal.slope) + 0 * batch[2]

@@ -5,6 +5,7 @@ Each shows afresh that the function is differentiable on the whole segment and c
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 from lemmacheck.errors import Unsupported
@@ -12,7 +13,7 @@ from lemmacheck.language import graph
 from lemmacheck.language.derivatives import derivative_formula
 from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
-from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign, is_function, regularity_goals
+from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign, in_two, is_function, regularity_goals
 from lemmacheck.prove.analytic.limits import limit
 from lemmacheck.prove.analytic.quotients import GENERATORS, coefficients, used
 from lemmacheck.prove.analytic.regions import Region
@@ -174,3 +175,22 @@ def concavity(goal: Goal) -> Steps:
             )
             needs = (*(Goal(start.value, goal.strict, others) for start in starts), Goal(bend, False, between))
             yield Step("concavity", "it is concave in {}, so least at {} or at {}", (x, low, high), needs, conditions)
+
+
+def turning_points(goal: Goal) -> Steps:
+    """Splits by whether the derivative's zero lies within a bound, and by which of two bounds is the tighter."""
+    region, function = goal.region, goal.normal
+    for x in variables(function) if terms.is_smooth(function) else ():
+        slope = derivative_formula(function, x)
+        zeros = [] if region.samples.sign(slope) else likely_zeros(slope, x, region)
+        zeros = [zero for zero in zeros if terms.is_smooth(zero) and not region.samples.is_often_undefined(zero)]
+        lows, highs = ([end.node for end in region.ends(x, side)] for side in (True, False))
+        pairs = [
+            *product(zeros, lows + highs),
+            *combinations(lows, 2),
+            *combinations(highs, 2),
+            *combinations(zeros, 2),
+        ]
+        for cut in [a - b for a, b in pairs if terms.is_smooth(a - b) and not region.samples.sign(a - b)][:2]:
+            yield replace(in_two(goal, cut), conditions=regularity_goals(terms.regularity(cut), region))
+        yield None

@@ -5,32 +5,63 @@ from collections.abc import Iterator
 from lemmacheck.language import graph
 from lemmacheck.language.graph import FALSE, ONE, TRUE, ZERO, Node
 from lemmacheck.prove.analytic import terms
-from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign
-from lemmacheck.prove.analytic.terms import NONNEGATIVE, Inequality, difference, negative, variables
+from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign, in_two
+from lemmacheck.prove.analytic.regions import Region
+from lemmacheck.prove.analytic.terms import POSITIVE, Inequality, difference, negative, variables
 
 _MOST_LEVELS = 4
 
 
-def pinned(goal: Goal) -> Steps:
+def pins(goal: Goal) -> list[tuple[Node, Node]]:
+    """Variables whose bounds meet, with their values, the best to substitute first."""
     region, found = goal.region, []
     for x in dict.fromkeys([*variables(goal.node), *region.variables]):
         uppers = [bound.node for bound in region.ends(x, is_lower=False)]
         found += [(x, bound.node) for bound in region.ends(x, is_lower=True) if bound.node in uppers][:1]
     found.reverse()
-    found.sort(key=lambda pin: (len(variables(pin[1])) > 0, terms.parts(goal.node).count(pin[0]), pin[1].partial))
-    for rank, (x, value) in enumerate(found[:3]):
+    found.sort(
+        key=lambda pin: (
+            len(variables(pin[1])) > 0,
+            pin[1].partial,
+            sum(pin[0] in part.args for part in terms.parts(goal.node)),
+        )
+    )
+    return found
+
+
+def pinned(goal: Goal) -> Steps:
+    for rank, (x, value) in enumerate(pins(goal)[:3]):
         yield Step("", "substitute {} = {}", (x, value), (goal.replacing(x, value),), cost=2 * rank - 0.5)
 
 
+def without_unused(goal: Goal) -> tuple[Region, bool]:
+    """The region without the variables that only facts mention, and whether that seems to lose nothing."""
+    region, is_exact = goal.region, True
+    for x in goal.region.variables:
+        if x not in variables(goal.node):
+            holders = [bounds for fact, bounds in region.solved.items() if x in variables(fact.node)]
+            is_exact &= all(any(bound.variable is x for bound in bounds) for bounds in holders)
+            region = region.without(x)
+    return region, is_exact
+
+
 def unused_variables(goal: Goal) -> Steps:
-    region = goal.region
-    unused = [x for x in region.variables if x not in variables(goal.node)]
-    for x in unused:
-        region = region.without(x)
-    if unused:
-        yield Step(
-            "", "drop the variables that only the assumptions mention", (), (goal._replace(region=region),), cost=0
-        )
+    if (region := without_unused(goal)[0]) is not goal.region:
+        yield Step("", "drop the variables that only assumptions mention", (), (goal._replace(region=region),), cost=0)
+
+
+def has_kink(goal: Goal) -> bool:
+    is_kink = (
+        part.op in terms.KINKS or _may_vanish(goal, part) for part in terms.parts(goal.normal) if variables(part)
+    )
+    return any(is_kink)
+
+
+def _may_vanish(goal: Goal, node: Node) -> bool:
+    """Whether it is a power with a varying exponent, whose base may be 0 but not less."""
+    if node.op != "pow" or node.args[1].value is not None or not variables(node.args[0]):
+        return False
+    return abs(goal.region.sign(node.args[0])) != POSITIVE and goal.region.samples.sign(node.args[0]) == 1
 
 
 def kinks(goal: Goal) -> Steps:
@@ -42,9 +73,8 @@ def kinks(goal: Goal) -> Steps:
 
 
 def kinks_in_facts(goal: Goal) -> Steps:
-    for fact in goal.region.facts[:6]:
-        if step := next(filter(None, (_split(goal, node) for node in _always_evaluated(fact.node))), None):
-            yield step
+    nodes = (node for fact in goal.region.facts for node in _always_evaluated(fact.node))
+    yield next(filter(None, (_split(goal, node) for node in nodes)), None)
 
 
 def _always_evaluated(root: Node) -> Iterator[Node]:
@@ -81,12 +111,14 @@ def _split(goal: Goal, node: Node) -> Step | None:
             cases = list(zip([(above,), (below,), level], values, strict=True))
         case "floor":
             return _levels(goal, node)
-        case "pow" if b.value is None and goal.region.sign(a) == NONNEGATIVE and variables(a):
-            cases = [((above,), node), (level, ZERO**b)]
+        case "pow" if _may_vanish(goal, node):
+            at_zero = goal.assuming(*level).replacing(node, ZERO**b)
+            needs = goal.assuming(above), at_zero
+            return Step("cases", "split by whether {} is 0", (a,), needs, (Goal(a, False, goal.region),), cost=0)
         case _:
             return None
-    needs = tuple(goal.assuming(*facts).replacing(node, value) for facts, value in cases)
-    return Step("cases", "split by the sign of {}", (gap,), needs, cost=0)
+    parts = tuple(goal.assuming(*facts).replacing(node, value) for facts, value in cases)
+    return Step("cases", "split by the sign of {}", (gap,), parts, cost=0)
 
 
 def _levels(goal: Goal, floor: Node) -> Step:
@@ -101,9 +133,7 @@ def _levels(goal: Goal, floor: Node) -> Step:
         needs = tuple(at(graph.const(level)) for level in range(int(span.low), int(span.high) + 1))
         return Step("cases", "split by the value of {}", (floor,), needs, cost=0)
     level = goal.fresh_variable()
-    goal = goal._replace(
-        region=goal.region.atlas.region({**goal.region.box, level: span._replace(total=True)}, goal.region.facts)
-    )
+    goal = goal._replace(region=goal.region.with_variable(level, span))
     return Step("", "write {} for {}", (level, floor), (at(level),), cost=0)
 
 
@@ -133,5 +163,4 @@ def halves(goal: Goal) -> Steps:
         if (span := region.span(x)).is_bounded:
             cuts.append(x - terms.fraction((span.low + span.high) / 2).limit_denominator(64))
     for cut in [cut for cut in dict.fromkeys(cuts) if not region.samples.sign(cut)][:8]:
-        needs = tuple(goal.assuming(Inequality(side, False)) for side in (cut, negative(cut)))
-        yield Step("cases", "split by the sign of {}", (cut,), needs, cost=1.5)
+        yield in_two(goal, cut, cost=1)

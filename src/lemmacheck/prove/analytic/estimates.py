@@ -1,7 +1,6 @@
 """Steps that give something away: a simpler bound for one term, Jensen's inequality, or a multiple of a fact."""
 
 from collections.abc import Callable
-from fractions import Fraction
 
 from flint import fmpq
 
@@ -12,7 +11,7 @@ from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.algebra import Algebra
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps, is_function, regularity_goals
 from lemmacheck.prove.analytic.quotients import Form, coefficients, grouped, polynomial, quotient, used
-from lemmacheck.prove.analytic.rewriting import range_of
+from lemmacheck.prove.analytic.substitution import range_of
 from lemmacheck.prove.analytic.terms import POSITIVE, signed
 
 _T = graph.variable("t")
@@ -151,8 +150,14 @@ def _merged(goal: Goal, algebra: Algebra, side: int, weights: dict[int, Node]) -
 
     total, region = goal.region.normal(weighted(lambda _: graph.ONE)), goal.region
     # With w >= 0 and W their sum, the sum of w log v is at most W log(the sum of w v / W). Here v is u or 1/u.
-    mean = weighted(lambda log: log.args[0] ** Fraction(-side)) / total
+    mean = weighted(lambda log: log.args[0] if side < 0 else 1 / log.args[0]) / total
     old, new = side * weighted(lambda log: log), -total * apply("log", mean)
     conditions = (Goal(total, True, region), *(Goal(weight, False, region) for weight in weights.values()))
     text = "use {} >= {}, by Jensen's inequality"
-    return Step("Jensen", text, (region.normal(old), new), (goal.of(goal.normal - old + new),), conditions)
+    return Step(
+        "Jensen",
+        text,
+        (region.normal(old), region.normal(new)),
+        (goal.of(region.normal(goal.normal - old + new)),),
+        conditions,
+    )

@@ -11,7 +11,6 @@ from lemmacheck.language import graph
 from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.algebra import Algebra, Atom
-from lemmacheck.prove.analytic.quotients import used
 from lemmacheck.prove.analytic.regions import Region
 from lemmacheck.prove.analytic.terms import POSITIVE, Inequality
 
@@ -45,28 +44,40 @@ class Goal(NamedTuple):
         """Given that the two are equal at every point of the region."""
         return Goal(terms.substitute(self.node, old, new), self.strict, self.region.replacing(old, new))
 
-    def fresh_variable(self) -> Node:
-        taken = {*terms.variables(self.node), *self.region.variables, *self.region.box}
+    def fresh_variable(self, avoiding: "Goal | None" = None) -> Node:
+        goals = (self, avoiding or self)
+        taken = {x for goal in goals for x in (*terms.variables(goal.node), *goal.region.variables, *goal.region.box)}
         names = (letter + "'" * primes for primes in itertools.count() for letter in "uvw")
         return next(x for x in map(graph.variable, names) if x not in taken)
 
     @property
-    def weight(self) -> float:
-        """A guess at how hard it is, from the factors whose signs are not plain."""
+    def shape(self) -> tuple[int, int, int, float]:
+        """Of the factors whose signs are not plain: the variables, those inside functions, the functions, the size."""
         try:
             algebra = self.algebra
+            hard = [algebra.expanded(factor) for factor, power in algebra.factors(algebra.form.top)[1] if power % 2]
+            hard = [node for node in hard if abs(self.region.rough_sign(node)) < POSITIVE]
         except Unsupported:
-            return 3 + 2 * len(terms.variables(self.node)) + math.log2(len(terms.parts(self.node)))
-        _, factors = algebra.factors(algebra.form.top)
-        hard = [f for f, power in factors if power % 2 and abs(self.region.rough_sign(algebra.expanded(f))) < POSITIVE]
-        atoms = [algebra.atoms[index] for index in dict.fromkeys(itertools.chain(*map(used, hard)))]
-        functions = [part for atom in atoms for part in terms.parts(atom.base) if terms.is_transcendental(part)]
-        count = len({x for atom in atoms for x in atom.variables})
-        inside = len({x for function in functions for x in terms.variables(function)})
-        size = math.log2(1 + sum(map(len, hard)))
-        return min(count, 1) + (1.2 * count + 0.6 * len(set(functions)) + 0.5 * inside + 0.5 * size) * (
-            1 if count > 1 else 0.3
+            hard = [self.node]
+        functions = _functions(hard)
+        inside = {x for function in functions for x in terms.variables(function)}
+        size = math.log2(1 + sum(len(terms.parts(node)) for node in hard) / 3)
+        return len({x for node in hard for x in terms.variables(node)}), len(inside), len(functions), size
+
+    @property
+    def weight(self) -> float:
+        """A guess at how hard it is."""
+        count, inside, functions, size = self.shape
+        facts = [fact.node for fact in self.region.facts]
+        count = max(count, len(self.region.variables) - 1)
+        burden = (
+            1.2 * count + 0.5 * inside + 0.6 * functions + 0.5 * size + 0.7 * len(_functions(facts)) + 0.1 * len(facts)
         )
+        return 1 + burden * (1 if count > 1 else 0.3)
+
+
+def _functions(nodes: list[Node]) -> set[Node]:
+    return {part for node in nodes for part in terms.parts(node) if terms.is_transcendental(part)}
 
 
 @dataclass(frozen=True)
@@ -94,6 +105,12 @@ def by_sign(goal: Goal, node: Node, cost: float = 0.5) -> Step:
     """Three cases, for a node that has a value wherever the goal's has."""
     above, below = Inequality(node, True), Inequality(terms.negative(node), True)
     cases = goal.assuming(above), goal.assuming(below), goal.assuming(above.opposite, below.opposite)
+    return Step("cases", "split by the sign of {}", (node,), cases, cost=cost)
+
+
+def in_two(goal: Goal, node: Node, cost: float = 0.5) -> Step:
+    """Two closed cases, for a node that has a value wherever the goal's has."""
+    cases = tuple(goal.assuming(Inequality(side, False)) for side in (node, terms.negative(node)))
     return Step("cases", "split by the sign of {}", (node,), cases, cost=cost)
 
 

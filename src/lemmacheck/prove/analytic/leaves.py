@@ -43,9 +43,16 @@ def along_line(goal: Goal) -> Steps:
 
 
 def on_boxes(goal: Goal) -> Steps:
-    boxes = Boxes(goal.node, goal.region)
+    boxes = Boxes(goal)
     if len(boxes.variables) <= MOST_VARIABLES and (yield from boxes.run()):
-        yield Step("branch and bound", f"intervals and quadratic Taylor models show it, in {boxes.count:,} boxes")
+        text = f"intervals and quadratic Taylor models show it, in {boxes.count:,} boxes"
+        for point in boxes.tight:
+            text += ", and by its first and second derivatives it is least nearby at " + ", ".join(
+                ["{} = {}"] * len(point)
+            )
+        yield Step(
+            "branch and bound", text, tuple(node for point in boxes.tight for pair in point.items() for node in pair)
+        )
 
 
 @dataclass

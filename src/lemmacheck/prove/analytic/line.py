@@ -1,8 +1,6 @@
 """Branch and bound in one variable: expansions beside zeros, singular points and infinity, and Taylor forms between."""
 
-import math
-from collections.abc import Callable, Generator, Iterator
-from fractions import Fraction
+from collections.abc import Generator, Iterator
 from typing import Any
 
 from flint import fmpq
@@ -12,10 +10,11 @@ from lemmacheck.backends.exact import UNDEFINED, Arithmetic
 from lemmacheck.backends.intervals import ABOVE, BELOW, Interval, closed, enclose
 from lemmacheck.errors import Unsupported
 from lemmacheck.language import graph
-from lemmacheck.language.graph import PI, Node, apply
+from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.expansions import Expansion
 from lemmacheck.prove.analytic.germs import TooShort, TooWide
+from lemmacheck.prove.analytic.recognition import closed_forms
 from lemmacheck.prove.analytic.regions import Region
 from lemmacheck.prove.analytic.sampling import as_float
 from lemmacheck.prove.analytic.scales import Scales
@@ -150,7 +149,7 @@ class Line:
                     stalls += 1
                     if stalls == len(_STALLS):
                         raise _Stuck
-                    if point := next(filter(self.is_delicate, self.closed_forms(low, high)), None):
+                    if point := self.find_delicate(low, high):
                         yield from self.around(point)
                 cut = _cut(low, high)
                 pending += [(cut, high, stalls), (low, cut, stalls)]
@@ -171,31 +170,10 @@ class Line:
             raise IsFalse
         return False
 
-    def closed_forms(self, low: Any, high: Any) -> Iterator[Node]:
-        """Simple constants that lie in or near the cell."""
-        middle, reach = as_float((low + high) / 2), 32 * as_float(high - low)
-        parts = [part for way in self.ways for part in terms.parts(way.node) if part.args and not terms.variables(part)]
-        units = list(dict.fromkeys([graph.ONE, PI, apply("exp", 1), *parts]))[:12]
-        shapes: list[tuple[Callable[[float], float], Callable[[Node], Node]]] = []
-        for unit in [*units, *(1 / unit for unit in units[1:])]:
-            size = math.nan if unit.condition else terms.approximate(unit)
-            shapes.append((lambda x, size=size: x / size, lambda r, unit=unit: r if unit is graph.ONE else r * unit))  # type: ignore[misc]
-        side = 1 if middle > 0 else -1
-        shapes += [
-            (lambda x: x * x, lambda r: side * apply("sqrt", r)),
-            (lambda x: side * x**3, lambda r: side * r ** Fraction(1, 3)),
-        ]
-        shapes += [(math.exp, lambda r: apply("log", r)), (math.log, lambda r: apply("exp", r))]
-        shapes += [(math.tan, lambda r: apply("atan", r))]
-        self.region.charge(0.15 * len(shapes))
-        for forward, backward in shapes:
-            try:
-                guess = Fraction(forward(middle)).limit_denominator(max(12, int(min(reach, 1) ** -0.45)))
-            except (ArithmeticError, ValueError):
-                continue
-            point = backward(graph.const(guess))
-            if abs(terms.approximate(point) - middle) <= max(reach, 1e-14 * abs(middle)):
-                yield point
+    def find_delicate(self, low: Any, high: Any) -> Node | None:
+        self.region.charge(2)
+        guesses = closed_forms(as_float((low + high) / 2), 32 * as_float(high - low), [way.node for way in self.ways])
+        return next(filter(self.is_delicate, guesses), None)
 
 
 def _cut(low: Any, high: Any) -> Any:

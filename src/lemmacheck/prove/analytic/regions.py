@@ -14,6 +14,7 @@ from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.algebra import Algebra
 from lemmacheck.prove.analytic.positivity import sign_of_form
+from lemmacheck.prove.analytic.quotients import UNIT, polynomial
 from lemmacheck.prove.analytic.sampling import Samples
 from lemmacheck.prove.analytic.solving import Bound, implied_bounds
 from lemmacheck.prove.analytic.terms import NONNEGATIVE, POSITIVE, UNKNOWN_SIGN, Inequality, variables
@@ -36,6 +37,8 @@ class Atlas:
         normal = tuple(dict.fromkeys(Inequality(self.everywhere.normal(node), strict) for node, strict in facts))
         if (key := _key(box, normal)) not in self.regions:
             region = Region(self, box, normal)
+            if (cores := tuple(dict.fromkeys(map(region.core, region.facts)))) != region.facts:
+                region = Region(self, region.box, cores)
             reduced = None if region.is_empty else _key(region.box, region.facts)
             self.regions[key] = self.regions.setdefault(reduced, region)
         return self.regions[key]
@@ -67,9 +70,10 @@ class Region:
                 solved[fact] = bounds + implied_bounds(fact, unsolved, self)
         self._propagate(solved)
         self.is_empty = self.is_empty or any(self._is_evident(fact.opposite) for fact in facts)
-        self.solved = {fact: solved[fact] for fact in facts if not self.is_empty and not self._is_evident(fact)}
+        kept = [fact for fact in facts if not self.is_empty and not self._is_evident(fact)]
+        self.solved = {fact: solved[fact] for fact in kept if fact.strict or (fact.node, True) not in kept}
         self.facts = tuple(self.solved)
-        for bound in itertools.chain(*self.solved.values()):
+        for bound in dict.fromkeys(itertools.chain(*self.solved.values())):
             self.bounds.setdefault(bound.variable, []).append(bound)
         self._forget()
 
@@ -97,6 +101,20 @@ class Region:
 
     def _is_evident(self, fact: Inequality) -> bool:
         return self.rough_sign(fact.node) > fact.strict
+
+    def core(self, fact: Inequality) -> Inequality:
+        """The fact without those factors of it whose signs the box tells."""
+        try:
+            algebra = self.atlas.everywhere.algebra(fact.node)
+        except Unsupported:
+            return fact
+        scale, factors = algebra.factored(algebra.form)
+        core = polynomial(UNIT if scale > 0 else -UNIT)
+        for factor, power in factors:
+            sign = self.rough_sign(algebra.expanded(factor))
+            is_told = abs(sign) == POSITIVE or (sign and power < 0)
+            core *= polynomial(UNIT * (1 if sign > 0 else -1) if is_told else factor) ** power
+        return Inequality(algebra.node(core), fact.strict) if scale else fact
 
     def charge(self, steps: float) -> None:
         self.atlas.unpaid += steps
@@ -165,11 +183,18 @@ class Region:
         sides = ((span.low, True, span.low_open), (span.high, False, span.high_open))
         return [Bound(x, graph.const(terms.fraction(at)), *kind) for at, *kind in sides if type(at) is fmpq]
 
+    def changed(self, box: Mapping[Node, Interval], facts: Iterable[Inequality]) -> "Region":
+        """A region derived from this one, which is empty if this one is."""
+        return self if self.is_empty else self.atlas.region(box, facts)
+
+    def with_variable(self, x: Node, span: Interval) -> "Region":
+        return self.changed({**self.box, x: span._replace(total=True)}, self.facts)
+
     def assuming(self, *facts: Inequality) -> "Region":
-        return self.atlas.region(self.box, [*self.facts, *facts])
+        return self.changed(self.box, [*self.facts, *facts])
 
     def forgetting(self, fact: Inequality) -> "Region":
-        return self.atlas.region(self.box, [other for other in self.facts if other != fact])
+        return self.changed(self.box, [other for other in self.facts if other != fact])
 
     def without(self, x: Node) -> "Region":
         """A region that holds the values of the other variables, at every point of this one."""
@@ -179,13 +204,13 @@ class Region:
         for bound in self.bounds.get(x, ()):
             needs = terms.regularity(bound.node) if terms.is_smooth(bound.node) else []
             facts += [Inequality(node, symbol == ">") for node, symbol in needs if symbol != "!=" and variables(node)]
-        return self.atlas.region({y: span for y, span in self.box.items() if y is not x}, facts)
+        return self.changed({y: span for y, span in self.box.items() if y is not x}, facts)
 
     def replacing(self, old: Node, new: Node) -> "Region":
         """The same points, given that the two nodes are equal at each of them."""
         edges = [edge.inequality for edge in self.edges(old)]
         facts = [Inequality(terms.substitute(node, old, new), strict) for node, strict in [*self.facts, *edges]]
-        return self.atlas.region({x: span for x, span in self.box.items() if x is not old}, facts)
+        return self.changed({x: span for x, span in self.box.items() if x is not old}, facts)
 
     def about(self, node: Node) -> "Region":
         """Without the variables and facts that have no bearing on the node."""
@@ -195,6 +220,6 @@ class Region:
                 if any(x in tied for x in variables(fact.node)):
                     tied |= dict.fromkeys(variables(fact.node))
         facts = [fact for fact in self.facts if all(x in tied for x in variables(fact.node))]
-        if self.is_empty or (len(facts) == len(self.facts) and all(x in tied for x in self.box)):
+        if len(facts) == len(self.facts) and all(x in tied for x in self.box):
             return self
-        return self.atlas.region({x: span for x, span in self.box.items() if x in tied}, facts)
+        return self.changed({x: span for x, span in self.box.items() if x in tied}, facts)

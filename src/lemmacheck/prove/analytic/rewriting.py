@@ -1,26 +1,30 @@
-"""Steps that restate a goal: factoring, logarithms, exponentials, and changes of variable."""
+"""Steps that restate a goal: factoring, logarithms, exponentials and addition formulas."""
 
 import itertools
-from collections.abc import Iterator
+from typing import Any
 
-import numpy as np
-
-from lemmacheck.backends.intervals import Interval
+from lemmacheck.errors import Unsupported
 from lemmacheck.language import graph
-from lemmacheck.language.graph import Node, apply
+from lemmacheck.language.graph import apply
 from lemmacheck.prove.analytic import terms
-from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign, is_function
-from lemmacheck.prove.analytic.quotients import grouped, used
-from lemmacheck.prove.analytic.solving import implied_bounds
-from lemmacheck.prove.analytic.terms import POSITIVE, Inequality, negative, signed, variables
+from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign
+from lemmacheck.prove.analytic.quotients import RING, grouped, used
+from lemmacheck.prove.analytic.terms import POSITIVE, signed
 
-_MOST_TRIALS = 8
+_MOST_ANGLES = 6
+
+
+def has_factors(goal: Goal) -> bool:
+    try:
+        return [power for _, power in goal.algebra.factored(goal.algebra.form)[1]] not in ([], [1])
+    except Unsupported:
+        return False
 
 
 def factors(goal: Goal) -> Steps:
     algebra, region = goal.algebra, goal.region
     scale, found = algebra.factored(algebra.form)
-    if not scale or [power for _, power in found] in ([], [1]):
+    if not scale or not has_factors(goal):
         return
     needs, changing, direction = [], [], 1 if scale > 0 else -1
     for factor, power in found:
@@ -39,20 +43,26 @@ def factors(goal: Goal) -> Steps:
 
 
 def logarithms(goal: Goal) -> Steps:
-    algebra, region = goal.algebra, goal.region
-    if not algebra.form.bottom.is_one() or not (sides := algebra.two_sides(algebra.form.top)):
+    """Compares logarithms, where one side is a single product of exponentials and powers."""
+    algebra, region, top = goal.algebra, goal.region, goal.algebra.form.top
+    if not algebra.form.bottom.is_one():
         return
-    if not any(algebra.atoms[i].kind == "exp" or algebra.atoms[i].fineness > 2 for i in used(algebra.form.top)):
+    if not any(algebra.atoms[i].kind == "exp" or algebra.atoms[i].fineness > 2 for i in used(top)):
         return
-    larger, smaller = sorted(map(algebra.expanded, sides), key=lambda side: -region.samples.signs(side).sum())
-    smaller = negative(smaller)
+    groups = algebra.by_growth(top)
+    signs = [region.samples.sign(algebra.expanded(group)) for group in groups]
+    lone = [(group, sign) for group, sign in zip(groups, signs, strict=True) if sign and signs.count(sign) == 1]
+    if len(groups) < 2 or not lone or (len(groups) > 2 and 0 in signs):
+        return
+    group, sign = lone[0]
+    larger, smaller = (algebra.expanded(side) for side in ((group, group - top) if sign > 0 else (top - group, -group)))
     for side in (smaller, larger):
-        if (sign := region.sign(side)) != POSITIVE and (sign or not region.samples.sign(side)):
-            yield by_sign(goal, side)
+        if (known := region.sign(side)) != POSITIVE and (known or not region.samples.sign(side)):
+            yield by_sign(goal, side, cost=0.3)
             return
-    ratio = goal.of(apply("log", larger) - apply("log", smaller))
+    ratio = goal.of(region.normal(apply("log", larger) - apply("log", smaller)))
     conditions = Goal(larger, True, region), Goal(smaller, True, region)
-    yield Step("", "compare the logarithms of {} and {}", (larger, smaller), (ratio,), conditions, cost=0.2)
+    yield Step("", "compare the logarithms of {} and {}", (larger, smaller), (ratio,), conditions, 0.1 * len(groups))
 
 
 def exponentials(goal: Goal) -> Steps:
@@ -70,80 +80,29 @@ def exponentials(goal: Goal) -> Steps:
         whole = algebra.expanded(
             top / abs(min([c.leading_coefficient() for k, c in groups.items() if sum(k)], key=abs))
         )
-        yield Step("", "exponentiate", (), (goal.of(apply("exp", whole) - 1),), cost=0 if is_plain else 2.5)
+        need = goal.of(goal.region.normal(apply("exp", whole) - 1))
+        yield Step("", "exponentiate", (), (need,), cost=0 if is_plain else 2.5)
 
 
-def substitutions(goal: Goal) -> Steps:
-    weight = goal.weight
-    for changed, nodes in itertools.chain(_symmetries(goal), itertools.islice(_renamings(goal), _MOST_TRIALS)):
-        is_simpler = changed and changed.weight < weight - 0.4
-        text = "put " + ", ".join(["{} = {}"] * (len(nodes) // 2))
-        yield Step("", text, nodes, (changed,), cost=0.2) if changed and is_simpler else None
-
-
-def _renamings(goal: Goal) -> Iterator[tuple[Goal | None, tuple[Node, ...]]]:
-    algebra, parts = goal.algebra, terms.parts(goal.normal)
-    atoms = [algebra.atoms[index] for index in used(algebra.form.top)]
-    options = []
-    for x in variables(goal.normal):
-        holders = [atom for atom in atoms if x in atom.variables]
-        if holders and is_function(holders[0]) and (len(holders) == 1 or all(atom.kind == "exp" for atom in holders)):
-            options.append((x, holders[0].power(1)))
-    inner = [part.args[0] for part in parts if terms.is_transcendental(part) or part.op == "sqrt"]
-    logs = [part.args[0] for part in parts if part.op == "log" and variables(part)]
-    inner += [a / b for a, b in itertools.combinations(logs, 2) if len(logs) <= 4]
-    for node in dict.fromkeys(inner):
-        if len(variables(node)) > 1:
-            options += [(x, node) for x in sorted(variables(node), key=lambda x: sum(x in p.args for p in parts))[:2]]
-    for x, node in options:
-        yield _renamed(goal, x, node), (goal.fresh_variable(), node)
-
-
-def _symmetries(goal: Goal) -> Iterator[tuple[Goal | None, tuple[Node, ...]]]:
-    """Measures the variables against one of them, if scaling or shifting them all seems to keep the sign."""
-    region, xs = goal.region, variables(goal.node)
-    for op, group in itertools.product(("div", "sub"), [xs, *itertools.combinations(xs, 2)][: 1 + 6 * (len(xs) > 2)]):
-        units = [x for x in group if op == "sub" or abs(region.rough_sign(x)) == POSITIVE]
-        if (
-            len(group) < 2
-            or not units
-            or not _is_proportional(goal, {x: 2 * x if op == "div" else x + 1 for x in group})
-        ):
-            continue
-        changed: Goal | None = goal
-        nodes: list[Node] = []
-        for x in group:
-            if changed and x is not units[-1]:
-                nodes += [changed.fresh_variable(), apply(op, x, units[-1])]
-                changed = _renamed(changed, x, nodes[-1])
-        yield changed, tuple(nodes)
-
-
-def _is_proportional(goal: Goal, moved: dict[Node, Node]) -> bool:
-    samples = goal.region.samples
-    with np.errstate(all="ignore"):
-        ratios = samples.value(graph.replace([goal.node], moved)[0]) / samples.value(goal.node)
-        ratios = ratios[samples.inside & (samples.margins(goal.node) > 1e-6) & np.isfinite(ratios)]
-    goal.region.charge(0.01 * len(terms.parts(goal.node)))
-    return len(ratios) > 3 and bool(np.ptp(ratios) < 1e-5 * abs(ratios[0]))
-
-
-def _renamed(goal: Goal, x: Node, node: Node) -> Goal | None:
-    """With a new variable for the node in place of x, if x can be solved for. The node has a value where the goal has."""
-    new = goal.fresh_variable()
-    region = goal.region.atlas.region({**goal.region.box, new: range_of(node, goal)}, goal.region.facts)
-    bounds = [b for gap in (new - node, node - new) for b in implied_bounds(Inequality(gap, False), [x], region)]
-    if len(bounds) == 2 and bounds[0].node is bounds[1].node and bounds[0].is_lower != bounds[1].is_lower:
-        return goal._replace(region=region).replacing(x, bounds[0].node)
-    return None
-
-
-def range_of(node: Node, goal: Goal) -> Interval:
-    """Its enclosure, sharpened by how it compares with 0 and 1."""
-    span = goal.region.enclose(node)._replace(total=True)
-    for level in (graph.ZERO, graph.ONE):
-        at = goal.region.enclose(level).low
-        if span.low <= at <= span.high and (sign := goal.region.sign(terms.difference(node, level))):
-            strict = abs(sign) == POSITIVE
-            span = span.meet(Interval(low=at, low_open=strict) if sign > 0 else Interval(high=at, high_open=strict))
-    return span
+def angles(goal: Goal) -> Steps:
+    """Applies the addition formulas, until every sine and cosine is that of one basic angle."""
+    algebra = goal.algebra
+    waves = [(atom, atom.argument) for atom in algebra.atoms.values() if atom.kind in ("sin", "cos") and atom.argument]
+    summands = [dict(angle.top.terms()) for _, angle in waves]
+    units: dict[Any, Any] = {}
+    for powers, coefficient in itertools.chain(*(summand.items() for summand in summands)):
+        units[powers] = abs(coefficient).gcd(units.get(powers, coefficient))
+    expanded = {}
+    for (atom, angle), summand in zip(waves, summands, strict=True):
+        counts = {powers: int((coefficient / units[powers]).p) for powers, coefficient in summand.items()}
+        if angle.bottom.is_one() and 1 < sum(map(abs, counts.values())) <= _MOST_ANGLES:
+            sine, cosine = graph.ZERO, graph.ONE
+            for powers, count in counts.items():
+                part = signed(count, algebra.expanded(RING.from_dict({powers: units[powers]})))
+                s, c = apply("sin", part), apply("cos", part)
+                for _ in range(abs(count)):
+                    sine, cosine = sine * c + cosine * s, cosine * c - sine * s
+            expanded[atom.base] = sine if atom.kind == "sin" else cosine
+    if expanded:
+        need = goal.of(goal.region.normal(graph.replace([goal.normal], expanded)[0]))
+        yield Step("", "apply the addition formulas for sin and cos", (), (need,))

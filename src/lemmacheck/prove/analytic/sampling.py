@@ -2,6 +2,7 @@
 
 import zlib
 from fractions import Fraction
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from lemmacheck.prove.analytic import terms
 if TYPE_CHECKING:
     from lemmacheck.prove.analytic.regions import Region
 
-_COUNT, _NOISE = 320, 1e-11
+_COUNT, _MOST, _NOISE = 320, 4000, 1e-11
 
 
 def as_float(end: Any) -> float:
@@ -28,10 +29,10 @@ def as_float(end: Any) -> float:
 def _draws(name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Shares of a bounded range, which crowd its ends; distances from one bound; and signs."""
     rng = np.random.default_rng(zlib.crc32(name.encode()))
-    near = 10 ** rng.uniform(-4, 0, _COUNT)
-    shares = np.choose(rng.integers(0, 4, _COUNT), [near, 1 - near, *rng.random((2, _COUNT))])
-    distances = 10 ** (rng.uniform(-1, 1, _COUNT) * rng.choice([0.7, 1.5, 4], _COUNT))
-    return shares, distances, rng.choice([-1.0, 1.0], _COUNT)
+    near = 10 ** rng.uniform(-4, 0, _MOST)
+    shares = np.choose(rng.integers(0, 4, _MOST), [near, 1 - near, *rng.random((2, _MOST))])
+    distances = 10 ** (rng.uniform(-1, 1, _MOST) * rng.choice([0.7, 1.5, 4], _MOST))
+    return shares, distances, rng.choice([-1.0, 1.0], _MOST)
 
 
 class Samples:
@@ -40,21 +41,35 @@ class Samples:
         self.values: dict[Node, Any] = {}
         # The size of the terms that went into each value, which tells rounding errors from small values.
         self.sizes: dict[Node, Any] = {}
-        for x in sorted(region.variables, key=lambda x: not region.span(x).is_bounded):
+        # A variable that the facts bound in terms of others is drawn after them.
+        order = sorted(region.variables, key=lambda x: (len(region.bounds.get(x, ())), not region.span(x).is_bounded))
+        inside = self.populate(order, _COUNT)
+        if inside.sum() < _COUNT / 4 and not any(
+            low.node is high.node for b in region.bounds.values() for low, high in combinations(b, 2)
+        ):
+            inside = self.populate(order[::-1] if inside.sum() == 0 else order, _MOST)
+            chosen = np.argsort(~inside, kind="stable")[:_COUNT]
+            self.values = {x: self.values[x][chosen] for x in order}
+            self.sizes, inside = {x: abs(drawn) for x, drawn in self.values.items()}, inside[chosen]
+        self.drawn, self.inside, self.count = _COUNT, inside, int(inside.sum())
+
+    def populate(self, order: list[Node], count: int) -> np.ndarray:
+        self.values, self.sizes, self.drawn = {}, {}, count
+        for x in order:
             self.draw(x)
-        self.inside = np.ones(_COUNT, bool)
-        for fact in region.facts:
-            self.inside &= self.margins(fact.node) >= -_NOISE if not fact.strict else self.value(fact.node) > 0
-        self.count = int(self.inside.sum())
+        inside = np.ones(count, bool)
+        for fact in self.region.facts:
+            inside &= self.value(fact.node) > 0 if fact.strict else self.margins(fact.node) >= -_NOISE
+        return inside
 
     def draw(self, x: Node) -> None:
         span = self.region.span(x)
-        low, high = np.full(_COUNT, as_float(span.low)), np.full(_COUNT, as_float(span.high))
+        low, high = np.full(self.drawn, as_float(span.low)), np.full(self.drawn, as_float(span.high))
         for bound in self.region.bounds.get(x, ()):
             if all(y in self.values for y in terms.variables(bound.node)):
                 at = self.value(bound.node)
                 low, high = (np.fmax(low, at), high) if bound.is_lower else (low, np.fmin(high, at))
-        shares, distances, signs = _draws(x.data)
+        shares, distances, signs = (row[: self.drawn] for row in _draws(x.data))
         with np.errstate(all="ignore"):
             one_sided = np.where(
                 low > -np.inf, low + distances * (1 + abs(low) / 8), high - distances * (1 + abs(high) / 8)
@@ -62,12 +77,12 @@ class Samples:
             drawn = np.where((low > -np.inf) | (high < np.inf), one_sided, signs * distances)
             drawn = np.where(np.isfinite(high - low), low + shares * (high - low), drawn)
         self.values[x], self.sizes[x] = drawn, abs(drawn)
-        self.region.charge(0.1)
+        self.region.charge(0.1 + self.drawn * 4e-5)
 
     def value(self, root: Node) -> np.ndarray:
         if root not in self.values:
             nodes = graph.order([root], self.values)
-            self.region.charge(0.02 + 0.012 * len(nodes))
+            self.region.charge(0.02 + (0.008 + self.drawn * 4e-6) * len(nodes))
             with np.errstate(all="ignore"):
                 for node in nodes:
                     if node.op == "var":
@@ -75,7 +90,7 @@ class Samples:
                     else:
                         self.values[node] = floats.rule(node)(*[self.values[arg] for arg in node.args])
                         self.sizes[node] = self.size(node)
-        return np.broadcast_to(self.values[root], _COUNT)
+        return np.broadcast_to(self.values[root], self.drawn)
 
     def size(self, node: Node) -> np.ndarray:
         sizes = [self.sizes[arg] for arg in node.args]

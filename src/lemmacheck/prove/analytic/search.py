@@ -4,18 +4,20 @@ import functools
 import heapq
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
-from lemmacheck.prove.analytic import calculus, cases, estimates, leaves, rewriting, terms
+from lemmacheck.prove.analytic import leaves, terms
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps
 from lemmacheck.prove.analytic.line import IsFalse
 from lemmacheck.prove.analytic.regions import Atlas
+from lemmacheck.prove.analytic.strategy import algebraic_delay, tactics_for
 
 # A task waits one rank longer for each doubling of its work past this many steps.
 _SLICE = 25
+_PATIENCE, _FATIGUE = 40, 0.6
 _MOST_GOALS = 4000
 _ALGEBRAIC_EFFORTS = (30, 200, 1500)
 
@@ -30,6 +32,14 @@ class State:
     wanted_by: list["Attempt"] = field(default_factory=list)
     resting: list["Task"] | None = None
 
+    @property
+    def lineage(self) -> Iterator["Attempt"]:
+        """The steps by which it was first reached."""
+        state = self
+        while state.wanted_by:
+            yield state.wanted_by[0]
+            state = state.wanted_by[0].parent
+
     @functools.cached_property
     def weight(self) -> float:
         return self.goal.weight
@@ -41,6 +51,7 @@ class Attempt:
     step: Step
     needs: list[State]
     conditions: list[State]
+    spent: float = 0
 
     @property
     def open(self) -> list[State]:
@@ -62,7 +73,9 @@ class Task:
 
     @property
     def priority(self) -> float:
-        return self.state.debt + self.state.weight + self.delay + math.log2(1 + self.spent / _SLICE)
+        """Lower goes first. A line of argument that has used up much work makes way for the others."""
+        fatigue = sum([math.log2(1 + attempt.spent / _PATIENCE) for attempt in self.state.lineage][:-1]) * _FATIGUE
+        return self.state.debt + self.state.weight + self.delay + 1.4 * math.log2(1 + self.spent / _SLICE) + fatigue
 
 
 class Search:
@@ -82,9 +95,11 @@ class Search:
         try:
             while self.agenda and not self.root.proof and len(self.states) < _MOST_GOALS:
                 self.pay(budget)
-                task = heapq.heappop(self.agenda)[-1]
+                priority, _, task = heapq.heappop(self.agenda)
                 if not self.is_needed(task.state, set()):
                     task.state.resting = [*(task.state.resting or []), task]
+                elif task.priority > priority + 0.2:
+                    self.schedule(task)
                 elif task.effort > budget.left:
                     postponed.append(task)
                     budget.give_up()
@@ -109,18 +124,20 @@ class Search:
         return state is self.root or any(not a.is_hopeless and self.is_needed(a.parent, seen) for a in state.wanted_by)
 
     def advance(self, task: Task) -> None:
-        before = self.atlas.unpaid
+        before, is_over = self.atlas.unpaid, True
         self.atlas.unpaid += 0.03
         try:
             if step := next(task.steps):
                 task.delay += 0.3 * self.attempt(task.state, step)
-        except (StopIteration, Unsupported):
-            return
+            is_over = False
         except IsFalse:
             task.state.is_false = True
-            return
-        task.spent += self.atlas.unpaid - before
-        self.schedule(task)
+        except (StopIteration, Unsupported):
+            pass
+        for account in (task, *task.state.lineage):
+            account.spent += self.atlas.unpaid - before
+        if not is_over:
+            self.schedule(task)
 
     def attempt(self, parent: State, step: Step) -> bool:
         """Whether the step survives a first look."""
@@ -178,28 +195,12 @@ class Search:
             self.schedule(task)
 
     def tasks(self, state: State) -> Iterator[Task]:
-        goal, region = state.goal, state.goal.region
-        count = len(terms.variables(goal.node))
-        functions = [part for node in (goal.node, *(fact.node for fact in region.facts)) for part in terms.parts(node)]
-        is_algebraic = not any(map(terms.is_transcendental, functions))
-        is_given = any(attempt.parent is self.root for attempt in state.wanted_by)
-        is_roomy = region.samples.least_margin(goal.node) > 1e-5
-        is_bounded = all(region.span(x).is_bounded for x in terms.variables(goal.node))
-        tactics: list[tuple[Callable[[Goal], Steps], float]] = [(cases.pinned, -1), (cases.unused_variables, 0)]
-        tactics += [(leaves.along_line, -1)] * (count == 1)
-        if count > 1 or len(region.variables) > 1:
-            tactics.append(
-                (leaves.on_boxes, (0 if is_roomy else 3) + (0 if is_bounded else 2) - 2 * (is_given and is_roomy))
-            )
-        tactics += [(cases.kinks, 0), (cases.kinks_in_facts, 1), (rewriting.factors, 0)]
-        tactics.append((cases.contraposition, 2.5 if region.samples.count else 0))
-        if region.samples.count and count:
-            later = 2 * is_algebraic
-            tactics += [(tactic, delay + later) for tactic, delay in _SMOOTH_TACTICS]
-        yield from (Task(state, tactic(goal), delay) for tactic, delay in tactics)
+        is_given = state.wanted_by[0].parent is self.root
+        for tactic, delay in tactics_for(state.goal, is_given):
+            yield Task(state, tactic(state.goal), delay)
         # The caller has its own turn with the algebraic provers.
         if not is_given or len(state.wanted_by[0].needs) > 1:
-            yield self.algebraic_task(state, 0.3 if is_algebraic else 5)
+            yield self.algebraic_task(state, algebraic_delay(state.goal))
 
     def algebraic_task(self, state: State, delay: float) -> Task:
         def steps() -> Steps:
@@ -212,18 +213,3 @@ class Search:
 
         task = Task(state, steps(), delay)
         return task
-
-
-_SMOOTH_TACTICS: list[tuple[Callable[[Goal], Steps], float]] = [
-    (rewriting.substitutions, 0.4),
-    (rewriting.exponentials, 0.5),
-    (rewriting.logarithms, 0.6),
-    (calculus.monotonicity, 0.7),
-    (calculus.isolation, 0.8),
-    (calculus.concavity, 1.2),
-    (estimates.multiples_of_facts, 1.5),
-    (estimates.jensen, 1.5),
-    (estimates.simpler_bounds, 1.8),
-    (cases.halves, 4),
-    (cases.closed_ends, 4.5),
-]

@@ -27,11 +27,17 @@ def inequalities(condition: Node) -> list[Inequality]:
 
 def region_of(sequent: Sequent, atlas: Atlas) -> Region:
     """It holds every point that meets the facts, with the ranges of integers rounded inwards."""
-    facts = [fact for condition in conjuncts(sequent.facts) for fact in inequalities(condition)]
+    facts = [fact for condition in conjuncts(sequent.facts) for fact in inequalities(_cleared(condition, atlas))]
     facts = sorted(facts, key=lambda fact: len(terms.parts(fact.node)))[:_MOST_FACTS]
     region = atlas.region({}, facts)
     rounded = {x: _whole_numbers(span) for x, span in region.box.items() if x.data in sequent.integers}
     return atlas.region(region.box | rounded, facts) if rounded and not region.is_empty else region
+
+
+def _cleared(condition: Node, atlas: Atlas) -> Node:
+    """An equation holds without its denominators, whose signs may not be known."""
+    normal = atlas.everywhere.normal(difference(*condition.args)) if condition.op == "eq" else condition
+    return apply("eq", normal.args[0], 0) if normal.op == "div" else condition
 
 
 def _whole_numbers(span: Interval) -> Interval:

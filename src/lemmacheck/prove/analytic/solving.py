@@ -8,7 +8,7 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.language.graph import Node, apply
 from lemmacheck.prove.analytic.algebra import Algebra, Atom
 from lemmacheck.prove.analytic.quotients import coefficients, polynomial, quotient, used
-from lemmacheck.prove.analytic.terms import POSITIVE, Inequality, signed
+from lemmacheck.prove.analytic.terms import NONNEGATIVE, POSITIVE, Inequality, signed
 
 if TYPE_CHECKING:
     from lemmacheck.prove.analytic.regions import Region
@@ -50,19 +50,20 @@ class _Solver:
             return
 
     def deciding_factors(self, algebra: Algebra) -> list[Any]:
-        """The one factor that has the sign of the whole, if the others have known signs."""
+        """Factors that meet the inequality of the whole: the one whose sign is not known, and any that cannot vanish."""
         scale, factors = algebra.factored(algebra.form)
-        untold = []
+        untold, weak = [], []
         for factor, power in factors:
             sign = self.region.rough_sign(algebra.expanded(factor))
             is_nonzero = self.strict or power < 0
-            if abs(sign) == POSITIVE or (is_nonzero and (power % 2 == 0 or (sign and len(factors) > 1))):
+            if abs(sign) == POSITIVE or (is_nonzero and (power % 2 == 0 or sign)):
                 scale *= -1 if sign < 0 and power % 2 else 1
+                weak += [factor * sign] * (self.strict and abs(sign) == NONNEGATIVE)
             else:
                 untold.append((factor, power))
         if self.guessing:
             return [factor for factor, power in untold if power > 0]
-        return [untold[0][0] * (1 if scale > 0 else -1)] if len(untold) == 1 and untold[0][1] % 2 else []
+        return weak + ([untold[0][0] * (1 if scale > 0 else -1)] if len(untold) == 1 and untold[0][1] % 2 else [])
 
     def of_polynomial(self, algebra: Algebra, poly: Any, wanted: Collection[Node], depth: int) -> Iterator[Bound]:
         holders = {x: [i for i in used(poly) if x in algebra.atoms[i].variables] for x in wanted}
@@ -76,7 +77,7 @@ class _Solver:
                 target = algebra.node(quotient(-by_power.get(0, 0 * poly), by_power[degree]))
                 yield from self.of_atom(algebra.atoms[index], degree, target, sign > 0, own, depth)
         shared = [x for x in wanted if len(holders[x]) > 1]
-        if shared and (sides := algebra.two_sides(poly)):
+        if shared and len(sides := algebra.by_growth(poly)) == 2:
             first, second = sorted(sides, key=lambda side: -algebra.sign(polynomial(side)))
             if algebra.sign(polynomial(first)) == algebra.sign(polynomial(-second)) == POSITIVE:
                 ratio = apply("log", algebra.expanded(first)) - apply("log", algebra.expanded(-second))

@@ -1,0 +1,65 @@
+"""Which tactics suit a goal, and how long each should wait. Nothing here bears on what counts as a proof."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from lemmacheck.prove.analytic import calculus, cases, estimates, leaves, rewriting, substitution, terms
+from lemmacheck.prove.analytic.goals import Goal, Steps
+
+Plan: TypeAlias = list[tuple[Callable[[Goal], Steps], float]]
+
+_FOR_ANY_FORM: Plan = [
+    (substitution.symmetries, -0.4),
+    (calculus.monotonicity, 0.7),
+    (rewriting.angles, 1),
+    (calculus.concavity, 1.2),
+    (estimates.simpler_bounds, 1.8),
+    (calculus.turning_points, 2),
+]
+# These wait until the goal has been cleared of denominators and other factors.
+_FOR_ONE_FACTOR: Plan = [
+    (substitution.renamings, 0.4),
+    (rewriting.exponentials, 0.5),
+    (rewriting.logarithms, 0.5),
+    (calculus.isolation, 0.8),
+    (estimates.multiples_of_facts, 1.5),
+    (estimates.jensen, 1.5),
+    (cases.contraposition, 2),
+    (cases.halves, 3),
+    (cases.closed_ends, 4),
+]
+
+
+def tactics_for(goal: Goal, is_given: bool) -> Plan:
+    region, xs = goal.region, terms.variables(goal.node)
+    has_factors, has_kink = rewriting.has_factors(goal), cases.has_kink(goal)
+    plan: Plan = [(leaves.along_line, -1)] * (len(xs) == 1)
+    if (len(xs) > 1 or len(region.variables) > 1) and (is_given or not has_factors):
+        is_roomy = region.samples.least_margin(goal.node) > 1e-5
+        is_bounded = all(region.span(x).is_bounded for x in xs)
+        plan.append((leaves.on_boxes, 2.5 * (not is_roomy) + 2 * (not is_bounded) - is_given * is_bounded + has_kink))
+    # Steps that lose nothing come alone.
+    if cases.pins(goal):
+        return [*plan, (cases.pinned, -1)]
+    smaller, is_exact = cases.without_unused(goal)
+    if smaller is not region and is_exact and region.samples.count and not smaller.samples.refute(goal.node):
+        return [*plan, (cases.unused_variables, -1)]
+    if has_kink:
+        return [*plan, (cases.kinks, -0.5)]
+    if sum(part.op in terms.KINKS for fact in region.facts for part in terms.parts(fact.node)) in (1, 2):
+        return [*plan, (cases.kinks_in_facts, -0.5)]
+    plan += [(cases.unused_variables, 0), (cases.kinks_in_facts, 1), (rewriting.factors, 0)]
+    if not region.samples.count or not xs:
+        return [*plan, (cases.contraposition, 0)]
+    later = 2 * _is_algebraic(goal)
+    plan += [(tactic, delay + later + 0.3 * has_factors) for tactic, delay in _FOR_ANY_FORM]
+    return plan + [(tactic, delay + later + 3 * has_factors) for tactic, delay in _FOR_ONE_FACTOR]
+
+
+def algebraic_delay(goal: Goal) -> float:
+    return (0.3 if _is_algebraic(goal) else 4) + 2 * (rewriting.has_factors(goal) or bool(cases.pins(goal)))
+
+
+def _is_algebraic(goal: Goal) -> bool:
+    nodes = goal.node, *(fact.node for fact in goal.region.facts)
+    return not any(terms.is_transcendental(part) for node in nodes for part in terms.parts(node))
