@@ -1,0 +1,2 @@
+def linear_system(context, gap):
+    return None

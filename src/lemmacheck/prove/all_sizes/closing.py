@@ -1,0 +1,123 @@
+"""Closes a goal with Z3, adding only those lemmas that its last counterexample breaks or knows nothing about."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from lemmacheck.backends.solver import Answer, solve
+from lemmacheck.errors import Unsupported
+from lemmacheck.prove.all_sizes import convexity, elementary, instances, moments, series, spectra
+from lemmacheck.prove.all_sizes.conditions import TRUE, negation
+from lemmacheck.prove.all_sizes.context import Context
+from lemmacheck.prove.all_sizes.grounding import Model, Query
+from lemmacheck.prove.all_sizes.recursions import Recursions
+from lemmacheck.prove.all_sizes.scene import Lemma, Scene
+from lemmacheck.prove.all_sizes.simplifying import tidied
+from lemmacheck.prove.all_sizes.terms import Poly, descendants
+from lemmacheck.verdict import Proof
+
+Maker = Callable[[Scene], Iterable[Lemma]]
+_ROUNDS, _AT_ONCE, _MOST_OPEN, _GENERATIONS, _STEPS_PER_QUERY = 24, 6, 16, 3, 40
+
+
+def _tiers(recursions: Recursions) -> list[list[Maker]]:
+    """From the plainest lemmas to those that bring in new sums."""
+    families = (moments.among_sums, convexity.convexity, spectra.among_matrices)
+    return [
+        [instances.plain_facts, instances.quantified_facts, partial(instances.recurrences, recursions=recursions)],
+        [instances.related_sums, instances.equal_arguments, elementary.tangents, elementary.powers],
+        [*(partial(family, novelty=0) for family in families), instances.exchanged_sums, series.known_series],
+        [elementary.curvature],
+        [partial(family, novelty=1) for family in families],
+        [partial(spectra.among_matrices, novelty=2)],
+    ]
+
+
+def relevant(context: Context, goal: Poly) -> list[Poly]:
+    """The facts without quantifiers that are linked to the goal by the variables that they share."""
+    facts = {fact: _symbols(fact) for fact in context.facts if fact.op != "all"}
+    reached = _symbols(goal).union(*(_symbols(binder.term) for binder in context.universals))
+    for _ in range(3):
+        reached = reached.union(*(symbols for symbols in facts.values() if not reached.isdisjoint(symbols)))
+    return [fact for fact, symbols in facts.items() if symbols <= reached]
+
+
+def _symbols(term: Poly) -> set[object]:
+    return {atom.data for atom in descendants([term], into_binders=True) if atom.op in ("symbol", "matrix")}
+
+
+class Closing:
+    def __init__(self, context: Context, goal: Poly, recursions: Recursions) -> None:
+        self.context, self.tiers = context, _tiers(recursions)
+        self.given = [*relevant(context, goal), negation(goal)]
+        self.added: dict[Poly, str] = {}
+        # Lemmas are made from this scene. It grows with those that bring in new atoms, a few times only.
+        self.scene, self.generation = Scene(context, self.given), 0
+        self.made: dict[int, list[Lemma]] = {}
+
+    def run(self) -> Proof | None:
+        for _ in range(_ROUNDS):
+            query = Query(self.context, [*self.given, *self.added])
+            answer, script = self.ask(query)
+            if answer.status == "unsat":
+                names = [name for name in dict.fromkeys(self.added.values()) if name]
+                argument = "Z3 finds no counterexample" + (f" that respects {_listed(names)}." if names else ".")
+                return Proof("z3", argument, queries=(script,))
+            if not (lemmas := self.next_lemmas(query.model(answer.model) if answer.status == "sat" else None)):
+                return None
+            self.added |= {lemma.condition: lemma.name for lemma in lemmas}
+        return None
+
+    def ask(self, query: Query) -> tuple[Answer, str]:
+        meter = self.context.meter
+        meter.charge(0.02 * len(query.lines))
+        for logic in ("ALL", "QF_NRA"):
+            with meter.budget.share(max(meter.budget.left / 6, min(_STEPS_PER_QUERY, meter.budget.left))) as part:
+                if (answer := solve(script := query.script(logic), part)).status != "unknown":
+                    return answer, script
+        meter.charge(1)
+        return Answer("unknown"), ""
+
+    def lemmas(self, tier: int) -> list[Lemma]:
+        if tier not in self.made:
+            found: dict[Poly, str] = {}
+            for maker in self.tiers[tier]:
+                try:
+                    for lemma in maker(self.scene):
+                        self.context.meter.charge(0.1)
+                        for part in instances.flattened(Lemma(lemma.name, tidied(self.context, lemma.condition))):
+                            found.setdefault(part.condition, part.name)
+                except Unsupported:
+                    continue
+            self.made[tier] = [Lemma(name, condition) for condition, name in found.items()]
+        return [lemma for lemma in self.made[tier] if lemma.condition not in self.added and lemma.condition != TRUE]
+
+    def next_lemmas(self, model: Model | None) -> list[Lemma]:
+        silent: list[Lemma] = []
+        for tier in range(len(self.tiers)):
+            verdicts = [(lemma, model.holds(lemma.condition) if model else None) for lemma in self.lemmas(tier)]
+            self.context.meter.charge(0.02 * len(verdicts))
+            if broken := [lemma for lemma, verdict in verdicts if verdict is False]:
+                return sorted(broken, key=_length)[:_AT_ONCE]
+            silent += sorted((lemma for lemma, verdict in verdicts if verdict is None), key=_length)
+            if silent and tier != 1:
+                return silent[:_MOST_OPEN]
+            if tier in (0, 2, len(self.tiers) - 1) and self.grow():
+                return self.next_lemmas(model)
+        return []
+
+    def grow(self) -> bool:
+        scene = Scene(self.context, [*self.given, *self.added])
+        is_new = any(atom.op not in ("ge", "gt", "eq", "ne", "and", "or", "group") for atom in scene.present - self.scene.present)
+        if not is_new or self.generation >= _GENERATIONS:
+            return False
+        self.scene, self.generation, self.made = scene, self.generation + 1, {}
+        return True
+
+
+def _length(lemma: Lemma) -> int:
+    atoms = descendants([lemma.condition])
+    return sum(len(monomial) + 1 for atom in atoms if atom.op in ("ge", "gt", "eq") for monomial in atom.args[0].terms)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"

@@ -1,0 +1,329 @@
+"""What is known at one place in a proof, with quick tests of sign that need no solver."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from lemmacheck.budget import Budget
+from lemmacheck.prove.all_sizes import words
+from lemmacheck.prove.all_sizes.conditions import FALSE, TRUE, gaps, in_range, members, negation
+from lemmacheck.prove.all_sizes.facts import facts_about, matches
+from lemmacheck.prove.all_sizes.functions import factored, inverse, least_exponent, shifted
+from lemmacheck.prove.all_sizes.sums import choice, sum_over, summands
+from lemmacheck.prove.all_sizes.terms import (
+    NONNEGATIVE,
+    ONE,
+    POSITIVE,
+    ZERO,
+    Atom,
+    Exponent,
+    Monomial,
+    Poly,
+    body_at,
+    from_powers,
+    index_variable,
+    linear_in,
+    split,
+)
+
+_DEPTH, _BRANCHES, _LONGEST_SQUARE = 4, 2, 40
+_STEPS_PER_TEST, _STEPS_PER_TERM, _STEPS_PER_QUESTION = 0.02, 0.008, 4
+
+
+class Meter:
+    """Counts work, and charges it to the current budget only where an interruption leaves no cache half filled."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget, self.owed = budget, 0.0
+        # How deep the tests of sign are nested, and the debt at which the outermost one gives up.
+        self.nesting, self.limit = 0, 0.0
+
+    def charge(self, steps: float = 0) -> None:
+        owed, self.owed = self.owed + steps, 0.0
+        self.budget.spend(owed)
+
+
+class Context:
+    """Signs run from -2 (negative) through 0 (unknown) to 2 (positive); 1 and -1 allow zero."""
+
+    def __init__(self, meter: Meter, facts: tuple[Poly, ...] = (), depth: int = 0) -> None:
+        self.meter, self.facts, self.depth = meter, facts, depth
+        self.universals = [fact.atoms[0] for fact in facts if fact.op == "all"]
+        self.simplified: dict[Poly, Poly] = {}
+        self._signs: dict[Atom, int] = {}
+        self._bounds: dict[Atom, list[tuple[Poly, bool]]] = {}
+        self._known: dict[tuple[Poly, bool, int], bool] = {}
+        self._inner: dict[Poly, tuple[Atom, Context]] = {}
+        # The index and the context that this one was made from, if it only puts that index in range.
+        self._outer: tuple[Atom, Context] | None = None
+
+    def assuming(self, *conditions: Poly, depth: int | None = None) -> "Context":
+        facts = members("and", [*self.facts, *conditions])
+        for fact in facts:
+            if fact.op == "any":
+                position = choice(fact.atoms[0])
+                chosen = members("and", [in_range(position, fact.args[0]), body_at(fact.atoms[0], position)])
+                facts += [part for part in chosen if part not in facts]
+        return Context(self.meter, tuple(facts), depth or self.depth)
+
+    def within(self, count: Poly) -> tuple[Atom, "Context"]:
+        """A new index, and the context in which it is below the count."""
+        if count not in self._inner:
+            index = index_variable(f"i{self.depth}")
+            self._inner[count] = index, self.assuming(in_range(index.term, count), depth=self.depth + 1)
+            self._inner[count][1]._outer = index, self
+        return self._inner[count]
+
+    def inside(self, binder: Atom) -> tuple[Atom, Poly, "Context"]:
+        index, inner = self.within(binder.args[0])
+        return index, body_at(binder, index.term), inner
+
+    @cached_property
+    def values(self) -> dict[Atom, Poly]:
+        """Sums that a fact equates with something simpler."""
+        found = {}
+        for fact in (fact.args[0] for fact in self.facts if fact.op == "eq"):
+            sums = [atom for atom in fact.atoms if atom.height]
+            line = linear_in(fact, sums[0]) if len(sums) == 1 and sums[0].op == "sum" else None
+            if line and POSITIVE in (line[0].sign, (-line[0]).sign):
+                found[sums[0]] = -line[1] * inverse(line[0])
+        return found
+
+    def instances(self, atom: Atom) -> Iterator[Poly]:
+        """What the quantified facts say at the positions that the atom reads, where those are plainly in range."""
+        pending = list(self.universals)
+        for binder in pending:
+            for position in dict.fromkeys(matches(binder, atom)):
+                if position.is_integer and self.plain.decides(in_range(position, binder.args[0])):
+                    for part in members("and", [body_at(binder, position)]):
+                        yield part
+                        pending += [part.atoms[0]] if part.op == "all" and part.atoms[0] not in pending else []
+
+    @cached_property
+    def plain(self) -> "Context":
+        """Without the quantified facts."""
+        facts = tuple(fact for fact in self.facts if fact.op != "all")
+        return Context(self.meter, facts, self.depth) if self.universals else self
+
+    def bounds(self, atom: Atom) -> list[tuple[Poly, bool]]:
+        """Terms that mention the atom and are at least 0, each with whether it is above 0."""
+        if atom not in self._bounds:
+            self._bounds[atom] = []
+            reads = [atom, *(x for letter in atom.args if atom.op == "form" for x in _units(letter))]
+            conditions = [*self.facts, *facts_about(atom), *(fact for read in reads for fact in self.instances(read))]
+            parts = members("and", conditions)
+            found = [(gap, part.op == "gt") for part in parts for gap in gaps(part) if atom in gap.atoms]
+            self._bounds[atom] = found
+            self._bounds[atom] = list(dict.fromkeys([*found, *((self.cleared(gap), s) for gap, s in found)]))
+        return self._bounds[atom]
+
+    def sign(self, term: Poly) -> int:
+        for side in (1, -1):
+            if self.knows(term * side):
+                return side * (2 if self.knows(term * side, strictly=True) else 1)
+        return 0
+
+    def is_nonzero(self, term: Poly) -> bool:
+        return all(abs(self.atom_sign(atom)) == POSITIVE for atom in factored(term)[1]) and term != ZERO
+
+    def atom_sign(self, atom: Atom) -> int:
+        if atom.sign == POSITIVE or atom.op == "word":
+            return atom.sign
+        if self._outer and self._outer[0] not in atom.inside and not atom.integer:
+            return self._outer[1].atom_sign(atom)
+        if atom not in self._signs:
+            self._signs[atom] = atom.sign
+            self._signs[atom] = sign = self._sign_by_meaning(atom) or atom.sign
+            for side in (1, -1) if not sign else (sign,) if abs(sign) == 1 else ():
+                for strictly in (True, False) if not sign else (True,):
+                    if not self._signs[atom] or strictly:
+                        found = self._by_bounds(atom.term * side, strictly, 2)
+                        self._signs[atom] = side * (1 + strictly) if found else self._signs[atom]
+        return self._signs[atom]
+
+    def _sign_by_meaning(self, atom: Atom) -> int:
+        args = atom.args
+        match atom.op:
+            case "group":
+                return self.sign(args[0])
+            case "abs":
+                return POSITIVE if abs(self.sign(args[0])) == POSITIVE else NONNEGATIVE
+            case "log" if self.knows(args[0], strictly=True) or self.knows(-args[0], strictly=True):
+                return self.sign(args[0] * (1 if self.knows(args[0]) else -1) - 1)
+            case "max" | "min":
+                signs = [self.sign(arg) * (1 if atom.op == "max" else -1) for arg in args]
+                return max(signs) * (1 if atom.op == "max" else -1)
+            case "power" | "floor":
+                return int(self.knows(args[0]))
+            case "binomial":
+                return POSITIVE if self.knows(args[1]) and self.knows(args[0] - args[1]) else NONNEGATIVE
+            case "named" if atom.data in ("sinh", "tanh", "atan", "erf"):
+                return self.sign(args[0])
+            case "det" | "eigmin" | "eigmax" | "eig":
+                return self.definiteness(args[1])
+            case "sum" | "prod" | "least" | "greatest":
+                return self._sign_of_binder(atom)
+        return 0
+
+    def _sign_of_binder(self, binder: Atom) -> int:
+        index, body, inner = self.inside(binder)
+        count, sign = binder.args[0], inner.sign(body)
+        if binder.op == "prod":
+            return max(sign, 0)
+        is_inhabited = self.knows(count, strictly=True)
+        if binder.op != "sum" or abs(sign) != 1:
+            return sign if is_inhabited else max(-1, min(1, sign)) * (binder.op == "sum")
+        # A sum of weights times positive terms is positive if the sum of the weights is.
+        for monomial in body.terms if len(body.terms) == 1 else ():
+            weight = from_powers({atom: e for atom, e in monomial if inner.atom_sign(atom) != POSITIVE})
+            if weight != body and body.lead > 0 and self.knows(sum_over(count, index, weight) * sign, strictly=True):
+                return sign * POSITIVE
+        return sign
+
+    def definiteness(self, matrix: Poly) -> int:
+        """1 if the matrix is positive semidefinite, and 2 if it is definite."""
+        if matrix.sign == POSITIVE or not words.is_symmetric(matrix):
+            return matrix.sign
+        parts = words.combination(matrix)
+        signs = [min(atom.sign, max(0, self.sign(scale))) for atom, scale in parts]
+        found = 0 if 0 in signs else max(signs, default=NONNEGATIVE)
+        if found < POSITIVE and parts:
+            least = words.end_of_spectrum("eigmin", parts[0][0].args[0], matrix)
+            found = max(found, *(1 + s if self._by_bounds(least, s, 2) else 0 for s in (False, True)))
+        return found
+
+    def monomial_sign(self, monomial: Monomial, coefficient: Exponent) -> int:
+        side, strength = (1 if coefficient > 0 else -1), POSITIVE
+        for atom, e in monomial:
+            sign = self.atom_sign(atom)
+            if e % 2 == 0:
+                sign = abs(sign) or NONNEGATIVE
+            elif atom.sign:
+                sign = max(sign, atom.sign)
+            side, strength = side * (-1 if sign < 0 else 1), min(strength, abs(sign))
+        return side * strength
+
+    def cleared(self, term: Poly) -> Poly:
+        """A positive multiple, without the denominators whose sign is known."""
+        for _ in range(8):
+            below = ((atom, e) for atom in term.atoms if (e := least_exponent(term, atom)) < 0)
+            atom, e = next(((a, e) for a, e in below if abs(self.atom_sign(a)) == POSITIVE), (None, 0))
+            if not atom or (self.atom_sign(atom) < 0 and e.denominator != 1):
+                break
+            term = shifted(term, atom, -e) * (-1 if self.atom_sign(atom) < 0 and e % 2 else 1)
+        return term
+
+    def knows(self, term: Poly, *, strictly: bool = False, depth: int = _DEPTH) -> bool:
+        """Whether the term is at least 0, by the signs of its factors or as a combination of a few facts."""
+        if term.sign > strictly or not term.atoms:
+            return term.sign > strictly
+        if (key := (term, strictly, depth)) not in self._known:
+            self._known[key] = False
+            meter = self.meter
+            meter.limit = meter.limit if meter.nesting else meter.owed + _STEPS_PER_QUESTION
+            meter.nesting += 1
+            try:
+                self._known[key] = self._knows(term, strictly, depth if meter.owed < meter.limit else 0)
+            finally:
+                meter.nesting -= 1
+            # An answer that the limit cut short is not kept, unless it was the question.
+            if meter.nesting and meter.owed >= meter.limit and not self._known[key]:
+                return self._known.pop(key)
+        return self._known[key]
+
+    def _knows(self, term: Poly, strictly: bool, depth: int) -> bool:
+        self.meter.owed += _STEPS_PER_TEST + _STEPS_PER_TERM * len(term.terms)
+        signs = [self.monomial_sign(*part) for part in term.terms.items()]
+        if min(signs) > 0 and max(signs) > strictly:
+            return True
+        if not depth or (max(signs) < 0 and min(signs) < -1 + strictly):
+            return False
+        if depth == _DEPTH and not strictly and self._by_square(term):
+            return True
+        if (cleared := self.cleared(term)) != term and self.knows(cleared, strictly=strictly, depth=depth):
+            return True
+        if self._by_bounds(term, strictly, depth) or (depth == _DEPTH and not strictly and self._by_terms(term)):
+            return True
+        number, powers = factored(term)
+        return len(powers) > 1 and len(signs) > 1 and self.monomial_sign(tuple(powers.items()), number) > strictly
+
+    def _by_square(self, term: Poly) -> bool:
+        """Completes the square in one atom."""
+        for atom in term.atoms:
+            if not any((atom, 2) in monomial for monomial in term.terms):
+                continue
+            parts = split(term, lambda other, atom=atom: other is atom)  # type: ignore[misc]
+            a, b, c = (parts.pop(key, ZERO) for key in (atom.term * atom.term, atom.term, ONE))
+            if not parts and ZERO not in (a, b) and len(term.terms) < _LONGEST_SQUARE and self.knows(a, depth=0):
+                rest = 4 * a * c - b * b
+                is_small = rest == ZERO or self.knows(a, strictly=True, depth=0)
+                return is_small and self.knows(rest) and (rest != ZERO or self.knows(c))
+        return False
+
+    def _by_terms(self, term: Poly) -> bool:
+        for count in dict.fromkeys(atom.args[0] for atom in term.atoms if atom.op == "sum"):
+            index, inner = self.within(count)
+            body, rest = summands(term, count, index)
+            if len(body.terms) > 1 and self.knows(rest, depth=1) and inner.knows(body):
+                return True
+        return False
+
+    def _by_bounds(self, term: Poly, strictly: bool, depth: int) -> bool:
+        """Subtracts a non-negative multiple of a fact that cancels a monomial of doubtful sign."""
+        if not term.atoms:
+            return term.sign > strictly
+        doubtful = [m for m, c in term.terms.items() if self.monomial_sign(m, c) <= 0]
+        targets = sorted(doubtful, key=lambda monomial: not monomial)[:1] or list(term.terms)
+        rests = []
+        for bound, is_strict in dict.fromkeys(found for atom in term.atoms for found in self.bounds(atom)):
+            for target in targets:
+                for monomial, c in bound.terms.items():
+                    if (quotient := _quotient(target, monomial)) is None:
+                        continue
+                    scale = term.terms[target] / c
+                    if (sign := self.monomial_sign(tuple(quotient.items()), scale)) > 0:
+                        rest = term - bound * from_powers(quotient, scale)
+                        rests.append((rest, strictly and not (is_strict and sign == POSITIVE)))
+        self.meter.owed += _STEPS_PER_TEST * 2 + sum(_STEPS_PER_TEST * 2 + _STEPS_PER_TERM * len(r.terms) for r, _ in rests)
+        if any(self.knows(rest, strictly=still, depth=0) for rest, still in rests):
+            return True
+        rests.sort(key=lambda rest: len(rest[0].terms))
+        short = [rest for rest in rests if len(rest[0].terms) <= len(term.terms) + 1][: _BRANCHES + (depth == _DEPTH)]
+        return depth > 1 and any(self.knows(rest, strictly=still, depth=depth - 1) for rest, still in short)
+
+    def decides(self, condition: Poly) -> bool:
+        """Whether the condition plainly holds."""
+        if condition in (TRUE, FALSE) or condition in self.facts:
+            return condition != FALSE
+        args = condition.args
+        match condition.op:
+            case "ge" | "gt":
+                return self.knows(args[0], strictly=condition.op == "gt") or (
+                    args[0].is_integer and condition.op == "ge" and self.knows(args[0] + 1, strictly=True)
+                )
+            case "eq":
+                return self.knows(args[0]) and self.knows(-args[0])
+            case "ne":
+                return self.is_nonzero(args[0])
+            case "and" | "or":
+                return (all if condition.op == "and" else any)(map(self.decides, args))
+            case "all":
+                _, body, inner = self.inside(condition.atoms[0])
+                return inner.decides(body)
+        return False
+
+    def truth(self, condition: Poly) -> Poly:
+        return TRUE if self.decides(condition) else FALSE if self.decides(negation(condition)) else condition
+
+
+def _quotient(monomial: Monomial, divisor: Monomial) -> dict[Atom, Exponent] | None:
+    powers = dict(monomial)
+    for atom, e in divisor:
+        if atom not in powers or e * powers[atom] < 0 or abs(e) > abs(powers[atom]):
+            return None
+        powers[atom] -= e
+    return {atom: e for atom, e in powers.items() if e}
+
+
+def _units(letter: Poly) -> list[Atom]:
+    inner = letter.args[0] if letter.op == "flip" else letter
+    return list(inner.atoms) if inner.op == "unit" else []

@@ -1,0 +1,125 @@
+"""Lemmas about the exponentials, logarithms and powers in a query: tangents, order, and the values of constants."""
+
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+
+from flint import arb, ctx, fmpq
+
+from lemmacheck.prove.all_sizes.conditions import above, at_least, both, either, equal, implies
+from lemmacheck.prove.all_sizes.context import Context
+from lemmacheck.prove.all_sizes.functions import HALF, absolute, exponential, inverse, power
+from lemmacheck.prove.all_sizes.scene import Lemma, Scene
+from lemmacheck.prove.all_sizes.simplifying import simplify
+from lemmacheck.prove.all_sizes.terms import ONE, Atom, Poly, factors, product, split, total
+
+_LOG, _EXP, _POWER = "tangent bounds on log", "tangent bounds on exp", "bounds on powers"
+_DIGITS, _LARGEST_EXPONENT, _MOST_PAIRED = 10**12, 4, 6
+
+
+def exponent_of(monomial: Poly) -> Poly:
+    """The logarithm of a product of exponentials."""
+    return total(atom.args[0] * e for atom, e in factors(monomial))
+
+
+def antilog(context: Context, logs: Poly) -> Poly:
+    """exp of a combination of logarithms of non-zero terms."""
+    return simplify(context, product(absolute(part.atoms[0].args[0], part.lead) for part in logs.parts()))
+
+
+def _log_groups(scene: Scene) -> list[Poly]:
+    """Combinations of logarithms that are likely to be close to 0 together."""
+    logs = [atom for atom in scene.of("log") if scene.context.is_nonzero(atom.args[0])]
+    groups = [atom.term for atom in logs]
+    for term in scene.terms:
+        for combination in split(term, lambda atom: atom not in logs).values():
+            parts = [part for part in combination.parts() if (part * (1 / part.lead)).op == "log"]
+            for subset in (parts, *itertools.combinations(parts, len(parts) - 1)) if len(parts) > 1 else ():
+                unit = min(abs(part.lead) for part in subset)
+                if all(abs(c := part.lead / unit) <= _LARGEST_EXPONENT and c.denominator <= 2 for part in subset):
+                    groups.append(total(subset) * (1 / unit))
+    groups += [a.term - b.term for a, b in itertools.combinations(logs[:_MOST_PAIRED], 2)]
+    return list(dict.fromkeys(group * (1 if group.lead > 0 else -1) for group in groups))
+
+
+def _exponentials(scene: Scene) -> list[Poly]:
+    found = (key for term in scene.terms for key in split(term, lambda atom: atom.op == "exp"))
+    return [key for key in dict.fromkeys(found) if key != ONE]
+
+
+def tangents(scene: Scene) -> Iterator[Lemma]:
+    context = scene.context
+    for logs in _log_groups(scene):
+        value = antilog(context, logs)
+        yield Lemma(_LOG, both(at_least(value - 1, logs), at_least(logs, 1 - inverse(value))))
+    for value in (exponentials := _exponentials(scene)):
+        x = exponent_of(value)
+        yield Lemma(_EXP, both(at_least(value, 1 + x), at_least(1, value * (1 - x))))
+    for a, b in itertools.permutations(exponentials[:_MOST_PAIRED], 2):
+        yield Lemma(_EXP, at_least(a, b * (1 + exponent_of(a) - exponent_of(b))))
+    for atom in scene.of("exp", "log"):
+        if (x := atom.args[0].value) is not None and x > 0:
+            yield Lemma("", _enclosed(atom, x))
+
+
+def _enclosed(atom: Atom, x: Fraction) -> Poly:
+    with ctx.workprec(128):
+        ball = getattr(arb(fmpq(x.numerator, x.denominator)), atom.op)() * _DIGITS
+        low, high = ball.lower().floor().unique_fmpz(), ball.upper().ceil().unique_fmpz()
+    return both(at_least(atom.term * _DIGITS, int(low)), at_least(int(high), atom.term * _DIGITS))
+
+
+def curvature(scene: Scene) -> Iterator[Lemma]:
+    """Bounds of the second order, and the links between exponentials and logarithms."""
+    context, groups = scene.context, _log_groups(scene)
+    for logs in groups:
+        value = antilog(context, logs)
+        for gap in (logs * (value + 1) - 2 * (value - 1), value * value - 1 - 2 * value * logs):
+            yield Lemma("Padé bounds on log", _with_sign_of(gap, value - 1))
+    for value in _exponentials(scene):
+        x = simplify(context, exponent_of(value))
+        yield Lemma("Taylor bounds on exp", _with_sign_of(value - 1 - x - x * x * HALF, x))
+        yield Lemma("Taylor bounds on exp", implies(at_least(1, x), at_least(1 + x + x * x, value)))
+        for logs in (side * group for group in groups[:_MOST_PAIRED] for side in (1, -1)):
+            other = antilog(context, logs)
+            yield Lemma(_EXP, both(at_least(value, other * (1 + x - logs)), at_least(other, value * (1 + logs - x))))
+
+
+def _with_sign_of(term: Poly, other: Poly) -> Poly:
+    return both(implies(at_least(other), at_least(term)), implies(at_least(-other), at_least(-term)))
+
+
+def powers(scene: Scene) -> Iterator[Lemma]:
+    context, atoms = scene.context, scene.of("power")
+    for atom in atoms:
+        (base, exponent), x = atom.args, atom.term
+        unit, is_natural = both(at_least(base), at_least(exponent)), at_least(exponent)
+        yield Lemma(_POWER, implies(unit, at_least(x), implies(at_least(1, base), at_least(1, x))))
+        yield Lemma(_POWER, implies(unit, implies(above(base), above(x)), implies(at_least(base, 1), at_least(x, 1))))
+        yield Lemma(_POWER, implies(equal(exponent), equal(x, 1)))
+        yield Lemma(_POWER, implies(both(equal(base), above(exponent)), equal(x)))
+        bernoulli = at_least(x, 1 + exponent * (base - 1))
+        is_convex = is_natural if exponent.is_integer else at_least(exponent, 1)
+        yield Lemma("Bernoulli's inequality", implies(both(at_least(base), is_convex), bernoulli))
+        if exponent.is_integer and not context.knows(base):
+            yield Lemma(_POWER, equal(absolute(x), power(absolute(base), exponent)))
+        for value in _exponentials(scene):
+            below = both(unit, at_least(exponent_of(value), exponent * (base - 1)))
+            yield Lemma(_EXP, implies(below, at_least(value, x)))
+    for a, b in itertools.permutations(atoms, 2):
+        (base, exponent), (other_base, other) = a.args, b.args
+        if base == other_base and (exponent - other).value in (1, 2) and other.is_integer:
+            yield Lemma(_POWER, implies(at_least(other), equal(a.term, b.term * power(base, exponent - other))))
+        is_smaller = either(both(at_least(exponent, other), at_least(base, 1)), equal(exponent, other))
+        is_smaller = either(is_smaller, both(at_least(other, exponent), at_least(1, other_base)))
+        ordered = both(at_least(base, other_base), at_least(other_base), at_least(exponent), at_least(other))
+        yield Lemma(_POWER, implies(both(ordered, is_smaller), at_least(a.term, b.term)))
+    # A positive base is written through exp and log, which hides Bernoulli's inequality.
+    for value in _exponentials(scene):
+        for count, logs in split(exponent_of(value), lambda atom: atom.op != "log").items():
+            is_plain = all((part * (1 / part.lead)).op == "log" for part in logs.parts())
+            if is_plain and all(context.is_nonzero(atom.args[0]) for atom in logs.atoms):
+                for side in (1, -1) if max(map(abs, logs.terms.values())) <= _LARGEST_EXPONENT else ():
+                    base, raised = antilog(context, logs * side), exponential(count * logs * side)
+                    is_convex = either(at_least(count, 1), at_least(0, count))
+                    yield Lemma("Bernoulli's inequality", implies(is_convex, at_least(raised, 1 + count * (base - 1))))

@@ -1,0 +1,79 @@
+"""What holds of one atom whatever the assumptions, and the instances of quantified facts that concern it."""
+
+import functools
+from collections.abc import Iterator
+
+from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, implies, in_range
+from lemmacheck.prove.all_sizes.sums import choice
+from lemmacheck.prove.all_sizes.terms import (
+    CONDITIONS,
+    POSITIVE,
+    Atom,
+    Poly,
+    body_at,
+    descendants,
+    linear_in,
+)
+
+# For each operation, the arguments that are positions in a sequence.
+_POSITIONS = {"symbol": slice(0, None), "unit": slice(1, 2), "eig": slice(2, 3), "matrix": slice(2, None)}
+_POSITIONS |= dict.fromkeys(("sum", "prod", "stack", "least", "greatest"), slice(0, 1)) | {"component": slice(1, 2)}
+
+
+@functools.cache
+def facts_about(atom: Atom) -> tuple[Poly, ...]:
+    x, args = atom.term, atom.args
+    found = [at_least(x, 1)] if atom.integer and atom.sign == POSITIVE else []
+    match atom.op:
+        case "max" | "min":
+            found += [at_least(x, arg) if atom.op == "max" else at_least(arg, x) for arg in args]
+        case "abs":
+            found += [at_least(x, args[0]), at_least(x, -args[0])]
+        case "floor":
+            found += [at_least(args[0], x), above(x + 1, args[0])]
+        case "named" if atom.data in ("sin", "cos", "tanh", "erf"):
+            found += [at_least(1, x), at_least(x, -1)]
+        case "named" if atom.data == "cosh":
+            found += [at_least(x, 1)]
+        case "choice" if (binder := args[0].atom) and binder.index:
+            found += [_chosen(binder)]
+        case op if op in CONDITIONS:
+            found += [at_least(1, x)]
+    return tuple(found)
+
+
+def _chosen(binder: Atom) -> Poly:
+    count, position = binder.args[0], choice(binder)
+    if binder.op == "any":
+        return implies(binder.term, in_range(position, count), body_at(binder, position))
+    return implies(above(count), both(in_range(position, count), equal(binder.term, body_at(binder, position))))
+
+
+def _places(atom: Atom) -> list[tuple[object, Poly]]:
+    """The positions that the atom reads, each with a key that is the same for other positions of that sequence."""
+    key = (atom.op, atom.data, atom.args[1] if atom.index else None)
+    return [((key, i), arg) for i, arg in enumerate(atom.args[_POSITIONS.get(atom.op, slice(0))])]
+
+
+@functools.cache
+def _patterns(binder: Atom) -> list[tuple[object, Poly, Poly]]:
+    assert binder.index
+    found = []
+    for atom in descendants([binder.args[1]], into_binders=True):
+        for key, position in _places(atom):
+            line = linear_in(position, binder.index)
+            if line and line[0].value in (1, -1) and is_closed(line[1]):
+                found.append((key, *line))
+    return found
+
+
+def is_closed(term: Poly) -> bool:
+    """Whether it mentions no index of a binder around it."""
+    return not any(atom.op == "symbol" and atom.data.startswith("#") for atom in descendants([term]))
+
+
+def matches(binder: Atom, atom: Atom) -> Iterator[Poly]:
+    """The values of the binder's index at which its body reads what the atom does."""
+    for key, position in _places(atom):
+        if is_closed(position):
+            yield from (slope * (position - rest) for other, slope, rest in _patterns(binder) if other == key)

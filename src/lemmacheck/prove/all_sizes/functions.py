@@ -1,0 +1,213 @@
+"""Powers, logarithms and the other functions of numbers, each in a normal form that holds everywhere."""
+
+import math
+from fractions import Fraction
+
+from flint import fmpz
+
+from lemmacheck.errors import Unsupported
+from lemmacheck.prove.all_sizes.terms import (
+    ANY_SIGN,
+    BUILDERS,
+    NONNEGATIVE,
+    ONE,
+    POSITIVE,
+    ZERO,
+    Atom,
+    Exponent,
+    Poly,
+    factors,
+    from_powers,
+    make,
+    poly,
+    product,
+    total,
+    unwrapped,
+)
+
+_LARGEST_EXPONENT, _FACTORED_BITS, _MOST_PEELED = 40, 60, 8
+HALF = Fraction(1, 2)
+# Functions that are defined everywhere and known only by name, with the sign of their values.
+NAMED = dict.fromkeys(("sin", "cos", "atan", "sinh", "tanh", "erf"), ANY_SIGN) | {"cosh": POSITIVE, "erfc": POSITIVE}
+
+
+def shifted(term: Poly, atom: Atom, exponent: Exponent) -> Poly:
+    """The term times a power of the atom. Unless each monomial has that power, the atom must not be 0."""
+    return total(from_powers({**dict(m), atom: dict(m).get(atom, 0) + exponent}, c) for m, c in term.terms.items())
+
+
+def least_exponent(term: Poly, atom: Atom) -> Exponent:
+    return min(dict(monomial).get(atom, 0) for monomial in term.terms)
+
+
+def factored(term: Poly) -> tuple[Fraction, dict[Atom, Exponent]]:
+    """A non-zero term as a number times powers of atoms, the last of which may be a `group`."""
+    powers: dict[Atom, Exponent] = {}
+    while len(term.terms) > 1:
+        exponents = ((atom, least_exponent(term, atom)) for atom in term.atoms)
+        common = next(((atom, e) for atom, e in exponents if e > 0 or (e < 0 and atom.sign == POSITIVE)), None)
+        if not common:
+            rest = term * (1 / term.lead)
+            group = make("group", rest, sign=rest.sign, integer=rest.is_integer)
+            return term.lead, {**powers, group: powers.get(group, 0) + 1}
+        powers[common[0]] = powers.get(common[0], 0) + common[1]
+        term = shifted(term, common[0], -common[1])
+    if term == ZERO:
+        return Fraction(0), {}
+    for atom, e in factors(term):
+        powers[atom] = powers.get(atom, 0) + e
+    return term.lead, powers
+
+
+def _primes(number: Fraction) -> list[tuple[Poly, int]]:
+    found = []
+    for part, side in ((abs(number.numerator), 1), (number.denominator, -1)):
+        pieces = fmpz(part).factor() if part.bit_length() <= _FACTORED_BITS else [(part, 1)]
+        found += [(poly(int(prime)), side * int(k)) for prime, k in pieces]
+    return found
+
+
+def _size(atom: Atom) -> Atom:
+    return atom if atom.sign else make("abs", unwrapped(atom), sign=NONNEGATIVE, integer=atom.integer)
+
+
+def absolute(term: Poly, exponent: Exponent = 1) -> Poly:
+    """|term| to a power other than 0."""
+    if term.sign and exponent == 1:
+        return term
+    number, powers = factored(term)
+    if not number:
+        return ZERO
+    parts = [from_powers({make("group", p, sign=POSITIVE, integer=True): k * exponent}) for p, k in _primes(number)]
+    for atom, e in powers.items():
+        parts.append(from_powers({atom if e * exponent % 2 == 0 else _size(atom): e * exponent}))
+    return product(parts)
+
+
+def raised(term: Poly, exponent: Exponent) -> Poly:
+    if exponent == 1:
+        return term
+    if abs(exponent) > _LARGEST_EXPONENT and (term.atom is None or term.op in ("abs", "group")):
+        raise Unsupported("the power is too high")
+    if exponent.denominator != 1:
+        return absolute(term, exponent)
+    if exponent == 0 or (exponent > 0 and len(term.terms) != 1):
+        return product([term] * int(exponent))
+    number, powers = factored(term)
+    return from_powers({a: e * exponent for a, e in powers.items()}, number ** int(exponent)) if number else ZERO
+
+
+def inverse(term: Poly) -> Poly:
+    return raised(term, -1)
+
+
+def logarithm(term: Poly) -> Poly:
+    return split_logarithm(term) if term.sign == POSITIVE else ZERO if term == ZERO else make("log", term).term
+
+
+def split_logarithm(term: Poly) -> Poly:
+    """log |term| as a sum over its factors, which is right where the term is not 0."""
+    number, powers = factored(term)
+    parts = [make("log", prime, sign=POSITIVE).term * k for prime, k in _primes(number)] if number else []
+    for atom, e in powers.items():
+        if atom.op in ("group", "abs") and (atom.args[0].value is not None or atom.args[0].atom):
+            parts.append(split_logarithm(atom.args[0]) * e)
+        else:
+            inner = atom.args[0] if atom.op in ("exp", "abs", "group") else atom.term
+            parts.append((inner if atom.op == "exp" else make("log", inner).term) * e)
+    return total(parts)
+
+
+def exponential(term: Poly) -> Poly:
+    parts = []
+    for monomial, c in term.terms.items():
+        unit = Poly({monomial: Fraction(1)})
+        if unit.op == "log" and unit.args[0].sign == POSITIVE and abs(c) <= _LARGEST_EXPONENT:
+            parts.append(raised(unit.args[0], c))
+        else:
+            parts.append(from_powers({make("exp", unit, sign=POSITIVE): c}))
+    return product(parts)
+
+
+def power(base: Poly, exponent: Poly) -> Poly:
+    """base^exponent with 0^0 = 1, for an integer exponent >= 0, or a base and an exponent >= 0. Elsewhere it is 0."""
+    if exponent.value is not None and exponent.sign and (exponent.is_integer or base.sign):
+        return raised(base, exponent.value)
+    rest = exponent - exponent.offset
+    if exponent.is_integer and rest.sign and 0 < exponent.offset <= _MOST_PEELED:
+        return raised(base, exponent.offset) * power(base, rest)
+    if base.sign == POSITIVE and exponent.sign:
+        return exponential(exponent * logarithm(base))
+    return make("power", base, exponent, sign=min(base.sign, NONNEGATIVE)).term
+
+
+def extreme(op: str, a: Poly, b: Poly) -> Poly:
+    """`min` or `max`."""
+    if (a - b).sign or (b - a).sign:
+        return a if bool((a - b).sign) == (op == "max") else b
+    a, b = sorted((a, b), key=lambda term: term.rank)
+    sign = (max if op == "max" else min)(a.sign, b.sign)
+    return make(op, a, b, sign=sign, integer=a.is_integer and b.is_integer).term
+
+
+def floor(term: Poly) -> Poly:
+    whole = math.floor(term.offset)
+    if term.value is not None or term.is_integer:
+        return term - term.offset + whole
+    return make("floor", term, sign=min(term.sign, NONNEGATIVE), integer=True).term
+
+
+def factorial(term: Poly) -> Poly:
+    """Of an integer. It is 1 below 0."""
+    rest = term - term.offset
+    if term.value is not None and term.value <= _LARGEST_EXPONENT:
+        return poly(math.factorial(max(0, int(term.value))))
+    if rest.sign and 0 < term.offset <= _MOST_PEELED:
+        return term * factorial(term - 1)
+    return make("factorial", term, sign=POSITIVE, integer=True).term
+
+
+def binomial(n: Poly, k: Poly) -> Poly:
+    """Of integers. It is 0 unless 0 <= k <= n."""
+    if n.sign and k.value is not None and k.value <= _MOST_PEELED:
+        return product((n - j) * Fraction(1, j + 1) for j in range(int(k.value))) if k.sign else ZERO
+    return ONE if n.sign and n == k else make("binomial", n, k, sign=NONNEGATIVE, integer=True).term
+
+
+def named(term: Poly, data: str) -> Poly:
+    if term == ZERO:
+        return poly(int(data in ("cos", "cosh", "erfc")))
+    return make("named", term, data=data, sign=NAMED[data]).term
+
+
+def derivative(term: Poly, variable: Atom) -> Poly:
+    """A formal derivative. It only proposes a tangent, which is then proved to be a bound."""
+    parts = []
+    for monomial, c in term.terms.items():
+        for atom, e in (factor for factor in monomial if variable in factor[0].inside):
+            parts.append(from_powers({**dict(monomial), atom: e - 1}, c * e) * _atom_derivative(atom, variable))
+    return total(parts)
+
+
+def _atom_derivative(atom: Atom, variable: Atom) -> Poly:
+    if atom is variable:
+        return ONE
+    inner = atom.args[0]
+    match atom.op:
+        case "group" | "exp" | "log" | "abs":
+            slopes = {"group": ONE, "exp": atom.term, "log": inverse(inner), "abs": atom.term * inverse(inner)}
+            return slopes[atom.op] * derivative(inner, variable)
+        case "max" | "min":
+            a, b = atom.args
+            return derivative(a + b + absolute(a - b) * (1 if atom.op == "max" else -1), variable) * HALF
+        case "power" if variable not in atom.args[1].inside:
+            return atom.args[1] * power(inner, atom.args[1] - 1) * derivative(inner, variable)
+        case "named" if atom.data in ("cosh", "sinh", "sin", "cos", "tanh"):
+            other = named(inner, {"cosh": "sinh", "sinh": "cosh", "sin": "cos", "cos": "sin"}.get(atom.data, "tanh"))
+            return {"cos": -other, "tanh": 1 - other * other}.get(atom.data, other) * derivative(inner, variable)
+    return ZERO
+
+
+BUILDERS.update({"raise": raised, "group": lambda term: term, "abs": absolute, "log": logarithm, "exp": exponential})
+BUILDERS.update({"power": power, "floor": floor, "factorial": factorial, "binomial": binomial, "named": named})
+BUILDERS.update({"min": lambda a, b: extreme("min", a, b), "max": lambda a, b: extreme("max", a, b)})

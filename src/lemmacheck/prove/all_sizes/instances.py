@@ -1,0 +1,139 @@
+"""Lemmas about sequences: quantified facts at the positions in play, recurrences, and sums of different lengths."""
+
+import itertools
+from collections.abc import Iterator
+
+from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, implies, in_range, members
+from lemmacheck.prove.all_sizes.facts import facts_about, matches
+from lemmacheck.prove.all_sizes.recursions import Recursions
+from lemmacheck.prove.all_sizes.scene import Lemma, Scene
+from lemmacheck.prove.all_sizes.sums import choice, peeled, sum_over
+from lemmacheck.prove.all_sizes.terms import CONDITIONS, ZERO, Atom, Poly, body_at, descendants, linear_in, opened, substitute
+
+_EXTREMES = "the bounds that a maximum or minimum gives"
+_SPLIT = "splitting sums"
+
+
+def positions(scene: Scene, binder: Atom) -> list[Poly]:
+    found = (position for atom in scene.everything for position in matches(binder, atom))
+    chosen = (choice(x) for x in scene.of("least", "greatest", "any") if x.args[0] == binder.args[0])
+    return [position for position in dict.fromkeys([*chosen, *found]) if position.is_integer]
+
+
+def plain_facts(scene: Scene) -> Iterator[Lemma]:
+    for atom in scene.atoms:
+        if atom.op not in ("exp", "log", "abs", "min", "max", *CONDITIONS):
+            yield from (Lemma("", fact) for fact in facts_about(atom))
+        if atom.op in ("least", "greatest", "any"):
+            yield from (Lemma(_EXTREMES * (atom.op != "any"), fact) for fact in facts_about(choice(atom).atoms[0]))
+
+
+def quantified_facts(scene: Scene) -> Iterator[Lemma]:
+    context = scene.context
+    for binder in dict.fromkeys([*context.universals, *scene.of("all")]):
+        for position in positions(scene, binder):
+            inside = context.plain.truth(in_range(position, binder.args[0]))
+            premise = inside if binder in context.universals else both(inside, binder.term)
+            yield Lemma("", implies(premise, body_at(binder, position)))
+    for binder in scene.of("least", "greatest"):
+        for position in positions(scene, binder) or [ZERO]:
+            gap = (binder.term - body_at(binder, position)) * (1 if binder.op == "greatest" else -1)
+            yield Lemma(_EXTREMES, implies(in_range(position, binder.args[0]), at_least(gap)))
+    for binder in scene.of("sum"):
+        if places := positions(scene, binder):
+            _, body, inner = context.inside(binder)
+            for position in places if inner.knows(body) else ():
+                bound = at_least(binder.term, body_at(binder, position))
+                name = "a sum of non-negative terms bounds each of them"
+                yield Lemma(name, implies(in_range(position, binder.args[0]), bound))
+
+
+def recurrences(scene: Scene, recursions: Recursions) -> Iterator[Lemma]:
+    for atom in scene.of("symbol"):
+        if recurrence := recursions.of(atom):
+            for condition, value in recurrence.unfolded(atom):
+                yield Lemma("the recurrence", implies(condition, equal(atom.term, value)))
+
+
+def equal_arguments(scene: Scene) -> Iterator[Lemma]:
+    """Equal arguments give equal values, and a monotone sequence keeps the order of its positions."""
+    entries = [atom for atom in scene.of("symbol", "named", "floor", "factorial", "binomial") if atom.args]
+    for a, b in itertools.combinations(entries, 2):
+        if (a.op, a.data) == (b.op, b.data):
+            same = both(*(equal(x, y) for x, y in zip(a.args, b.args, strict=True)))
+            yield Lemma("", implies(same, equal(a.term, b.term)))
+    for binder, term in monotone_sequences(scene):
+        index = opened(binder)[0]
+        for p, q in itertools.permutations(positions(scene, binder), 2):
+            ordered = both(at_least(p), at_least(q, p), at_least(binder.args[0], q))
+            yield Lemma("monotonicity", implies(ordered, at_least(*(substitute(term, {index: x}) for x in (q, p)))))
+
+
+def monotone_sequences(scene: Scene) -> Iterator[tuple[Atom, Poly]]:
+    """Each fact that says that a term does not fall from one position to the next, with that term at `opened`'s index."""
+    for binder in scene.context.universals:
+        index, body = opened(binder)
+        if body.op in ("ge", "gt") and len((gap := body.args[0]).terms) == 2:
+            for part in gap.parts():
+                if substitute(-part, {index: index.term + 1}) + part == gap:
+                    yield binder, -part
+
+
+def related_sums(scene: Scene) -> Iterator[Lemma]:
+    context = scene.context
+    binders = scene.of("sum", "prod", "least", "greatest")
+    for binder in binders:
+        count, least = binder.args[0], 1 + (binder.op in ("least", "greatest"))
+        if any(other.op == binder.op and (count - other.args[0]).value in (1, 2) for other in binders):
+            yield Lemma(_SPLIT, implies(at_least(count, least), equal(binder.term, peeled(binder))))
+        if binder.op == "sum":
+            yield Lemma("", implies(at_least(0, count), equal(binder.term)))
+            yield from _shifted(binder)
+    for a, b in itertools.permutations(scene.of("sum"), 2):
+        if a.args[1] == b.args[1] and (a.args[0] - b.args[0]).value is None:
+            _, body, inner = context.inside(a)
+            if inner.knows(body):
+                yield Lemma(_SPLIT, implies(at_least(a.args[0], b.args[0]), at_least(a.term, b.term)))
+                later = at_least(a.term, b.term + body_at(a, b.args[0]))
+                yield Lemma(_SPLIT, implies(both(above(a.args[0], b.args[0]), at_least(b.args[0])), later))
+
+
+def _shifted(binder: Atom) -> Iterator[Lemma]:
+    """A sum that starts further along a sequence is a difference of two that start at 0."""
+    index, body = opened(binder)
+    entries = (atom for atom in descendants([body]) if atom.op == "symbol" and atom.args)
+    lines = [line for atom in entries for arg in atom.args if (line := linear_in(arg, index))]
+    starts = list(dict.fromkeys(start for slope, start in lines if slope.value == 1))
+    if starts and ZERO not in starts and all(start.sign for start in starts):
+        start, count = min(starts, key=lambda term: term.offset), binder.args[0]
+        earlier = substitute_integer(body, index, index.term - start)
+        if earlier is None:
+            return
+        if start.value == 1:
+            ends = substitute(earlier, {index: count}) - substitute(earlier, {index: ZERO})
+            whole = sum_over(count, index, earlier) + ends
+        else:
+            whole = sum_over(count + start, index, earlier) - sum_over(start, index, earlier)
+        yield Lemma("shifting the index of a sum", implies(at_least(count), equal(binder.term, whole)))
+
+
+def substitute_integer(term: Poly, index: Atom, value: Poly) -> Poly | None:
+    """The term at a value that may be negative, if shifting back restores it."""
+    moved = substitute(term, {index: value})
+    return moved if substitute(moved, {index: 2 * index.term - value}) == term else None
+
+
+def exchanged_sums(scene: Scene) -> Iterator[Lemma]:
+    """The order of two sums does not matter."""
+    for outer in scene.of("sum"):
+        i, body, inner = scene.context.inside(outer)
+        for nested in (atom for atom in body.atoms if atom.op == "sum" and i not in atom.args[0].inside):
+            if line := linear_in(body, nested):
+                j, term, _ = inner.inside(nested)
+                swapped = sum_over(nested.args[0], j, sum_over(outer.args[0], i, line[0] * term))
+                rest = sum_over(outer.args[0], i, line[1])
+                yield Lemma("exchanging the order of two sums", equal(outer.term, swapped + rest))
+
+
+def flattened(lemma: Lemma) -> Iterator[Lemma]:
+    return (Lemma(lemma.name, part) for part in members("and", [lemma.condition]))

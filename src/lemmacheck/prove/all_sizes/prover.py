@@ -1,0 +1,188 @@
+"""The search for a proof: takes a goal apart, and tries each method on the inequalities that remain."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from lemmacheck.budget import Budget
+from lemmacheck.language.statement import Statement
+from lemmacheck.prove.all_sizes import certificates, reductions
+from lemmacheck.prove.all_sizes.closing import Closing
+from lemmacheck.prove.all_sizes.conditions import TRUE, at_least, negation
+from lemmacheck.prove.all_sizes.context import Context, Meter
+from lemmacheck.prove.all_sizes.diagonal import diagonalised
+from lemmacheck.prove.all_sizes.induction import Induction, induction_variables, is_sequential, strengthenings
+from lemmacheck.prove.all_sizes.recursions import Recursions
+from lemmacheck.prove.all_sizes.scalar import Scalars
+from lemmacheck.prove.all_sizes.setting import set_up
+from lemmacheck.prove.all_sizes.simplifying import simplify
+from lemmacheck.prove.all_sizes.sums import sum_over, summands
+from lemmacheck.prove.all_sizes.terms import ZERO, Atom, Poly, descendants
+from lemmacheck.prove.all_sizes.termwise import minorants
+from lemmacheck.prove.all_sizes.translating import Translator
+from lemmacheck.prove.attempts import Attempt, first_proof, joined
+from lemmacheck.verdict import Proof
+
+_BY_SIGNS = Proof("normal form", "Expanding the terms and checking signs shows it.")
+_DEPTH, _GLANCE = 3, 60
+Method = Callable[[], Proof | None]
+
+
+class Prover:
+    """It lasts from one round of the scheduler to the next, so that no finished work is done again."""
+
+    def __init__(self, statement: Statement, as_words: bool) -> None:
+        self.statement, self.as_words = statement, as_words
+        self.meter = Meter(Budget())
+        self.translator: Translator
+        self.goal: Poly | None = None
+
+    @property
+    def recursions(self) -> Recursions:
+        return self.translator.recursions
+
+    def run(self, budget: Budget) -> Proof | None:
+        self.meter.budget = budget
+        if self.goal is None:
+            self.translator = Translator(self.statement, Context(self.meter), self.holds)
+            set_up(self.translator, self.as_words)
+            goal = self.translator.condition(self.statement.goal, {}, self.translator.root)
+            # An assumption may have been dropped for want of effort.
+            self.goal = None if budget.cut_short else goal
+        else:
+            goal = self.goal
+        return self.prove(self.translator.root, goal, _DEPTH)
+
+    def holds(self, context: Context, condition: Poly) -> bool:
+        """For the conditions under which the claim is defined."""
+        if context.decides(condition):
+            return True
+        return bool(self.first(context, condition, [("defined", partial(self.prove, context, condition, 1), 0.5)]))
+
+    def first(self, context: Context, goal: object, methods: Sequence[tuple[str, Method, float]]) -> Proof | None:
+        """The first proof that a method finds within its part of the budget."""
+
+        def metered(method: Method, part: Budget) -> Proof | None:
+            outer, self.meter.budget = self.meter.budget, part
+            try:
+                return method()
+            finally:
+                self.meter.budget = outer
+
+        self.meter.charge()
+        attempts = [Attempt(name, partial(metered, method), part) for name, method, part in methods]
+        return first_proof((self, self.translator.recursions, context.facts, goal), attempts, self.meter.budget)
+
+    def prove(self, context: Context, goal: Poly, depth: int) -> Proof | None:
+        if goal == TRUE or context.decides(goal):
+            return _BY_SIGNS
+        args = goal.args
+        match goal.op:
+            case "ge" | "gt":
+                return self.inequality(context, args[0], goal.op == "gt", depth)
+            case "and" | "eq":
+                parts = args if goal.op == "and" else (at_least(args[0]), at_least(-args[0]))
+                proofs = []
+                for part in parts:
+                    if not (proof := self.prove(context, part, depth)):
+                        return None
+                    proofs.append(proof)
+                    context = context.assuming(part) if goal.op == "and" else context
+                return _together(proofs)
+            case "all":
+                _, body, inner = context.inside(goal.atoms[0])
+                return self.prove(inner, simplify(inner, body), depth)
+            case "or":
+                last = max(reversed(args), key=lambda case: case.height)
+                inner = context.assuming(*(negation(case) for case in args if case != last))
+                return self.prove(inner, simplify(inner, last), depth)
+            case "ne" if depth:
+                sides = [(args[0], True), (-args[0], True)]
+                return self.first(context, goal, [("z3", partial(self.close, context, goal), 0.5), ("sides", partial(self.any_of, context, sides, depth), 1)])
+        return self.close(context, goal)
+
+    def close(self, context: Context, goal: Poly) -> Proof | None:
+        return Closing(context, goal, self.recursions).run()
+
+    def any_of(self, context: Context, goals: Sequence[tuple[Poly, bool]], depth: int) -> Proof | None:
+        methods = [
+            (str(i), partial(self.inequality, context, *goal, depth, inducts=False), 1 if i == len(goals) - 1 else 0.6)
+            for i, goal in enumerate(goals)
+        ]
+        return self.first(context, (tuple(goals), depth), methods)
+
+    def inequality(self, context: Context, gap: Poly, strictly: bool, depth: int, *, inducts: bool = True) -> Proof | None:
+        """That the gap is at least 0, or above it."""
+        gap = simplify(context, gap)
+        if context.knows(gap, strictly=strictly):
+            return _BY_SIGNS
+        methods = list(self.methods(context, gap, strictly, depth, inducts))
+        methods[-1] = (*methods[-1][:2], 1)
+        return self.first(context, (gap, strictly, depth, inducts), methods)
+
+    def methods(self, context: Context, gap: Poly, strictly: bool, depth: int, inducts: bool) -> Iterator[tuple[str, Method, float]]:
+        goal, ops = at_least(gap, strictly=strictly), {atom.op for atom in descendants([gap])}
+        variables = induction_variables(gap)[:2] if depth and inducts else []
+        inductions = [(f"induction {i}", partial(self.induction, context, gap, strictly, x, depth - 1), 0.7) for i, x in enumerate(variables)]
+        is_first = bool(variables) and is_sequential(context, gap)
+        yield from inductions if is_first else ()
+        if depth and not strictly and (system := certificates.linear_system(context, gap)):
+            yield "certificate", partial(certificates.certify, system, self.meter), 0.7
+        if depth and ops & {"det", "eig", "inv", "sqrtm", "expm", "logm"}:
+            yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth - 1, False), 0.4
+        yield "z3", partial(self.close, context, goal), 0.4
+        if depth and ops & {"sum"}:
+            yield "termwise", partial(self.termwise, context, gap, strictly, depth - 1), 0.5
+        if depth and ops & {"form", "trace", "eigmin", "eigmax", "opnorm"}:
+            yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth - 1, False), 0.5
+        if depth:
+            simpler = reductions.reductions(context, gap, strictly)
+            yield "reductions", partial(self.reduced, simpler, strictly, depth - 1, inducts), 0.5
+        if ops & {"exp", "log", "named"} and not any(atom.height for atom in gap.atoms if atom.index):
+            yield "scalar", partial(self.scalar, context, goal), 0.6
+        yield from () if is_first else inductions
+
+    def scalar(self, context: Context, goal: Poly) -> Proof | None:
+        from lemmacheck.prove.portfolio import settle
+
+        proof = settle(Scalars(context).sequent(goal), self.meter.budget)
+        return proof and replace(proof, argument=f"What remains is an inequality between numbers. {proof.argument}")
+
+    def reduced(self, goals: Iterator[tuple[str, Context, Poly]], strictly: bool, depth: int, inducts: bool) -> Proof | None:
+        """Tries goals that each imply the one at hand."""
+        for reason, context, gap in goals:
+            method = partial(self.inequality, context, gap, strictly, depth, inducts=inducts)
+            if proof := self.first(context, (gap, strictly, depth, inducts, "reduced"), [("reduced", method, 0.7)]):
+                return replace(proof, argument=f"{reason} {proof.argument}")
+        return None
+
+    def termwise(self, context: Context, gap: Poly, strictly: bool, depth: int) -> Proof | None:
+        for count in dict.fromkeys(atom.args[0] for atom in gap.atoms if atom.op == "sum"):
+            index, inner = context.within(count)
+            body, rest = summands(gap, count, index)
+            for reason, bound in minorants(context, count, body, rest) if body != ZERO else ():
+                remainder = simplify(context, rest + sum_over(count, index, bound))
+                is_slack = strictly and context.knows(remainder, strictly=True)
+                if strictly and not is_slack and not context.knows(count, strictly=True):
+                    continue
+                both = partial(self.each_and_rest, (inner, body - bound, strictly and not is_slack), context, remainder, depth)
+                if proofs := self.first(inner, (body - bound, remainder, strictly, depth), [("terms", both, 0.6)]):
+                    return joined([Proof("termwise", ""), proofs], f"{reason} {proofs.argument}")
+        return None
+
+    def each_and_rest(self, each: tuple[Context, Poly, bool], context: Context, rest: Poly, depth: int) -> Proof | None:
+        others = self.inequality(context, rest, False, 0)
+        terms = others and self.inequality(*each, depth)
+        return terms and others and (terms if others is _BY_SIGNS else _together([terms, others]))
+
+    def induction(self, context: Context, gap: Poly, strictly: bool, variable: Atom, depth: int) -> Proof | None:
+        induction = Induction(self, context, variable, strictly)
+        stronger = [(reason, gap - potential) for reason, potential in strengthenings(context, gap, variable, self.recursions)]
+        for reason, claim in [*stronger, ("", gap)]:
+            if proof := self.first(context, (claim, strictly, variable, depth), [("induction", partial(induction.prove, claim, depth), 0.8)]):
+                return replace(proof, argument=f"{reason} {proof.argument}".strip())
+        return None
+
+
+def _together(proofs: Sequence[Proof]) -> Proof:
+    return joined(proofs, " ".join(dict.fromkeys(proof.argument for proof in proofs)))

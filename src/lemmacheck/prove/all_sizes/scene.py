@@ -1,0 +1,47 @@
+"""What the makers of lemmas look at: the conditions that Z3 has been given, and their atoms."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from lemmacheck.prove.all_sizes.context import Context
+from lemmacheck.prove.all_sizes.terms import Atom, Poly, descendants
+
+_COMPARISONS = ("ge", "gt", "eq", "ne")
+_MATRIX_VALUED = ("word", "matrix", "column", "unit", "flip", "stack", "inv", "sqrtm", "expm", "logm")
+
+
+class Lemma(NamedTuple):
+    """A condition that holds in the context. The name is for the proof's argument."""
+
+    name: str
+    condition: Poly
+
+
+class Scene:
+    def __init__(self, context: Context, conditions: Sequence[Poly]) -> None:
+        self.context = context
+        self.everything = list(descendants(conditions))
+        self.atoms = [atom for atom in self.everything if atom.op not in _MATRIX_VALUED]
+        self.present = set(self.atoms)
+
+    def of(self, *ops: str) -> list[Atom]:
+        return [atom for atom in self.everything if atom.op in ops]
+
+    @cached_property
+    def terms(self) -> list[Poly]:
+        """The sides of comparisons, and the arguments of functions."""
+        holders = self.of(*_COMPARISONS, "exp", "log", "abs", "group", "min", "max")
+        return list(dict.fromkeys(arg for atom in holders for arg in atom.args))
+
+    @cached_property
+    def sums(self) -> dict[Poly, list[Atom]]:
+        """By their count."""
+        found: dict[Poly, list[Atom]] = {}
+        for atom in self.of("sum"):
+            found.setdefault(atom.args[0], []).append(atom)
+        return found
+
+    def novelty(self, term: Poly) -> int:
+        """How many sums, forms and traces the term would add."""
+        return sum(atom.op in ("sum", "form", "trace") and atom not in self.present for atom in descendants([term]))

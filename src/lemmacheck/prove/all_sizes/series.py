@@ -1,0 +1,97 @@
+"""Lemmas for the partial sums of known series, which are told apart by the ratio of one term to the one before."""
+
+from collections.abc import Iterator
+
+from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, implies
+from lemmacheck.prove.all_sizes.context import Context
+from lemmacheck.prove.all_sizes.functions import exponential, factorial, inverse, logarithm, power
+from lemmacheck.prove.all_sizes.moments import over
+from lemmacheck.prove.all_sizes.scene import Lemma, Scene
+from lemmacheck.prove.all_sizes.simplifying import simplify
+from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, factors, linear_in, product
+
+_TAYLOR = "Taylor's theorem"
+
+
+def known_series(scene: Scene) -> Iterator[Lemma]:
+    context = scene.context
+    for binder in scene.of("sum"):
+        index, body, inner = context.inside(binder)
+        if len(body.terms) != 1 or (found := _geometric_part(context, body, index)) is None:
+            continue
+        (ratio, rest), count, i = found, binder.args[0], index.term
+        if not context.knows(count):
+            continue
+        total, last = binder.term * (1 / body.lead), simplify(context, power(ratio, count))
+        if rest == ONE:
+            yield Lemma("the geometric series", equal(total * (1 - ratio), 1 - last))
+            yield Lemma("the geometric series", implies(equal(ratio, 1), equal(total, count)))
+        elif rest == i:
+            closed = ratio - count * last + (count - 1) * last * ratio
+            yield Lemma("the geometric series", equal(total * (1 - ratio) * (1 - ratio), closed))
+        elif rest == inverse(factorial(i)):
+            yield from _exponential_series(total, ratio, last * inverse(factorial(count)))
+        elif rest == inverse(i + 1):
+            yield from _logarithmic_series(context, total * ratio, ratio, last * ratio * inverse(count + 1))
+        elif rest.op == "binomial" and rest.args[1] == i and index not in rest.args[0].inside:
+            yield from _binomial_series(context, total, ratio, rest.args[0], count - 1)
+    for atom in scene.of("binomial", "factorial"):
+        yield from _counting(context, atom)
+
+
+def _geometric_part(context: Context, body: Poly, index: Atom) -> tuple[Poly, Poly] | None:
+    """(r, rest), where the body is a multiple of r^index * rest."""
+    ratios, rest = [], body * (1 / body.lead)
+    for atom, e in factors(body):
+        if atom.op == "power" and atom.args[1] == index.term and e == 1:
+            ratios.append(atom.args[0])
+        elif atom.op == "exp" and (line := linear_in(atom.args[0], index)):
+            ratios.append(exponential(line[0] * e))
+        else:
+            continue
+        rest = over(rest, atom.term if e == 1 else exponential(atom.args[0] * e))
+    ratio = simplify(context, product(ratios))
+    return (ratio, rest) if index not in ratio.inside else None
+
+
+def _between(value: Poly, a: Poly, b: Poly) -> Poly:
+    return at_least((value - a) * (b - value))
+
+
+def _exponential_series(total: Poly, x: Poly, next_term: Poly) -> Iterator[Lemma]:
+    whole = exponential(x)
+    yield Lemma(_TAYLOR, implies(at_least(x), at_least(whole, total + next_term)))
+    yield Lemma(_TAYLOR, _between(whole - total, next_term, next_term * whole))
+
+
+def _logarithmic_series(context: Context, total: Poly, x: Poly, next_term: Poly) -> Iterator[Lemma]:
+    remainder = -simplify(context, logarithm(1 - x)) - total
+    yield Lemma(_TAYLOR, implies(above(1, x), _between(remainder, next_term, next_term * inverse(1 - x))))
+
+
+def _binomial_series(context: Context, total: Poly, r: Poly, m: Poly, k: Poly) -> Iterator[Lemma]:
+    """The terms C(m, i) r^i for i <= k."""
+    whole = simplify(context, power(1 + r, m))
+    yield Lemma("the binomial theorem", implies(both(at_least(k, m), at_least(m)), equal(total, whole)))
+    yield Lemma("the binomial theorem", implies(both(at_least(r), at_least(m)), at_least(whole, total)))
+    if all(context.knows(term, strictly=True) for term in (r, m, k)):
+        # Term i is at most z^(i - k) times itself, for any 0 < z <= 1.
+        name, log_m, log_k = "Chernoff's tilting of the binomial theorem", logarithm(m), logarithm(k)
+        crude = exponential(simplify(context, k * (1 + log_m + logarithm(r) - log_k)))
+        yield Lemma(name, implies(at_least(m * r, k), at_least(crude, total)))
+        if context.knows(m - k, strictly=True):
+            sharp = exponential(simplify(context, k * (logarithm(r) - log_k) + m * log_m - (m - k) * logarithm(m - k)))
+            yield Lemma(name, implies(at_least((m - k) * r, k), at_least(sharp, total)))
+
+
+def _counting(context: Context, atom: Atom) -> Iterator[Lemma]:
+    if atom.op == "binomial":
+        n, k = atom.args
+        ways = factorial(n) * inverse(factorial(k) * factorial(n - k))
+        inside = both(at_least(k), at_least(n, k))
+        yield Lemma("the formula for binomials", both(implies(inside, equal(atom.term, ways)), implies(above(k, n), equal(atom.term))))
+        yield Lemma("the formula for binomials", implies(above(ZERO, k), equal(atom.term)))
+    else:
+        [n] = atom.args
+        yield Lemma("", implies(at_least(1, n), equal(atom.term, 1)))
+        yield Lemma("", implies(at_least(n, 1), equal(atom.term, n * factorial(n - 1))))

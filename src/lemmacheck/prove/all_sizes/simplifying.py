@@ -1,0 +1,141 @@
+"""Rewrites that hold only in a context: signs resolve absolute values and branches, and logarithms split."""
+
+from collections.abc import Callable
+
+from lemmacheck.prove.all_sizes import words
+from lemmacheck.prove.all_sizes.conditions import FALSE, both, either, negation
+from lemmacheck.prove.all_sizes.context import Context
+from lemmacheck.prove.all_sizes.functions import absolute, exponential, power, raised, split_logarithm
+from lemmacheck.prove.all_sizes.sums import sum_over
+from lemmacheck.prove.all_sizes.terms import (
+    BUILDERS,
+    CONDITIONS,
+    POSITIVE,
+    Atom,
+    Exponent,
+    Poly,
+    from_powers,
+    product,
+    rebuilt,
+    total,
+    unwrapped,
+    with_atoms,
+)
+
+_STEPS_PER_TERM = 0.03
+
+
+def simplify(context: Context, term: Poly) -> Poly:
+    """A term that is equal wherever the context's facts hold."""
+    if not term.atoms:
+        return term
+    if term not in context.simplified:
+        context.simplified[term] = term
+        context.meter.owed += _STEPS_PER_TERM * len(term.terms)
+        changed = {f: new for m in term.terms for f in m if (new := _factor(context, *f)) is not None}
+        if changed:
+            parts = (
+                product([Poly({tuple(f for f in m if f not in changed): c}), *(changed[f] for f in m if f in changed)])
+                for m, c in term.terms.items()
+            )
+            context.simplified[term] = simplify(context, total(parts))
+    return context.simplified[term]
+
+
+def _factor(context: Context, atom: Atom, exponent: Exponent) -> Poly | None:
+    if exponent != 1 or atom.op == "group":
+        value = simplify(context, unwrapped(atom))
+        if atom.op == "exp" and atom.args[0].op == "log" and context.is_nonzero(base := atom.args[0].args[0]):
+            return absolute(base, exponent)
+        if atom.op == "abs" and exponent.denominator != 1:
+            inner = simplify(context, atom.args[0])
+            if inner == atom.args[0]:
+                return value * from_powers({atom: exponent - 1}) if exponent > 1 and value != atom.term else None
+            value = inner
+        return raised(value, exponent) if value != unwrapped(atom) else None
+    value = _atom(context, atom)
+    return value if value != atom.term else None
+
+
+def _atom(context: Context, atom: Atom) -> Poly:
+    if atom in context.values:
+        return context.values[atom]
+    if not atom.args or atom.op in ("choice", "component"):
+        return atom.term
+    if atom.op in CONDITIONS and (known := context.truth(atom.term)) != atom.term:
+        return known
+    if atom.index:
+        return _binder(context, atom)
+    args = [simplify(context, arg) for arg in atom.args]
+    if tuple(args) != atom.args:
+        return rebuilt(atom, args)
+    match atom.op:
+        case "abs" if sign := context.sign(args[0]):
+            return args[0] * (1 if sign > 0 else -1)
+        case "max" | "min" if sign := context.sign(args[0] - args[1]):
+            return args[(sign > 0) != (atom.op == "max")]
+        case "log" if context.is_nonzero(args[0]):
+            return split_logarithm(args[0])
+        case "exp" if args[0].op == "log" and context.is_nonzero(args[0].args[0]):
+            return absolute(args[0].args[0])
+        case "power" if context.knows(args[0], strictly=True) and context.knows(args[1]):
+            return exponential(args[1] * split_logarithm(args[0]))
+        case "power" if args[1].is_integer and args[1].offset > 0 and context.knows(args[1] - 1):
+            return args[0] * power(args[0], args[1] - 1)
+        case "det":
+            return _without_rank_one(context, *args)
+    return atom.term
+
+
+def _without_rank_one(context: Context, size: Poly, matrix: Poly) -> Poly:
+    """The matrix determinant lemma."""
+    for atom, scale in words.combination(matrix):
+        rest = matrix - atom.term * scale
+        if any(map(words.is_column, words.letters(atom))) and context.definiteness(rest) == POSITIVE:
+            growth = words.trace(words.multiplied(words.inverted(size, rest), atom.term)) * scale
+            return words.determinant(size, rest) * (1 + growth)
+    return words.determinant(size, matrix)
+
+
+def _binder(context: Context, atom: Atom) -> Poly:
+    index, body, inner = context.inside(atom)
+    count, simpler = simplify(context, atom.args[0]), simplify(inner, body)
+    if atom.op in ("least", "greatest") and not context.knows(count, strictly=True):
+        return atom.term
+    if atom.op == "prod" and inner.knows(simpler, strictly=True):
+        return exponential(sum_over(count, index, split_logarithm(simpler)))
+    if (count, simpler) != (atom.args[0], body):
+        return BUILDERS[atom.op](count, index, simpler)
+    return atom.term
+
+
+def tidied(context: Context, condition: Poly) -> Poly:
+    """The condition with simpler terms and without impossible cases. It is not dropped for being known."""
+    match condition.op:
+        case "and":
+            return both(*(tidied(context, part) for part in condition.args))
+        case "or":
+            cases = (tidied(context, part) for part in condition.args)
+            return either(*(FALSE if context.decides(negation(case)) else case for case in cases))
+        case "ge" | "gt" | "eq" | "ne":
+            return BUILDERS[condition.op](simplify(context, condition.args[0]))
+    return condition
+
+
+def rewritten(context: Context, term: Poly, rule: Callable[[Context, Atom], Poly | None]) -> Poly:
+    """Replaces the outermost atoms to which the rule applies. Inside a binder the rule sees the index in range."""
+
+    def changed(atom: Atom) -> Poly:
+        if (value := rule(context, atom)) is not None:
+            return value
+        if atom.index and atom.op not in ("least", "greatest") or atom.index and context.knows(atom.args[0] - 1):
+            index, body, inner = context.inside(atom)
+            new = rewritten(inner, body, rule)
+            return BUILDERS[atom.op](atom.args[0], index, new) if new != body else atom.term
+        if atom.index or atom.op in ("choice", "component"):
+            return atom.term
+        args = [rewritten(context, arg, rule) for arg in atom.args]
+        return rebuilt(atom, args) if tuple(args) != atom.args else atom.term
+
+    context.meter.owed += _STEPS_PER_TERM * len(term.terms)
+    return with_atoms(term, changed)

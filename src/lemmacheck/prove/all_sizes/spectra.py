@@ -1,0 +1,146 @@
+"""Lemmas about quadratic forms, traces and the ends of a spectrum, from the matrices that are known to be semidefinite."""
+
+import itertools
+from collections.abc import Iterator
+from functools import cached_property
+
+from lemmacheck.prove.all_sizes import words
+from lemmacheck.prove.all_sizes.conditions import above, at_least, equal, implies
+from lemmacheck.prove.all_sizes.functions import extreme
+from lemmacheck.prove.all_sizes.moments import CAUCHY_SCHWARZ
+from lemmacheck.prove.all_sizes.scene import Lemma, Scene
+from lemmacheck.prove.all_sizes.simplifying import simplify
+from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, ZERO, Atom, Poly
+
+_MOST_VECTORS = 10
+_SEMIDEFINITE, _EIGENVECTOR = "semidefiniteness", "an extreme eigenvector or singular vector"
+
+
+def _shape(matrix: Poly) -> tuple[Poly, Poly]:
+    return words.shape(words.combination(matrix)[0][0])
+
+
+class Spectra:
+    def __init__(self, scene: Scene) -> None:
+        self.scene, self.context = scene, scene.context
+
+    def inner(self, *parts: Poly) -> Poly:
+        self.context.meter.charge(0.15)
+        return simplify(self.context, words.inner(*parts))
+
+    @cached_property
+    def extremal(self) -> list[tuple[Atom, Poly, Poly, Poly]]:
+        """Each (value, M, u, v) with unit vectors for which M v = value u and M' u = value v."""
+        found = []
+        for atom in self.scene.of("eigmin", "eigmax", "opnorm"):
+            v = words.witness(atom.args[-2], atom.term, "right")
+            u = words.witness(atom.args[0], atom.term, "left") if atom.op == "opnorm" else v
+            found.append((atom, atom.args[-1], u, v))
+        return found
+
+    @cached_property
+    def vectors(self) -> list[Poly]:
+        """Vectors and matrices to test with: each tail of a word that occurs."""
+        found = [w for _, _, u, v in self.extremal for w in (u, v)]
+        for atom in self.scene.of("form", "trace"):
+            chain = words.letters(atom)
+            turns = [chain[i:] + chain[:i] for i in range(len(chain))] if atom.op == "trace" else [chain]
+            longest = len(chain) - 1 if atom.op == "form" else (len(chain) + 1) // 2
+            for turn in (*turns, *map(words.reverse, turns)):
+                found += [words.word(turn[-length:]) for length in range(1, longest + 1)]
+            found += [words.identity(words.shape(chain[0])[0])] if atom.op == "trace" else []
+        found = [vector for vector in dict.fromkeys(found) if len(vector.terms) == 1]
+        return sorted(found, key=lambda vector: len(words.combination(vector)[0][0].args))[: 2 * _MOST_VECTORS]
+
+    @cached_property
+    def semidefinite(self) -> list[tuple[str, Poly]]:
+        letters = self.scene.of("matrix", "inv", "stack", *words.SPECTRAL)
+        plain = [words.word([letter]) for letter in letters]
+        found = [("", words.identity(size)) for size in dict.fromkeys(_shape(vector)[0] for vector in self.vectors)]
+        for matrix in [*plain, *(atom.args[-1] for atom in self.scene.of("eigmin", "eigmax"))]:
+            for signed in (matrix, -matrix):
+                found += [(_SEMIDEFINITE, signed)] if self.context.definiteness(signed) else []
+        for letter, matrix in zip(letters, plain, strict=True):
+            if letter.op == "inv" and self.context.definiteness(letter.args[1]):
+                found.append((_SEMIDEFINITE, matrix))
+        for _, matrix in list(found):
+            if matrix.op != "word" or matrix.args[2:]:
+                if not self.scene.novelty(size := words.trace(matrix)):
+                    found.append(("the trace bounds each eigenvalue", words.identity(_shape(matrix)[0]) * size - matrix))
+        for matrix in plain:
+            for square in (words.multiplied(words.transposed(matrix), matrix), words.multiplied(matrix, words.transposed(matrix))):
+                if square != ZERO and not self.scene.novelty(size := words.trace(square)) and size.op == "trace":
+                    found.append(("the trace bounds each eigenvalue", words.identity(_shape(square)[0]) * size - square))
+        for atom, matrix, _, _ in self.extremal:
+            found += [("the Rayleigh bounds", bound) for bound in _rayleigh(atom, matrix)]
+        return [(name, matrix) for name, matrix in dict.fromkeys(found) if matrix != ZERO]
+
+    def fitting(self, size: Poly) -> list[Poly]:
+        return [vector for vector in self.vectors if _shape(vector)[0] == size]
+
+    def equations(self) -> Iterator[Lemma]:
+        for atom, matrix, u, v in self.extremal:
+            for source, target, operator in dict.fromkeys([(v, u, matrix), (u, v, words.transposed(matrix))]):
+                yield Lemma("", equal(self.inner(source, source), 1))
+                for w in (w for w in self.fitting(_shape(target)[0]) if _shape(w)[1] == ONE):
+                    yield Lemma(_EIGENVECTOR, equal(self.inner(w, operator, source), atom.term * self.inner(w, target)))
+            if atom.op == "opnorm" and words.is_symmetric(matrix):
+                ends = [words.end_of_spectrum(op, atom.args[0], matrix) for op in ("eigmin", "eigmax")]
+                if any(x in self.scene.present for end in ends for x in end.atoms):
+                    yield Lemma(_EIGENVECTOR, equal(atom.term, extreme("max", -ends[0], ends[1])))
+        for vector in self.vectors:
+            first, *rest = words.letters(words.combination(vector)[0][0]) or [None]
+            if first and first.op in ("inv", "sqrtm"):
+                size, matrix = first.args
+                if first.op == "inv" and self.context.decides(words.invertibility(size, matrix)):
+                    zero = words.multiplied(matrix, vector) - words.word(rest, size)
+                elif first.op == "sqrtm" and self.context.definiteness(matrix) and not matrix.sign:
+                    zero = words.multiplied(words.word([first]), vector) - words.multiplied(matrix, words.word(rest, size))
+                else:
+                    continue
+                for other in (other for other in self.vectors if _shape(other) == _shape(vector)):
+                    yield Lemma(f"the equation that defines {first.op}", equal(self.inner(other, zero)))
+
+    def inequalities(self) -> Iterator[Lemma]:
+        for name, matrix in self.semidefinite:
+            vectors = self.fitting(_shape(matrix)[0])[:_MOST_VECTORS]
+            squares = [self.inner(u, matrix, u) for u in vectors]
+            for u, square in zip(vectors, squares, strict=True):
+                yield Lemma(name, at_least(square))
+                if name and self.context.definiteness(matrix) == POSITIVE:
+                    yield Lemma(name, implies(above(self.inner(u, u)), above(square)))
+            near = [(u, square) for u, square in zip(vectors, squares, strict=True) if self.scene.novelty(square) < 2]
+            for (u, a), (v, b) in itertools.combinations(near, 2):
+                if _shape(u) == _shape(v):
+                    cross = self.inner(u, matrix, v)
+                    yield Lemma(CAUCHY_SCHWARZ, at_least(a * b, cross * cross))
+        for atom, matrix, _, _ in self.extremal:
+            for u, v in itertools.product(*map(self.fitting, _shape(matrix))) if atom.op == "opnorm" else ():
+                if _shape(u)[1] == _shape(v)[1] and not self.scene.novelty(cross := self.inner(u, matrix, v)):
+                    bound = atom.term * atom.term * self.inner(u, u) * self.inner(v, v)
+                    yield Lemma("the operator norm's bound", at_least(bound, cross * cross))
+        for (a, p), (b, q) in itertools.combinations(self.semidefinite if self.scene.of("trace") else (), 2):
+            if a and b and _shape(p) == _shape(q):
+                yield Lemma("the trace of a product of semidefinite matrices", at_least(self.inner(p, q)))
+
+
+def _rayleigh(atom: Atom, matrix: Poly) -> Iterator[Poly]:
+    one = words.identity(atom.args[0])
+    if atom.op != "opnorm":
+        yield (matrix - one * atom.term) * (1 if atom.op == "eigmin" else -1)
+        return
+    flipped = words.transposed(matrix)
+    for size, square in ((atom.args[0], (matrix, flipped)), (atom.args[1], (flipped, matrix))):
+        yield words.identity(size) * atom.term * atom.term - words.multiplied(*square)
+    if flipped == matrix:
+        yield from (one * atom.term - matrix, one * atom.term + matrix)
+
+
+def among_matrices(scene: Scene, novelty: int) -> Iterator[Lemma]:
+    if scene.of("form", "trace", "eigmin", "eigmax", "opnorm"):
+        spectra = Spectra(scene)
+        for lemma in itertools.chain(spectra.equations(), spectra.inequalities()):
+            count = scene.novelty(lemma.condition)
+            is_first = lemma.name == _EIGENVECTOR and not scene.of("form")
+            if (0 if is_first else min(count, 2)) == novelty:
+                yield lemma

@@ -1,0 +1,239 @@
+"""Turns a statement into terms, and proves on the way that everything it reads is defined."""
+
+import functools
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+
+from lemmacheck.errors import Unsupported
+from lemmacheck.language.statement import Statement
+from lemmacheck.language.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use
+from lemmacheck.prove.all_sizes import arrays, conditions, operations, words
+from lemmacheck.prove.all_sizes.arrays import Array, Matrix, Value, as_array, as_number, shape
+from lemmacheck.prove.all_sizes.conditions import FALSE, TRUE, at_least, both, either, for_all, in_range, negation
+from lemmacheck.prove.all_sizes.context import Context
+from lemmacheck.prove.all_sizes.functions import exponential, extreme
+from lemmacheck.prove.all_sizes.operations import Operations
+from lemmacheck.prove.all_sizes.recursions import Recursions
+from lemmacheck.prove.all_sizes.simplifying import simplify
+from lemmacheck.prove.all_sizes.sums import extreme_over, product_over, sum_over
+from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, ZERO, Atom, Poly, make, poly, total
+
+Scope = Mapping[str, Value]
+PI = make("symbol", data="pi", sign=POSITIVE)
+_STEPS_PER_EXPRESSION = 0.05
+_EXTREMES = {"min": "least", "inf": "least", "max": "greatest", "sup": "greatest"}
+_NEUTRAL = {"sum": ZERO, "prod": ONE, "all": TRUE, "any": FALSE}
+_BINDERS = {"sum": sum_over, "prod": product_over, "all": for_all, "any": conditions.for_some}
+
+
+class Translator:
+    """`holds` tries to prove a condition. `root` is what is known of the variables so far."""
+
+    def __init__(self, statement: Statement, root: Context, holds: Callable[[Context, Poly], bool]) -> None:
+        self.statement, self.root, self.holds = statement, root, holds
+        self.names: dict[str, Value] = {}
+        self.operations = Operations(self.require)
+        self.recursions = Recursions(self)
+        self.calls: dict[tuple[str, tuple[Value, ...], Context], Value] = {}
+        # While a recursion's range is being guessed, requirements are listed here and not proved.
+        self.postponed: list[Poly] | None = None
+
+    def require(self, context: Context, condition: Poly) -> None:
+        if self.postponed is not None:
+            self.postponed += conditions.members("and", [condition])
+        elif not self.holds(context, condition):
+            raise Unsupported(f"could not show that {condition!r}")
+
+    def number(self, expr: Expr, scope: Scope, context: Context) -> Poly:
+        return as_number(self.value(expr, scope, context))
+
+    def condition(self, expr: Expr, scope: Scope, context: Context) -> Poly:
+        return both(self.number(expr, scope, context))
+
+    def integer(self, expr: Expr, scope: Scope, context: Context) -> Poly:
+        if not (term := self.number(expr, scope, context)).is_integer:
+            raise Unsupported("an index or a bound may be no integer")
+        return term
+
+    def value(self, expr: Expr, scope: Scope, context: Context) -> Value:
+        context.meter.charge(_STEPS_PER_EXPRESSION)
+        match expr:
+            case Number(value):
+                return poly(value)
+            case Name(name) if name in scope or name in self.names:
+                return scope[name] if name in scope else self.names[name]
+            case Name(name) if name in self.statement.values:
+                return self.defined_as(name, self.statement.values[name].body, {}, context)
+            case Constant("pi" | "e" as name):
+                return PI.term if name == "pi" else exponential(ONE)
+            case Compare(terms, relations):
+                sides = [self.value(term, scope, context) for term in terms]
+                links = zip(itertools.pairwise(sides), relations, strict=True)
+                return both(*(self.comparison(context, a, symbol, b) for (a, b), symbol in links))
+            case Use(name, args) if name in self.statement.functions:
+                values = [self.value(arg, scope, context) for arg in args]
+                if name in self.statement.recursive:
+                    return self.recursions.call(name, values, context)
+                return self.body_of(name, values, context)
+            case Each(body, (Loop(name, source, ()),)):
+                members = self.members(source, scope, context)
+                return arrays.tabulated(
+                    context, members.length, lambda i, inner: self.value(body, {**scope, name: members.at(i)}, inner)
+                )
+            case Call():
+                return self.call(expr, scope, context)
+        raise Unsupported("this expression is not known for every size")
+
+    def body_of(self, name: str, values: Sequence[Value], context: Context) -> Value:
+        let = self.statement.functions[name]
+        return self.defined_as(f"{name}()", let.body, dict(zip(let.parameters, values, strict=True)), context)
+
+    def defined_as(self, name: str, body: Expr, scope: Scope, context: Context) -> Value:
+        if self.postponed is not None or self.recursions.is_defining:
+            return self.value(body, scope, context)
+        if (key := (name, tuple(scope.values()), context)) not in self.calls:
+            self.calls[key] = self.value(body, scope, context)
+        return self.calls[key]
+
+    def comparison(self, context: Context, a: Value, symbol: str, b: Value) -> Poly:
+        if arrays.rank(a) > 1 or arrays.rank(b) > 1:
+            if symbol != "==":
+                raise Unsupported("a comparison of matrices")
+            if isinstance(a, Matrix) or isinstance(b, Matrix):
+                gap = arrays.leaf(a if b == ZERO else self.operations.entrywise(context, "-", a, b))
+                return conditions.equal(simplify(context, words.inner(gap, gap)))
+        if not shape(a) and not shape(b):
+            return conditions.compared(as_number(a), symbol, as_number(b))
+        gaps = self.operations.entrywise(context, "-", a, b)
+        return arrays.folded(context, arrays.with_leaf(gaps, conditions.compared(arrays.leaf(gaps), symbol, ZERO)), for_all)
+
+    def call(self, expr: Call, scope: Scope, context: Context) -> Value:
+        head, args = expr.head, expr.args
+        if head in (*_EXTREMES, *_NEUTRAL, "mean") and len(args) == 1:
+            return self.aggregated(head, args[0], scope, context)
+        match head:
+            case "and" | "or" | "implies":
+                parts: list[Poly] = []
+                for arg in args:
+                    part = self.condition(arg, scope, context)
+                    parts.append(negation(part) if head == "implies" and not parts else part)
+                    if parts[-1] == (FALSE if head == "and" else TRUE):
+                        break
+                    context = context.assuming(parts[-1] if head == "and" else negation(parts[-1]))
+                return (both if head == "and" else either)(*parts)
+            case "not":
+                return negation(self.condition(args[0], scope, context))
+            case "if":
+                return self.branch(args, scope, context)
+            case "index":
+                positions = args[1:]
+                return self.indexed(self.value(args[0], scope, context), positions, scope, context)
+            case "range" | "..":
+                return self.members(expr, scope, context)
+            case "len" if isinstance(args[0], Each):
+                return self.aggregated("sum", Each(Number(ONE.offset), args[0].loops), scope, context)
+            case "norm":
+                x = self.value(args[0], scope, context)
+                if arrays.rank(x) > 1:
+                    raise Unsupported("the norm of a matrix")
+                if args[1:] == (Constant("inf"),):
+                    return self.operations.extreme(context, "greatest", self.operations.entrywise(context, "abs", x))
+                return self.operations.norm(context, x, self.number(args[1], scope, context) if args[1:] else poly(2))
+        values = [self.value(arg, scope, context) for arg in args]
+        if head == "list":
+            return self.listed(values, context)
+        if head in operations.ENTRYWISE:
+            return self.operations.entrywise(context, head, *values)
+        if head == "loewner" and ZERO in values and (sizes := shape(values[0]) or shape(values[1]))[1:]:
+            values = [Matrix(sizes[0], sizes[1], ZERO) if value == ZERO else value for value in values]
+        return self.operations.on_tensors(context, head, values)
+
+    def listed(self, values: list[Value], context: Context) -> Array:
+        if not values or any(isinstance(v, Matrix) or shape(v) != shape(values[0]) for v in values):
+            raise Unsupported("a list of unlike entries")
+
+        def entry(i: Poly, _: Context) -> Value:
+            term = total(conditions.equal(i, k) * arrays.leaf(value) for k, value in enumerate(values))
+            return arrays.with_leaf(values[0], term)
+
+        return arrays.tabulated(context, poly(len(values)), entry)
+
+    def branch(self, args: Sequence[Expr], scope: Scope, context: Context) -> Value:
+        test = context.truth(self.condition(args[0], scope, context))
+        if test in (TRUE, FALSE):
+            return self.value(args[1 if test == TRUE else 2], scope, context)
+        then = self.value(args[1], scope, context.assuming(test))
+        otherwise = self.value(args[2], scope, context.assuming(negation(test)))
+        if shape(then) != shape(otherwise) or any(isinstance(value, Matrix) for value in (then, otherwise)):
+            raise Unsupported("the branches may differ in shape")
+        return arrays.entrywise(context, [then, otherwise], lambda _, pair: conditions.chosen(test, *pair))
+
+    def indexed(self, value: Value, positions: Sequence[Expr], scope: Scope, context: Context) -> Value:
+        if not positions:
+            return value
+        array = as_array(context, value)
+        match positions[0]:
+            case Call("slice", ends):
+                start, stop = (array.length if e == Constant("inf") else self.integer(e, scope, context) for e in ends)
+                self.require(context, both(at_least(start), at_least(stop, start), at_least(array.length, stop)))
+                return arrays.tabulated(
+                    context, stop - start, lambda i, inner: self.indexed(array.at(start + i), positions[1:], scope, inner)
+                )
+        position = self.integer(positions[0], scope, context)
+        self.require(context, in_range(position, array.length))
+        found = self.indexed(array.at(position), positions[1:], scope, context)
+        return simplify(context, found) if isinstance(found, Poly) else found
+
+    def members(self, source: Expr, scope: Scope, context: Context) -> Array:
+        """What a loop ranges over."""
+        match source:
+            case Call("range" | ".." as head, ends) if len(ends) < 3:
+                *start, stop = [self.integer(end, scope, context) for end in ends]
+                count = stop - total(start) + int(head == "..")
+                count = count if context.decides(at_least(count)) else simplify(context, extreme("max", count, ZERO))
+                return arrays.tabulated(context, count, lambda i, _: i + total(start))
+            case Call("range", _):
+                raise Unsupported("a range with a step")
+        return as_array(context, self.value(source, scope, context))
+
+    def aggregated(self, head: str, source: Expr, scope: Scope, context: Context) -> Value:
+        if head == "mean":
+            loops = source.loops if isinstance(source, Each) else (Loop("", source),)
+            count = self.looped("sum", Number(ONE.offset), loops, scope, context)
+            return self.operations.entrywise(context, "/", self.aggregated("sum", source, scope, context), count)
+        if isinstance(source, Each):
+            return self.looped(head, source.body, source.loops, scope, context)
+        value = self.value(source, scope, context)
+        if head in _EXTREMES and shape(value):
+            return self.operations.extreme(context, _EXTREMES[head], value)
+        if head in ("all", "any") and arrays.rank(value) < 2:
+            return both(arrays.folded(context, value, _BINDERS[head]))
+        array = as_array(context, value)
+        index, _ = context.within(array.length)
+        return self.bound(head, array.length, index, array.at(index.term), context)
+
+    def looped(self, head: str, body: Expr, loops: Sequence[Loop], scope: Scope, context: Context) -> Value:
+        if not loops:
+            return self.value(body, scope, context)
+        members = self.members(loops[0].source, scope, context)
+        index, inner = context.within(members.length)
+        scope, kept = {**scope, loops[0].name: members.at(index.term)}, TRUE
+        for test in loops[0].filters:
+            kept = both(kept, self.condition(test, scope, inner.assuming(kept)))
+        term = self.looped(head, body, loops[1:], scope, inner.assuming(kept) if kept != TRUE else inner)
+        if kept != TRUE:
+            if head in _EXTREMES:
+                raise Unsupported("an extreme with a filter")
+            leaf = arrays.leaf(term)
+            term = arrays.with_leaf(term, kept * leaf if head == "sum" else conditions.chosen(kept, leaf, _NEUTRAL[head]))
+        return self.bound(head, members.length, index, term, context)
+
+    def bound(self, head: str, count: Poly, index: Atom, term: Value, context: Context) -> Value:
+        if (head != "sum" and shape(term)) or any(index in size.inside for size in shape(term)):
+            raise Unsupported(f"`{head}` of arrays")
+        if head in _EXTREMES:
+            self.require(context, conditions.above(count))
+        binder = _BINDERS.get(head) or functools.partial(extreme_over, _EXTREMES[head])
+        result = binder(count, index, arrays.leaf(term))
+        is_plain = head in ("all", "any") or isinstance(term, Array)
+        return arrays.with_leaf(term, result if is_plain else simplify(context, result))
