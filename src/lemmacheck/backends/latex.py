@@ -26,6 +26,7 @@ _SIGNS |= {name: rf"\arc{name[1:]}" for name in ("asin", "acos", "atan")}
 _FENCES = {"floor": (r"\lfloor ", r"\rfloor"), "ceil": (r"\lceil ", r"\rceil"), "abs": (r"\lvert ", r"\rvert")}
 _NORMS = {"norm": "", "fro": "_{F}", "opnorm": r"_{\mathrm{op}}"}
 _TALL = re.compile(r"\\(frac|binom|sum|prod|int|begin|left)(?![a-z])|\\(max|min|sup|inf)_")
+_MOST_COLUMNS = 10  # of a matrix in amsmath
 _NAMED_SETS = {"real": r"\mathbb{R}", "int": r"\mathbb{Z}", "sign": r"\lbrace -1, 1\rbrace"}
 
 
@@ -186,8 +187,7 @@ class Typesetter:
             case "T" | "inv":
                 return self.raised(args[0], r"\top" if head == "T" else "-1")
             case "factorial":
-                operand = fenced(self(args[0])) if isinstance(args[0], Call) else self(args[0], SUBSCRIPTED)
-                return Printed(f"{operand}!", POWER)
+                return Printed(self(args[0], ATOM + 1 if isinstance(args[0], Call) else SUBSCRIPTED) + "!", POWER)
             case "index":
                 array = self(args[0], SUBSCRIPTED)
                 array = fenced(array) if "_" in array and self.printed(args[0]).level == SUBSCRIPTED else array
@@ -269,7 +269,7 @@ class Typesetter:
                 return Printed(rf"\int_{{{low}}}^{{{high}}} {body} \, \mathrm{{d}} {x}", OPEN)
             case "list" if args:
                 rows = [arg.args if isinstance(arg, Call) and arg.head == "list" else (arg,) for arg in args]
-                if len(args) > 1 and all(len(row) == 1 for row in rows):
+                if (len(args) > 1 and all(len(row) == 1 for row in rows)) or max(map(len, rows)) > _MOST_COLUMNS:
                     return Printed(fenced(self.listed(args)), ATOM)
                 return _table("pmatrix", [" & ".join(map(self, row)) for row in rows], ATOM)
             case "slice":

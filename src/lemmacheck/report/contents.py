@@ -75,7 +75,7 @@ def _blocks(claim: Claim, verdict: Verdict, numbers: dict[int, int]) -> Iterator
     stem = f"{numbers[id(claim)]}_{re.sub('[^A-Za-z0-9]+', '_', claim.id).strip('_')[:50]}".rstrip("_")
     typeset = Typesetter(claim.written if isinstance(claim, TextClaim) else None)
     if isinstance(claim, TextClaim):
-        rows = [(words, _joined([Math(formula) for formula in formulas])) for words, formulas in typeset.lines()]
+        rows = [(words, _joined([Math(formula) for formula in formulas], "; ")) for words, formulas in typeset.lines()]
         yield Facts(tuple(rows), is_statement=True)
     else:
         yield Facts((("claim", (Mono(claim.reading),)),), is_statement=True)
@@ -90,8 +90,8 @@ def _blocks(claim: Claim, verdict: Verdict, numbers: dict[int, int]) -> Iterator
         yield Listing(title, "smt2", "\n(reset)\n".join(query.strip() for query in queries), f"query_{stem}.smt2")
 
 
-def _joined(items: Sequence[Inline]) -> Text:
-    return tuple(part for item in items for part in (item, ", "))[:-1]
+def _joined(items: Sequence[Inline], between: str = ", ") -> Text:
+    return tuple(part for item in items for part in (item, between))[:-1]
 
 
 def _facts(claim: Claim, verdict: Verdict, numbers: dict[int, int]) -> Iterator[tuple[str, Text]]:
@@ -100,7 +100,7 @@ def _facts(claim: Claim, verdict: Verdict, numbers: dict[int, int]) -> Iterator[
 
     proof, evidence = verdict.proof, verdict.certificate and verdict.certificate.evidence
     yield "Source", (claim.source,)
-    yield "It is", (_RELATIONS.get(claim.relation, ""),)
+    yield "Relation", (_RELATIONS.get(claim.relation, ""),)
     yield "Note", (claim.note,)
     yield "Verdict", (Kind(verdict.kind), f": {_PROMISES[verdict.kind]}.")
     yield "Scope", (proof.scope if proof else "",)
@@ -110,5 +110,5 @@ def _facts(claim: Claim, verdict: Verdict, numbers: dict[int, int]) -> Iterator[
     yield "Detail", (verdict.detail,)
     yield "Links", linked(claim.links)
     yield "Uses", linked(claim.used)
-    yield "Rests on", ((verdict.rests_on_refuted and f"{', '.join(verdict.rests_on_refuted)} (refuted)") or "",)
+    yield "Rests on", (", ".join(f"{name} (refuted)" for name in verdict.rests_on_refuted),)
     yield from (("Remark", (remark,)) for remark in (*verdict.notes, *verdict.complaints))

@@ -1,12 +1,9 @@
 """Sets a report as one HTML file, with no script and nothing to fetch."""
 
 import base64
-import re
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
-
-from latex2mathml.converter import convert
 
 from lemmacheck.report.document import (
     SIGNATURE,
@@ -26,6 +23,7 @@ from lemmacheck.report.document import (
     breakable,
     printable,
 )
+from lemmacheck.report.mathml import mathml
 from lemmacheck.report.pictures.drawing import HEIGHT, WIDTH, Dot, Drawing, Label, Line, Shade
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -63,7 +61,7 @@ def _inline(item: Inline, display: bool = False) -> str:
         case Math(latex):
             # Browsers do not break a formula, so a long one is given to them in pieces.
             pieces = breakable(latex) if len(latex) > _SHORT_FORMULA else [latex]
-            return "<wbr>".join(_mathml("{}" * bool(at) + piece, display) for at, piece in enumerate(pieces))
+            return "<wbr>".join(mathml("{}" * bool(at) + piece, display) for at, piece in enumerate(pieces))
         case Mono(text):
             return f"<code>{_escaped(text)}</code>"
         case Kind(text):
@@ -71,17 +69,6 @@ def _inline(item: Inline, display: bool = False) -> str:
         case Link(text, section):
             return f'<a href="#claim-{section}">{_escaped(text)}</a>'
     return _escaped(item)
-
-
-def _mathml(latex: str, display: bool) -> str:
-    # TeX leaves a thin space between a factor and a function's name, which the converter does not.
-    latex = re.sub(r"(?<=[\w})]) (?=\\(operatorname|log|exp|sin|cos|tan|arc|det|max|min|Pr))", r" \\, ", latex)
-    latex = re.sub(r"\\operatorname\{(\w+)\}", r"\\mathrm{\1}", latex)
-    body = convert(latex, display="block" if display else "inline").partition(">")[2]
-    body = body.replace("<mo><</mo>", "<mo>&lt;</mo>").replace("<mo>></mo>", "<mo>&gt;</mo>")
-    body = re.sub(r"<mo>([A-Za-z]+)</mo>", r"<mi>\1</mi>", body)
-    body = body.replace("<mrow><mrow />", "<mrow><mi></mi>").replace("<mrow />", "<mrow></mrow>")
-    return f'<math displaystyle="{str(display).lower()}">' + re.sub(r"<(\w+)([^<>]*) />", r"<\1\2></\1>", body)
 
 
 def _block(block: Block) -> str:
@@ -93,9 +80,15 @@ def _block(block: Block) -> str:
             return f'<dl class="{"statement" if is_statement else "facts"}">{items}</dl>'
         case Grid(title, header, rows):
             head = "".join(f"<th>{_escaped(cell)}</th>" for cell in header)
-            body = "\n".join("<tr>" + "".join(f"<td>{_text(cell)}</td>" for cell in row) + "</tr>" for row in rows)
+            body = "\n".join(
+                "<tr>" + "".join(f"<td>{_text(cell, display=True)}</td>" for cell in row) + "</tr>" for row in rows
+            )
             table = f'<div class="grid"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
-            return f"<h3>{_escaped(title)}</h3>{table}" if title else table.replace("grid", "grid summary", 1)
+            return (
+                f'<div class="values"><h3>{_escaped(title)}</h3>{table}</div>'
+                if title
+                else table.replace("grid", "grid summary", 1)
+            )
         case Figure(drawing, caption):
             return f"<figure>{''.join(_svg(drawing))}<figcaption>{_text(caption)}</figcaption></figure>"
         case Listing(title, _, text, file):

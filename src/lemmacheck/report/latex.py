@@ -53,7 +53,7 @@ _COLOURS |= {
     "outside": "black!12",
 }
 _ANCHORS = {"start": "base west", "middle": "base", "end": "base east"}
-_COLUMNS, _MOST_LINES, _WIDE_FORMULA = 104, 200, 130
+_COLUMNS, _MOST_LINES, _WIDE_FORMULA, _UNSCALABLE = 104, 200, 130, 450
 _SUMMARY_SHARES = (0.3, 0.11, 0.15, 0.34)
 
 
@@ -74,7 +74,7 @@ def _fits(listing: Listing) -> bool:
 def _character(c: str) -> str:
     if c in _TEXT or c.isascii():
         return _TEXT.get(c, c)
-    base, *marks = unicodedata.normalize("NFKD", c)
+    base, *marks = list(unicodedata.normalize("NFKD", c))
     if base.isascii() and base.isalnum() and all(mark in _ACCENTS for mark in marks):
         return "".join(rf"\{_ACCENTS[mark]}{{" for mark in marks) + base + "}" * len(marks)
     return rf"$\{spelled_out(base)}$" if spelled_out(base) in GREEK and not marks else f"{{[U+{ord(c):04X}]}}"
@@ -94,9 +94,11 @@ def _typewriter(text: str) -> str:
 
 
 def _formula(latex: str, style: str) -> str:
-    """TeX breaks a formula only outside brackets, so a piece that is still too wide is scaled to the line."""
+    """TeX cannot break between brackets that grow. A wide piece is scaled to the line; a very wide one gets others."""
     pieces = breakable(latex)
-    if all(len(piece) < _WIDE_FORMULA for piece in pieces):
+    if (widest := max(map(len, pieces))) > _UNSCALABLE:
+        latex = re.sub(r"\\(l)eft(?![a-z])|\\(r)ight(?![a-z])", r"\\big\1\2", latex).replace(", ", r",\allowbreak ")
+    if not _WIDE_FORMULA <= widest <= _UNSCALABLE:
         return f"${style}{latex}$"
     fitted = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
     return "\\allowbreak\n".join(f"{fitted}{{${style}{'{}' * bool(at)}{piece}$}}" for at, piece in enumerate(pieces))

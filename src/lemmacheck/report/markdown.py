@@ -42,7 +42,9 @@ def _escaped(text: str) -> str:
 def _inline(item: Inline) -> str:
     match item:
         case Math(latex):
-            return "$" + re.sub(r"\\[,\\_]", lambda found: _WORDS[found[0]], latex).strip() + "$"
+            spelled = re.sub(r"\\[,\\_]", lambda found: _WORDS[found[0]], latex)
+            # After a bracket, an underscore could open an emphasis.
+            return "$" + re.sub(r"(?<=[})\]])_", " _ ", spelled).strip() + "$"
         case Mono(text):
             ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
             padding = " " * ("`" in text)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 
 from lemmacheck.backends.latex import RELATIONS, Typesetter, scientific
@@ -33,8 +34,8 @@ def blocks(claim: Claim, verdict: Verdict, typeset: Typesetter, script_name: str
         yield Grid("One member of the family" if verdict.family else "The witness", ("Variable", "Value"), rows)
     for table in verdict.tables:
         yield Grid(table.title, table.header, tuple(tuple((_value(cell),) for cell in row) for row in table.rows))
-    if rows := tuple(_evaluated(claim, evidence, typeset)):
-        yield Grid("At this point", ("", "Expression", "Value"), rows)
+    if evaluated := tuple(_evaluated(claim, evidence, typeset)):
+        yield Grid("At this point", ("", "Expression", "Value"), evaluated)
     if verdict.kind == "refuted":
         yield from pictures(claim, verdict, typeset)
         if script := script_for(claim, verdict):
@@ -54,14 +55,17 @@ def _is_short(values: Mapping[str, Any]) -> bool:
 def _assignments(claim: Claim, values: Mapping[str, Any], typeset: Typesetter) -> Iterator[Inline]:
     for position, (name, value) in enumerate(values.items()):
         yield from [", "] * bool(position)
-        left, right = _name(claim, name, typeset), _value(value)
-        both_math = isinstance(left, Math) and isinstance(right, Math)
-        yield from [Math(f"{left.latex} = {right.latex}")] if both_math else [Mono(f"{name} = {nested(value)}")]
+        match _name(claim, name, typeset), _value(value):
+            case Math(left), Math(right):
+                yield Math(f"{left} = {right}")
+            case _:
+                yield Mono(f"{name} = {nested(value)}")
 
 
 def _paragraph(claim: Claim, verdict: Verdict, evidence: Evidence, typeset: Typesetter) -> Iterator[Inline]:
     witness = verdict.witness or {}
-    subject = f"The {_SUBJECTS.get(claim.relation, 'claim')} as {'stated here' if claim.relation == 'repair' else 'transcribed'}"
+    how = "stated here" if claim.relation == "repair" else "transcribed"
+    subject = f"The {_SUBJECTS.get(claim.relation, 'claim')} as {how}"
     yield f"{subject} {'fails' if verdict.kind == 'refuted' else 'has no value'}"
     if verdict.family:
         yield " for every choice of its constants: take "
@@ -79,9 +83,10 @@ def _paragraph(claim: Claim, verdict: Verdict, evidence: Evidence, typeset: Type
         yield f"{opening} evaluating it meets {evidence.cause}. "
     elif failure := evidence.failure:
         yield from (f"{opening} it needs ", *_failure(failure))
+    elif isinstance(claim, TextClaim) and (numbers := _in_numbers(claim.written.goal, evidence.sides)):
+        yield from (f"{opening} it needs ", numbers, ". ")
     if claim.relation == "step" or (getattr(claim, "is_part_of_chain", False) and not claim.links):
         yield "This concerns one step of the derivation; the conclusion may still hold. "
-    yield "If the transcription misses an intended assumption, stating it would settle the point."
 
 
 def _failure(failure: Failure) -> Iterator[Inline]:
@@ -150,21 +155,29 @@ def _evaluated(claim: Claim, evidence: Evidence, typeset: Typesetter) -> Iterato
             yield ("defined",), (Math(typeset.name(name)),), (_value(known[name]),)
     for assumption in written.assumptions:
         for part in [assumption] if isinstance(assumption, Compare) else conjuncts(assumption):
-            yield ("assumed",), (Math(typeset(part)),), _with_values(part, known)
-    sides = {side.text: side.expr for side in written.sides if side.in_goal and side.text in known}
-    labels = {}
+            numbers = _in_numbers(part, known)
+            yield ("assumed",), (Math(typeset(part)),), ("holds: ", numbers) if numbers else ("holds",)
+    sides = [("claimed", side.expr) for side in written.sides if side.in_goal]
     if isinstance(written.goal, Compare) and len(written.goal.terms) == 2:
-        labels = dict(zip(map(show, written.goal.terms), ("left side", "right side"), strict=True))
-    for text, expr in sides.items():
-        yield (labels.get(text, "claimed"),), (Math(typeset(expr)),), (_value(known[text]),)
+        sides = list(zip(("left side", "right side"), written.goal.terms, strict=True))
+    for label, expr in sides:
+        if value := _value_of(expr, known):
+            yield (label,), (Math(typeset(expr)),), (_value(value),)
 
 
-def _with_values(assumption: Expr, known: Mapping[str, Any]) -> Text:
-    """The comparison with numbers for its terms. The certificate has shown that it holds."""
-    if not isinstance(assumption, Compare) or not set(assumption.relations) <= RELATIONS.keys() - {"<~", ">~"}:
-        return ("holds",)
-    values = [_typeset(show(term) if isinstance(term, Number) else known.get(show(term))) for term in assumption.terms]
-    if None in values:
-        return ("holds",)
-    links = [f" {RELATIONS[rel]} {value}" for rel, value in zip(assumption.relations, values[1:], strict=True)]
-    return "holds: ", Math(str(values[0]) + "".join(links))
+def _value_of(term: Expr, known: Mapping[str, Any]) -> Any:
+    return show(term) if isinstance(term, Number) else known.get(show(term))
+
+
+def _in_numbers(condition: Expr, known: Mapping[str, Any]) -> Math | None:
+    """The comparison with values for its terms."""
+    if not isinstance(condition, Compare) or not set(condition.relations) <= RELATIONS.keys() - {"<~", ">~"}:
+        return None
+    values = [_typeset(_value_of(term, known)) for term in condition.terms]
+    rounded_alike = any(
+        a == b and "=" not in rel for (a, b), rel in zip(pairwise(values), condition.relations, strict=True)
+    )
+    if None in values or rounded_alike:
+        return None
+    links = [f" {RELATIONS[rel]} {value}" for rel, value in zip(condition.relations, values[1:], strict=True)]
+    return Math(str(values[0]) + "".join(links))

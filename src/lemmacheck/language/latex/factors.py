@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _HALF = call("/", number(1), number(2))
 _MATRIX_NORMS = {"F": "fro", "fro": "fro", "Fro": "fro", "HS": "fro", "op": "opnorm", "2": "opnorm"}
+# Letters that papers seldom use for a factor before a bracket.
+_CALLED = ("f", "F", "E", "P", "ell", "psi", "phi", "varphi")
 _UNMARKED_FUNCTION = re.compile("log|exp|sqrt|max|min|sin|cos|tan")
 
 
@@ -44,9 +46,9 @@ def _refuse_undeclared_call(reading: Reading, symbol: Symbol, value: Expr, row: 
     inner, name = row_of_factors(group.children[1]), symbol.name or symbol.base
     if not reading.knows(name) and symbol.token in ("O", "o", "Omega", "Theta") and isinstance(value, Name):
         raise reading.error(symbol.token, "O(...) hides a constant", r"Write f \lesssim g, or name it under `exists`.")
-    lone = inner is not None and len(inner) == 1 and not any(s == "^" for s, _ in Factor.of(inner[0]).scripts)
-    lone = lone and inner is not None and (kind(inner[0].children[0]) == "NUMBER" or symbol_of(Factor.of(inner[0])))
-    if (lone and len(row[0].children) == 1) or (not reading.knows(symbol.base) and (lone or symbol.token in "fFEP")):
+    held = Factor.of(inner[0]) if inner and len(inner) == 1 else None
+    lone = held is not None and held.take("^") is None and (kind(held.atom) == "NUMBER" or bool(symbol_of(held)))
+    if (lone and len(row[0].children) == 1) or (not reading.knows(symbol.base) and (lone or symbol.token in _CALLED)):
         remedy = f"Define `{name}` under `let` or `for` if it is a function. Write \\cdot if this is a product."
         raise reading.error(symbol.token, f"`{name}` is used like a function, but is not one", remedy)
 

@@ -149,7 +149,7 @@ def _own_function(reading: Reading, symbol: Symbol, row: list[Node]) -> Expr | N
     """A `let` or a declared function. Its first arguments may stand in a subscript, as in s_t or f_t(x)."""
     functions, token, args = reading.context.functions, symbol.token, []
     called = _bracket_follows(row, ("(", "["))
-    name = symbol.name if symbol.name in functions and called else symbol.base
+    name = symbol.name if symbol.name and symbol.name in functions and called else symbol.base
     if symbol.primes == 1 and symbol.stem in functions and name not in functions and called:
         return _slope(reading, symbol, row)
     if name not in functions or (symbol.name != name and reading.knows(symbol.name or "")):

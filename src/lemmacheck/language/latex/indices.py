@@ -81,9 +81,10 @@ def positions(reading: Reading, subscript: Node, most: int | None) -> list[Expr]
 
 def entry(reading: Reading, array: Expr, subscript: Node) -> Expr:
     found = positions(reading, subscript, reading.rank(array))
-    root, skipped = array, 0
+    root: Expr = array
+    skipped = 0
     while isinstance(root, Call) and root.head == "index":
-        root, skipped = root.args[0], skipped + len(root.args) - 1
+        skipped, root = skipped + len(root.args) - 1, root.args[0]
     if isinstance(root, Name) and root.name not in reading.scope and root.name in reading.context.types:
         for position, axis in zip(found, axes(reading.context.types[root.name])[skipped:], strict=False):
             if isinstance(position, Name) and position.name in reading.unranged:

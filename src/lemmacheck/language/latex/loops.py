@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from lemmacheck.language.latex import factors, products
@@ -75,7 +76,7 @@ def quantified(reading: Reading, items: Node) -> Expr:
 
 
 def _index(node: Node) -> str | None:
-    factor = lone_factor(node) if kind(node) == "sum" else None
+    factor = node if kind(node) == "factor" else lone_factor(node) if kind(node) == "sum" else None
     symbol = symbol_of(Factor.of(factor) if factor else Factor(node))
     return symbol.name if symbol and not symbol.rest else None
 
@@ -197,25 +198,25 @@ def _ranged(reading: Reading, node: Node, loop: Loop) -> Loop:
 
 
 def integral(reading: Reading, factor: Factor, row: list[Node]) -> Expr:
-    below, above = factor.take("_"), factor.take("^")
-    depth = 1
-    for position, node in enumerate(row[:-1]):
-        if kind(node) == "factor" and below is not None and above is not None and not factor.scripts:
-            depth += node.children[0] == "int"
-            variable = kind(row[position + 1]) == "factor" and symbol_of(Factor.of(row[position + 1]))
-            if node.children == ["d"] and variable and variable.name and not variable.rest and not (depth := depth - 1):
-                integrand, row[:] = row[:position], row[position + 2 :]
-                if any(kind(later) == "factor" and later.children == ["d"] for later in row) and "int" not in (
-                    leaf for later in row for leaf in leaves(later)
-                ):
-                    raise reading.error(
-                        node, "this d may be a number or a differential", r"Put \cdot after a number d."
-                    )
-                with reading.binding({variable.name: 0}):
-                    body = products.product(reading, integrand) if integrand else number(1)
-                ends = factors.argument(reading, below), factors.argument(reading, above)
-                return reading.call(
-                    factor.atom, "integral", body, Name(variable.name, place=reading.place(node)), *ends
-                )
-    remedy = r"Write \int_a^b (...) \, dx, with both limits, brackets around a sum, and dx at the end."
-    raise reading.error(factor.atom, "cannot read this integral", remedy)
+    below, above, end = factor.take("_"), factor.take("^"), _differential(row)
+    if below is None or above is None or end is None or factor.scripts:
+        remedy = r"Write \int_a^b (...) \, dx, with both limits, brackets around a sum, and dx at the end."
+        raise reading.error(factor.atom, "cannot read this integral", remedy)
+    integrand, d, name, row[:] = row[:end], row[end], str(_index(row[end + 1])), row[end + 2 :]
+    if _differential(row) is not None:
+        raise reading.error(d, "this d may be a number or a differential", r"Put \cdot after a number d.")
+    with reading.binding({name: 0}):
+        body = products.product(reading, integrand) if integrand else number(1)
+    ends = factors.argument(reading, below), factors.argument(reading, above)
+    return reading.call(factor.atom, "integral", body, Name(name, place=reading.place(d)), *ends)
+
+
+def _differential(row: list[Node]) -> int | None:
+    """Where the first dx stands that no integral sign in the row takes for itself."""
+    depth = 0
+    for position, (node, following) in enumerate(pairwise(row)):
+        if kind(node) == "factor":
+            depth += (node.children[0] == "int") - (node.children == ["d"] and _index(following) is not None)
+            if depth < 0:
+                return position
+    return None

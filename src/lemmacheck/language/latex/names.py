@@ -38,7 +38,8 @@ class Symbol:
 
 def symbol_of(factor: Factor) -> Symbol | None:
     """The symbol, if the factor is one. Braces and accents are looked through: \\hat{v_t} is \\hat{v}_t."""
-    atom, scripts, suffixes = factor.atom, factor.scripts, []
+    atom, scripts = factor.atom, factor.scripts
+    suffixes: list[str] = []
     while kind(atom) not in ("LETTER", "WORD"):
         if kind(atom) == "decorated":
             suffixes.insert(0, str(atom.children[0]))
@@ -65,7 +66,8 @@ def symbol_of(factor: Factor) -> Symbol | None:
 
 def _words(subscript: Node) -> list[str] | None:
     """`t+1` gives t, plus, 1. Latin letters and digits that touch stay one word."""
-    words, joinable = [], False
+    words: list[str] = []
+    joinable = False
     for leaf in leaves(subscript):
         short = leaf.type in ("LETTER", "NUMBER") and (len(leaf) == 1 or leaf.isdigit())
         if short and joinable:

@@ -19,7 +19,7 @@ class _Tokenised(Lexer):
     def __init__(self, configuration: object) -> None:
         pass
 
-    def lex(self, tokens: list[Token]) -> Iterator[Token]:  # type: ignore[override]
+    def lex(self, tokens: list[Token]) -> Iterator[Token]:
         return iter(tokens)
 
 
@@ -62,7 +62,7 @@ def bracket(node: Node) -> str:
     return str(node.children[0]) if kind(node) == "group" else ""
 
 
-def parts(items: Node) -> tuple[list[Node], list[Token]]:
+def parts(items: Node) -> tuple[list[Node], list[Node]]:
     """The clauses of `items`, and what separates them."""
     return [c for c in items.children if isinstance(c, Tree)], [c for c in items.children if isinstance(c, Token)]
 

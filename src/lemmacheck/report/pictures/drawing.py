@@ -9,7 +9,7 @@ import numpy as np
 
 WIDTH, HEIGHT = 420, 260
 SERIES = ("first", "second", "third", "fourth")
-_LEFT, _RIGHT, _TOP, _BOTTOM = 62, WIDTH - 18, 30, HEIGHT - 42
+_LEFT, _RIGHT, _TOP, _BOTTOM = 72, WIDTH - 18, 30, HEIGHT - 42
 _LETTER_WIDTH = 6.6
 
 
@@ -107,19 +107,19 @@ class Chart:
     def drawing(self) -> Drawing:
         return self.behind + self.shapes
 
-    def placed(self, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+    def placed(self, points: np.ndarray) -> np.ndarray:
         """Points on the page. Those off the chart are NaN."""
-        shares = np.stack(np.broadcast_arrays(self.x.share(xs), self.y.share(ys)), axis=-1).reshape(-1, 2)
+        shares = np.column_stack([self.x.share(points[:, 0]), self.y.share(points[:, 1])])
         shares[~((shares > -0.01) & (shares < 1.01)).all(axis=1)] = np.nan
         return shares * (_RIGHT - _LEFT, _TOP - _BOTTOM) + (_LEFT, _BOTTOM)
 
-    def curve(self, xs: np.ndarray, ys: np.ndarray, style: str) -> None:
-        points = self.placed(xs, ys)
+    def curve(self, points: np.ndarray, style: str) -> None:
+        points = self.placed(points)
         for start, stop in runs(np.isfinite(points[:, 0])):
             self.shapes.append(Line([(x, y) for x, y in points[start:stop]], style))
 
-    def dots(self, xs: np.ndarray, ys: np.ndarray, style: str, radius: float = 3.5) -> None:
-        self.shapes += [Dot(x, y, radius, style) for x, y in self.placed(xs, ys) if np.isfinite(x)]
+    def dots(self, points: np.ndarray, style: str, radius: float = 3.5) -> None:
+        self.shapes += [Dot(x, y, radius, style) for x, y in self.placed(points) if np.isfinite(x)]
 
     def shade(self, xs: np.ndarray, where: np.ndarray, style: str) -> None:
         at = _LEFT + self.x.share(xs) * (_RIGHT - _LEFT)

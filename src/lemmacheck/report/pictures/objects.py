@@ -50,18 +50,18 @@ def _offenders(scene: Scene, count: int) -> tuple[int, ...]:
 
 
 def _cloud(scene: Scene, name: str, points: np.ndarray, labels: np.ndarray) -> Iterator[Figure]:
-    if not (np.abs(points) < 1e150).all() or not 0 < len(points) <= _MOST_POINTS:
+    if not (np.abs(points) < 1e150).all() or not 0 < len(points) <= _MOST_POINTS or labels.shape != points.shape[:1]:
         return
     plane, remark = _in_plane(points)
     chart, classes = Chart.of_plane(plane, ""), list(dict.fromkeys(labels.tolist()))
     offenders = list(dict.fromkeys(_offenders(scene, len(points))))
     if len(offenders) > 1:
-        chart.curve(*plane[offenders].T, "witness")
+        chart.curve(plane[offenders], "witness")
     for position, label in enumerate(classes):
-        chart.dots(*plane[labels == label].T, SERIES[position % len(SERIES)], 4.5 - position % 2)
+        chart.dots(plane[labels == label], SERIES[position % len(SERIES)], 4.5 - position % 2)
         if len(classes) <= len(SERIES):
             chart.legend(f"label {label}"[:10], SERIES[position], dotted=True)
-    chart.dots(*plane[offenders].T, "witness", 9)
+    chart.dots(plane[offenders], "witness", 9)
     circled = " and ".join(map(str, offenders))
     ringed = f" The claim fails at the ringed point{'s' * (len(offenders) > 1)}, {circled}." if offenders else ""
     yield Figure(chart.drawing, ("The points of ", Mono(name), f".{ringed}{remark}"))
@@ -86,17 +86,17 @@ def _orbit(states: np.ndarray, counter: str, caption: Text, first: int = 0) -> I
     if states.shape[1] == 2:
         chart = Chart.of_plane(states, "")
         if len(states) <= _MOST_STEPS:
-            chart.curve(*states.T, "first")
-        chart.dots(*states.T, "first", 2.5 if len(states) <= _MOST_STEPS else 1.3)
-        chart.dots(*states[0], "witness", 7)
+            chart.curve(states, "first")
+        chart.dots(states, "first", 2.5 if len(states) <= _MOST_STEPS else 1.3)
+        chart.dots(states[:1], "witness", 7)
         caption += (" It starts in the ring.",)
     else:
         steps = first + np.arange(min(len(states), _MOST_STEPS + 1.0))
         shown = states[: len(steps), : len(SERIES)]
         chart = Chart(Axis.around(steps, 0.03, log=False), Axis.around(shown), counter)
         for position, style in enumerate(SERIES[: shown.shape[1]]):
-            chart.curve(steps, shown[:, position], style)
-            chart.dots(steps, shown[:, position], style, 2.5 if len(steps) < 50 else 1)
+            chart.curve(np.column_stack([steps, shown[:, position]]), style)
+            chart.dots(np.column_stack([steps, shown[:, position]]), style, 2.5 if len(steps) < 50 else 1)
             if shown.shape[1] > 1:
                 chart.legend(f"entry {position}", style)
     yield Figure(chart.drawing, caption)

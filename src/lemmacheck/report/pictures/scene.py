@@ -41,7 +41,7 @@ class Scene:
         if self.failure is None:
             return None
         values, wanted = self.program.run(self.point), np.array([_float(self.failure.left), _float(self.failure.right)])
-        for node in comparisons_in(self.instance.goal):
+        for node in _comparisons_in(self.instance.goal):
             entry = self.failure.entry
             fits = len(entry) == len(node.shape) and all(i < size for i, size in zip(entry, node.shape, strict=False))
             if fits and np.allclose(sides(node, entry, values)[:, 0], wanted, rtol=1e-3, atol=1e-12):
@@ -53,7 +53,7 @@ def _float(text: str) -> float:
     return float(text[1:]) if text.startswith("~") else to_float(Fraction(text))
 
 
-def comparisons_in(condition: Node) -> list[Node]:
+def _comparisons_in(condition: Node) -> list[Node]:
     found: dict[Node, None] = {}
     pending = [condition]
     while pending:

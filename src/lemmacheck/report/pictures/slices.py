@@ -17,11 +17,12 @@ from lemmacheck.errors import ClaimError
 from lemmacheck.language import graph
 from lemmacheck.language.graph import Node
 from lemmacheck.language.instance import Instance, Variable
-from lemmacheck.language.tree import Compare, Name, call, conjuncts, number
+from lemmacheck.language.printer import show
+from lemmacheck.language.tree import Compare, Expr, Name, Number, call, conjuncts, number
 from lemmacheck.lowering import NeedsValue, lower
 from lemmacheck.report.document import Figure, Inline, Math, Mono
-from lemmacheck.report.pictures.drawing import SERIES, Axis, Chart
-from lemmacheck.report.pictures.scene import Scene, comparisons_in, sides
+from lemmacheck.report.pictures.drawing import SERIES, Axis, Chart, runs
+from lemmacheck.report.pictures.scene import Scene, sides
 
 _SAMPLES = 121
 # Half-widths of windows: in units of the witness's value, and in decades.
@@ -61,14 +62,22 @@ class _Slice:
             return -1
         failing, holding = self.fails.mean(), (self.admissible & ~self.fails).mean()
         balance = min(failing, 0.2) + 2 * min(failing, holding, 0.15)
-        return float(
-            4 * balance + 2 * min(self.visible_gap, 0.4) + 0.5 * self.admissible.mean() - 0.1 * bool(self.entry)
+        swing = np.ptp(np.diff(self.axis.share(self.both[:, self.admissible]), axis=0))
+        inside = self.admissible.mean()
+        shown = (
+            4 * balance + 3 * min(self.visible_gap, 0.25) + min(swing, 0.5) + 0.5 * inside + 0.3 * (0.5 < inside < 0.97)
         )
+        zoom = max(0, np.log10(abs(self.at) / np.ptp(self.xs) + 1e-9))
+        mismatch = 0.15 * (self.log != self.axis.log)
+        return float(shown - 0.3 * zoom - mismatch - 0.1 * bool(self.entry) - 0.15 * max(0, self.pieces - 3))
+
+    @property
+    def pieces(self) -> int:
+        """Many bands mean that rounding, or something faster than the samples, decides the picture."""
+        return len(runs(self.fails)) + len(runs(~self.admissible))
 
 
 def figures(scene: Scene, typeset: Typesetter) -> Iterator[Figure]:
-    if scene.comparison is None:
-        return
     # Earlier candidates win ties, so the widest plain window is preferred to a zoom.
     best = max(_candidates(scene), key=lambda candidate: round(candidate.merit, 1), default=None)
     if best is not None and best.merit > 0:
@@ -81,7 +90,7 @@ def _candidates(scene: Scene) -> Iterator[_Slice]:
     movable = [v for v in scene.instance.variables if v.name in used and v.kind not in ("int", "sign", "index")]
     directions = ((v, entry) for v in sorted(movable, key=lambda v: len(v.shape)) for entry in np.ndindex(v.shape))
     work = sum(node.size + 20 for node in scene.program.nodes) * _SAMPLES * 2 * (len(_REACHES) + len(_DECADES))
-    for variable, entry in islice(directions, min(_MOST_DIRECTIONS, _MOST_WORK // work)):
+    for variable, entry in islice(directions, min(_MOST_DIRECTIONS, _MOST_WORK // work) if scene.comparison else 0):
         at = float(scene.point[variable.name][entry][0])
         for xs, log in _windows(at) if abs(at) < 1e200 else ():
             rough = _along(scene, variable, entry, xs, log)
@@ -140,12 +149,14 @@ def _holds(relation: str, both: np.ndarray) -> np.ndarray:
 
 def _along_integer(scene: Scene, claim: TextClaim, name: str) -> _Slice | None:
     """The graph is built anew for each value, so this serves only where the other variables keep their shapes."""
-    assert scene.failure is not None
-    at, found = scene.instance.fixed[name], []
-    position = comparisons_in(scene.instance.goal).index(scene.comparison)  # type: ignore[arg-type]
-    stride = max(1, abs(at) // _INTEGER_REACH)
-    if name in claim.statement.sizes or name not in claim.statement.variables or abs(at) > 10**12:
+    at, goal, found = scene.instance.fixed[name], claim.written.goal, []
+    if (
+        not (isinstance(goal, Compare) and len(goal.terms) == 2)
+        or name not in claim.written.variables
+        or abs(at) > 1e12
+    ):
         return None
+    stride = max(1, abs(at) // _INTEGER_REACH)
     for value in range(at - _INTEGER_REACH * stride, at + _INTEGER_REACH * stride + 1, stride):
         try:
             instance = lower(
@@ -153,22 +164,23 @@ def _along_integer(scene: Scene, claim: TextClaim, name: str) -> _Slice | None:
             )
         except (ClaimError, NeedsValue):
             break
-        if instance.variables == scene.instance.variables and not instance.is_empty:
-            found += _at_integer(scene, instance, position, value)
-    if len(found) < 4 or at not in (row[0] for row in found):
+        nodes = [_node_of(term, instance) for term in goal.terms]
+        if instance.variables == scene.instance.variables and all(node and not node.shape for node in nodes):
+            values = Program([instance.goal, *instance.assumptions, *filter(None, nodes)]).run(scene.point)
+            both = [values[node][0] for node in filter(None, nodes)]
+            truths = _truth(values, instance.assumptions, 1)[0], values[instance.goal][0] == 0
+            found += [(value, *both, *truths)] if (np.abs(both) < 1e300).all() else []
+    if at not in (row[0] for row in found):
         return None
-    xs, left, right, admissible = np.array(found).T
-    both, inside = np.array([left, right]), admissible == 1
-    return _Slice(name, (), at, xs, False, both, inside, inside & ~_holds(scene.failure.relation, both))
+    xs, left, right, admissible, fails = np.array(found).T
+    ordered = np.array([right, left] if goal.relations[0].startswith(">") else [left, right])
+    return _Slice(name, (), at, xs, False, ordered, admissible == 1, admissible + fails == 2)
 
 
-def _at_integer(scene: Scene, instance: Instance, position: int, value: int) -> list[tuple[float, ...]]:
-    comparisons = comparisons_in(instance.goal)
-    if len(comparisons) != len(comparisons_in(scene.instance.goal)) or comparisons[position].shape:
-        return []
-    values = Program([instance.goal, *instance.assumptions]).run(scene.point)
-    both = sides(comparisons[position], (), values)[:, 0]
-    return [(value, *both, _truth(values, instance.assumptions, 1)[0])] if np.isfinite(both).all() else []
+def _node_of(term: Expr, instance: Instance) -> Node | None:
+    if isinstance(term, Number):
+        return graph.const(term.value)
+    return next((known.node for known in instance.terms if known.text == show(term)), None)
 
 
 def _variable(scene: Scene, along: _Slice, typeset: Typesetter) -> tuple[str, Inline]:
@@ -184,11 +196,10 @@ def _variable(scene: Scene, along: _Slice, typeset: Typesetter) -> tuple[str, In
 
 def _side_names(scene: Scene) -> list[str]:
     """In the order of the graph, which turns >= around."""
-    assert scene.comparison is not None
     goal = scene.claim.written.goal if isinstance(scene.claim, TextClaim) else None
     if isinstance(goal, Compare) and len(goal.relations) == 1:
         return ["left side", "right side"][:: -1 if goal.relations[0].startswith(">") else 1]
-    assert scene.failure is not None
+    assert scene.comparison is not None and scene.failure is not None
     claimed = ["claimed smaller", "claimed larger"][:: -1 if scene.failure.relation.startswith(">") else 1]
     return ["one side", "the other"] if scene.comparison.op == "eq" else claimed
 
@@ -206,15 +217,19 @@ def _figure(scene: Scene, along: _Slice, typeset: Typesetter) -> Figure:
     names, curves, y, subject = _side_names(scene), along.both, along.axis, "Both sides"
     if along.visible_gap < _VISIBLE:
         curves, subject = along.both[:1] - along.both[1:], "The difference of the sides, which are too close to draw,"
-        worst = np.abs(curves[:, along.fails]).max()
+        worst = max(np.abs(curves[:, along.fails]).max(), np.quantile(np.abs(curves[:, along.admissible]), 0.2))
         y = Axis.around(np.append(np.clip(curves[:, along.admissible], -4 * worst, 4 * worst), 0), log=False)
         names = [" − ".join(names)]
     chart = _chart(along, y, text)
-    for name, curve, style in sorted(zip(names, curves, SERIES, strict=False), key=lambda item: item[0]):
-        chart.curve(along.xs, curve, style)
+    if len(curves) == 1:
+        chart.curve(np.column_stack([along.xs[[0, -1]], [0, 0]]), "axis")
+    for (name, curve), style in zip(
+        sorted(zip(names, curves, strict=True), key=lambda pair: pair[0]), SERIES, strict=False
+    ):
+        chart.curve(np.column_stack([along.xs, curve]), style)
         chart.legend(name, style)
         if along.values is None:
-            chart.dots(along.xs, curve, style, 2)
+            chart.dots(np.column_stack([along.xs, curve]), style, 2)
     others = ", with the rest as at the witness" * (
         len(scene.instance.variables) + len(scene.instance.fixed) > 1 or bool(along.entry)
     )
@@ -224,22 +239,20 @@ def _figure(scene: Scene, along: _Slice, typeset: Typesetter) -> Figure:
 
 
 def _assumptions(scene: Scene, along: _Slice, typeset: Typesetter) -> Iterator[Figure]:
-    """A threshold that the same variable moves, which shows why the assumptions let the witness through."""
+    """A threshold that the slice crosses, which shows why the assumptions let the witness through."""
     if not isinstance(scene.claim, TextClaim) or along.values is None:
         return
-    nodes = {term.text: term.node for term in scene.instance.terms}
-    texts = {side.expr: side.text for side in scene.claim.written.sides}
     parts = (part for assumption in scene.claim.written.assumptions for part in conjuncts(assumption))
     for part in (part for part in parts if isinstance(part, Compare) and part.relations != ("==",)):
-        own = [nodes.get(texts.get(term, "")) for term in part.terms]
-        if any(node not in along.values or node.shape or node.op == "var" for node in own if node) or not all(own):
+        own = [node for term in part.terms if (node := _node_of(term, scene.instance)) and node in along.values]
+        if len(own) < 2 or any(node.shape or node.data == along.name for node in own):
             continue
-        both = np.array([np.broadcast_to(along.values[node], along.xs.shape) for node in own if node])
-        if np.isfinite(both).all() and np.ptp(both, axis=1).any():
+        both = np.array([np.broadcast_to(along.values[node], along.xs.shape) for node in own])
+        if np.isfinite(both).all() and not _holds(part.relations[0], both).all():
             text, symbol = _variable(scene, along, typeset)
             chart = _chart(along, Axis.around(both), text)
             for name, curve, style in zip(("left side", "right side"), both, SERIES, strict=False):
-                chart.curve(along.xs, curve, style)
+                chart.curve(np.column_stack([along.xs, curve]), style)
                 chart.legend(name, style)
             caption = ("Both sides of the assumption ", Math(typeset(part)), " along the same slice in ", symbol, ".")
             yield Figure(chart.drawing, caption)

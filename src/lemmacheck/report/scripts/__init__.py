@@ -1,7 +1,11 @@
 """Scripts that check a witness without lemmacheck: exact in fractions, and with mpmath where values are irrational."""
 
+from contextlib import suppress
+
+from lemmacheck.certify import Certificate
 from lemmacheck.claims import Claim, TextClaim
-from lemmacheck.errors import Unsupported
+from lemmacheck.errors import TooLarge, Unsupported
+from lemmacheck.limits import deep_recursion
 from lemmacheck.report.scripts.assembling import Script
 from lemmacheck.report.scripts.from_graph import write_graph
 from lemmacheck.report.scripts.from_tree import write_statement
@@ -13,10 +17,16 @@ _MOST_CHARACTERS = 200_000
 def script_for(claim: Claim, verdict: Verdict) -> str | None:
     """It follows the claim's own text where it can, and else its graph. None if it would be too long to be of use."""
     assert verdict.certificate
-    try:
-        if not isinstance(claim, TextClaim):
-            raise Unsupported("a Python claim has no tree")
-        write_statement(script := Script(claim, verdict.certificate), claim.statement)
-    except Unsupported:
-        write_graph(script := Script(claim, verdict.certificate), claim.instance_at(verdict.certificate.witness))
-    return text if len(text := script.text()) <= _MOST_CHARACTERS else None
+    with suppress(TooLarge), deep_recursion():
+        if len(text := _written(claim, verdict.certificate).text()) <= _MOST_CHARACTERS:
+            return text
+    return None
+
+
+def _written(claim: Claim, certificate: Certificate) -> Script:
+    if isinstance(claim, TextClaim):
+        with suppress(Unsupported):
+            write_statement(script := Script(claim, certificate), claim.statement)
+            return script
+    write_graph(script := Script(claim, certificate), claim.instance_at(certificate.witness))
+    return script

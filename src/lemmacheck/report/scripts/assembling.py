@@ -46,9 +46,10 @@ class Script:
     def __init__(self, claim: Claim, certificate: Certificate) -> None:
         assert certificate.evidence
         self.claim, self.witness, self.evidence = claim, certificate.witness, certificate.evidence
+        self.is_exact = self.evidence.arithmetic.startswith("exact")
         self.lines: list[str] = []
         self.identifiers: dict[tuple[str, bool], str] = {}
-        self.taken = {*helpers(), *keyword.kwlist, *dir(builtins), "holds", "DIGITS"}
+        self.taken = {*helpers(), *keyword.kwlist, *dir(builtins), "holds"}
 
     def identifier(self, name: str, is_function: bool = False) -> str:
         """ASCII, and different from every other name in the script."""
@@ -80,6 +81,10 @@ class Script:
     def part(self, title: str) -> None:
         self.lines += ["", f"# {title}"]
 
+    def show(self, label: str, code: str) -> None:
+        self.add(f"{(name := self.identifier('value shown'))} = ", code)
+        self.lines.append(f"show({label if len(label) <= 50 else label[:47] + '...'!a}, {name})")
+
     def conclude(self, code: str) -> None:
         self.add("holds = ", code)
         self.lines.append('print("The claim holds here." if holds else "The claim is false here.")')
@@ -100,7 +105,7 @@ class Script:
     def heading(self, needed: set[str]) -> list[str]:
         packages = [package for name, package in (("mp", "mpmath"), ("np", "numpy")) if name in needed]
         needs = f"Needs Python 3 with {' and '.join(packages)}." if packages else "Needs only Python 3."
-        # Escaped to ASCII, a claim's id cannot end its comment. No early line may hold it, or it could name an encoding.
+        # Escaped to ASCII, an id cannot end its comment. On the first two lines it could name an encoding.
         title = textwrap.wrap(f"Claim: {self.claim.id!a}", _WIDTH - 2)
         exactness = "Fractions are exact; other numbers have many digits." if "mp" in needed else "All of it is exact."
         return ["# Evaluates a claim at one point.", f"# {needs} {exactness}", *(f"# {line}" for line in title)]

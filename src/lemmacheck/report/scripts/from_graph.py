@@ -2,6 +2,7 @@
 
 from collections import Counter
 from fractions import Fraction
+from itertools import accumulate
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from lemmacheck.language import graph
 from lemmacheck.language.graph import Node
 from lemmacheck.language.instance import Instance
 from lemmacheck.report.scripts.assembling import Script
-from lemmacheck.report.scripts.from_tree import IN_MPMATH, literal
+from lemmacheck.report.scripts.from_tree import IN_MPMATH, is_rounded, literal
 
 _INFIX = {"add": "+", "sub": "-", "mul": "*", "matmul": "@", "lt": "<", "le": "<=", "eq": "=="}
 _ON_NUMBERS = {"div": "quotient", "pow": "power", "min": "min", "max": "max"}
@@ -19,19 +20,19 @@ _LONGEST_INLINE, _MOST_DEGREE = 44, 64
 
 
 def write_graph(script: Script, instance: Instance) -> None:
-    script.part("The point")
-    for variable in instance.variables:
-        script.add(f"{script.identifier(variable.name)} = ", literal(script, script.witness[variable.name]))
     sides = [(term.text, term.node) for term in instance.terms if term.in_goal]
     writer = _Writer(script, [*instance.assumptions, instance.goal, *(node for _, node in sides)])
+    script.part("The point")
+    for variable in instance.variables:
+        script.add(f"{script.identifier(variable.name)} = ", code := literal(script, script.witness[variable.name]))
+        writer.rounded |= {variable.node} if is_rounded(code) else set()
     if instance.assumptions:
         script.part("Every assumption holds")
     for assumption in instance.assumptions:
         script.add("assert ", writer.code(assumption, lenient=True))
     script.part("The claim, step by step")
     for text, node in sides:
-        code = writer.code(node)
-        script.lines.append(f"show({ascii(text)[1:60].rstrip(chr(39))!r}, {code})")
+        script.show(text, writer.code(node))
     failure = script.evidence.failure
     script.conclude(writer.code(instance.goal, lenient=bool(failure and failure.gap == "0"), in_goal=True))
 
@@ -55,16 +56,14 @@ class _Writer:
         self.lenient, self.in_goal = lenient, in_goal
         for node in graph.order([root], self.known):
             code = self.tamed(node, self.step(node, [self.known[arg] for arg in node.args]))
-            if any(arg in self.rounded for arg in node.args) or any(
-                m in code for m in ("mp.", "sqrt", "power", "eig", "distances", "rounded")
-            ):
+            if any(arg in self.rounded for arg in node.args) or is_rounded(code):
                 self.rounded.add(node)
             if len(code) > _LONGEST_INLINE or (self.uses[node] > 1 and node.args and not code.isidentifier()):
                 self.steps += 1
-                self.script.add(f"{(name := self.script.identifier(f'v{self.steps}'))} = ", _unbracketed(node, code))
+                self.script.add(f"{(name := self.script.identifier(f'v{self.steps}'))} = ", _unbracketed(code))
                 code = name
             self.known[node] = code
-        return self.known[root]
+        return _unbracketed(self.known[root])
 
     def tamed(self, node: Node, code: str) -> str:
         """Repeated products double the length of a fraction at each step."""
@@ -73,12 +72,12 @@ class _Writer:
         degree = (
             sum(degrees) if node.op in ("mul", "div", "matmul") else max(degrees) * int(abs(exponent or 1) + 0.5 or 1)
         )
-        grown = degree > _MOST_DEGREE and "exact" not in self.script.evidence.arithmetic and not node.condition
+        grown = degree > _MOST_DEGREE and not self.script.is_exact and not node.condition
         self.degrees[node] = 1 if grown else degree
         return f"rounded({code})" if grown else code
 
     def step(self, node: Node, args: list[str]) -> str:
-        op, listed = node.op, ", ".join(args)
+        op, listed = node.op, ", ".join(map(_unbracketed, args))
         if op in ("lt", "le", "eq") and self.lenient and any(arg in self.rounded for arg in node.args):
             tie = f"entrywise(close)({listed})"
             if op != "lt":
@@ -88,10 +87,10 @@ class _Writer:
         if op in _INFIX:
             return f"({args[0]} {_INFIX[op]} {args[1]})"
         if op in _ALONG_AXIS:
-            return f"np.{_ALONG_AXIS[op]}({args[0]}, axis={node.data})"
+            return f"np.{_ALONG_AXIS[op]}({listed}, axis={node.data})"
         exponent = node.args[1].value if op == "pow" else None
         if exponent is not None and exponent.denominator == 1 and 0 <= exponent <= 100:
-            return f"({args[0]})**{exponent}" if not args[0].isidentifier() else f"({args[0]}**{exponent})"
+            return f"({args[0]}**{exponent})"
         if op == "div" and node.args[1].value:
             return f"({args[0]} / {args[1]})"
         if op in _ON_NUMBERS or op in IN_MPMATH:
@@ -123,7 +122,7 @@ class _Writer:
             case "and" | "or":
                 return f"({f' {node.op} '.join(args)})"
             case "every":
-                return f"({' and '.join(f'np.all({arg})' for arg in args)})"
+                return f"({' and '.join(f'np.all({_unbracketed(arg)})' for arg in args)})"
             case "where":
                 return f"np.where({', '.join(args)})" if node.shape else f"({args[1]} if {args[0]} else {args[2]})"
             case "whole":
@@ -153,12 +152,12 @@ class _Writer:
             *(f"    {line}" for line in script.lines[start:]),
         ]
         function = f"lambda {parameters[0]}: {name}({', '.join([parameters[0], *args[2:]])})"
-        self.rounded.add(node)
         return f"integral({function}, {args[0]}, {'mp.inf' if integrand.infinite else args[1]})"
 
 
-def _unbracketed(node: Node, code: str) -> str:
-    return code[1:-1] if node.op in _INFIX and code.startswith("(") else code
+def _unbracketed(code: str) -> str:
+    depths = list(accumulate((c == "(") - (c == ")") for c in code))
+    return code[1:-1] if code[0] == "(" and 0 not in depths[:-1] else code
 
 
 def _gathered(node: Node, source: str) -> str:

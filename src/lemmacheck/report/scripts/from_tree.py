@@ -1,5 +1,7 @@
 """Writes a statement as Python that reads like it: the same names, sums and recursions."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from lemmacheck.errors import Unsupported
@@ -10,7 +12,7 @@ from lemmacheck.language.printer import ATOM, COMPARISON, IF, NOT, OR, POWER, PR
 from lemmacheck.language.reader import read_constant
 from lemmacheck.language.statement import Definition, Statement
 from lemmacheck.language.tokens import spelled_out
-from lemmacheck.language.tree import Call, Compare, Constant, Each, Expr, Name, Number, Use, conjuncts, walk
+from lemmacheck.language.tree import Call, Compare, Constant, Each, Expr, Name, Number, Use, children, conjuncts, walk
 from lemmacheck.language.types import FUNCTION_CLASSES, SPACES, Type
 from lemmacheck.report.scripts.assembling import Script, helpers
 
@@ -20,13 +22,17 @@ _IRRATIONAL |= {"entropy", "eig", "eigmin", "eigmax", "expm", "logm", "sqrtm", "
 _CALLS = {"prod": "math.prod", "inf": "min", "sup": "max", "fro": "norm", "trace": "np.trace", "diag": "np.diag"}
 _CALLS |= {"cumsum": "np.cumsum", "sort": "np.sort", "outer": "np.outer", "dot": "np.dot", "hadamard": "np.multiply"}
 _AGGREGATES = ("sum", "prod", "mean", "min", "max", "inf", "sup", "all", "any")
-_CONSTANTS = {"pi": "+mp.pi", "e": "+mp.e", "inf": "mp.inf"}
+_MOST_DEPTH = 80
+# With their spaces, these cannot be names of the claim.
+_SIDES = ("left side", "right side")
 
 
 def write_statement(script: Script, statement: Statement) -> None:
     """Raises Unsupported for derivatives, and for functions that exist only at the points of the graph."""
     if any(kind.kind in FUNCTION_CLASSES for kind in statement.variables.values()):
         raise Unsupported("a function of a class")
+    if max(map(_depth, statement.expressions)) > _MOST_DEPTH:
+        raise Unsupported("Python cannot read brackets that nest this deep")
     writer = Writer(script, statement)
     script.part("The point")
     for name, kind in statement.variables.items():
@@ -40,15 +46,27 @@ def write_statement(script: Script, statement: Statement) -> None:
     for assumption in statement.assumptions:
         script.add("assert ", writer.condition(assumption, lenient=True))
     script.part("The claim")
-    for side in (side for side in statement.sides if side.in_goal):
-        label = side.text if len(side.text) <= 40 and side.text.isascii() else f"{ascii(side.text)[1:38]}..."
-        script.lines.append("show(")
-        script.lines.append(f"    {label!r},")
-        script.add("", writer(side.expr), "    ")
-        script.lines.append(")")
-        if len(short := f"show({label!r}, {writer(side.expr)})") <= 100:
-            script.lines[-4:] = [short]
-    script.conclude(writer.condition(statement.goal, lenient=False))
+    goal = statement.goal
+    if isinstance(goal, Compare) and len(goal.terms) == 2 and all(map(writer.is_number, goal.terms)):
+        for name, term in zip(_SIDES, goal.terms, strict=True):
+            writer.define(Definition(name, (), term))
+        script.lines += [f'show("{name}", {script.identifier(name)})' for name in _SIDES]
+        goal = Compare(tuple(map(Name, _SIDES)), goal.relations)
+    else:
+        for side in (side for side in statement.sides if side.in_goal):
+            script.show(side.text, writer(side.expr))
+    script.conclude(writer.condition(goal, lenient=False))
+
+
+def _depth(expr: Expr) -> int:
+    return 1 + max(map(_depth, children(expr)), default=0)
+
+
+def is_rounded(code: str) -> bool:
+    """Whether the code may give something other than a fraction."""
+    return any(
+        mark in code for mark in ("mp.", "sqrt", "power", "eig", "expm", "logm", "distances", "rounded", "integral")
+    )
 
 
 def literal(script: Script, value: Any, whole: bool = False) -> str:
@@ -90,7 +108,7 @@ class Writer:
         whole = kind.kind in ("int", "point") or (kind.kind == "map" and show(kind.args[-1]) != "real")
         script.add(f"{own} = ", code := literal(script, witness[name], whole))
         (self.whole if whole else self.fractional).add(name)
-        self.inexact |= {name} if any(mark in code for mark in ("mp.", "sqrt", "power")) else set()
+        self.inexact |= {name} if is_rounded(code) else set()
         if kind.kind == "map":
             self.define_map(name, [show(arg) for arg in kind.args[:-1]])
 
@@ -117,9 +135,7 @@ class Writer:
         script.lines += ["@remembered"] * recursive
         parameters = ", ".join(map(script.identifier, let.parameters))
         script.lines.append(f"def {script.identifier(let.name, True)}({parameters}):")
-        script.add(
-            "return ", f"rounded({body})" if recursive and "exact" not in script.evidence.arithmetic else body, "    "
-        )
+        script.add("return ", f"rounded({body})" if recursive and not script.is_exact else body, "    ")
 
     def may_be_rounded(self, expr: Expr) -> bool:
         return any(
@@ -159,19 +175,16 @@ class Writer:
         rank = self.ranks.of(expr, self.scope)
         return rank == 0 or (rank is None and not self.has_arrays)
 
-    @property
+    @cached_property
     def has_arrays(self) -> bool:
-        names = [*self.statement.variables, *self.statement.values]
-        lists = (part for expr in self.statement.expressions for part in walk(expr) if isinstance(part, Call))
-        built = any(
-            part.head in ("list", "eye")
-            or (part.head not in _AGGREGATES and any(isinstance(a, Each) for a in part.args))
-            for part in lists
+        parts = [part for expr in self.statement.expressions for part in walk(expr)]
+        calls = [part for part in parts if isinstance(part, Call)]
+        aggregated = sum(part.head in _AGGREGATES and isinstance(part.args[0], Each) for part in calls)
+        listed = sum(isinstance(part, Each) for part in parts) > aggregated or any(
+            p.head in ("list", "eye") for p in calls
         )
-        return (
-            built
-            or any(self.ranks.of(Name(name), {}) for name in names)
-            or any(isinstance(let.body, Each) for let in self.statement.definitions)
+        return listed or any(
+            self.ranks.of(Name(name), {}) for name in (*self.statement.variables, *self.statement.values)
         )
 
     def condition(self, expr: Expr, lenient: bool) -> str:
@@ -209,7 +222,7 @@ class Writer:
             case Number(value):
                 return f"F({value.numerator}, {value.denominator})", ATOM
             case Constant(name):
-                return _CONSTANTS[name].lstrip("+"), ATOM
+                return f"mp.{name}", ATOM
             case Name(name):
                 return self.script.identifier(name), ATOM
             case Use(name, args):
@@ -252,6 +265,8 @@ class Writer:
                 return f"{self(a, level)} {head} {self(b, level + 1)}", level
             case "^", (base, Number(value)) if value.denominator == 1 and 0 <= value <= 1000:
                 return f"{self(base, ATOM)}**{value}", POWER
+            case "^", (base, exponent) if self.script.is_exact and self.is_fractional(base) and self.is_whole(exponent):
+                return f"{self(base, ATOM)}**{self(exponent, ATOM)}", POWER
             case "T", (matrix,):
                 return f"{self(matrix, ATOM)}.T", ATOM
             case "index", (array, *positions):
@@ -271,7 +286,7 @@ class Writer:
                 return f"array({self.source(Call(head, args))})"
             case _, (Each() as each,) if head in _AGGREGATES:
                 return f"{_CALLS.get(head, head)}({self.generator(each)})"
-            case "min" | "max" | "inf" | "sup", (array,) if self.ranks.of(array, self.scope) != 1:
+            case "min" | "max" | "inf" | "sup" | "all" | "any", (array,) if self.ranks.of(array, self.scope) != 1:
                 return f"np.{_CALLS.get(head, head)}({self(array)})"
             case "norm", (x, Constant("inf")):
                 return f'norm({self(x)}, "inf")'
@@ -296,7 +311,7 @@ class Writer:
             return f"range({', '.join(map(self.integer, expr.args))})"
         return self(expr, OR)
 
-    def generator(self, each: Each, body: Any = None) -> str:
+    def generator(self, each: Each, body: Callable[[], str] | None = None) -> str:
         outer, whole, clauses = self.scope, set(self.whole), ""
         for loop in each.loops:
             clauses += f" for {self.script.identifier(loop.name)} in {self.source(loop.source)}"

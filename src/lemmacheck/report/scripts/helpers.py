@@ -4,6 +4,7 @@
 import math
 import pickle
 import sys
+from decimal import Decimal
 from fractions import Fraction as F
 
 import mpmath as mp
@@ -24,14 +25,8 @@ def entrywise(function):
 
 
 def show(label, value):
-    def text(x):
-        if hasattr(x, "flat"):
-            return "[" + ", ".join(map(text, x)) + "]"
-        if isinstance(x, F) and x.denominator > 10**9 and 1e-300 < abs(x) < 1e300:
-            return f"{x} = {float(x):.17g}" if x.denominator < 10**40 else f"{float(x):.17g}..."
-        return str(x)
-
-    print(label, "=", text(value))
+    is_long = isinstance(value, (int, F)) and abs(value.numerator) + value.denominator > 10**20
+    print(label, "=", f"about {Decimal(value.numerator) / value.denominator}" if is_long else value)
 
 
 def close(a, b):
@@ -85,7 +80,7 @@ def sqrt(x):
         root = F(math.isqrt(x.numerator), math.isqrt(x.denominator))
         if root**2 == x:
             return root
-    return real(mp.sqrt, x)
+    return mp.sqrt(x) if x >= 0 else mp.nan
 
 
 def floor(x):
