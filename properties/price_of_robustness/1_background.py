@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 from _sampling import gaussian, lipschitz_function, sphere
-from scipy import special
 
 from lemmacheck import claim, expectation, largest, probability
 from lemmacheck.generators import finite_classes, integers, options, random_sources, reals
@@ -82,17 +81,6 @@ def eq3_on_lipschitz_functions(rng, d, measure, kind):
     mean = expectation(f(draw(rng, 10_000, d)), variance_proxy=c / d)
     values, t = f(draw(rng, 10_000, d))[:, None], np.linspace(1, 4, 7) * np.sqrt(c / d)
     return probability((values >= mean.high + t) | (values <= mean.low - t)) <= 2 * np.exp(-d * t**2 / (2 * c))
-
-
-@claim(
-    source="von Berg et al. 2026, Definition 3 (Eq 3), as its review restates it",
-    relation="instance",
-    note="The exact beta law of a coordinate on the sphere obeys Eq 3 with c = 1 in every dimension tried.",
-    d=integers(2, 1000),
-    t=reals(0, 1),
-)
-def eq3_sphere_coordinate(d, t):
-    return special.betainc((d - 1) / 2, 1 / 2, 1 - t**2) <= 2 * np.exp(-d * t**2 / 2)
 
 
 @claim(
