@@ -42,6 +42,7 @@ class Prober:
         self.deadline = time.monotonic() + settings.time_limit(claim.effort * effort)
         self.steps = settings.steps(claim.effort)
         self.counterexamples: list[Witness] = []
+        self.spent = 0.0
 
     def assuming(self, *conditions: Expr) -> Statement:
         return replace(self.statement, assumptions=(*self.statement.assumptions, *conditions))
@@ -79,6 +80,7 @@ class Prober:
             if quick and schedule.findings.refutation:
                 return with_certificate(unsettled(claim), schedule.findings.refutation, "an earlier witness")
             verdict = schedule.run(shrink=not quick)
+            self.spent += schedule.budget.spent
         except ClaimError:
             # Without one of its assumptions, a claim's shapes may not fit or its recursion may not end.
             return replace(unsettled(claim), detail="the claim is ill-formed")
@@ -98,11 +100,12 @@ class Prober:
                 bad = value, verdict
             elif holds(verdict):
                 good = good if good is not None else value
-                survivors.append(value)
             if bad and good is not None:
                 break
-        if not bad or good is None:
+        # Most directions lead nowhere, and one full check shows that sooner than the halving would.
+        if not bad or good is None or not holds(at_first := self.check(variant(good))):
             return None
+        first = good
         for _ in range(_MOST_HALVINGS):
             if abs(good - bad[0]) <= (1 if whole else max(abs(good), abs(bad[0])) / 10**digits):
                 break
@@ -112,11 +115,16 @@ class Prober:
             else:
                 survivors.append(good := middle)
         # A full check may still refute the closest survivors.
-        for value in survivors[::-1][:5]:
+        for value in [x for x in survivors[::-1] if x != first][:3]:
             if holds(verdict := self.check(variant(value))):
                 return *bad, value, verdict
             bad = (value, verdict) if verdict.certificate else bad
-        return None
+        return *bad, first, at_first
+
+    def allowance(self, times: float) -> Callable[[], bool]:
+        """Tells whether work that starts now is still within so many times the claim's own steps."""
+        limit = self.spent + times * self.steps
+        return lambda: self.spent < limit
 
 
 def _between(a: Fraction, b: Fraction, whole: bool) -> Fraction:

@@ -15,6 +15,8 @@ from lemmacheck.mutations import literals, with_literal
 from lemmacheck.verdict import Insight, Verdict
 
 _EACH_KIND, _MOST_TRIED, _DIGITS = 2, 4, 2
+# No new attempt at a kind of repair starts after this many times the claim's own steps.
+_EFFORT_EACH = 1
 _ORDERS = {"<", "<=", ">", ">="}
 
 
@@ -39,7 +41,7 @@ def _checked(prober: Prober, statement: Statement) -> Verdict | None:
 
 
 def _leaves_room(prober: Prober, conditions: list[Compare]) -> bool:
-    """A condition that pins a real variable to the edge of its range repairs nothing."""
+    """A condition that pins a variable to the edge of its range repairs nothing."""
     strict = [replace(condition, relations=(condition.relations[0][0],)) for condition in conditions]
     return prober.check(prober.assuming(*strict), quick=True).kind != "untested"
 
@@ -57,7 +59,8 @@ def _signs(prober: Prober) -> Iterator[Insight]:
     names = [n for n, kind in variables.items() if kind.kind in ("real", "int", "vector", "random") and n not in sizes]
     groups = [[name] for name in names] + [list(pair) for pair in itertools.combinations(names[:5], 2)] + [names]
     repaired: set[str] = set()
-    for group in (group for group in groups if group):
+    affordable = prober.allowance(_EFFORT_EACH)
+    for group in (group for group in groups if group and affordable()):
         for relation in (">=", ">", "!=") if not repaired & set(group) else ():
             conditions = [compare(Name(name), relation, number(0)) for name in group]
             verdict = _checked(prober, prober.assuming(*conditions))
@@ -71,7 +74,8 @@ def _constants(prober: Prober) -> Iterator[Insight]:
     statement, goal = prober.statement, prober.statement.goal
     # A 1 is more often part of the formula than a constant, so those come last.
     numbers = sorted((n for expr in (goal, *statement.assumptions) for n in literals(expr)), key=lambda n: n.value == 1)
-    for literal in numbers[:_MOST_TRIED]:
+    affordable = prober.allowance(_EFFORT_EACH)
+    for literal in (literal for literal in numbers[:_MOST_TRIED] if affordable()):
         variant = functools.partial(with_literal, statement, literal)
         found = prober.bracket(variant, outwards(literal.value)[:5], max(_DIGITS, len(decimal(literal.value)) - 2))
         if found:
@@ -102,10 +106,11 @@ def _times(factor: Fraction, expr: Expr) -> Expr:
 def _ranges(prober: Prober, verdict: Verdict) -> Iterator[Insight]:
     variables = prober.statement.variables
     names = [name for name, kind in variables.items() if kind.kind in ("real", "int") and not kind.span]
-    for name, relation in itertools.product(names[: 2 * _MOST_TRIED], ("<=", ">=")):
+    affordable = prober.allowance(_EFFORT_EACH)
+    for name, relation in (pair for pair in itertools.product(names, ("<=", ">=")) if affordable()):
         at, whole = approximate((verdict.witness or {}).get(name, "1")), variables[name].kind == "int"
-        # Search cannot tell that nothing fails beyond some size, since that is where it stops looking.
-        if not abs(at) < 1e300 or (relation == ">=" and name in prober.claim.structure):
+        # Small sizes are covered by the least size that fails, and search cannot speak for the large ones.
+        if not abs(at) < 1e300 or name in prober.claim.structure:
             continue
 
         def limited(bound: Fraction, name: str = name, relation: str = relation) -> Statement:
@@ -116,7 +121,7 @@ def _ranges(prober: Prober, verdict: Verdict) -> Iterator[Insight]:
         trials = dict.fromkeys([start, *(Fraction(round(x)) if whole else x for x in beyond)])
         if found := prober.bracket(limited, trials, _DIGITS, whole):
             condition = compare(Name(name), relation, number(found[2]))
-            if whole or _leaves_room(prober, [condition]):
+            if _leaves_room(prober, [condition]):
                 yield _repair("range", f"assume {show(condition)}", found[3])
 
 
