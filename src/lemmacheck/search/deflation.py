@@ -21,7 +21,8 @@ def deflated(landscape: Landscape, distance: Distance, floor: float) -> Objectiv
         batch = landscape.batch(latents, None, careful)
         landscape.log.spent += 0.05 + 2e-5 * latents.size
         with np.errstate(all="ignore"):
-            squeezed = 0.5 + np.log((np.maximum(batch.scores, 0) + floor) / distance(batch.points)) / 400
+            ratio = (np.maximum(batch.scores + floor, floor / 1000) / distance(batch.points)) ** 0.1
+            squeezed = ratio / (100 + ratio)
         usable = (batch.scores >= 0 if careful else True) & (batch.scores < TIE)
         return np.where(usable, np.fmin(squeezed, TIE), batch.scores)
 
@@ -35,7 +36,7 @@ def guess_distance(layout: Layout, tight: np.ndarray | None, rng: np.random.Gene
     vectors = [v.name for v in layout.variables if v.node.size > 1]
 
     def commutators(flat: np.ndarray) -> np.ndarray:
-        matrices = [_unit(_traceless(layout.split(flat)[name])) for name in squares[:5]]
+        matrices = [_unit(layout.split(flat)[name]) for name in squares[:5]]
         products = [np.einsum("ikb,kjb->ijb", a, b) for a, b in itertools.combinations(matrices, 2)]
         return np.prod([_length(p - p.transpose(1, 0, 2)) for p in products], 0) ** (2 / len(products))
 
@@ -66,10 +67,6 @@ def _length(x: np.ndarray) -> np.ndarray:
 
 def _unit(x: np.ndarray) -> np.ndarray:
     return x / _length(x)
-
-
-def _traceless(a: np.ndarray) -> np.ndarray:
-    return a - np.eye(len(a))[..., None] * np.trace(a) / len(a)
 
 
 def _apart(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from lemmacheck.claims import TextClaim
 from lemmacheck.findings import Findings
 from lemmacheck.lowering import lower
 from lemmacheck.search import optimisers, search
-from lemmacheck.search.explore import Explorer
+from lemmacheck.search.explorer import Explorer
 from lemmacheck.search.shrinking import structural_integers
 from lemmacheck.search.snapping import FULL
 

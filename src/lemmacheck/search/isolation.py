@@ -4,6 +4,7 @@ The answers only steer the search, since every point is checked against the assu
 """
 
 import itertools
+import math
 from collections.abc import Callable, Container
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
@@ -15,7 +16,7 @@ from lemmacheck.language.graph import ONE, ZERO, Node, apply, relation
 from lemmacheck.search.atoms import Dependence, at, folded
 
 ABOVE, EQUAL, BELOW = 1, 0, -1
-_MOST_DEGREE, _MOST_STEPS = 4, 400
+_MOST_DEGREE, _MOST_TERMS, _MOST_STEPS = 16, 5, 400
 _INVERSES: dict[str, Callable[[Node], Node]] = {
     "exp": lambda y: apply("log", y),
     "log": lambda y: apply("exp", y),
@@ -181,7 +182,7 @@ class Isolation:
         return self.peel(inner, side, size) + self.peel(inner, -side, -size)
 
     def by_formula(self, node: Node, side: int) -> list[Limit]:
-        """The node against zero, where it is a quotient whose numerator has degree 1 or 2."""
+        """The node against zero, where it is a quotient whose numerator is of low degree in a power of the entry."""
         top, bottom = self.quotient(node)
         if side:
             signs = {self.sign(c) for c in bottom if c is not ZERO}
@@ -189,11 +190,18 @@ class Isolation:
             side *= (signs.pop() if known else 0) or self.case()
         while len(top) > 2 and top[0] is ZERO and self.cell in self.positive:
             top = top[1:]
+        step = math.gcd(*[power for power, c in enumerate(top) if c is not ZERO]) or 1
+        unknown, top = self.cell**step if step > 1 else self.cell, top[::step]
         if len(top) == 2:
-            return self.peel_factor(self.cell, side, -top[0] / top[1], top[1])
+            return self.peel_factor(unknown, side, -top[0] / top[1], top[1])
+        if len(top) == 4 and not side:
+            return self.peel(unknown, side, _cardano(top))
         if len(top) != 3:
             raise _Unsolved
-        c, b, a = top
+        return [limit for end in self.quadratic(top, side) for limit in self.peel(unknown, end.side, end.node)]
+
+    def quadratic(self, coefficients: Polynomial, side: int) -> list[Limit]:
+        c, b, a = coefficients
         discriminant = b * b - 4 * a * c
         middle, spread = -b / (2 * a), apply("sqrt", discriminant) / apply("abs", 2 * a)
         if side * self.sign(a) == ABOVE:
@@ -233,6 +241,14 @@ class Isolation:
         return (_plus(p, r), q) if q == s else (_plus(_times(p, s), _times(r, q)), _times(q, s))
 
 
+def _cardano(coefficients: Polynomial) -> Node:
+    """The real root of a cubic, where it has only one."""
+    d, c, b = (coefficient / coefficients[3] for coefficient in coefficients[:3])
+    p, q = c / 3 - b * b / 9, b * c / 6 - b**3 / 27 - d / 2
+    cube_root = (apply("abs", q) + apply("sqrt", q * q + p**3)) ** Fraction(1, 3)
+    return apply("where", relation(q, "<", 0), p / cube_root - cube_root, cube_root - p / cube_root) - b / 3
+
+
 def _plus(p: Polynomial, q: Polynomial) -> Polynomial:
     total = [b if a is ZERO else a if b is ZERO else a + b for a, b in itertools.zip_longest(p, q, fillvalue=ZERO)]
     while len(total) > 1 and total[-1] is ZERO:
@@ -241,10 +257,10 @@ def _plus(p: Polynomial, q: Polynomial) -> Polynomial:
 
 
 def _times(p: Polynomial, q: Polynomial) -> Polynomial:
-    if len(p) + len(q) - 2 > _MOST_DEGREE:
-        raise _Unsolved
     total = [ZERO]
     for shift, a in enumerate(p):
         row = [ZERO if ZERO in (a, b) else b if a is ONE else a if b is ONE else a * b for b in q]
         total = _plus(total, [ZERO] * shift + row)
+    if len(total) > _MOST_DEGREE + 1 or sum(c is not ZERO for c in total) > _MOST_TERMS:
+        raise _Unsolved
     return total

@@ -77,7 +77,7 @@ def _matrices(step: Shaping, u: np.ndarray, low: np.ndarray | None, high: np.nda
         return (u + _transposed(u)) / 2
     if low is not None and high is not None:
         values, vectors = np.linalg.eigh((u + _transposed(u)) / 2)
-        values = low[:, None] + (high - low)[:, None] * np.clip((values + 1) / 2, 0, 1)
+        values = low[:, None] + (high - low)[:, None] * (1 + np.sin(values)) / 2
         return (vectors * values[:, None, :]) @ _transposed(vectors)
     square = u @ np.ascontiguousarray(_transposed(u))
     if step.variable.kind == "pd":
@@ -98,6 +98,7 @@ def _latents_of(step: Shaping, x: np.ndarray, low: np.ndarray | None, high: np.n
     a = _batch_first(x)
     excess = (a + _transposed(a)) / 2 - end.reshape(-1, *[1] * (a.ndim - 1)) * np.eye(a.shape[-1])
     if low is not None and high is not None:
-        return np.nan_to_num(np.moveaxis(2 * excess / (high - low)[:, None, None] - np.eye(a.shape[-1]), 0, -1))
+        values, vectors = np.linalg.eigh(np.nan_to_num(2 * excess / (high - low)[:, None, None], posinf=0, neginf=0))
+        return np.moveaxis((vectors * np.arcsin(np.clip(values - 1, -1, 1))[:, None, :]) @ _transposed(vectors), 0, -1)
     values, vectors = np.linalg.eigh(np.nan_to_num(-excess if low is None else excess, posinf=0, neginf=0))
     return np.moveaxis(vectors * np.sqrt(np.maximum(values, 0))[..., None, :], 0, -1)

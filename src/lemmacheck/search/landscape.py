@@ -50,7 +50,7 @@ class Gauge:
     def __init__(self, instance: Instance, goal: Node) -> None:
         self.instance, self.goal = instance, goal
         self.assumed = graph.every(*instance.assumptions)
-        self.program = Program([self.assumed, goal])
+        self.program, self.bare = Program([self.assumed, goal]), Program([goal])
         self.logic = Logic(goal)
 
     @cached_property
@@ -60,11 +60,13 @@ class Gauge:
     @cached_property
     def rounding(self) -> Rounding:
         integers = {variable.name for variable in self.instance.variables if variable.is_integer}
-        return Rounding(Program([self.goal]), integers, self.logic.comparisons)
+        return Rounding(self.bare, integers, self.logic.comparisons)
 
     def scores(self, points: dict[str, np.ndarray], size: int, view: View, log: Log, careful: bool) -> np.ndarray:
-        values = self.program.run(points)
-        log.spent += 0.05 + self.program.overhead + self.program.per_point * size + 0.008 * len(self.logic.parts)
+        """Unless `careful`, the assumptions and the rounding error are ignored."""
+        program = self.program if careful else self.bare
+        values = program.run(points)
+        log.spent += 0.03 + program.overhead + program.per_point * size + 0.008 * len(self.logic.parts)
         gaps = {node: relative_gap(node, values, view) for node in self.logic.comparisons}
 
         def leaf(node: Node, wanted: bool) -> np.ndarray:
@@ -73,13 +75,12 @@ class Gauge:
         scores = np.fmin(self.logic.margin(leaf), np.full(size, NO_VALUE))
         if self.goal.partial:
             scores[np.isnan(np.broadcast_to(values[self.goal], size))] = NO_VALUE
-        if not (values[self.assumed] == 1).all():
+        if careful and not (values[self.assumed] == 1).all():
             log.spent += (0.012 + 1e-5 * size) * len(self.assumptions.parts)
             shortfall = np.broadcast_to(self._shortfall(values), size)
             scores = np.where(shortfall <= 0, scores, OUTSIDE + np.fmin(shortfall, 2))
         if careful and (delicate := np.flatnonzero(scores < _DELICATE)).size:
-            program = self.rounding.program
-            log.spent += 0.1 + 2.5 * program.overhead + self.rounding.cost * program.per_point * delicate.size
+            log.spent += 0.08 + 2.5 * self.bare.overhead + 4 * self.bare.per_point * delicate.size
             scores[delicate] = self._beyond_rounding(values, gaps, delicate)
         return scores
 

@@ -14,8 +14,8 @@ from lemmacheck.search.atoms import COMPARISONS
 Values: TypeAlias = Mapping[Node, np.ndarray]
 # The margin of a comparison or, if the flag is false, of its negation.
 Leaf: TypeAlias = Callable[[Node, bool], np.ndarray]
-# What the gap between two sides is measured against: their sizes, the sizes of their terms, or 1.
-View: TypeAlias = Literal["sides", "terms", "absolute"]
+# What the gap between two sides is measured against: their sizes, the right one, the sizes of their terms, or 1.
+View: TypeAlias = Literal["sides", "right", "terms", "absolute"]
 
 _COPIES = 3
 # Each operation is shaken by about 250 rounding errors, and the spread that results is scaled back to about 30.
@@ -80,8 +80,8 @@ def relative_gap(node: Node, values: Values, view: View) -> np.ndarray:
     left, right = (values[arg] for arg in node.args)
     if view == "absolute":
         return np.arcsinh(right - left) / 1000
-    if view == "sides" and graph.ZERO not in node.args:
-        return (right - left) / (np.abs(left) + np.abs(right) + _UNDERFLOW)
+    if view != "terms" and graph.ZERO not in node.args:
+        return (right - left) / (np.abs(left if view == "sides" else right - left) + np.abs(right) + _UNDERFLOW)
     sizes: dict[Node, np.ndarray] = {}
     return (right - left) / (sum(_size_of_terms(arg, values, sizes, 3) for arg in node.args) + _UNDERFLOW)
 
@@ -99,6 +99,8 @@ def _size_of_terms(node: Node, values: Values, known: dict[Node, np.ndarray], de
             size = inner() + inner(1)
         case "mul":
             size = inner(0, 1) * inner(1, 1)
+        case "pow" if (node.args[1].value or 0) > 0:
+            size = inner(0, 1) ** values[node.args[1]]
         case "div":
             size = inner(0, 1) / np.abs(values[node.args[1]])
         case "neg" | "abs" | "whole":
@@ -134,7 +136,6 @@ class Rounding:
             if is_whole or node.condition:
                 whole.add(node)
         self.shaken = {node for node in program.nodes if node not in whole and node.op not in _EXACT}
-        self.cost = _COPIES * 1.5
 
     def noise(self, values: Values, columns: np.ndarray) -> dict[Node, np.ndarray]:
         """For these columns of a batch that has been run."""

@@ -19,18 +19,22 @@ class Objective(Protocol):
     def __call__(self, latents: np.ndarray, careful: bool = True) -> np.ndarray: ...
 
 
-def descend(objective: Objective, starts: np.ndarray, turns: int) -> Run:
-    """BFGS from each start at once. One batch gives all the gradients, and one more all the line searches."""
+def descend(objective: Objective, starts: np.ndarray, turns: int, coarse: bool = False) -> Run:
+    """BFGS from each start at once. One batch gives all the gradients, and one more all the line searches.
+
+    Where rounding is large beside the margin, only `coarse` differences show the slope. A stall turns them on.
+    """
     x, (size, count) = starts.T.copy(), starts.shape
     scores = objective(starts)
     inverse = np.tile(np.eye(size), (count, 1, 1))
     fresh, stalls = np.ones(count, bool), np.zeros(count, int)
+    is_coarse = np.full(count, coarse)
     last_move, last_gradient = np.zeros_like(x), np.zeros_like(x)
     for _ in range(turns):
         live = np.flatnonzero(stalls < 2)
         if not live.size or scores.min() < 0:
             break
-        gradient = _gradients(objective, x[live], scores[live])
+        gradient = _gradients(objective, x[live], scores[live], is_coarse[live])
         yield
         with np.errstate(all="ignore"):
             inverse[live], updated = _updated(
@@ -47,17 +51,20 @@ def descend(objective: Objective, starts: np.ndarray, turns: int) -> Run:
         last_move[live], last_gradient[live] = (best - x[live]) * (gain > 0)[:, None], gradient
         x[live] += last_move[live]
         scores[live] -= np.maximum(gain, 0)
-        stalled = gain <= 1e-5 * scores[live]
+        stalled = gain <= 1e-6 * scores[live]
         stalls[live] = np.where(stalled, stalls[live] + 1, 0)
-        inverse[live[gain <= 0]], fresh[live[gain <= 0]] = np.eye(size), True
+        stuck = live[gain <= 0]
+        inverse[stuck], fresh[stuck], is_coarse[stuck] = np.eye(size), True, ~is_coarse[stuck]
+        is_coarse[stuck] |= coarse
     return x.T, scores
 
 
-def _gradients(objective: Objective, x: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def _gradients(objective: Objective, x: np.ndarray, scores: np.ndarray, is_coarse: np.ndarray) -> np.ndarray:
     """By differences: central in few dimensions, and one-sided where a step crosses a cliff or there are many."""
     count, size = x.shape
-    is_central = size <= 16
-    steps = (1e-5 if is_central else 1e-7) * np.clip(np.abs(x), 0.01 * np.abs(x).mean(1, keepdims=True) + 1e-30, 1)
+    is_central = size <= 16 or is_coarse.any()
+    steps = np.where(is_coarse, 3e-3, 1e-5 if is_central else 1e-7)[:, None]
+    steps = steps * np.clip(np.abs(x), 0.01 * np.abs(x).mean(1, keepdims=True) + 1e-30, 1)
     offsets = np.concatenate([np.eye(size), -np.eye(size)], 1) if is_central else np.eye(size)
     trials = x.T[:, :, None] + steps.T[:, :, None] * offsets[:, None, :]
     rises = objective(trials.reshape(size, -1), False).reshape(count, -1, size) - scores[:, None, None]

@@ -4,6 +4,7 @@ There is one latent for each entry of each variable. It is logarithmic in the di
 scales and both ends are equally near.
 """
 
+import functools
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -84,7 +85,8 @@ class Placer:
                 base = values[step.base] if step.base else None
                 flat[rows] = kinds.shaped(step, latents[rows], wished, base, low, high)
             elif roots:
-                flat[rows] = _root(roots, latents[rows], wished, low, high)
+                root = _root(roots, latents[rows], wished, low, high)
+                flat[rows] = np.rint(root) if step.variable.is_integer else root
             else:
                 flat[rows] = _within(step.variable.is_integer, latents[rows], wished, low, high)
         return flat
@@ -111,11 +113,15 @@ def _clipped(x: np.ndarray, low: np.ndarray | None, high: np.ndarray | None) -> 
     return x if low is None else np.fmax(x, low)
 
 
+def _first_known(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(a), b, a)
+
+
 def _root(
     roots: list[np.ndarray], u: np.ndarray, wished: np.ndarray | None, low: np.ndarray | None, high: np.ndarray | None
 ) -> np.ndarray:
     """The latent's sign picks a root, unless that one is out of bounds. With no root, the entry is free."""
-    first, last = roots[0], roots[-1]
+    first, last = functools.reduce(_first_known, roots), functools.reduce(_first_known, roots[::-1])
     if wished is not None:
         np.copyto(u, np.where(abs(wished - first) <= abs(wished - last), 1.0, -1.0), where=~np.isnan(wished))
     chosen = first

@@ -8,17 +8,18 @@ import numpy as np
 from flint import ctx
 
 from lemmacheck.backends import exact
-from lemmacheck.backends.exact import Arithmetic
+from lemmacheck.backends.exact import PRECISIONS, Arithmetic
 from lemmacheck.certify import judge
 from lemmacheck.language import graph
 from lemmacheck.language.entries import boxed
 from lemmacheck.language.graph import Node
+from lemmacheck.search.explorer import Explorer
 from lemmacheck.search.isolation import ABOVE, BELOW
 from lemmacheck.search.landscape import NO_VALUE, OUTSIDE, TIE, Gauge, Log
 from lemmacheck.search.margins import oriented
 from lemmacheck.search.numbers import Unwritable, from_float, power_of_ten
 from lemmacheck.search.settling import Inside, Settler
-from lemmacheck.search.snapping import Judge
+from lemmacheck.search.snapping import Judge, rounded_point
 
 _STAY, _NUDGE, _FROM_BELOW, _FROM_ABOVE = range(4)
 _DRAWS, _LONGEST_CLIMB, _PATIENCE = 14, 150, 10
@@ -34,7 +35,22 @@ class Probe(NamedTuple):
     exponents: np.ndarray
 
 
-class PreciseSearch:
+def in_balls(explorer: Explorer) -> Iterator[None]:
+    rng, search = explorer.rng, _Climber(explorer.judge, explorer.gauge, explorer.log, explorer.rng)
+    while True:
+        if explorer.ends_of_descents and rng.random() < 0.6:
+            point = explorer.ends_of_descents[rng.integers(len(explorer.ends_of_descents))]
+        else:
+            batch = explorer.sampled(explorer.home, "special", 0.05)
+            point = batch.points[:, np.argmin(np.maximum(batch.scores, TIE))]
+        yield
+        for wishes in search.around(rounded_point(np.nan_to_num(point), rng.choice([1, 1, 2, 6]))):
+            if wishes is not None and explorer.can_certify(0.3):
+                explorer.record(explorer.judge.exactly(wishes, most_bits=PRECISIONS[-1]), "ball search")
+            yield
+
+
+class _Climber:
     def __init__(self, certifier: Judge, gauge: Gauge, log: Log, rng: np.random.Generator) -> None:
         self.certifier, self.gauge, self.log, self.rng = certifier, gauge, log, rng
 

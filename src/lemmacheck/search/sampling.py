@@ -64,6 +64,16 @@ class Sampler:
             earlier[variable.shape] = x
         return u
 
+    def graded(self, size: int) -> np.ndarray:
+        """All matrices are sparse at once, and their columns fall off in size."""
+        u = self.moderate(size)
+        kept, decay = self.rng.uniform(0.3, 0.6, size), self.rng.uniform(0, 6, size)
+        for x in self.layout.split(u).values():
+            if x.ndim > 2:
+                x *= self.rng.random(x.shape) < kept
+                x *= np.exp(-np.minimum(np.arange(x.shape[-2])[:, None] * decay, 60))
+        return u
+
     def _pattern(self, variable: Variable, x: np.ndarray) -> None:
         rng, size = self.rng, x.shape[-1]
         is_linear = self.ends[self.layout.rows[variable.name].start, 0] <= 0

@@ -20,7 +20,8 @@ from lemmacheck.findings import Findings
 from lemmacheck.language.entries import boxed
 from lemmacheck.language.instance import Instance
 from lemmacheck.lowering import NeedsValue, lower, shape_names
-from lemmacheck.search.explore import Explorer
+from lemmacheck.search.explore import turns_of
+from lemmacheck.search.explorer import Explorer
 from lemmacheck.search.landscape import NO_VALUE, TIE, Gauge, Landscape, Log
 from lemmacheck.search.numbers import convergents, decade, from_float, from_text, rounded, to_float, to_text
 from lemmacheck.search.placing import Placer, Points
@@ -81,7 +82,7 @@ def _attempt(
     if instance.is_empty:
         return None
     findings, spent = Findings(example=known), 0.0
-    for turn, cost in enumerate(Explorer(claim, instance, findings, rng).turns(_cut_down(known, instance))):
+    for turn, cost in enumerate(turns_of(Explorer(claim, instance, findings, rng), _cut_down(known, instance))):
         if found := findings.refutation or (known.outcome == "undefined" and findings.undefined):
             return (instance, found) if found.outcome == known.outcome else None
         budget.spend(cost)
@@ -111,7 +112,7 @@ def simplify_values(claim: Claim, instance: Instance, certificate: Certificate, 
     """The simplest witness found on this instance that has the same outcome. It never raises OutOfBudget."""
     if not instance.variables:
         return certificate
-    with ctx.workprec(WORKING_BITS), budget.share(_STEPS_FOR_VALUES) as part:
+    with ctx.workprec(WORKING_BITS), np.errstate(all="ignore"), budget.share(_STEPS_FOR_VALUES) as part:
         simplifier = _Simplifier(claim, instance, certificate, part)
         with contextlib.suppress(OutOfBudget):
             simplifier.run()

@@ -12,11 +12,13 @@ from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.findings import Findings
 from lemmacheck.language.tree import Number, walk
 from lemmacheck.lowering import NeedsValue, lower, shape_names
-from lemmacheck.search.explore import Explorer
+from lemmacheck.search.explore import turns_of
+from lemmacheck.search.explorer import Explorer
+from lemmacheck.search.local import MOST_FOR_DESCENT, refining
 from lemmacheck.search.rota import Rota
 
 _LADDER = (1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, 100, 160, 256, 400, 640, 1024, 2000)
-_FIRST_LOOK, _MOST_ENTRIES, _MOST_KEPT = 2.0, 4200, 150
+_FIRST_LOOK, _MOST_FOR_A_POINT, _MOST_ENTRIES, _MOST_KEPT = 2.0, 0.4, 4200, 150
 # A margin below this is taken for an equality case, which says nothing of where to look.
 _TIGHT = 1e-7
 
@@ -24,7 +26,7 @@ _TIGHT = 1e-7
 def search_all_sizes(claim: TextClaim, findings: Findings, rng: np.random.Generator) -> Iterator[float]:
     if claim.structure:
         return Survey(claim, findings, rng).turns()
-    return Explorer(claim, lower(claim.statement, {}), findings, rng).turns()
+    return turns_of(Explorer(claim, lower(claim.statement, {}), findings, rng))
 
 
 class Survey:
@@ -33,79 +35,90 @@ class Survey:
         self.names, self.shapes = list(claim.structure), shape_names(claim.statement)
         self.rota, self.spent = Rota(), 0.0
         self.tried: set[tuple[int, ...]] = set()
-        self.explorers: list[Explorer] = []
+        self.weights: dict[Explorer, float] = {}
         # Values that proved too large. So is anything that is as large in every name.
         self.too_large: list[Mapping[str, int]] = []
-        self.favourite: Explorer | None = None
 
     def turns(self) -> Iterator[float]:
-        self.rota.add(
-            self.opening(), lambda: 0.5 * sum(map(self.weight, self.explorers)) / (1 + self.spent / 700) + 0.3
-        )
+        self.rota.add(self.opening(), lambda: 0.1 + 0.6 * self.total_weight() / (1 + self.spent / 250))
+        self.rota.add(self.climbing(), lambda: self.total_weight() * (0.6 if self.favourite() else 0.01), 8)
         for cost in self.rota.turns():
             self.spent += cost
             yield cost
 
-    def weight(self, explorer: Explorer) -> float:
-        sizes = [abs(size) for size in explorer.instance.fixed.values()]
-        weight = math.prod(0.3 if size <= 1 else min(1, (5 / size) ** 1.5) for size in sizes)
-        rank = self.explorers.index(explorer)
-        return weight / (1 + rank / 12) ** 2 + (0.7 if explorer is self.favourite else 0.002)
+    def total_weight(self) -> float:
+        return 0.1 + sum(self.weights.values())
+
+    def favourite(self) -> Explorer | None:
+        """The instance with the least margin, unless the claim has equality cases, which say nothing of where to go."""
+        margins = {explorer: explorer.best[0] for explorer in self.weights if explorer.best}
+        loose = [explorer for explorer, margin in margins.items() if _TIGHT < margin <= 1]
+        tight = sum(margin <= _TIGHT for margin in margins.values())
+        return min(loose, key=margins.__getitem__) if loose and tight <= 2 else None
 
     def opening(self) -> Iterator[float]:
-        """Takes a first look at ever more instances, and adds them to the rota."""
-        streams = [self.ladder(), self.shells(), self.ladder_points(), self.neighbours()]
-        idle = 0.0
-        for turn in itertools.count():
-            values = next(streams[turn % len(streams)], None)
-            key = tuple(values.get(name, 1) for name in self.names) if values else None
-            if key is None or key in self.tried or any(self.exceeds(values or {}, large) for large in self.too_large):
-                if (idle := idle + 0.03) > 1:
-                    yield idle
-                    idle = 0
-                continue
-            self.tried.add(key)
-            yield from self.first_look(dict(zip(self.names, key, strict=True)))
+        """Takes a first look at ever more instances."""
+        for stream in itertools.cycle([self.ladder(), self.shells(), self.scattered()]):
+            yield from self.first_look(next(stream, {}), refine=False)
 
-    def exceeds(self, values: Mapping[str, int], other: Mapping[str, int]) -> bool:
-        return all(abs(values.get(name, 1)) >= abs(size) for name, size in other.items())
+    def climbing(self) -> Iterator[float]:
+        """Carries the best point over to sizes near the favourite's, mostly larger, and descends from there."""
+        while True:
+            values = dict(favourite.instance.fixed) if (favourite := self.favourite()) else {}
+            factor = self.rng.choice([0.7, 1, 1.3, 1.5, 1.7, 2, 2])
+            for name in (name for name in list(values) if self.rng.random() < 0.8):
+                values[name] = round(values[name] * factor + self.rng.integers(-1, 2))
+            yield from self.first_look(values, refine=True)
 
-    def first_look(self, fixed: dict[str, int]) -> Iterator[float]:
-        most_steps = min(limits.LOWERING_STEPS, int(30_000 + 20 * self.spent))
-        try:
-            instance = lower(self.claim.statement, fixed, most_steps=most_steps)
-        except NeedsValue as needed:
-            self.names.append(needed.name)
-            yield 0.1
+    def first_look(self, values: Mapping[str, int], refine: bool) -> Iterator[float]:
+        fixed = {name: values.get(name, 1) for name in self.names}
+        is_too_large = any(all(fixed[name] >= size for name, size in large.items()) for large in self.too_large)
+        if tuple(fixed.values()) in self.tried or is_too_large:
+            yield 0.02
             return
-        except ClaimError as error:
-            # Shapes that do not match at these sizes only rule these sizes out.
-            if is_too_large := isinstance(error, TooLarge):
-                self.too_large += [fixed] if max(map(abs, fixed.values())) > 6 and min(fixed.values()) > 0 else []
-            yield 20 if is_too_large else 0.2
-            return
-        yield 0.05 + instance.effort
-        if instance.is_empty:
-            return
-        entries = sum(v.node.size * (v.shape[-1] if v.kind == "metric" else 1) for v in instance.variables)
-        if entries > _MOST_ENTRIES and self.explorers:
-            self.too_large.append(fixed)
-            return
-        explorer = Explorer(self.claim, instance, self.findings, self.rng)
-        if explorer.home.per_point > 0.6 and self.explorers:
-            self.too_large.append(fixed)
+        self.tried.add(tuple(fixed.values()))
+        explorer, effort = self.opened(fixed)
+        yield effort
+        if not explorer:
             return
         explorer.inherited = self.inheritance(explorer)
-        turns, spent = explorer.turns(), 0.0
+        turns, spent = turns_of(explorer), 0.0
         for count, cost in enumerate(turns):
             yield cost
             if (spent := spent + cost) > _FIRST_LOOK and count >= 1 + bool(explorer.inherited):
                 break
-        if explorer.layout.size and len(self.explorers) < _MOST_KEPT:
-            self.explorers.append(explorer)
-            self.rota.add(turns, lambda: self.weight(explorer))
-        loose = [e for e in (*self.explorers, explorer) if e.log.tightest and e.log.tightest.score > _TIGHT]
-        self.favourite = min(loose, key=lambda e: e.log.tightest.score if e.log.tightest else 1, default=None)
+        if explorer.layout.size:
+            if refine and explorer.layout.size <= MOST_FOR_DESCENT:
+                yield from explorer.costed(refining(explorer), "descent")
+            weight = math.prod(0.15 if size <= 1 else min(1, (5 / size) ** 1.5) for size in fixed.values())
+            if len(self.weights) < _MOST_KEPT:
+                self.weights[explorer] = weight / (1 + len(self.weights) / 20) ** 2 + 0.002
+                self.rota.add(turns, lambda: self.weights[explorer] + 0.5 * (explorer is self.favourite()))
+
+    def opened(self, fixed: dict[str, int]) -> tuple[Explorer | None, float]:
+        """The explorer of these values, unless they are inadmissible or too large, and the steps taken."""
+        most_steps = min(limits.LOWERING_STEPS, int(30_000 + 20 * self.spent)) if self.weights else None
+        try:
+            instance = lower(self.claim.statement, fixed, most_steps=most_steps or limits.LOWERING_STEPS)
+        except NeedsValue as needed:
+            self.names.append(needed.name)
+            return None, 0.1
+        except TooLarge:
+            self.too_large += [fixed] if max(fixed.values()) > 6 and min(fixed.values()) > 0 else []
+            return None, 30
+        except ClaimError:
+            # Shapes that do not match at these sizes only rule these sizes out.
+            return None, 0.2
+        effort = 0.05 + instance.effort
+        if instance.is_empty:
+            return None, effort
+        entries = sum(v.node.size * (v.shape[-1] if v.kind == "metric" else 1) for v in instance.variables)
+        if entries <= _MOST_ENTRIES or not self.weights:
+            explorer = Explorer(self.claim, instance, self.findings, self.rng)
+            if explorer.home.per_point < _MOST_FOR_A_POINT or not self.weights:
+                return explorer, effort
+        self.too_large.append(fixed)
+        return None, effort
 
     def inheritance(self, heir: Explorer) -> list[np.ndarray]:
         """The best latents of the nearest sizes, stretched, repeated or padded to the heir's shapes."""
@@ -115,7 +128,7 @@ class Survey:
             return sum(abs(math.asinh(a) - math.asinh(b)) for a, b in sizes)
 
         found = []
-        for donor in sorted((e for e in self.explorers if e.best), key=remoteness)[:2]:
+        for donor in sorted((e for e in self.weights if e.best), key=remoteness)[:2]:
             assert donor.best
             parts = donor.layout.split(donor.best[1])
             if all(v.name in parts and parts[v.name].ndim == len(v.shape) for v in heir.layout.variables):
@@ -129,7 +142,7 @@ class Survey:
             yield dict.fromkeys(self.names, size)
 
     def shells(self) -> Iterator[dict[str, int]]:
-        """Every combination, in order of the largest value. Integers that are no sizes go to zero and a little below."""
+        """Every combination, by its largest value. Integers that are no sizes go to zero and a little below."""
         for largest in itertools.count(1):
             lowest = [1 if name in self.shapes else -min(largest // 3, 3) for name in self.names]
             for position, name in enumerate(list(self.names)):
@@ -139,7 +152,7 @@ class Survey:
                     for values in itertools.product(*ranges):
                         yield {name: value} | dict(zip(self.names, values, strict=False))
 
-    def ladder_points(self) -> Iterator[dict[str, int]]:
+    def scattered(self) -> Iterator[dict[str, int]]:
         """The claim's own numbers, and sizes that are unlike each other."""
         statement = self.claim.statement
         numbers = [
@@ -149,18 +162,9 @@ class Survey:
         for turn in itertools.count(2):
             reach = min(_LADDER[-1], 2 * 1.25**turn if turn < 40 else math.inf)
             values = {name: round(reach ** self.rng.random()) for name in self.names}
-            if own and (turn % 2 or not self.explorers):
+            if own and (turn % 2 or not self.weights):
                 values[self.names[self.rng.integers(len(self.names))]] = own[turn // 2 % len(own)]
-            yield values if len(self.names) > 1 or turn % 2 or not self.explorers else {}
-
-    def neighbours(self) -> Iterator[dict[str, int]]:
-        """Near the sizes with the least margin."""
-        while True:
-            values = dict(self.favourite.instance.fixed) if self.favourite else {}
-            factor = self.rng.choice([0.7, 1, 1, 1.5, 2])
-            for name in (name for name in list(values) if self.rng.random() < 0.7):
-                values[name] = round(values[name] * factor + self.rng.integers(-1, 2))
-            yield values
+            yield values if len(self.names) > 1 or turn % 2 or not self.weights else {}
 
 
 def resize(x: np.ndarray, shape: tuple[int, ...], way: int) -> np.ndarray:

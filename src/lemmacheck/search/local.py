@@ -1,0 +1,100 @@
+"""Restarts the optimisers for ever, each time on another chart, view or branch of the goal."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from lemmacheck.search import optimisers
+from lemmacheck.search.branches import branch_of
+from lemmacheck.search.deflation import deflated, guess_distance
+from lemmacheck.search.explorer import Explorer
+from lemmacheck.search.landscape import OUTSIDE, Batch, Gauge, Landscape
+from lemmacheck.search.margins import View
+from lemmacheck.search.optimisers import Objective, Run
+
+# Starts one run, given the landscape, the objective made of it, and the number of earlier runs.
+Starter: TypeAlias = Callable[[Explorer, Landscape, Objective, int], Run]
+MOST_FOR_DESCENT = 300
+_VIEWS: tuple[View, ...] = ("sides", "absolute", "sides", "terms", "right")
+
+
+def descending(explorer: Explorer) -> Iterator[None]:
+    return _restarts(explorer, _descent)
+
+
+def adapting(explorer: Explorer) -> Iterator[None]:
+    return _restarts(explorer, _adaptation)
+
+
+def evolving(explorer: Explorer) -> Iterator[None]:
+    return _restarts(explorer, _evolution)
+
+
+def refining(explorer: Explorer) -> Iterator[None]:
+    """One descent, from the best of what the explorer has inherited."""
+    return _restarts(explorer, _descent, 1)
+
+
+def _descent(explorer: Explorer, landscape: Landscape, objective: Objective, turn: int) -> Run:
+    size = explorer.layout.size
+    count = max(1, min(16, landscape.affordable(0.4, 1, 4096) // (2 * size + 9), 20_000 // size**2))
+    starts, charged = explorer.starts(landscape, count, turn), _charged(explorer, objective, 3e-6 * count * size**2)
+    return optimisers.descend(charged, starts, 30 + 5 * size, coarse=objective is not landscape and size > 16)
+
+
+def _adaptation(explorer: Explorer, landscape: Landscape, objective: Objective, turn: int) -> Run:
+    start, brood = explorer.starts(landscape, 1, turn + 2)[:, 0], landscape.affordable(0.1, 18, 72)
+    charged = _charged(explorer, objective, 4e-5 * len(start) ** 2)
+    return optimisers.adapt(charged, start, explorer.rng.choice([0.1, 0.5, 1]), brood, explorer.rng)
+
+
+def _evolution(explorer: Explorer, landscape: Landscape, objective: Objective, turn: int) -> Run:
+    brood = min(landscape.affordable(0.3, 24, 384), max(24, 8000 // explorer.layout.size))
+    starts = explorer.starts(landscape, max(2, brood // 24), turn + 2 * (not explorer.inherited))
+    charged = _charged(explorer, objective, 0.1 + 7e-5 * brood * len(starts))
+    return optimisers.evolve(charged, starts, landscape.placer.ends[:, None], brood, explorer.rng)
+
+
+def _charged(explorer: Explorer, objective: Objective, steps: float) -> Objective:
+    """The objective, with the optimiser's own work counted at each call."""
+
+    def counted(latents: np.ndarray, careful: bool = True) -> np.ndarray:
+        explorer.log.spent += 0.06 + steps
+        return objective(latents, careful)
+
+    return counted
+
+
+def _restarts(explorer: Explorer, starter: Starter, most: int | None = None) -> Iterator[None]:
+    rng, log = explorer.rng, explorer.log
+    gauge_of = functools.lru_cache(16)(functools.partial(Gauge, explorer.instance))
+    for turn in itertools.islice(itertools.count(), most):
+        placer = explorer.some_placer() if turn else explorer.home.placer
+        whole = landscape = Landscape(explorer.gauge, placer, log, _VIEWS[turn % len(_VIEWS)])
+        # An equality case among other sizes or runs shows that a plain descent is likely to end in one.
+        is_tight = explorer.findings.tightest is not None and explorer.findings.tightest < 1e-6
+        wants_branch = (turn or (is_tight and not most)) and rng.random() < (0.7 if is_tight else 0.3)
+        if wants_branch and (branch := branch_of(explorer.instance.goal, rng)) is not explorer.instance.goal:
+            landscape = Landscape(gauge_of(branch), placer, log, "right" if whole.view == "sides" else whole.view)
+        objective: Objective = landscape
+        if is_tight and log.tightest and turn > 1 and landscape is whole and whole.view != "absolute":
+            distance = guess_distance(explorer.layout, log.tightest.point, rng) if rng.random() < 0.6 else None
+            objective = deflated(landscape, distance, 10 ** rng.uniform(-13, -8)) if distance else objective
+        latents, scores = yield from starter(explorer, landscape, objective, turn)
+        batch = whole.batch(latents[:, np.argsort(scores, kind="stable")])
+        explorer.keep_best(whole, batch)
+        snap(explorer, whole, batch)
+        yield
+
+
+def snap(explorer: Explorer, landscape: Landscape, batch: Batch) -> None:
+    """A strict claim may fail, and an unsolved equation hold, only at the simple point that a descent nears."""
+    inside = np.flatnonzero(batch.scores < OUTSIDE + 1e-4)
+    explorer.ends_of_descents = [*explorer.ends_of_descents[-12:], *batch.points.T[inside[:4]]]
+    for column, digits in itertools.product(inside[:2], (2, 4)):
+        is_close = not 1e-6 < batch.scores[column] <= 1
+        if is_close and not explorer.log.alarms and explorer.can_certify(0.12):
+            explorer.record(explorer.judge.near(batch.points[:, column], digits, landscape.placer.chart), "descent")
