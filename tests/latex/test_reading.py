@@ -49,7 +49,11 @@ a + b \lesssim \max\{a,b\}  ::  a + b <~ max(a, b)
 a \gtrsim 10^{-5} \times 1{,}000  ::  a >~ 10^(-5)*1000
 0 < \delta \leqslant 1/2  ::  0 < delta <= 1/2
 a, b > 0  ::  a > 0 and b > 0
-a \ge 0, \quad b \neq 1  ::  a >= 0 and b != 1
+a \ge 0 \quad\text{and}\quad b \neq 1  ::  a >= 0 and b != 1
+(1-\mu/L)^{T} \le \exp(-\mu T/L)  ::  (1 - mu/L)^T <= exp(-mu*T/L)
+\epsilon \geq 2e^{-d(S^{*})^2/8}  ::  epsilon >= 2*exp(-d*S_star^2/8)
+\eta L(1+\beta) \le \sigma^2(1+x)  ::  eta*L*(1 + beta) <= sigma^2*(1 + x)
+x^2_1 + x_2^2 \ge 2x_1x_2  ::  x_1^2 + x_2^2 >= 2*x_1*x_2
 x > 0 \text{ and } y > 0 \implies xy > 0  ::  implies(x > 0 and y > 0, x*y > 0)
 \eta \in (0, 1/L]  ::  0 < eta <= 1/L
 x \in [1, \infty)  ::  1 <= x
@@ -98,13 +102,14 @@ SEQUENCE_READINGS = r"""
 a_t \le b_t, \quad \forall t \in [T]  ::  all(a[t] <= b[t] for t in 1..T)
 \forall s, t \in [T]: a_s \le b_t  ::  all(a[s] <= b[t] for s in 1..T for t in 1..T)
 \sum_t g_t g_t^T \preceq V_T  ::  loewner(sum(outer(g[t], g[t]) for t in 1..T), V[T])
+\max_{t \in [T]} \sum_{s=1}^t a_s > 0  ::  max(sum(a[s] for s in 1..t) for t in 1..T) > 0
 2^T > (1 - a_1)^T  ::  2^T > (1 - a[1])^T
 """
 LAW_READINGS = r"""
 \Pr[X \ge t] \le \frac{\mathbb{E}[X]}{t}  ::  P(X >= t) <= E(X)/t
 \mathbb{P}\left(|X - \mathbb{E}X| > t, Y > 0\right) \le \mathrm{Var}(X)  ::  P(abs(X - E(X)) > t and Y > 0) <= Var(X)
 \mathbb{E}[X]^2 \le \mathbb E X^2 + E[Y]  ::  E(X)^2 <= E(X^2) + E(Y)
-\mathbb{E} e^{\lambda X} \ge \mathbb{E}|Y|  ::  E(exp(lambda*X)) >= E(abs(Y))
+E e^{\lambda X} \ge \mathbb{E}|Y|  ::  E(exp(lambda*X)) >= E(abs(Y))
 D_{\mathrm{KL}}(p \| q) \ge \mathrm{KL}(q \,\Vert\, p)  ::  kl(p, q) >= kl(q, p)
 """
 SMOOTH_READINGS = r"""
@@ -152,6 +157,13 @@ x \in \mathbb{R}  ::  \mathbb  ::  `for`
 \int_0^1 x + 1 \, dx > 0  ::  \int  ::  brackets
 (a + b > 0  ::  (a  ::  never closed
 a + \le b  ::  \le  ::  cannot stand
+1 - x \le e^{-x}, \quad x \ge 0  ::  x \ge  ::  assume
+(1 + x/n)^n \le e^x \quad (n \ge 1)  ::  (n \ge  ::  assume
+h(1 - p) \le 1  ::  h(  ::  function
+\operatorname{foo}(x + 1) \le 1  ::  \operatorname  ::  function
+\mathbb{E}[W^2] \le \mathbb{E}[W]^2  ::  E}[W^2  ::  random(k)
+\log \sum_{i=1}^n i / n > 0  ::  / n  ::  inside
+1 / \sum_{i=1}^n i \cdot c > 0  ::  \cdot  ::  inside
 n!! > 0  ::  ! >  ::  two readings
 """
 VECTOR_REFUSALS = r"""
@@ -205,6 +217,16 @@ def test_a_doubtful_formula_is_refused_at_its_place(types, latex, at, word):
     error = raised.value
     assert error.place.text[error.place.offset :].startswith(at)
     assert word in error.problem + error.remedy
+
+
+def test_commas_join_assumptions():
+    read = read_statement("a > 0", assume=[r"$a \ge 0, \quad b \neq 1$"])
+    assert show(read.assumptions[0]) == "a >= 0 and b != 1"
+
+
+def test_a_regret_without_brackets_is_refused():
+    with pytest.raises(ClaimError, match="inside the sum"):
+        read_statement(r"$\sum_{t=1}^T f(t x) - f(y) \le 0$", types=SMOOTH)
 
 
 def test_definitions_give_functions_and_arrays_their_meaning():

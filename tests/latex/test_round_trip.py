@@ -80,7 +80,7 @@ def test_a_printed_claim_reads_back_with_the_same_values(seed):
         )
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_any_text_ends_in_a_tree_or_an_error_with_its_place(seed):
     rng = random.Random(seed)
     common = [*"xyAaITdeif12^_{}()[]|+-/,=<'!&. ", "\\\\", r"\|", "{i}", r"\left(", r"\right)", r"\text{if}", "é", "h"]

@@ -38,7 +38,7 @@ def test_a_threshold_is_drawn_against_the_variable_that_lowers_it(refuted):
     assert Math(r"\mathrm{scale}") in goal.caption
     assert Math(r"\mathrm{scale}") in threshold.caption
     assert shapes(threshold, Shade, "outside")
-    assert {"100", "1000"} <= {label.text for label in shapes(threshold, Label, "middle")}
+    assert {"1", "100", "1e6"} <= {label.text for label in shapes(threshold, Label, "middle")}
 
 
 def test_sides_too_close_to_draw_are_shown_as_their_difference(refuted):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lemmacheck.backends.latex_names import Names
 from lemmacheck.language.latex.context import Context, Ranks, Scope
-from lemmacheck.language.latex.vocabulary import FUNCTIONS
+from lemmacheck.language.latex.vocabulary import BIG_OPERATORS, FUNCTIONS
 from lemmacheck.language.printer import decimal
 from lemmacheck.language.statement import Definition, Statement
 from lemmacheck.language.tokens import spelled_out
@@ -301,7 +301,7 @@ class Typesetter:
             clauses, body = self.comprehension(each, IMPLIES)
             word = r"\forall" if head == "all" else r"\exists"
             return Printed(rf"{word}\, {', '.join(clauses)} : \ {body}", QUANTIFIED)
-        if head not in ("sum", "prod", "max", "min", "sup", "inf"):
+        if head not in BIG_OPERATORS:
             return None
         first, above = each.loops[0], ""
         if head == "sum" and len(each.loops) > 1:

@@ -73,7 +73,7 @@ class Ranks:
                     return self.of_let(spelled_out(head), ranks)
                 declared = self.types.get(spelled_out(head))
                 is_own = isinstance(expr, Use) or (declared is not None and declared.is_function)
-                return 0 if is_own else _of_builtin(expr, ranks)
+                return _of_builtin(expr, ranks) if isinstance(expr, Call) and not is_own else 0
         return 0
 
     def of_member(self, source: Expr, scope: Scope) -> Rank:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _HALF = call("/", number(1), number(2))
 _MATRIX_NORMS = {"F": "fro", "fro": "fro", "Fro": "fro", "HS": "fro", "op": "opnorm", "2": "opnorm"}
 # Letters that papers seldom use for a factor before a bracket.
-_CALLED = ("f", "F", "E", "P", "ell", "psi", "phi", "varphi")
+_CALLED = ("f", "g", "h", "F", "H", "E", "P", "sigma", "ell", "psi", "phi", "varphi")
 _UNMARKED_FUNCTION = re.compile("log|exp|sqrt|max|min|sin|cos|tan")
 
 
@@ -48,7 +48,10 @@ def _refuse_undeclared_call(reading: Reading, symbol: Symbol, value: Expr, row: 
         raise reading.error(symbol.token, "O(...) hides a constant", r"Write f \lesssim g, or name it under `exists`.")
     held = Factor.of(inner[0]) if inner and len(inner) == 1 else None
     lone = held is not None and held.take("^") is None and (kind(held.atom) == "NUMBER" or bool(symbol_of(held)))
-    if (lone and len(row[0].children) == 1) or (not reading.knows(symbol.base) and (lone or symbol.token in _CALLED)):
+    # The brackets of d (S^*)^2 are there for the power.
+    has_power = len(row[0].children) > 1
+    usual = not symbol.rest and (symbol.token in _CALLED or symbol.token.type == "WORD")
+    if (lone and not has_power) or (not reading.knows(symbol.base) and (usual or (lone and held and not held.scripts))):
         remedy = f"Define `{name}` under `let` or `for` if it is a function. Write \\cdot if this is a product."
         raise reading.error(symbol.token, f"`{name}` is used like a function, but is not one", remedy)
 
@@ -166,6 +169,8 @@ def _norm(reading: Reading, group: Node, factor: Factor) -> Expr:
         return reading.call(group, _MATRIX_NORMS[spelling(which)], x)
     if which is None or spelling(which) == "2":
         return reading.call(group, "norm", x)
+    if spelling(which) == "0" or "," in spelling(which):
+        raise reading.error(which, "this norm is not built in", "Write it out as a sum, or define it under `let`.")
     p = argument(reading, which)
     if isinstance(p, Name) and not reading.knows(p.name) and p.name not in ("p", "q", "r", "s", "inf"):
         remedy = f'Declare `{p.name}` under `for`: "real" for an exponent, or a matrix type for a weighted norm.'
@@ -254,7 +259,9 @@ def _is_power_of_t(reading: Reading, base: Expr, script: Node) -> bool:
     rank = reading.rank(base)
     if rank == 1 or (rank == 2 and not reading.knows("T")):
         return False
-    if rank == 0 and not reading.untyped(base):
+    # Only a number can have a number added to it, as in (1 - r)^T.
+    shifted = isinstance(base, Call) and base.head in ("+", "-") and any(isinstance(arg, Number) for arg in base.args)
+    if rank == 0 and (shifted or not reading.untyped(base)):
         return True
     remedy = r'For a transpose, declare the array under `for` and write ^\top. For a power, declare the base "real".'
     raise reading.error(script, "^T may be a transpose or a power", remedy)

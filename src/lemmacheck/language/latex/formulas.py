@@ -147,6 +147,8 @@ class Reading:
                 continue
             if position and separators[position - 1] == "," and not waiting:
                 self.refuse_shared_bounds(clauses[position - 1], separators[position - 1], clause)
+            if found and not waiting:
+                self.refuse_side_condition(separators[position - 1], clause)
             if waiting and (kind(clause) != "chain" or len(clause.children) != 3 or found):
                 break
             found += [self.chain([subject, *clause.children[1:]]) for subject in waiting]
@@ -156,6 +158,13 @@ class Reading:
             remedy = r"Give each name its own condition, and join them with \land. Write a product without \quad."
             raise self.error(waiting[0], "this is not a condition", remedy)
         return found[0] if len(found) == 1 else self.call(clauses[0], "and", *found)
+
+    def refuse_side_condition(self, separator: Node, clause: Node) -> None:
+        """After a displayed claim, `, \\quad x > 0` says where it holds. Only rows of their own are further claims."""
+        start = max(0, separator.start_pos - 8)
+        if not self.field.startswith("assume") and "\\\\" not in self.text[start : self.place(clause).offset]:
+            remedy = r"Move it to `assume`, or join it with \land if it is claimed as well."
+            raise self.error(clause, "this may be an assumption or a second claim", remedy)
 
     def refuse_shared_bounds(self, before: Node, comma: Node, after: Node) -> None:
         if kind(before) == kind(after) == "chain" and not self.text.startswith(",\\q", comma.start_pos):
@@ -261,10 +270,18 @@ class Reading:
             term = products.product(self, list(piece.children), signs.pop() if signs else None)
             if result is not None:
                 self.refuse_broadcast(result, term, operator)
+                self.refuse_regret(result, term, operator)
             result = term if result is None else self.call(operator, str(operator), result, term)
         self.ended = outer
         assert result is not None
         return result
+
+    def refuse_regret(self, left: Expr, right: Expr, operator: Node) -> None:
+        """In a sum of f(x_t) - f(x), many papers mean the second term to be inside."""
+        match left, right:
+            case Call("sum", (Each(Call(summed)),)), Call(other) if summed == other in self.context.functions:
+                remedy = "Put brackets around the terms of the sum, or around all of it."
+                raise self.error(operator, "the next term may stand inside the sum or after it", remedy)
 
     def refuse_broadcast(self, left: Expr, right: Expr, operator: Node) -> None:
         for array, other in ((left, right), (right, left)):

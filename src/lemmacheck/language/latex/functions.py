@@ -8,8 +8,8 @@ from lemmacheck.language.functions import ALIASES, ARITIES
 from lemmacheck.language.latex import factors, indices, loops, products
 from lemmacheck.language.latex.names import Symbol, symbol_of
 from lemmacheck.language.latex.syntax import Factor, Node, bracket, kind, leaves, row_of_factors, spelling
-from lemmacheck.language.latex.vocabulary import FUNCTION_NAMES
-from lemmacheck.language.tree import Call, Expr, Name, Number, number
+from lemmacheck.language.latex.vocabulary import BIG_OPERATORS, FUNCTION_NAMES
+from lemmacheck.language.tree import Call, Expr, Name, Number, number, walk
 from lemmacheck.language.types import LAWS
 
 if TYPE_CHECKING:
@@ -30,12 +30,10 @@ def applied(reading: Reading, factor: Factor, row: list[Node]) -> Expr | None:
     if (symbol := symbol_of(factor)) is None:
         return None
     word = str(symbol.token) if symbol.token.type == "WORD" and symbol.base == symbol.token else ""
-    typed = reading.text[symbol.token.start_pos :].startswith((rf"\{word}", "∑", "∏")) and bool(word)
+    typed = bool(word) and reading.text.startswith((rf"\{word}", "∑", "∏"), symbol.token.start_pos)
     if not typed and (own := _own_function(reading, symbol, row)):
         return own
-    if word in ("sum", "prod", "max", "min", "sup", "inf") and (
-        symbol.subscript is not None or (word in "sumprod" and typed)
-    ):
+    if word in BIG_OPERATORS and (symbol.subscript is not None or (typed and word in ("sum", "prod"))):
         return loops.big_operator(reading, word, factor, row)
     if word == "int":
         return loops.integral(reading, factor, row)
@@ -61,7 +59,7 @@ def _builtin(reading: Reading, symbol: Symbol, row: list[Node]) -> str | None:
     if name in _SYMBOLS and _bracket_follows(row, ("(",)):
         symbol.subscript = None
         return _SYMBOLS[name]
-    if name in ("E", "P") and _bracket_follows(row):
+    if (name == "E" and row) or (name == "P" and _bracket_follows(row)):
         laws = {name for name, type_ in reading.context.types.items() if type_.kind in LAWS}
         return name if laws else None
     head = FUNCTION_NAMES.get(base, ALIASES.get(base, base))
@@ -86,6 +84,8 @@ def _call(reading: Reading, head: str, symbol: Symbol, row: list[Node]) -> Expr:
             args = [reading.call(token, "and", *args)]
     else:
         args = [_bare_argument(reading, head, token, row)]
+    if head in ("E", "P", "Var", "Cov"):
+        _require_chance(reading, token, args)
     if head in ("eigmin", "eigmax", "opnorm", "trace", "det") and reading.rank(args[0]) == 0:
         raise reading.error(token, "this takes a matrix", 'Declare one, as in for = { A = "symmetric(n)" }.')
     result: Expr = reading.call(token, _ON_MATRICES.get(head, head) if reading.rank(args[0]) == 2 else head, *args)
@@ -96,6 +96,16 @@ def _call(reading: Reading, head: str, symbol: Symbol, row: list[Node]) -> Expr:
         else:
             result = reading.call(token, "/", result, reading.call(token, "log", base))
     return factors.scripted(reading, result, Factor(after.atom, symbol.rest + after.scripts))
+
+
+def _require_chance(reading: Reading, token: Node, args: list[Expr]) -> None:
+    """Taken as a constant, an undeclared X would make false claims about its law come out true."""
+    context = reading.context
+    names = {getattr(part, "name", getattr(part, "head", "")) for arg in args for part in walk(arg)}
+    laws = {name for name, type_ in context.types.items() if type_.kind in LAWS}
+    if not laws or not names & {*laws, *context.values, *context.functions, *reading.scope}:
+        remedy = 'Declare its random variables, as in for = { X = "random(k)" }.'
+        raise reading.error(token, "nothing in this is random", remedy)
 
 
 def _is_symbol(node: Node) -> bool:
@@ -121,6 +131,7 @@ def _bare_argument(reading: Reading, head: str, token: Node, row: list[Node]) ->
     if not row or kind(row[0]) != "factor":
         raise reading.error(token, f"`{token}` has no argument", "Put its argument after it, in brackets.")
     first = row[0]
+    products.refuse_open_end(reading, row)
     value = products.unit(reading, row)
     if isinstance(value, Number) and row and kind(row[0]) == "factor" and _is_symbol(row[0]):
         touching = not reading.text[reading.place(row[0]).offset - 1].isspace()

@@ -91,7 +91,9 @@ def entry(reading: Reading, array: Expr, subscript: Node) -> Expr:
                 reading.unranged[position.name].append(axis)
             if axis[0] == number(0) and _linear(reading, position) == _linear(reading, Call("+", (axis[1], number(1)))):
                 problem = f"`{root.name}` counts from 0, and this index runs one past its end"
-                remedy = "Declare it as real[1..n] to count from 1, or write the sum from 0 to n-1, or with no limits."
+                remedy = (
+                    "A sequence such as real[1..n] counts from 1. Or write the sum from 0 to n-1, or with no limits."
+                )
                 raise reading.error(subscript, problem, remedy)
     return reading.call(subscript, "index", array, *found)
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from lemmacheck.language.latex import factors, products
 from lemmacheck.language.latex.names import symbol_of
 from lemmacheck.language.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor, parts, spelling
+from lemmacheck.language.latex.vocabulary import BIG_OPERATORS
 from lemmacheck.language.tree import Call, Each, Expr, Loop, Name, call, number
 
 if TYPE_CHECKING:
@@ -49,11 +50,10 @@ def _refuse_trailing_factor(reading: Reading, factor: Factor, clauses: list[Node
     letters = {str(leaf) for clause in clauses for leaf in leaves(clause) if leaf.type == "LETTER"}
     indices = {letter for letter in letters if not reading.knows(letter)} or letters
     uses = [position for position, node in enumerate(row) if indices & set(map(str, leaves(node)))]
-    operators = [
-        p for p, node in enumerate(row) if kind(node) == "factor" and node.children[0] in ("prod", "max", "min")
-    ]
-    later = [position for position in operators if uses and position > uses[0] and len(row[position].children) > 1]
-    if later or (uses and uses[-1] < len(row) - 1):
+    heads = [node.children[0] if kind(node) == "factor" and len(node.children) > 1 else "" for node in row]
+    operators = [position for position, head in enumerate(heads) if head in BIG_OPERATORS]
+    later = [position for position in operators if uses and position > uses[0]]
+    if later or (uses and uses[-1] < len(row) - 1 and uses[-1] not in operators):
         node = row[later[0] if later else uses[-1] + 1]
         remedy = f"Put brackets around the terms of the \\{factor.atom}, or around all of it."
         raise reading.error(node, f"this factor may stand inside the \\{factor.atom} or after it", remedy)

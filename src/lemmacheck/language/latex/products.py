@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from lemmacheck.language.latex import factors, functions
 from lemmacheck.language.latex.syntax import Factor, Node, kind, parts
+from lemmacheck.language.latex.vocabulary import BIG_OPERATORS
 from lemmacheck.language.printer import show
 from lemmacheck.language.tree import Call, Expr, Number
 
@@ -38,6 +39,8 @@ def product(reading: Reading, row: list[Node], sign: Node | None = None) -> Expr
             sign = row.pop(0) if row and kind(row[0]) == "SIGN" else sign
             if not row or (operator and not pieces):
                 raise reading.error(operator, "this operator lacks an operand", "Add brackets around the product.")
+            if operator in ("/", "%"):
+                refuse_open_end(reading, row)
             node = row[0]
             expr = unit(reading, row)
             pieces.append(_Piece(operator, node, reading.call(sign, "neg", expr) if sign == "-" else expr))
@@ -52,6 +55,13 @@ def unit(reading: Reading, row: list[Node]) -> Expr:
     with reading.deeper(row[0]):
         factor = Factor.of(row.pop(0))
         return functions.applied(reading, factor, row) or factors.plain(reading, factor, row)
+
+
+def refuse_open_end(reading: Reading, row: list[Node]) -> None:
+    """In log(sum ... / n) without its brackets, the sum would carry the division into the logarithm."""
+    operators = [node for node in row if kind(node) == "TIMES"]
+    if operators and row[0].children[0] in BIG_OPERATORS and len(row[0].children) > 1:
+        raise reading.error(operators[0], "this may stand inside the sum before it or after it", "Add brackets.")
 
 
 def _refuse_two_readings(reading: Reading, before: _Piece, piece: _Piece) -> None:

@@ -19,7 +19,7 @@ class _Tokenised(Lexer):
     def __init__(self, configuration: object) -> None:
         pass
 
-    def lex(self, tokens: list[Token]) -> Iterator[Token]:
+    def lex(self, tokens: list[Token]) -> Iterator[Token]:  # type: ignore[override]
         return iter(tokens)
 
 
@@ -32,7 +32,7 @@ def structure(text: str, field: str, names: Container[str]) -> Node:
     """The formula's `items`. `names` are the words of several letters that stand for one thing."""
     tokens = Tokeniser(text, field, names).run()
     try:
-        return _grammar().parse(tokens).children[0]  # type: ignore[arg-type]
+        return _grammar().parse(tokens).children[0]
     except UnexpectedToken as error:
         if error.token.type == "$END":
             place = Place(field, text, len(text.rstrip().rstrip("$")))

@@ -38,6 +38,7 @@ FUNCTIONS = (
     *("log", "ln", "exp", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "det"),
     *("max", "min", "sup", "inf", "Pr", "tr", "Tr", "Var", "Cov", "diag", "sgn", "sign", "KL", "argmin"),
 )
+BIG_OPERATORS = ("sum", "prod", "max", "min", "sup", "inf")
 FUNCTION_NAMES = {"Pr": "P", "Tr": "trace", "KL": "kl", "TV": "tv", "var": "Var", "cov": "Cov", "ReLU": "relu"}
 FUNCTION_NAMES |= {"LSE": "logsumexp", "lse": "logsumexp", "Diag": "diag"}
 
