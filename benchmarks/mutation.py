@@ -25,9 +25,10 @@ from lemmacheck.verdict import EXPECTATIONS
 
 ARGUMENTS = Path(__file__).with_name("mutation_survivors.toml")
 CATCHING = ("refuted", "suspect", "undefined")
-CAUGHT, PROVED, ARGUED, MISSED, UNEXPLAINED = "caught", "proved true", "argued true", "false, missed", "unexplained"
-INVALID, FAULT = "bad input", "fault"
-OUTCOMES = (CAUGHT, PROVED, ARGUED, MISSED, UNEXPLAINED)
+CAUGHT, PROVED, UNEXPLAINED, INVALID, FAULT = "caught", "proved true", "unexplained", "bad input", "fault"
+# The classes that an argument can give, by its key.
+ARGUED = {"true": "argued true", "loose": "loose", "false": "missed"}
+OUTCOMES = (CAUGHT, PROVED, *ARGUED.values(), UNEXPLAINED)
 
 
 def checked(mutants, settings, most_effort):
@@ -64,7 +65,8 @@ def outcome(mutant, results, arguments):
     argument = arguments.get(mutant.original.id, {}).get(mutant.change)
     if argument is None:
         return UNEXPLAINED, " and ".join(kinds)
-    return (ARGUED, argument["true"]) if "true" in argument else (MISSED, argument["false"])
+    ((key, reason),) = argument.items()
+    return ARGUED[key], reason
 
 
 def print_counts(rows):
@@ -85,8 +87,8 @@ def _suite(mutant):
 
 def print_survivors(rows):
     print("\n| claim | change | class | reason |\n|---|---|---|---|")
-    for mutant, found, reason in rows:
-        if found not in (CAUGHT, INVALID):
+    for wanted in (FAULT, *reversed(OUTCOMES[1:])):
+        for mutant, found, reason in (row for row in rows if row[1] == wanted):
             cells = (f"`{mutant.original.id}`", mutant.change, found, reason)
             print("| " + " | ".join(cell.replace("|", "\\|").replace("*", "\\*") for cell in cells) + " |")
 

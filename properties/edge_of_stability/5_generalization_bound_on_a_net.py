@@ -8,7 +8,7 @@ import itertools
 import numpy as np
 
 from lemmacheck import claim
-from lemmacheck.generators import arrays, integers
+from lemmacheck.generators import arrays, generator
 from lemmacheck.instruments import rademacher_complexity
 
 SOURCE = "Tuci et al. 2026, Corollary A.3, as transcribed"
@@ -26,15 +26,42 @@ def massart_on_the_net(losses):
     return rademacher_complexity(losses, absolute=False) <= np.sqrt(2 * np.log(N) / n)
 
 
+@generator
+def learning_problems(choose):
+    """A table of losses and a sample size. In the hardest tables each centre has memorised one data point."""
+    if choose.option("kind", ["any", "memorising"]) == "memorising":
+        return 1 - np.eye(choose.option("points", [2, 16])), 1
+    shape = choose.integer("centres", 1, 4), choose.integer("points", 1, 3)
+    return choose.reals("losses", shape, 0, 1), choose.integer("n", 1, 3)
+
+
+def gap_and_complexity(losses, n):
+    """Their means over every sample of n points from the uniform law on the columns."""
+    samples = [losses[:, list(columns)] for columns in itertools.product(range(losses.shape[1]), repeat=n)]
+    gaps = [np.max(losses.mean(axis=1) - sample.mean(axis=1)) for sample in samples]
+    complexities = [rademacher_complexity(sample, absolute=False) for sample in samples]
+    return sum(gaps) / len(samples), sum(complexities) / len(samples)
+
+
 @claim(
     source=SOURCE,
     relation="step",
-    note="Symmetrisation gives the factor 2, here over every sample of n points from a uniform law on the columns.",
-    effort=0.15,
-    losses=arrays((1, 4), (1, 3), low=0, high=1),
-    n=integers(1, 3),
+    note="Symmetrisation takes the expected gap on the net to its Rademacher complexity, and gives the factor 2.",
+    effort=0.3,
+    problem=learning_problems(),
 )
-def symmetrisation_on_the_net(losses, n):
-    samples = [losses[:, list(columns)] for columns in itertools.product(range(losses.shape[1]), repeat=n)]
-    gaps = [np.max(losses.mean(axis=1) - sample.mean(axis=1)) for sample in samples]
-    return sum(gaps) <= 2 * sum(rademacher_complexity(sample, absolute=False) for sample in samples)
+def symmetrisation_on_the_net(problem):
+    gap, complexity = gap_and_complexity(*problem)
+    return gap <= 2 * complexity
+
+
+@claim(
+    source="Tuci et al. 2026, Corollary A.3, with 2 lowered on purpose",
+    relation="instance",
+    note="Centres that memorise need nearly all of the factor 2.",
+    expect="fails",
+    problem=learning_problems(),
+)
+def symmetrisation_is_sharp(problem):
+    gap, complexity = gap_and_complexity(*problem)
+    return gap <= 1.8 * complexity
