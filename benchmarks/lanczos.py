@@ -1,6 +1,6 @@
 """Stochastic Lanczos quadrature beside curvlinops and hessian-eigenthings, on the paper's two MLPs trained on MNIST.
 
-    pip install -e ".[torch,experiments]" mlxtend curvlinops-for-pytorch hessian-eigenthings
+    pip install -e ".[torch,experiments]" curvlinops-for-pytorch hessian-eigenthings
     OMP_NUM_THREADS=1 python benchmarks/lanczos.py
 
 Every rival gets the same minibatches, one probe for each and the same number of steps. Accuracy is read from N - SD,

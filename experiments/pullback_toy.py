@@ -20,7 +20,7 @@ from lemmacheck.instruments.dynamical import (
 
 PAPER_RATE, NOISE = 0.15, 0.1
 SIZES = {
-    "quick": {"seeds": 2, "rates": [0.03, PAPER_RATE], "particles": 5_000, "steps": 60, "orbit": 200},
+    "quick": {"seeds": 2, "rates": [0.03, PAPER_RATE], "particles": 30_000, "steps": 60, "orbit": 200},
     "full": {
         "seeds": 4,
         "rates": [0.03, 0.05, 0.06, 0.07, 0.08, 0.09, 0.1, 0.12, PAPER_RATE],
