@@ -26,7 +26,7 @@ def _lowered(node: Node, sign: int, rng: np.random.Generator, depth: int) -> Nod
     if not depth or node.shape:
         return node
     if sign > 0 and (matrix := _normed(node)) and matrix.shape[0] == matrix.shape[1]:
-        return graph.on_matrix("eig", (matrix + matrix.T) / int(rng.choice([2, -2, -2])))[-1]
+        return graph.on_matrix("eig", (matrix + matrix.T) / int(rng.choice([2, -2])))[-1]
     if sign > 0 and node.op == "abs":
         return node.args[0] if rng.integers(2) else -node.args[0]
     if node.op == ("max" if sign > 0 else "min"):

@@ -19,7 +19,7 @@ from lemmacheck.search.placing import Placer
 
 _MOST_CONSTRAINTS, _ITERATIONS, _STEP, _REACH = 400, 60, 1e-6, 12
 # How far inside the inequalities to aim, so that rounding does not put the result outside.
-_ROOM = (1e-6, 1e-9, 1e-4, 1e-12)
+_ROOM = (1e-9, 1e-6, 1e-9, 1e-12)
 
 
 def along_constraints(explorer: Explorer) -> Iterator[None]:

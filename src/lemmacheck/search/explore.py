@@ -32,7 +32,7 @@ def explore(
 
 def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[float]:
     """They end only if there is a single point to look at."""
-    size = explorer.layout.size
+    size, variables = explorer.layout.size, explorer.layout.variables
     if not size:
         explorer.record(explorer.judge.exactly(np.zeros(0, object), most_bits=PRECISIONS[-1]), "evaluation")
         yield explorer.judge.spent + explorer.log.spent
@@ -44,11 +44,13 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
     lanes = [
         (sampling, "sampling", 0.2, 0),
         (local.descending, "descent", 0.35 * (size <= local.MOST_FOR_DESCENT), 12),
+        (local.descending_branches, "descent", (0.15 if size <= 12 else 0.8) * (size <= 150), 16),
+        (_sparse_matrices, "sampling", 0.3 * any(len(v.shape) > 1 and v.shape[-1] > 2 for v in variables), 14),
         (_constructing, "construction", 0.05 if size <= 12 else 0.02, 14 if size <= 12 else 150),
         (in_balls, "ball search", 0.14 if size <= 8 else 0.03 * (size <= 40), 20 if size <= 12 else 200),
         (local.evolving, "evolution", 0.13, 25),
         (local.adapting, "evolution", 0.14 * (size <= 100), 30),
-        (along_constraints, "constrained descent", 0.3 * (size <= 100), 150),
+        (along_constraints, "constrained descent", 1.0 * (size <= 100), 60),
     ]
     for lane, method, weight, delay in lanes:
         if weight:
@@ -61,7 +63,7 @@ def _beginning(explorer: Explorer, starts: Sequence[Points]) -> Iterator[None]:
     batch = explorer.home.batch(np.zeros_like(wishes), wishes)
     explorer.inherited += list(batch.latents.T[np.argsort(batch.scores, kind="stable")[:8]])
     for column in np.flatnonzero((batch.scores >= TIE) & (batch.scores < OUTSIDE))[:2]:
-        explorer.record(explorer.judge.near(batch.points[:, column], 13), "sampling")
+        explorer.look_at(batch.points[:, column], 13, explorer.judge.chart, "sampling")
     yield
 
 
@@ -69,14 +71,20 @@ def sampling(explorer: Explorer) -> Iterator[None]:
     if explorer.inherited:
         explorer.keep_best(explorer.home, explorer.home.batch(np.stack(explorer.inherited, 1)))
         yield
-    rank = max(len(variable.shape) * (variable.node.size > 1) for variable in explorer.layout.variables)
-    styles: list[Style] = ["patterned", "wide", "special", "patterned"] if rank else ["wide", "special", "patterned"]
-    styles += ["graded"] * 3 if rank > 1 else ["wide"] * (1 if rank else 3)
+    styles: list[Style] = ["wide", "special", "patterned", "wide", "wide", "wide"]
+    if any(variable.node.size > 1 for variable in explorer.layout.variables):
+        styles = ["patterned", "wide", "special", "patterned"]
     for turn, style in enumerate(itertools.cycle(styles)):
         landscape = explorer.home if turn < 4 else Landscape(explorer.gauge, explorer.some_placer(), explorer.log)
         batch = explorer.sampled(landscape, style, 0.4 if turn < 4 else 2)
         if not explorer.log.alarms:
             _look_closely(explorer, landscape, batch)
+        yield
+
+
+def _sparse_matrices(explorer: Explorer) -> Iterator[None]:
+    while True:
+        explorer.sampled(explorer.home, "graded", 2)
         yield
 
 
@@ -87,11 +95,11 @@ def _look_closely(explorer: Explorer, landscape: Landscape, batch: Batch) -> Non
         column = plainest(batch, inside[scores[inside] <= max(1, scores[inside].min())])
         for digits in (2, FULL):
             if not findings.example:
-                explorer.record(explorer.judge.near(batch.points[:, column], digits, chart), "sampling")
+                explorer.look_at(batch.points[:, column], digits, chart, "sampling")
     for score in (TIE,) if findings.undefined else (NO_VALUE, TIE):
         if (columns := np.flatnonzero(scores == score)).size and explorer.can_certify(0.1):
             column = plainest(batch, rng.choice(columns, rng.choice([1, 3, 100])))
-            explorer.record(explorer.judge.near(batch.points[:, column], 13, chart), "sampling")
+            explorer.look_at(batch.points[:, column], 13, chart, "sampling")
 
 
 def _constructing(explorer: Explorer) -> Iterator[None]:
@@ -111,6 +119,5 @@ def _constructing(explorer: Explorer) -> Iterator[None]:
         columns = np.flatnonzero((batch.scores < 0) | (batch.scores == TIE))
         for digits in (2, 13):
             if columns.size and not log.alarms and explorer.can_certify(0.2):
-                point = batch.points[:, plainest(batch, columns)]
-                explorer.record(explorer.judge.near(point, digits, placer.chart), "construction")
+                explorer.look_at(batch.points[:, plainest(batch, columns)], digits, placer.chart, "construction")
         yield

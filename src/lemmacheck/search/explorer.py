@@ -11,7 +11,7 @@ from lemmacheck.claims import Claim
 from lemmacheck.findings import Findings
 from lemmacheck.language.graph import Node
 from lemmacheck.language.instance import Instance, Witness
-from lemmacheck.search.charts import plan
+from lemmacheck.search.charts import Chart, plan
 from lemmacheck.search.landscape import OUTSIDE, TIE, Batch, Gauge, Landscape, Lead, Log
 from lemmacheck.search.placing import Placer
 from lemmacheck.search.sampling import Sampler, constants_of
@@ -66,6 +66,10 @@ class Explorer:
 
     def record(self, certificate: Certificate | None, method: str) -> bool:
         return certificate is not None and self.findings.record(certificate, method)
+
+    def look_at(self, point: np.ndarray, digits: int, chart: Chart, method: str) -> None:
+        """Takes an exact look at a point that floats cannot judge."""
+        self.record(self.judge.near(point, digits, chart, screen=self.findings.example is not None), method)
 
     def nominate(self, lead: Lead, method: str) -> None:
         few = min(FULL - 1, 4 - math.floor(math.log10(-lead.score)))

@@ -1,8 +1,7 @@
 """Restarts the optimisers for ever, each time on another chart, view or branch of the goal."""
 
-import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -35,7 +34,21 @@ def evolving(explorer: Explorer) -> Iterator[None]:
 
 def refining(explorer: Explorer) -> Iterator[None]:
     """One descent, from the best of what the explorer has inherited."""
-    return _restarts(explorer, _descent, 1)
+    return _followed(explorer, explorer.home, _descent(explorer, explorer.home, explorer.home, 0))
+
+
+def descending_branches(explorer: Explorer) -> Iterator[None]:
+    """Ends if the goal has no branches. Those where a descent ends in an equality case are tried less often."""
+    rng, instance = explorer.rng, explorer.instance
+    drawn = dict.fromkeys(branch_of(instance.goal, rng) for _ in range(12))
+    waits = {Gauge(instance, branch): 0.0 for branch in list(drawn)[:6] if branch is not instance.goal}
+    explorer.log.spent += 0.5 + sum(0.02 * len(gauge.program.nodes) for gauge in waits)
+    for turn in itertools.count(1) if waits else ():
+        gauge, placer = min(waits, key=waits.__getitem__), explorer.some_placer()
+        branch = Landscape(gauge, placer, explorer.log, "right" if turn % 4 else "sides")
+        run = _descent(explorer, branch, branch, 1 if turn % 3 else turn)
+        score = yield from _followed(explorer, Landscape(explorer.gauge, placer, explorer.log), run)
+        waits[gauge] += 1 if 1e-6 < score < 1 else 5
 
 
 def _descent(explorer: Explorer, landscape: Landscape, objective: Objective, turn: int) -> Run:
@@ -68,26 +81,26 @@ def _charged(explorer: Explorer, objective: Objective, steps: float) -> Objectiv
     return counted
 
 
-def _restarts(explorer: Explorer, starter: Starter, most: int | None = None) -> Iterator[None]:
+def _restarts(explorer: Explorer, starter: Starter) -> Iterator[None]:
     rng, log = explorer.rng, explorer.log
-    gauge_of = functools.lru_cache(16)(functools.partial(Gauge, explorer.instance))
-    for turn in itertools.islice(itertools.count(), most):
+    for turn in itertools.count():
         placer = explorer.some_placer() if turn else explorer.home.placer
-        whole = landscape = Landscape(explorer.gauge, placer, log, _VIEWS[turn % len(_VIEWS)])
-        # An equality case among other sizes or runs shows that a plain descent is likely to end in one.
-        is_tight = explorer.findings.tightest is not None and explorer.findings.tightest < 1e-6
-        wants_branch = (turn or (is_tight and not most)) and rng.random() < (0.7 if is_tight else 0.3)
-        if wants_branch and (branch := branch_of(explorer.instance.goal, rng)) is not explorer.instance.goal:
-            landscape = Landscape(gauge_of(branch), placer, log, "right" if whole.view == "sides" else whole.view)
+        landscape = Landscape(explorer.gauge, placer, log, _VIEWS[turn % len(_VIEWS)])
         objective: Objective = landscape
-        if is_tight and log.tightest and turn > 1 and landscape is whole and whole.view != "absolute":
+        if log.tightest and log.tightest.score < 1e-6 and turn > 1 and landscape.view != "absolute":
             distance = guess_distance(explorer.layout, log.tightest.point, rng) if rng.random() < 0.6 else None
             objective = deflated(landscape, distance, 10 ** rng.uniform(-13, -8)) if distance else objective
-        latents, scores = yield from starter(explorer, landscape, objective, turn)
-        batch = whole.batch(latents[:, np.argsort(scores, kind="stable")])
-        explorer.keep_best(whole, batch)
-        snap(explorer, whole, batch)
-        yield
+        yield from _followed(explorer, landscape, starter(explorer, landscape, objective, turn))
+
+
+def _followed(explorer: Explorer, landscape: Landscape, run: Run) -> Generator[None, None, float]:
+    """Judges where the run ends in the landscape, and returns the run's own best score."""
+    latents, scores = yield from run
+    batch = landscape.batch(latents[:, np.argsort(scores, kind="stable")])
+    explorer.keep_best(landscape, batch)
+    snap(explorer, landscape, batch)
+    yield
+    return float(scores.min())
 
 
 def snap(explorer: Explorer, landscape: Landscape, batch: Batch) -> None:
@@ -97,4 +110,4 @@ def snap(explorer: Explorer, landscape: Landscape, batch: Batch) -> None:
     for column, digits in itertools.product(inside[:2], (2, 4)):
         is_close = not 1e-6 < batch.scores[column] <= 1
         if is_close and not explorer.log.alarms and explorer.can_certify(0.12):
-            explorer.record(explorer.judge.near(batch.points[:, column], digits, landscape.placer.chart), "descent")
+            explorer.look_at(batch.points[:, column], digits, landscape.placer.chart, "descent")

@@ -51,7 +51,7 @@ def descend(objective: Objective, starts: np.ndarray, turns: int, coarse: bool =
         last_move[live], last_gradient[live] = (best - x[live]) * (gain > 0)[:, None], gradient
         x[live] += last_move[live]
         scores[live] -= np.maximum(gain, 0)
-        stalled = gain <= 1e-6 * scores[live]
+        stalled = gain <= (1e-6 if coarse else 1e-4) * scores[live]
         stalls[live] = np.where(stalled, stalls[live] + 1, 0)
         stuck = live[gain <= 0]
         inverse[stuck], fresh[stuck], is_coarse[stuck] = np.eye(size), True, ~is_coarse[stuck]

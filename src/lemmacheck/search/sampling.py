@@ -65,12 +65,12 @@ class Sampler:
         return u
 
     def graded(self, size: int) -> np.ndarray:
-        """All matrices are sparse at once, and their columns fall off in size."""
-        u = self.moderate(size)
-        kept, decay = self.rng.uniform(0.3, 0.6, size), self.rng.uniform(0, 6, size)
+        """All matrices are sparse at once, often with entries of one size, and their columns fall off."""
+        u, is_even = self.moderate(size), self.some(0.7, size)
+        kept, decay = self.rng.uniform(0.25, 0.55, size), self.rng.uniform(0, 8, size)
         for x in self.layout.split(u).values():
             if x.ndim > 2:
-                x *= self.rng.random(x.shape) < kept
+                x[...] = np.where(is_even, np.sign(x), x) * (self.rng.random(x.shape) < kept)
                 x *= np.exp(-np.minimum(np.arange(x.shape[-2])[:, None] * decay, 60))
         return u
 

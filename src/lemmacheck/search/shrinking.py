@@ -129,7 +129,7 @@ def _text_complexity(text: str) -> float:
         top, _, bottom = text.partition("/")
         return math.log10(1 + abs(int(top)) * int(bottom or 1)) + 0.01 * bool(bottom) + 0.02 * (text[0] == "-")
     exponent = _EXPONENT.search(text)
-    return len(text) - 1 + (math.log10(1 + int(exponent[1])) / 10 if exponent else 0)
+    return len(text) - 1 + (3 + math.log10(1 + int(exponent[1])) / 10 if exponent else 0)
 
 
 class _Simplifier:
@@ -153,6 +153,7 @@ class _Simplifier:
             [rounded(x, 16, self.arithmetic) if "(" in text else x for x, text in zip(values, texts, strict=True)],
             (len(texts),),
         )
+        self.is_extreme = any("^" in text or len(text) > 60 for text in texts)
         self.reach = 1e-15 * any("(" in text or "pi" in text for text in texts)
         return True
 
@@ -177,7 +178,7 @@ class _Simplifier:
         return np.flatnonzero(scores < 0)[1:]
 
     def accepts(self, wishes: np.ndarray) -> bool:
-        most_bits = PRECISIONS[-1] if "16384" in str(self.certificate.evidence) else PRECISIONS[-2]
+        most_bits = PRECISIONS[-1 if self.is_extreme else 1]
         found = self.judge.exactly(wishes, reach=self.reach, digits=3, most_bits=most_bits)
         is_kept = found is not None and found.outcome == self.certificate.outcome and self.adopt(found)
         self.pay()
@@ -190,6 +191,7 @@ class _Simplifier:
 
     def run(self) -> None:
         self.try_small_fractions()
+        self.rescale()
         self.round_factors()
         self.round_together()
         for _ in range(3):
@@ -213,6 +215,18 @@ class _Simplifier:
         for column in self.promising(points)[:3]:
             if self.accepts(boxed([_SIMPLEST[i] for i in picks[:, column - 1]], (size,))):
                 return
+
+    def rescale(self) -> None:
+        """Takes a common large or small scale out, allowing for variables that go as its square or its inverse."""
+        floats = self.floats(self.values)
+        sizes = np.concatenate([np.full(x.size, np.abs(x).max(initial=0)) for x in self.layout.split(floats).values()])
+        decades, candidates = np.log10(np.where(sizes > 0, sizes, 1)), []
+        for scale in np.unique(np.rint(decades[np.isfinite(decades) & (np.abs(decades) > 2.5)]))[:6]:
+            shifts = np.nan_to_num(np.rint(decades / scale) * scale, posinf=0, neginf=0).astype(int).tolist()
+            moved = [self.arithmetic("div", x, fmpq(10) ** k) for x, k in zip(self.values, shifts, strict=True)]
+            candidates.append(boxed(moved, floats.shape))
+        if candidates:
+            self.first_accepted(candidates, 3)
 
     def round_factors(self) -> None:
         """A singular matrix stays semidefinite if its factor is rounded, but not if its entries are."""

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 
 import numpy as np
 
@@ -34,20 +34,20 @@ class Survey:
         self.claim, self.findings, self.rng = claim, findings, rng
         self.names, self.shapes = list(claim.structure), shape_names(claim.statement)
         self.rota, self.spent = Rota(), 0.0
-        self.tried: set[tuple[int, ...]] = set()
+        self.tried: dict[tuple[int, ...], Explorer | None] = {}
         self.weights: dict[Explorer, float] = {}
         # Values that proved too large. So is anything that is as large in every name.
         self.too_large: list[Mapping[str, int]] = []
 
     def turns(self) -> Iterator[float]:
         self.rota.add(self.opening(), lambda: 0.1 + 0.6 * self.total_weight() / (1 + self.spent / 250))
-        self.rota.add(self.climbing(), lambda: self.total_weight() * (0.6 if self.favourite() else 0.01), 8)
+        self.rota.add(self.climbing(), lambda: self.total_weight() * (0.6 if self.favourite() else 0.01), 20)
         for cost in self.rota.turns():
             self.spent += cost
             yield cost
 
     def total_weight(self) -> float:
-        return 0.1 + sum(self.weights.values())
+        return 0.1 + 0.6 * sum(self.weights.values())
 
     def favourite(self) -> Explorer | None:
         """The instance with the least margin, unless the claim has equality cases, which say nothing of where to go."""
@@ -59,7 +59,7 @@ class Survey:
     def opening(self) -> Iterator[float]:
         """Takes a first look at ever more instances."""
         for stream in itertools.cycle([self.ladder(), self.shells(), self.scattered()]):
-            yield from self.first_look(next(stream, {}), refine=False)
+            yield from self.first_look(next(stream, {}))
 
     def climbing(self) -> Iterator[float]:
         """Carries the best point over to sizes near the favourite's, mostly larger, and descends from there."""
@@ -68,32 +68,38 @@ class Survey:
             factor = self.rng.choice([0.7, 1, 1.3, 1.5, 1.7, 2, 2])
             for name in (name for name in list(values) if self.rng.random() < 0.8):
                 values[name] = round(values[name] * factor + self.rng.integers(-1, 2))
-            yield from self.first_look(values, refine=True)
+            explorer = yield from self.first_look(values)
+            if favourite and explorer and explorer is not favourite and 0 < explorer.layout.size <= MOST_FOR_DESCENT:
+                explorer.inherited = self.inheritance(explorer, [favourite])
+                yield from explorer.costed(refining(explorer), "descent")
 
-    def first_look(self, values: Mapping[str, int], refine: bool) -> Iterator[float]:
+    def first_look(self, values: Mapping[str, int]) -> Generator[float, None, Explorer | None]:
         fixed = {name: values.get(name, 1) for name in self.names}
         is_too_large = any(all(fixed[name] >= size for name, size in large.items()) for large in self.too_large)
-        if tuple(fixed.values()) in self.tried or is_too_large:
+        if (key := tuple(fixed.values())) in self.tried or is_too_large:
             yield 0.02
-            return
-        self.tried.add(tuple(fixed.values()))
+            return self.tried.get(key)
+        self.tried[key] = None
         explorer, effort = self.opened(fixed)
-        yield effort
         if not explorer:
-            return
-        explorer.inherited = self.inheritance(explorer)
-        turns, spent = turns_of(explorer), 0.0
-        for count, cost in enumerate(turns):
-            yield cost
-            if (spent := spent + cost) > _FIRST_LOOK and count >= 1 + bool(explorer.inherited):
-                break
-        if explorer.layout.size:
-            if refine and explorer.layout.size <= MOST_FOR_DESCENT:
-                yield from explorer.costed(refining(explorer), "descent")
+            yield effort
+            return None
+        donors = sorted((donor for donor in self.weights if donor.best), key=lambda donor: _remoteness(donor, fixed))
+        explorer.inherited = self.inheritance(explorer, donors[:2])
+        turns = turns_of(explorer)
+        if explorer.layout.size and len(self.weights) < _MOST_KEPT:
             weight = math.prod(0.15 if size <= 1 else min(1, (5 / size) ** 1.5) for size in fixed.values())
-            if len(self.weights) < _MOST_KEPT:
-                self.weights[explorer] = weight / (1 + len(self.weights) / 20) ** 2 + 0.002
-                self.rota.add(turns, lambda: self.weights[explorer] + 0.5 * (explorer is self.favourite()))
+            self.weights[explorer], self.tried[key] = weight / (1 + len(self.weights) / 20) ** 2 + 0.002, explorer
+            self.rota.add(turns, lambda: self.weight(explorer), _FIRST_LOOK / self.weights[explorer])
+        for cost in itertools.islice(turns, 2 + bool(explorer.inherited)):
+            yield cost + effort
+            effort = 0
+        return explorer
+
+    def weight(self, explorer: Explorer) -> float:
+        """An instance with few entries soon has little left to show."""
+        weight = self.weights[explorer] + 0.5 * (explorer is self.favourite())
+        return weight / min(5, 1 + explorer.reported / (2 * explorer.layout.size * (4 + explorer.layout.size) ** 0.7))
 
     def opened(self, fixed: dict[str, int]) -> tuple[Explorer | None, float]:
         """The explorer of these values, unless they are inadmissible or too large, and the steps taken."""
@@ -120,15 +126,10 @@ class Survey:
         self.too_large.append(fixed)
         return None, effort
 
-    def inheritance(self, heir: Explorer) -> list[np.ndarray]:
-        """The best latents of the nearest sizes, stretched, repeated or padded to the heir's shapes."""
-
-        def remoteness(other: Explorer) -> float:
-            sizes = [(other.instance.fixed.get(name, 1), size) for name, size in heir.instance.fixed.items()]
-            return sum(abs(math.asinh(a) - math.asinh(b)) for a, b in sizes)
-
+    def inheritance(self, heir: Explorer, donors: list[Explorer]) -> list[np.ndarray]:
+        """The donors' best latents, stretched, repeated or padded to the heir's shapes."""
         found = []
-        for donor in sorted((e for e in self.weights if e.best), key=remoteness)[:2]:
+        for donor in donors:
             assert donor.best
             parts = donor.layout.split(donor.best[1])
             if all(v.name in parts and parts[v.name].ndim == len(v.shape) for v in heir.layout.variables):
@@ -165,6 +166,10 @@ class Survey:
             if own and (turn % 2 or not self.weights):
                 values[self.names[self.rng.integers(len(self.names))]] = own[turn // 2 % len(own)]
             yield values if len(self.names) > 1 or turn % 2 or not self.weights else {}
+
+
+def _remoteness(explorer: Explorer, fixed: Mapping[str, int]) -> float:
+    return sum(abs(math.asinh(explorer.instance.fixed.get(name, 1)) - math.asinh(n)) for name, n in fixed.items())
 
 
 def resize(x: np.ndarray, shape: tuple[int, ...], way: int) -> np.ndarray:

@@ -1,10 +1,12 @@
 """Turns nominated points into exact witnesses, and hands them to `certify`."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from flint import ctx
 
+from lemmacheck.backends import exact
 from lemmacheck.backends.exact import PRECISIONS, Arithmetic
 from lemmacheck.certify import Certificate, certify
 from lemmacheck.claims import Claim
@@ -14,7 +16,9 @@ from lemmacheck.language import graph
 from lemmacheck.language.entries import boxed
 from lemmacheck.language.instance import Instance, Witness
 from lemmacheck.language.operations import OPERATIONS
+from lemmacheck.search.atoms import COMPARISONS
 from lemmacheck.search.charts import Chart, plan
+from lemmacheck.search.margins import Logic
 from lemmacheck.search.numbers import Unwritable, from_float
 from lemmacheck.search.placing import Layout
 from lemmacheck.search.settling import Settler
@@ -32,6 +36,8 @@ class Judge:
         self.layout = Layout(instance.variables)
         self.cost = 0.12 + 0.02 * self.layout.size + sum(map(_exact_cost, graph.order(self.conditions())))
         self.spent = self.chart.effort
+        comparisons = [part for part in Logic(instance.goal).parts if part[0].op in COMPARISONS]
+        self.fails_on_a_tie = any((node.op == "lt") == wanted for node, wanted in comparisons)
 
     def conditions(self) -> list[graph.Node]:
         return [*self.instance.memberships, *self.instance.assumptions, self.instance.goal]
@@ -43,27 +49,42 @@ class Judge:
         *,
         reach: float = 0,
         digits: int = FULL,
-        most_bits: int = PRECISIONS[-2],
+        most_bits: int = PRECISIONS[1],
+        screen: bool = False,
     ) -> Certificate | None:
-        """The certificate of the admissible point nearest to flat exact wishes, if that point can be written."""
+        """The certificate of the admissible point nearest to flat exact wishes, if that point can be written.
+
+        With `screen`, a point where the claim seems to hold is dropped before the dearer work of certifying it.
+        """
         self.spent += self.cost
         try:
             with ctx.workprec(WORKING_BITS), np.errstate(all="ignore"):
                 settler = Settler(chart or self.chart, Arithmetic(), reach, digits)
-                witness = settler.witness(settler.settle(wishes))
-            self.spent += 0.006 * sum(len(text) for text in texts_in(witness) if "(" in text or "^" in text)
+                values = settler.settle(wishes)
+                if screen and self.seems_to_hold(settler.inputs(values)):
+                    return None
+                witness = settler.witness(values)
+            formulas = {text for text in texts_in(witness) if "(" in text}
+            self.spent += sum(1.5 + 0.02 * len(text) for text in formulas) + 2 * self.cost * bool(formulas)
             certificate = certify(self.claim, witness, instance=self.instance, most_bits=most_bits)
         except (Unwritable, ClaimError):
             return None
         self.spent += 4 * self.cost * (certificate.outcome == "undecided")
         return certificate
 
-    def near(self, flat: np.ndarray, digits: int = FULL, chart: Chart | None = None) -> Certificate | None:
+    def seems_to_hold(self, inputs: dict[str, Any]) -> bool:
+        goal = self.instance.goal
+        truth = exact.evaluate([goal], inputs, Arithmetic(settle_ties=False))[goal]
+        return truth is True or (truth is exact.UNDECIDED and not self.fails_on_a_tie)
+
+    def near(
+        self, flat: np.ndarray, digits: int, chart: Chart | None = None, screen: bool = False
+    ) -> Certificate | None:
         """The same for flat floats, rounded to some digits."""
         if not np.isfinite(flat).all():
             return None
         reach = 0 if digits >= FULL else 10.0**-digits
-        return self.exactly(rounded_point(flat, digits), chart, reach=reach, digits=digits)
+        return self.exactly(rounded_point(flat, digits), chart, reach=reach, digits=digits, screen=screen)
 
 
 def texts_in(witness: Witness) -> list[str]:

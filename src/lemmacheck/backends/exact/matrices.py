@@ -35,9 +35,11 @@ def matmul(a: np.ndarray, b: np.ndarray, arithmetic: Arithmetic) -> np.ndarray:
     entries = [*a.flat, *b.flat]
     if all([type(x) is fmpq and x.height_bits() <= arithmetic.rational_bits for x in entries]):
         return _unpacked(fmpq_mat(a.tolist()) * fmpq_mat(b.tolist()))
-    if (arithmetic.settle_ties and max(a.shape + b.shape) <= _SMALL) or gap_in(entries) is not None:
-        return product(a, b, arithmetic)
-    return _unpacked(_balls(a) * _balls(b))
+    by_entries = (arithmetic.settle_ties and max(a.shape + b.shape) <= _SMALL) or gap_in(entries) is not None
+    result = product(a, b, arithmetic) if by_entries else _unpacked(_balls(a) * _balls(b))
+    # A Gram matrix shares its entries across the diagonal, since balls could not show that it is symmetric.
+    is_gram = a.shape == b.T.shape and all([x is y for x, y in zip(a.flat, b.T.flat, strict=True)])
+    return np.where(np.tri(len(a), dtype=bool), result, result.T) if is_gram else result
 
 
 def det(a: np.ndarray, arithmetic: Arithmetic) -> Any:
