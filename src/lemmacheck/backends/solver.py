@@ -19,7 +19,7 @@ _UNITS_PER_STEP, _STEPS_PER_QUERY, _CHARACTERS_PER_STEP = 1000, 2, 4000
 _MOST_STEPS = 600_000
 _MEGABYTES = 1000
 # The processor time after which a query is killed: a grace, and then so much for each step.
-_TIMED_BACKSTOP, _COUNTED_BACKSTOP = (0.03, 0.001), (0.25, 0.003)
+_TIMED_BACKSTOP, _COUNTED_BACKSTOP = (0.03, 0.001), (0.15, 0.003)
 _STOPPED = "The clock had to stop Z3, so another run may get further."
 
 

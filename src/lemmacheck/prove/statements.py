@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
-from lemmacheck.budget import Budget
+from lemmacheck.budget import Budget, OutOfBudget
 from lemmacheck.claims import TextClaim
 from lemmacheck.errors import Unsupported
 from lemmacheck.findings import Findings
@@ -138,25 +138,35 @@ def prove_size_by_size(claim: TextClaim, budget: Budget) -> Conclusion | None:
     if any(name.endswith(".cells") for name in shape_names(statement)):
         return None
     sizes, best = sizes_of(claim), None
-    names = list(sizes.names) or _integers(statement)
-    with budget.share(budget.left * 0.99) as part:
-        for count in range(1, _MOST_LEVELS + 1 if names else 0):
-            ranges = sizes.level(names, count, part)
-            try:
-                proofs = _all_instances(claim, ranges, part)
-            except NeedsValue:
-                return prove_size_by_size(claim, part)
-            except Unsupported:
+    try:
+        # Fixing the other integers too says less, but it can turn a claim into arithmetic.
+        for others in ([], _integers(statement)):
+            with budget.share(budget.left * (1 if others else 0.7)) as part:
+                for conclusion in _levels(claim, list(dict.fromkeys([*sizes.names, *others])), part):
+                    best = conclusion
+            if best:
                 break
-            if proofs is None:
-                break
-            if proofs and (best or _has_point(claim, ranges, part)):
-                spaces = [name for name in names if statement.variables[name].kind in SPACES]
-                meaning = f", counting the points of {' and '.join(spaces)}" if spaces else ""
-                scope = f"Only for {_shown(ranges)}{meaning}."
-                proof = replace(_summary(proofs, "Each of these cases is proved on its own."), scope=scope)
-                best = Conclusion("bounded", proof, tuple(choices(ranges)))
+    except NeedsValue:
+        return prove_size_by_size(claim, budget)
+    except (Unsupported, OutOfBudget):
+        pass
     return best
+
+
+def _levels(claim: TextClaim, names: list[str], budget: Budget) -> Iterator[Conclusion]:
+    """Conclusions that cover more and more values of these integers."""
+    has_point = False
+    for count in range(1, _MOST_LEVELS + 1 if names else 0):
+        ranges = sizes_of(claim).level(names, count, budget)
+        if (proofs := _all_instances(claim, ranges, budget)) is None:
+            return
+        if proofs and (has_point := has_point or _has_point(claim, ranges, budget)):
+            spaces = [name for name in names if claim.statement.variables[name].kind in SPACES]
+            meaning = f", counting the points of {' and '.join(spaces)}" if spaces else ""
+            proof = _summary(proofs, "Each of these cases is proved on its own.")
+            yield Conclusion(
+                "bounded", replace(proof, scope=f"Only for {_shown(ranges)}{meaning}."), (*choices(ranges),)
+            )
 
 
 def _has_point(claim: TextClaim, ranges: Mapping[str, range], budget: Budget) -> bool:

@@ -22,11 +22,12 @@ from lemmacheck.language.sequent import Sequent, conjuncts, negated
 from lemmacheck.lowering import NeedsValue
 from lemmacheck.smt.encoding import Query, encode
 from lemmacheck.smt.lemmas import bounds_of
-from lemmacheck.smt.safe_bounds import strengthened
+from lemmacheck.smt.safe_bounds import cuts, strengthened
 from lemmacheck.smt.sizes import choices, sizes_of
 
 _METHOD = "z3 model"
 _LEVELS, _MOST_ALTERNATIVES, _CERTIFYING_STEPS = 4, 8, 2
+_REFINEMENTS = 6
 _ZERO = Value(Fraction(0))
 
 
@@ -79,17 +80,21 @@ class _Models:
                 return
 
     def points(self, conditions: list[Node], budget: Budget) -> Iterator[dict[Node, Value]]:
-        query, loose = self.ask(conditions, budget)
-        if loose.status == "unsat":
-            return
-        point = _point(query, loose)
-        yield from [point] if loose.status == "sat" else []
-        if query.exact:
-            return
-        # First with bounds that are tight at 0 or 1, and then with bounds that are tight where the loose model was.
-        for centres in ({}, _centres(query, point)):
-            safe, answer = self.ask(strengthened(conditions, centres), budget)
-            yield from [_point(safe, answer)] if answer.status == "sat" else []
+        """Models of loose bounds, which may be spurious, alternate with those of safe bounds that are tight nearby."""
+        refinements: list[Node] = []
+        for turn in range(_REFINEMENTS):
+            query, loose = self.ask([*conditions, *refinements], budget)
+            point = _point(query, loose)
+            yield from [point] if loose.status == "sat" else []
+            if query.exact or loose.status == "unsat":
+                return
+            centres = _centres(query, point)
+            for tight_at in (centres,) if turn else ({}, centres):
+                safe, answer = self.ask(strengthened(conditions, tight_at), budget)
+                yield from [_point(safe, answer)] if answer.status == "sat" else []
+            if loose.status != "sat":
+                return
+            refinements += cuts(list(query.names), centres)
 
     def ask(self, conditions: Sequence[Node], budget: Budget) -> tuple[Query, Answer]:
         """Over the reals, and again over the integers if the model needs it."""

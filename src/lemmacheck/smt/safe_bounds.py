@@ -25,6 +25,21 @@ def strengthened(conditions: Sequence[Node], centres: Mapping[Node, Fraction]) -
     return [*(bounds.of(condition, -1) for condition in conditions), *bounds.needs]
 
 
+def cuts(terms: Sequence[Node], centres: Mapping[Node, Fraction]) -> list[Node]:
+    """Conditions that keep each transcendental term between its bounds around the centres."""
+    found = []
+    for term in (term for term in terms if not _is_rational(term) and graph.variables_in(term)):
+        for side, symbol in ((1, "<="), (-1, ">=")):
+            bounds = _Bounds(Signs(()), centres)
+            within = relation(term, symbol, bounds.of(term, side))
+            found.append(apply("or", apply("not", graph.conjunction(bounds.needs)), within))
+    return found
+
+
+def _is_rational(node: Node) -> bool:
+    return node.op not in TRANSCENDENTAL and (node.op != "pow" or is_exact(node))
+
+
 class _Bounds:
     def __init__(self, signs: Signs, centres: Mapping[Node, Fraction]) -> None:
         self.signs, self.centres = signs, centres
@@ -34,8 +49,7 @@ class _Bounds:
     def of(self, node: Node, side: int) -> Node:
         """An upper bound for side 1 and a lower one for -1, with false below true. Side 0 asks for a close value."""
         if (node, side) not in self.found:
-            is_rational = node.op not in TRANSCENDENTAL and (node.op != "pow" or is_exact(node))
-            if is_rational:
+            if _is_rational(node):
                 moves = zip(node.args, self.directions(node), strict=True)
                 self.found[node, side] = graph.rebuild(node, [self.of(arg, side * move) for arg, move in moves])
             else:

@@ -53,10 +53,11 @@ def _raised(system: System, root: Root, parts: dict[int, Polynomial], known: Kno
     index = root.index // gcd(power, root.index)
     if (terms := power_size(rest, index) + power_size(factor, index)) > _MOST_TERMS * 30:
         raise Unsupported("the polynomials are too long")
-    afford(budget, 0.2 + terms * 2e-4)
+    afford(budget, 0.4 + terms * 3e-4)
     raised = factor**index * root.base ** (power * index // root.index)
 
     def case(target: Polynomial, *signs: Polynomial) -> System:
+        afford(budget, 0.002 * len(target) * len(system.roots))
         simplified = known.simplified(Constraint(reduced(target, system.roots), relation), budget)
         return system.aiming(simplified, *(Constraint(p, ">=") for p in signs if known.sign(p, budget).direction != 1))
 

@@ -92,7 +92,9 @@ def forms_of(constraint: Constraint, system: System, unit: Polynomial) -> list[F
 
 
 def homogenised(p: Polynomial, unit: Polynomial) -> Polynomial:
-    top = degree_of(p)
+    if (top := degree_of(p)) <= 1:
+        constant = p(*[0] * p.context().nvars())
+        return p + constant * (unit - 1) if top else p
     return sum((part * unit ** (top - degree) for degree, part in by_degree(p).items()), 0 * p)
 
 

@@ -132,7 +132,7 @@ def _by_holder(system: System, budget: Budget) -> Proof | None:
 
 def _by_extremes(system: System, budget: Budget) -> Proof | None:
     def settle_case(case: System, budget: Budget) -> Proof | None:
-        attempts = (_attempt(entry, case) for entry in _METHODS if entry.name != "extremes" and entry.fits(case))
+        attempts = (_attempt(entry, case) for entry in METHODS if entry.name != "extremes" and entry.fits(case))
         return first_proof(str(case), attempts, budget)
 
     sentence = "A variable that occurs only linearly is moved to the bound at which the claim is tightest."
@@ -168,7 +168,7 @@ class Entry(NamedTuple):
 
 _by_z3 = _after_powering(by_z3, optional=True)
 # Z3 tends to answer at once or not at all, so it gets a short early turn and a long late one.
-_METHODS = (
+METHODS = (
     Entry("short subdivision", by_subdivision, _has_none, 0.4, 40),
     Entry("short bounds", functools.partial(by_subdivision, deepest=_SHALLOW), _has_roots, 0.2, 40),
     Entry("holder", _by_holder, _has_roots, 0.2),
@@ -248,5 +248,5 @@ def _attempts(sequent: Sequent, budget: Budget) -> Iterator[Attempt]:
         system = in_natural_units(whole := version.translation.system)
         sentences = version.sentences + ("By scaling, some variables are 1.",) * (system is not whole)
         systems.append((system, sentences, number))
-        yield from (_attempt(entry, *systems[-1]) for entry in _METHODS[:_EAGER] if entry.fits(system))
-    yield from (_attempt(entry, *own) for entry in _METHODS[_EAGER:] for own in systems if entry.fits(own[0]))
+        yield from (_attempt(entry, *systems[-1]) for entry in METHODS[:_EAGER] if entry.fits(system))
+    yield from (_attempt(entry, *own) for entry in METHODS[_EAGER:] for own in systems if entry.fits(own[0]))

@@ -4,7 +4,6 @@ import functools
 import itertools
 import math
 import operator
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
@@ -15,7 +14,7 @@ from lemmacheck.prove.algebraic.systems import Constraint, Polynomial, System, d
 from lemmacheck.prove.attempts import afford
 
 Monomial: TypeAlias = tuple[int, ...]
-_MOST_MONOMIALS, _MOST_PRODUCTS, _LONGEST_PRODUCT = 1500, 150, 3
+_MOST_MONOMIALS, _MOST_PRODUCTS, _LONGEST_PRODUCT = 800, 150, 3
 
 
 def by_multipliers(target: Polynomial, constraints: Sequence[Constraint], budget: Budget) -> bool:
@@ -27,7 +26,7 @@ def by_multipliers(target: Polynomial, constraints: Sequence[Constraint], budget
     fixed = target * sum(map(ring.gen, unknowns)) ** (degree - degree_of(target))
     blocks, free, one = [], [], ring.constant(1)
     for k, p in enumerate([one, *polynomials]):
-        multiples = [p * _as_polynomial(m, ring) for m in _monomials(ring, unknowns, [degree - degree_of(p)])]
+        multiples = [p * _as_polynomial(m, ring) for m in _monomials(ring, unknowns, [degree - degree_of(p)], budget)]
         if -p not in polynomials:
             blocks += [Block(multiple, (one,)) for multiple in multiples]
         elif polynomials.index(-p) >= k:
@@ -50,7 +49,7 @@ def by_squares(system: System, budget: Budget, extra_degree: int) -> bool:
     def multipliers(p: Polynomial, divisor: int) -> list[Monomial]:
         room = degree - degree_of(p)
         wanted = range(room // divisor + 1) if not homogeneous else [] if room % divisor else [room // divisor]
-        return _monomials(ring, unknowns, wanted) if room >= 0 else []
+        return _monomials(ring, unknowns, wanted, budget) if room >= 0 else []
 
     weights = list(_products([c.polynomial for c in system.others if c.relation != "=="], ring.constant(1), degree))
     equations = [c.polynomial for c in system.others if c.relation == "=="]
@@ -84,11 +83,12 @@ def _products(factors: Sequence[Polynomial], one: Polynomial, degree: int) -> It
         yield from (functools.reduce(operator.mul, c) for c in chosen)
 
 
-def _monomials(ring: Any, unknowns: Sequence[int], degrees: Sequence[int]) -> list[Monomial]:
-    if sum(math.comb(max(0, len(unknowns) + degree - 1), degree) for degree in degrees) > _MOST_MONOMIALS:
+def _monomials(ring: Any, unknowns: Sequence[int], degrees: Sequence[int], budget: Budget) -> list[Monomial]:
+    if (count := sum(math.comb(max(0, len(unknowns) + degree - 1), degree) for degree in degrees)) > _MOST_MONOMIALS:
         raise Unsupported("too many monomials")
-    chosen = (Counter(c) for degree in degrees for c in itertools.combinations_with_replacement(unknowns, degree))
-    return [tuple(powers[i] for i in range(ring.nvars())) for powers in chosen]
+    afford(budget, 0.02 * count)
+    chosen = (c for degree in degrees for c in itertools.combinations_with_replacement(unknowns, degree))
+    return [tuple(map(choice.count, range(ring.nvars()))) for choice in chosen]
 
 
 def _as_polynomial(monomial: Monomial, ring: Any) -> Polynomial:

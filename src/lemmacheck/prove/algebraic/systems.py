@@ -92,12 +92,13 @@ def coefficient_sign(p: Polynomial) -> int | None:
 
 def by_power(p: Polynomial, position: int) -> dict[int, Polynomial]:
     """The coefficient of each power of one unknown."""
-    groups: dict[int, dict[tuple[int, ...], Any]] = {}
-    for monomial, coefficient in p.terms():
-        groups.setdefault(int(monomial[position]), {})[(*monomial[:position], 0, *monomial[position + 1 :])] = (
-            coefficient
-        )
-    return {power: p.context().from_dict(terms) for power, terms in sorted(groups.items())}
+    x, power, parts = p.context().gen(position), 0, {}
+    while p:
+        lowest = int(p.term_content().degrees()[position])
+        p, part = divmod(p, x ** (lowest + 1))
+        parts[power + lowest] = part / x**lowest
+        power += lowest + 1
+    return parts
 
 
 def by_degree(p: Polynomial) -> dict[int, Polynomial]:
@@ -110,10 +111,9 @@ def by_degree(p: Polynomial) -> dict[int, Polynomial]:
 def reduced(p: Polynomial, roots: Sequence[Root]) -> Polynomial:
     """The same value, with each root's power below its index."""
     for root in reversed(roots):
-        if p.degrees()[root.position] >= root.index:
-            r = p.context().gen(root.position)
-            parts = by_power(p, root.position).items()
-            p = sum(part * r ** (power % root.index) * root.base ** (power // root.index) for power, part in parts)
+        while p.degrees()[root.position] >= root.index:
+            high, low = divmod(p, p.context().gen(root.position) ** root.index)
+            p = high * root.base + low
     return p
 
 

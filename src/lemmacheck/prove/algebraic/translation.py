@@ -37,6 +37,7 @@ from lemmacheck.smt.lemmas import bounds_of
 
 _RELATIONS: dict[str, Relation] = {"lt": ">", "le": ">=", "eq": "=="}
 _MOST_UNKNOWNS, _MOST_ROOTS, _DEEPEST_ROOT = 150, 24, 60
+_ROOTS_PER_RADICAL = 8
 _MOST_TERMS, _HIGHEST_POWER = 40_000, 5000
 _ARITHMETIC = ("add", "sub", "mul", "div", "neg", "whole")
 
@@ -78,9 +79,10 @@ class Translation:
         self.index = math.lcm(*(power.denominator for node in nodes if (power := exponent_of(node)) is not None))
         if len(self.unknowns) > _MOST_UNKNOWNS or self.index > _DEEPEST_ROOT:
             raise Unsupported("too many unknowns or roots")
-        afford(budget, 0.2 + 0.02 * len(nodes))
+        afford(budget, 0.5 + 0.04 * len(nodes) + 0.3 * len(facts))
+        radicals = sum((exponent_of(node) or 0) % 1 != 0 for node in nodes)
         # The last unknown is kept for making the system homogeneous.
-        self.ring = ring_of(len(self.unknowns) + (_MOST_ROOTS if self.index > 1 else 0) + 1)
+        self.ring = ring_of(len(self.unknowns) + min(_MOST_ROOTS, _ROOTS_PER_RADICAL * radicals) + 1)
         self.one = self.ring.constant(1)
         self.values = {node: Quotient(self.ring.gen(i), self.one) for i, node in enumerate(self.unknowns)}
         self.roots: list[Root] = []
@@ -233,7 +235,7 @@ class Translation:
         for root in self.roots:
             if root.base == base:
                 return self.ring.gen(root.position)
-        if len(self.roots) == _MOST_ROOTS:
+        if len(self.unknowns) + len(self.roots) + 1 == self.ring.nvars():
             raise Unsupported("too many roots")
         self.roots.append(root := Root(len(self.unknowns) + len(self.roots), self.index, base))
         r = self.ring.gen(root.position)
