@@ -1,2 +1,119 @@
-def linear_system(context, gap):
+"""The S-procedure: a goal that is linear in inner products is a sum of squares plus multiples of the assumptions.
+
+Each vector becomes one variable. An identity among quadratic forms then holds for inner products in every dimension.
+"""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from flint import fmpq, fmpq_mat, fmpq_mpoly_ctx
+
+from lemmacheck.prove.algebraic.identities import Block, has_identity
+from lemmacheck.prove.all_sizes.conditions import gaps
+from lemmacheck.prove.all_sizes.context import Context, Meter
+from lemmacheck.prove.all_sizes.reductions import squared
+from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, Atom, Poly, factors, product, substitute
+from lemmacheck.verdict import Proof
+
+_FEWEST_FACTS, _MOST_ENTRIES = 1, 2500
+_ARGUMENT = (
+    "The goal is a sum of squared norms plus non-negative multiples of the assumptions. A semidefinite program"
+    " suggested the multiples, and the identity and the squares were checked in exact arithmetic."
+)
+
+
+@dataclass(frozen=True)
+class System:
+    goal: Poly
+    # Both kinds are at least 0. Only the second is free of vectors and of the values that go with them.
+    facts: list[Poly]
+    ranges: list[Poly]
+    parameters: list[Atom]
+
+
+def _vectors(atom: Atom) -> list[Atom]:
+    """The two vectors of an inner product, and nothing for any other atom."""
+    if atom.op != "sum" or len(atom.args[1].terms) != 1 or atom.args[1].lead != 1:
+        return []
+    powers = factors(atom.args[1])
+    is_plain = all(e in (1, 2) and entry.op == "symbol" and entry.args for entry, e in powers)
+    return [entry for entry, e in powers for _ in range(int(e))] if is_plain and sum(e for _, e in powers) == 2 else []
+
+
+def _is_linear(term: Poly) -> bool:
+    return all(
+        all(e > 0 and e.denominator == 1 and (not atom.args or _vectors(atom)) for atom, e in monomial)
+        and sum(e for atom, e in monomial if atom.args) <= 1
+        for monomial in term.terms
+    )
+
+
+def linear_system(context: Context, gap: Poly) -> System | None:
+    goal = context.cleared(gap)
+    if not _is_linear(goal):
+        return None
+    stated = [term for fact in context.facts for bound in gaps(fact) for term in (bound, *squared(context, bound))]
+    facts = [fact for fact in dict.fromkeys(map(context.cleared, stated)) if _is_linear(fact)]
+    monomials = [monomial for term in (goal, *facts) for monomial in term.terms]
+    inner = [atom for monomial in monomials for atom, _ in monomial if atom.args]
+    if len({atom.args[0] for atom in inner}) != 1 or sum(fact.height > 0 for fact in facts) < _FEWEST_FACTS:
+        return None
+    scaling = (atom for monomial in monomials if any(x.args for x, _ in monomial) for atom, _ in monomial)
+    parameters = [atom for atom in dict.fromkeys(scaling) if not atom.args]
+    facts += [atom.term for atom in dict.fromkeys(x for monomial in monomials for x, _ in monomial) if atom.sign and not atom.args]
+    for unit in (atom for atom in parameters if atom.sign == POSITIVE and not atom.integer):
+        if _can_be_scaled([goal, *facts], unit):
+            goal, *facts = (substitute(term, {unit: ONE}) for term in (goal, *facts))
+            parameters.remove(unit)
+            break
+    facts = [fact for fact in dict.fromkeys(facts) if fact.atoms]
+    ranges = [fact for fact in facts if all(atom in parameters for atom in fact.atoms)]
+    return System(goal, [fact for fact in facts if fact not in ranges], ranges, parameters)
+
+
+def _powers(monomial: Any) -> Iterator[tuple[Atom, int]]:
+    return ((x, int(e)) for atom, e in monomial for x in _vectors(atom) or [atom])
+
+
+def _can_be_scaled(terms: list[Poly], unit: Atom) -> bool:
+    """Whether each term is homogeneous for some weights that give the unit weight 1, so that it may be taken to be 1."""
+    columns = list(dict.fromkeys(x for term in terms for monomial in term.terms for x, _ in _powers(monomial)))
+    degrees = [[[sum(e for x, e in _powers(m) if x is column) for column in columns] for m in term.terms] for term in terms]
+    rows = [[a - b for a, b in zip(row, term[0], strict=True)] for term in degrees for row in term]
+    return fmpq_mat([*rows, [int(column is unit) for column in columns]]).rank() > fmpq_mat(rows).rank()
+
+
+def certify(system: System, meter: Meter) -> Proof | None:
+    terms = [system.goal, *system.facts, *system.ranges]
+    unknowns = list(dict.fromkeys(x for term in terms for monomial in term.terms for x, _ in _powers(monomial)))
+    ring = fmpq_mpoly_ctx.get([f"x{i}" for i in range(len(unknowns))])
+    variables = dict(zip(unknowns, ring.gens(), strict=True))
+
+    def polynomial(term: Poly) -> Any:
+        result = ring.constant(0)
+        for monomial, c in term.terms.items():
+            part = ring.constant(fmpq(c.numerator, c.denominator))
+            for x, e in _powers(monomial):
+                part *= variables[x] ** e
+            result += part
+        return result
+
+    vectors = [variables[x] for x in unknowns if x.args]
+    parameters = [variables[x] for x in system.parameters if x in variables]
+    goal, facts = polynomial(system.goal), [polynomial(fact) for fact in (*system.facts, ONE)]
+    for degree, lifts in ((0, False), (1, False), (2, False), (2, True), (3, True)) if parameters else ((0, False),):
+        choices = (itertools.combinations_with_replacement(system.ranges, k) for k in range(degree + 1))
+        weights = [polynomial(product(chosen)) for chosen in itertools.chain(*choices)]
+        lifted = [ring.constant(1), *(parameters if lifts else ())]
+        blocks = [Block(weight * fact, (ring.constant(1),)) for weight in weights for fact in facts]
+        blocks += [Block(fact, tuple(lifted)) for fact in facts if lifts]
+        low = weights[: 1 + len(system.ranges) * (degree - 1 if lifts else len(weights))]
+        blocks += [Block(weight, tuple(x * v for x in lifted for v in vectors)) for weight in low]
+        if sum(len(block.pairs) for block in blocks) > _MOST_ENTRIES:
+            break
+        meter.charge(0.02 * len(blocks))
+        if has_identity(-goal, blocks, [], meter.budget):
+            return Proof("S-procedure", _ARGUMENT)
     return None

@@ -10,11 +10,12 @@ from lemmacheck.prove.all_sizes.conditions import TRUE, negation
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.grounding import Model, Query
 from lemmacheck.prove.all_sizes.recursions import Recursions
-from lemmacheck.prove.all_sizes.scene import Lemma, Scene
+from lemmacheck.prove.all_sizes.scene import MATRIX_VALUED, Lemma, Scene
 from lemmacheck.prove.all_sizes.simplifying import tidied
-from lemmacheck.prove.all_sizes.terms import Poly, descendants
+from lemmacheck.prove.all_sizes.terms import Atom, Poly, descendants
 from lemmacheck.verdict import Proof
 
+_PLAIN_TIERS = 3
 Maker = Callable[[Scene], Iterable[Lemma]]
 _ROUNDS, _AT_ONCE, _MOST_OPEN, _GENERATIONS, _STEPS_PER_QUERY = 24, 6, 16, 3, 40
 
@@ -26,7 +27,7 @@ def _tiers(recursions: Recursions) -> list[list[Maker]]:
         [instances.plain_facts, instances.quantified_facts, partial(instances.recurrences, recursions=recursions)],
         [instances.related_sums, instances.equal_arguments, elementary.tangents, elementary.powers],
         [*(partial(family, novelty=0) for family in families), instances.exchanged_sums, series.known_series],
-        [elementary.curvature],
+        [elementary.curvature, moments.on_events],
         [partial(family, novelty=1) for family in families],
         [partial(spectra.among_matrices, novelty=2)],
     ]
@@ -53,9 +54,14 @@ class Closing:
         # Lemmas are made from this scene. It grows with those that bring in new atoms, a few times only.
         self.scene, self.generation = Scene(context, self.given), 0
         self.made: dict[int, list[Lemma]] = {}
+        self.rounds = 0
 
     def run(self) -> Proof | None:
-        for _ in range(_ROUNDS):
+        """It can be run again after it was interrupted, and goes on from there."""
+        if not self.rounds:
+            closed = (x for x in self.lemmas(0) if all(atom in self.scene.present for atom in _opaque(x.condition)))
+            self.added |= {lemma.condition: lemma.name for lemma in closed}
+        while self.rounds < _ROUNDS:
             query = Query(self.context, [*self.given, *self.added])
             answer, script = self.ask(query)
             if answer.status == "unsat":
@@ -65,6 +71,7 @@ class Closing:
             if not (lemmas := self.next_lemmas(query.model(answer.model) if answer.status == "sat" else None)):
                 return None
             self.added |= {lemma.condition: lemma.name for lemma in lemmas}
+            self.rounds += 1
         return None
 
     def ask(self, query: Query) -> tuple[Answer, str]:
@@ -92,6 +99,7 @@ class Closing:
         return [lemma for lemma in self.made[tier] if lemma.condition not in self.added and lemma.condition != TRUE]
 
     def next_lemmas(self, model: Model | None) -> list[Lemma]:
+        """Those that the model breaks. Failing that, those about atoms that the query does not have yet."""
         silent: list[Lemma] = []
         for tier in range(len(self.tiers)):
             verdicts = [(lemma, model.holds(lemma.condition) if model else None) for lemma in self.lemmas(tier)]
@@ -99,19 +107,23 @@ class Closing:
             if broken := [lemma for lemma, verdict in verdicts if verdict is False]:
                 return sorted(broken, key=_length)[:_AT_ONCE]
             silent += sorted((lemma for lemma, verdict in verdicts if verdict is None), key=_length)
-            if silent and tier != 1:
+            if tier >= _PLAIN_TIERS - 1 and silent:
                 return silent[:_MOST_OPEN]
-            if tier in (0, 2, len(self.tiers) - 1) and self.grow():
+            if tier in (_PLAIN_TIERS - 1, len(self.tiers) - 1) and self.grow():
                 return self.next_lemmas(model)
         return []
 
     def grow(self) -> bool:
         scene = Scene(self.context, [*self.given, *self.added])
-        is_new = any(atom.op not in ("ge", "gt", "eq", "ne", "and", "or", "group") for atom in scene.present - self.scene.present)
+        is_new = any(atom not in self.scene.present for lemma in self.added for atom in _opaque(lemma))
         if not is_new or self.generation >= _GENERATIONS:
             return False
         self.scene, self.generation, self.made = scene, self.generation + 1, {}
         return True
+
+
+def _opaque(condition: Poly) -> list[Atom]:
+    return [atom for atom in descendants([condition]) if atom.op not in (*MATRIX_VALUED, "ge", "gt", "eq", "ne", "and", "or", "group")]
 
 
 def _length(lemma: Lemma) -> int:

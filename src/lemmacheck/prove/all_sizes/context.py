@@ -11,7 +11,6 @@ from lemmacheck.prove.all_sizes.functions import factored, inverse, least_expone
 from lemmacheck.prove.all_sizes.sums import choice, sum_over, summands
 from lemmacheck.prove.all_sizes.terms import (
     NONNEGATIVE,
-    ONE,
     POSITIVE,
     ZERO,
     Atom,
@@ -19,10 +18,10 @@ from lemmacheck.prove.all_sizes.terms import (
     Monomial,
     Poly,
     body_at,
+    by_power,
     from_powers,
     index_variable,
     linear_in,
-    split,
 )
 
 _DEPTH, _BRANCHES, _LONGEST_SQUARE = 4, 2, 40
@@ -212,6 +211,13 @@ class Context:
             term = shifted(term, atom, -e) * (-1 if self.atom_sign(atom) < 0 and e % 2 else 1)
         return term
 
+    def without_common_factor(self, term: Poly) -> Poly:
+        """A positive multiple, without the positive factors that all its monomials have."""
+        for atom in term.atoms:
+            if (e := least_exponent(term, atom)) > 0 and self.atom_sign(atom) == POSITIVE and len(term.terms) > 1:
+                term = shifted(term, atom, -e)
+        return term
+
     def knows(self, term: Poly, *, strictly: bool = False, depth: int = _DEPTH) -> bool:
         """Whether the term is at least 0, by the signs of its factors or as a combination of a few facts."""
         if term.sign > strictly or not term.atoms:
@@ -251,8 +257,8 @@ class Context:
         for atom in term.atoms:
             if not any((atom, 2) in monomial for monomial in term.terms):
                 continue
-            parts = split(term, lambda other, atom=atom: other is atom)  # type: ignore[misc]
-            a, b, c = (parts.pop(key, ZERO) for key in (atom.term * atom.term, atom.term, ONE))
+            parts = by_power(term, atom)
+            a, b, c = (parts.pop(exponent, ZERO) for exponent in (2, 1, 0))
             if not parts and ZERO not in (a, b) and len(term.terms) < _LONGEST_SQUARE and self.knows(a, depth=0):
                 rest = 4 * a * c - b * b
                 is_small = rest == ZERO or self.knows(a, strictly=True, depth=0)

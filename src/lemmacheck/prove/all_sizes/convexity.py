@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, implies
-from lemmacheck.prove.all_sizes.elementary import exponent_of
+from lemmacheck.prove.all_sizes.elementary import exponent_of, log_parts
 from lemmacheck.prove.all_sizes.functions import HALF, absolute, exponential, inverse, logarithm, power
 from lemmacheck.prove.all_sizes.moments import Moments, over
 from lemmacheck.prove.all_sizes.scene import Lemma, Scene
@@ -66,7 +66,7 @@ def _weighted_logs(moments: Moments, term: Poly) -> Iterator[tuple[Poly, Poly]]:
 
 def _mean_of_logs(moments: Moments, weight: Poly, exponent: Poly, novelty: int) -> Iterator[Lemma]:
     inner = moments.inner
-    logs = [part for part in exponent.parts() if (part * (1 / part.lead)).op == "log"]
+    logs = log_parts(exponent)
     if any(abs(part.lead) > _LARGEST_EXPONENT for part in logs):
         return
     # Where the weight is 0 the product below may be positive, which only raises the bound.

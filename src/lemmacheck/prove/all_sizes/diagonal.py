@@ -143,11 +143,14 @@ def _bases(context: Context, atoms: list[Atom]) -> Iterator[Basis]:
 def diagonalised(context: Context, gap: Poly) -> Iterator[tuple[str, Context, Poly]]:
     """Goals that are equal to this one and hold no matrix of the basis, each with its facts."""
     atoms = list(descendants([gap]))
+    if any(atom.op == "component" for atom in descendants([gap], into_binders=True)):
+        return
     for basis in dict.fromkeys(_bases(context, atoms)):
         new = rewritten(context, gap, basis.value)
-        if new != gap and not any(x.op in ("form", "eigmin", "eigmax", "opnorm") for x in descendants([new])):
+        left = [x for x in new.atoms if x.op in ("form", "eigmin", "eigmax", "opnorm")]
+        if new != gap and not left:
             facts = [rewritten(context, fact, basis.value) for fact in context.facts]
             everything = list(descendants([gap, *context.facts]))
             inner = context.assuming(*basis.facts(context, everything))
             inner = inner.assuming(*(tidied(inner, fact) for fact in facts))
-            yield _SPECTRAL_THEOREM if basis.is_orthogonal else _CONGRUENCE, inner, new
+            yield _SPECTRAL_THEOREM if basis.is_orthogonal else _CONGRUENCE, inner, inner.without_common_factor(simplify(inner, new))

@@ -22,6 +22,11 @@ def exponent_of(monomial: Poly) -> Poly:
     return total(atom.args[0] * e for atom, e in factors(monomial))
 
 
+def log_parts(term: Poly) -> list[Poly]:
+    """The monomials that are constant multiples of a logarithm."""
+    return [part for part in term.parts() if (part * (1 / part.lead)).op == "log"]
+
+
 def antilog(context: Context, logs: Poly) -> Poly:
     """exp of a combination of logarithms of non-zero terms."""
     return simplify(context, product(absolute(part.atoms[0].args[0], part.lead) for part in logs.parts()))
@@ -33,7 +38,7 @@ def _log_groups(scene: Scene) -> list[Poly]:
     groups = [atom.term for atom in logs]
     for term in scene.terms:
         for combination in split(term, lambda atom: atom not in logs).values():
-            parts = [part for part in combination.parts() if (part * (1 / part.lead)).op == "log"]
+            parts = log_parts(combination)
             for subset in (parts, *itertools.combinations(parts, len(parts) - 1)) if len(parts) > 1 else ():
                 unit = min(abs(part.lead) for part in subset)
                 if all(abs(c := part.lead / unit) <= _LARGEST_EXPONENT and c.denominator <= 2 for part in subset):
@@ -117,8 +122,7 @@ def powers(scene: Scene) -> Iterator[Lemma]:
     # A positive base is written through exp and log, which hides Bernoulli's inequality.
     for value in _exponentials(scene):
         for count, logs in split(exponent_of(value), lambda atom: atom.op != "log").items():
-            is_plain = all((part * (1 / part.lead)).op == "log" for part in logs.parts())
-            if is_plain and all(context.is_nonzero(atom.args[0]) for atom in logs.atoms):
+            if total(log_parts(logs)) == logs and all(context.is_nonzero(atom.args[0]) for atom in logs.atoms):
                 for side in (1, -1) if max(map(abs, logs.terms.values())) <= _LARGEST_EXPONENT else ():
                     base, raised = antilog(context, logs * side), exponential(count * logs * side)
                     is_convex = either(at_least(count, 1), at_least(0, count))

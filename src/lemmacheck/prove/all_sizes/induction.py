@@ -19,7 +19,10 @@ from lemmacheck.prove.all_sizes.terms import (
     ZERO,
     Atom,
     Poly,
+    by_power,
     descendants,
+    factors,
+    from_powers,
     linear_in,
     make,
     split,
@@ -56,6 +59,8 @@ def is_sequential(context: Context, goal: Poly) -> bool:
     """Whether some term depends on those before it, so that induction is the likeliest method."""
     for atom in descendants([goal, *(binder.term for binder in context.universals)], into_binders=True):
         place = _position(atom)
+        if atom.op == "sum" and atom.index and atom.args[1].atoms and not any(x.op == "symbol" and x.args for x in descendants([atom.args[1]])) and not atom.args[1].height:
+            return not any(x.op in ("exp", "power", "component", "eig") for x in atom.args[1].atoms)
         if place is not None and place.atoms and (sequence_name(atom) or "").startswith("let"):
             return True
         if place is not None and any(x.op == "symbol" and x.data[0] == "#" for x in place.atoms) and (atom.index or not place.atom):
@@ -86,9 +91,8 @@ class Induction:
         outer = context.assuming(at_least(k.term, self.start), at_least(self.variable.term, k.term + 1), depth=context.depth + 1)
         for claim in dict.fromkeys(self.generalised(gap)):
             before = simplify(outer, claim)
-            inner = outer.assuming(at_least(before, strictly=self.strictly))
             after = simplify(outer, self.advanced(outer, before, substitute(claim, {k: k.term + 1})))
-            if not (step := self.step(inner, before, after, depth)):
+            if not (step := self.step(outer, before, after, depth)):
                 continue
             if base := prover.inequality(context, substitute(claim, {k: self.start}), self.strictly, depth, inducts=False):
                 name = self.variable.data[1:] if self.variable.data[0] == "$" else "the index"
@@ -143,14 +147,14 @@ class Induction:
         differences = []
         state = [atom for atom in before.atoms if self.k in atom.inside and atom is not self.k]
         for atom in sorted(state, key=lambda atom: (-atom.height, atom.op not in _PEELED)):
-            old, new = (split(term, lambda x, atom=atom: x is atom).get(atom.term) for term in (before, after))  # type: ignore[misc]
+            old, new = (by_power(term, atom).get(1) for term in (before, after))
             if old and new and (atom.height or not differences):
                 ratio = ONE * (new.lead / old.lead) if new * old.lead == old * new.lead else simplify(context, new * inverse(old))
                 if context.is_nonzero(old) and context.knows(ratio, strictly=self.strictly):
                     differences.append(after - ratio * before)
-        goals = [(difference, False) for difference in dict.fromkeys([*differences, after - before])][:2]
-        tries = [*goals[:1], (after, self.strictly), *goals[1:]]
-        return self.prover.any_of(context, tries, depth)
+        supposing = context.assuming(at_least(before, strictly=self.strictly))
+        goals = [(context, difference, False) for difference in dict.fromkeys([*differences, after - before])][:2]
+        return self.prover.any_of([goals[0], (supposing, after, self.strictly), *goals[1:]], depth)
 
 
 def strengthenings(context: Context, gap: Poly, variable: Atom, recursions: Recursions) -> Iterator[tuple[str, Poly]]:
@@ -161,6 +165,7 @@ def strengthenings(context: Context, gap: Poly, variable: Atom, recursions: Recu
             index, body, _ = context.inside(atom)
             smooth = logarithm(sum_over(atom.args[0], index, exponential(body * rate * side))) * inverse(rate) * side
             yield "The log-sum-exp potential bounds the extreme.", simplify(context, line[0] * (atom.term - smooth))
+    yield from (("The integral of the terms that remain is a potential.", tail) for tail in _tails(context, gap, variable))
     start = simplify(context, substitute(gap, {variable: ZERO}))
     moved = {part: _moved(context, part, variable, recursions) for part in start.parts()}
     potential = total(new for old, new in moved.items() if new != old)
@@ -169,6 +174,18 @@ def strengthenings(context: Context, gap: Poly, variable: Atom, recursions: Recu
         for whole in dict.fromkeys([potential + total(old for old, new in moved.items() if new == old), potential]):
             if context.knows(whole):
                 yield "The slack at the start, taken at the current iterate, is a potential.", whole
+
+
+def _tails(context: Context, gap: Poly, variable: Atom) -> Iterator[Poly]:
+    """For a sum of (u(i) - u(i - 1)) u(i)^e with e < -1, the integral of u^e from the last u on."""
+    for binder in (atom for atom in gap.atoms if atom.op == "sum" and variable in atom.args[0].inside):
+        index, body, inner = context.inside(binder)
+        line = linear_in(gap, binder)
+        for atom, e in factors(body) if line and len(body.terms) == 1 else ():
+            if e < -1 and atom.op in ("group", "abs", "sum"):
+                last = substitute(from_powers({atom: e + 1}), {index: binder.args[0] - 1})
+                if inner.knows(atom.term, strictly=True) and context.knows(tail := line[0] * last * (1 / (1 + Fraction(e)))):
+                    yield tail
 
 
 def _rates(gap: Poly) -> list[Poly]:

@@ -98,29 +98,28 @@ def related_sums(scene: Scene) -> Iterator[Lemma]:
                 yield Lemma(_SPLIT, implies(both(above(a.args[0], b.args[0]), at_least(b.args[0])), later))
 
 
-def _shifted(binder: Atom) -> Iterator[Lemma]:
-    """A sum that starts further along a sequence is a difference of two that start at 0."""
-    index, body = opened(binder)
+def _starts(body: Poly, index: Atom) -> list[Poly]:
+    """Where the body's sequences start to be read."""
     entries = (atom for atom in descendants([body]) if atom.op == "symbol" and atom.args)
     lines = [line for atom in entries for arg in atom.args if (line := linear_in(arg, index))]
-    starts = list(dict.fromkeys(start for slope, start in lines if slope.value == 1))
-    if starts and ZERO not in starts and all(start.sign for start in starts):
-        start, count = min(starts, key=lambda term: term.offset), binder.args[0]
-        earlier = substitute_integer(body, index, index.term - start)
-        if earlier is None:
-            return
-        if start.value == 1:
-            ends = substitute(earlier, {index: count}) - substitute(earlier, {index: ZERO})
-            whole = sum_over(count, index, earlier) + ends
-        else:
+    return list(dict.fromkeys(start for slope, start in lines if slope.value == 1))
+
+
+def moved_back(body: Poly, index: Atom, distance: Poly) -> Poly | None:
+    """The term whose value at index + distance is the body, if the body reads no sequence before that distance."""
+    if not (starts := _starts(body, index)) or not all((start - distance).sign for start in starts):
+        return None
+    earlier = substitute(body, {index: index.term - distance})
+    return earlier if substitute(earlier, {index: index.term + distance}) == body else None
+
+
+def _shifted(binder: Atom) -> Iterator[Lemma]:
+    """A sum that starts further along a sequence is a difference of two that start at 0."""
+    (index, body), count = opened(binder), binder.args[0]
+    for start in _starts(body, index):
+        if start != ZERO and start.sign and (earlier := moved_back(body, index, start)) is not None:
             whole = sum_over(count + start, index, earlier) - sum_over(start, index, earlier)
-        yield Lemma("shifting the index of a sum", implies(at_least(count), equal(binder.term, whole)))
-
-
-def substitute_integer(term: Poly, index: Atom, value: Poly) -> Poly | None:
-    """The term at a value that may be negative, if shifting back restores it."""
-    moved = substitute(term, {index: value})
-    return moved if substitute(moved, {index: 2 * index.term - value}) == term else None
+            yield Lemma("shifting the index of a sum", implies(at_least(count), equal(binder.term, whole)))
 
 
 def exchanged_sums(scene: Scene) -> Iterator[Lemma]:

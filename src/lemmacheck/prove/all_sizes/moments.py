@@ -8,6 +8,7 @@ from functools import cached_property
 from lemmacheck.prove.all_sizes.conditions import above, at_least, gaps, implies, in_range, negation
 from lemmacheck.prove.all_sizes.facts import matches
 from lemmacheck.prove.all_sizes.functions import HALF, absolute, raised
+from lemmacheck.prove.all_sizes.instances import moved_back
 from lemmacheck.prove.all_sizes.scene import Lemma, Scene
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import sum_over
@@ -53,10 +54,21 @@ class Moments:
 
     def summed(self, term: Poly) -> Poly:
         self.inner.meter.owed += 0.03 * len(term.terms)
-        return simplify(self.scene.context, sum_over(self.count, self.index, simplify(self.inner, term)))
+        parts = by_dependence(simplify(self.inner, term), self.index)
+        return simplify(self.scene.context, total(self.telescoped(part) * scale for part, scale in parts.items()))
+
+    def telescoped(self, body: Poly) -> Poly:
+        """The sum of a monomial, moved back by one place if that makes it a known one."""
+        if body in self.bodies or (earlier := moved_back(body, self.index, ONE)) is None or not self.scene.context.knows(self.count):
+            return sum_over(self.count, self.index, body)
+        first, last = (substitute(earlier, {self.index: end}) for end in (ZERO, self.count))
+        return sum_over(self.count, self.index, earlier) + last - first
 
     def unknown(self, term: Poly) -> int:
-        return sum(part not in self.bodies for part in self.parts(term))
+        new = [part for part in self.parts(term) if part not in self.bodies]
+        if any(moved_back(part, self.index, ONE) is not None for part in new):
+            return self.scene.novelty(self.summed(term))
+        return len(new)
 
     @cached_property
     def weights(self) -> list[Poly]:
@@ -64,7 +76,7 @@ class Moments:
 
     @cached_property
     def atoms(self) -> list[Atom]:
-        return [atom for atom in descendants(self.bodies) if self.index in atom.inside]
+        return [atom for atom in descendants(self.bodies) if self.index in atom.inside and atom is not self.index]
 
     @cached_property
     def bounds(self) -> list[Poly]:
@@ -84,8 +96,7 @@ class Moments:
                 small, large = -total(p for p in gap.parts() if p.lead < 0), total(p for p in gap.parts() if p.lead > 0)
                 if inner.knows(small, depth=1):
                     found.append(atom.term * (large * large - small * small))
-        found += [self.summed(weight) - weight for weight in self.weights if weight != ONE]
-        return [gap for gap in dict.fromkeys(found) if self.index in gap.inside]
+        return [gap for gap in dict.fromkeys(found) if self.index in gap.inside and self.index not in gap.atoms]
 
     def multiples(self, term: Poly) -> Iterator[Poly]:
         """The term times each non-negative monomial that makes one of its parts a known body."""
@@ -96,12 +107,14 @@ class Moments:
                 yield term * quotient
 
     def products(self, novelty: int) -> Iterator[Lemma]:
-        short = [gap for gap in self.bounds if len(gap.terms) < 5][:_MOST_FACTORS]
+        below_total = [self.summed(weight) - weight for weight in self.weights if weight != ONE]
+        bounds = [gap for gap in dict.fromkeys([*self.bounds, *below_total]) if not novelty or gap not in below_total]
+        short = [gap for gap in bounds if len(gap.terms) < 5][:_MOST_FACTORS]
         pairs = (a * b for a, b in itertools.combinations(short, 2))
-        for term in itertools.chain(self.bounds, pairs):
+        for term in itertools.chain(bounds, pairs):
             self.inner.meter.charge(0.02 * len(self.bodies) * len(term.terms))
             for multiple in self.multiples(term):
-                if self.unknown(multiple) == novelty and len(self.parts(multiple)) > novelty:
+                if self.unknown(multiple) == novelty and (len(self.parts(multiple)) > novelty or not self.bodies[1:]):
                     yield Lemma(TERMWISE, at_least(self.summed(multiple)))
         for body in self.bodies if not novelty else ():
             if (size := simplify(self.inner, absolute(body))) != body and size in self.bodies:
@@ -127,7 +140,7 @@ class Moments:
                 if any(e.denominator != 1 and not atom.sign for atom, e in powers.items()):
                     continue
                 higher = simplify(self.inner, from_powers(powers))
-                if self.unknown(higher) == novelty:
+                if self.unknown(higher) == novelty and not (novelty and any(e < 0 for e in powers.values())):
                     top, bottom = order.numerator, order.denominator
                     bound = raised(self.summed(higher), bottom) * raised(mass, top - bottom)
                     name = CAUCHY_SCHWARZ if order == 2 else "Hölder's inequality"
@@ -202,3 +215,16 @@ def among_sums(scene: Scene, novelty: int) -> Iterator[Lemma]:
             for minor in (minor for order in (1, 2, 3) for minor in minors(gram, order)):
                 if min(1, scene.novelty(minor)) == novelty:
                     yield Lemma(CAUCHY_SCHWARZ, at_least(minor))
+
+
+def on_events(scene: Scene) -> Iterator[Lemma]:
+    """The Cauchy-Schwarz inequality and the event's own bound, on an event and on its complement."""
+    for count in scene.sums:
+        moments = Moments(scene, count)
+        for event in (atom for atom in moments.atoms if atom.op in ("ge", "gt")):
+            for weight in (w for w in moments.weights if event not in w.atoms and w * event.term in moments.bodies):
+                vectors = [v for v in moments.vectors(weight) if event not in v.atoms]
+                for side, gap in ((event.term, event.args[0]), (1 - event.term, -event.args[0])):
+                    gram = [[moments.summed(weight * side * u * v) for v in vectors] for u in vectors]
+                    yield Lemma(TERMWISE, at_least(moments.summed(weight * side * gap)))
+                    yield from (Lemma(CAUCHY_SCHWARZ, at_least(minor)) for k in (1, 2) for minor in minors(gram, k))

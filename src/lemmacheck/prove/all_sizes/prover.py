@@ -13,6 +13,7 @@ from lemmacheck.prove.all_sizes.context import Context, Meter
 from lemmacheck.prove.all_sizes.diagonal import diagonalised
 from lemmacheck.prove.all_sizes.induction import Induction, induction_variables, is_sequential, strengthenings
 from lemmacheck.prove.all_sizes.recursions import Recursions
+from lemmacheck.prove.all_sizes.sampling import Samples
 from lemmacheck.prove.all_sizes.scalar import Scalars
 from lemmacheck.prove.all_sizes.setting import set_up
 from lemmacheck.prove.all_sizes.simplifying import simplify
@@ -24,7 +25,7 @@ from lemmacheck.prove.attempts import Attempt, first_proof, joined
 from lemmacheck.verdict import Proof
 
 _BY_SIGNS = Proof("normal form", "Expanding the terms and checking signs shows it.")
-_DEPTH, _GLANCE = 3, 60
+_DEPTH, _GLANCE = 3, 45
 Method = Callable[[], Proof | None]
 
 
@@ -36,6 +37,8 @@ class Prover:
         self.meter = Meter(Budget())
         self.translator: Translator
         self.goal: Poly | None = None
+        self.closings: dict[tuple[tuple[Poly, ...], Poly], Closing] = {}
+        self.samples: Samples | None = None
 
     @property
     def recursions(self) -> Recursions:
@@ -45,8 +48,10 @@ class Prover:
         self.meter.budget = budget
         if self.goal is None:
             self.translator = Translator(self.statement, Context(self.meter), self.holds)
+            self.closings, self.samples = {}, None
             set_up(self.translator, self.as_words)
             goal = self.translator.condition(self.statement.goal, {}, self.translator.root)
+            self.samples = Samples(self.translator.root, self.recursions)
             # An assumption may have been dropped for want of effort.
             self.goal = None if budget.cut_short else goal
         else:
@@ -61,17 +66,16 @@ class Prover:
 
     def first(self, context: Context, goal: object, methods: Sequence[tuple[str, Method, float]]) -> Proof | None:
         """The first proof that a method finds within its part of the budget."""
-
-        def metered(method: Method, part: Budget) -> Proof | None:
-            outer, self.meter.budget = self.meter.budget, part
-            try:
-                return method()
-            finally:
-                self.meter.budget = outer
-
         self.meter.charge()
-        attempts = [Attempt(name, partial(metered, method), part) for name, method, part in methods]
-        return first_proof((self, self.translator.recursions, context.facts, goal), attempts, self.meter.budget)
+        attempts = [Attempt(name, partial(self.metered, method), part) for name, method, part in methods]
+        return first_proof((self.recursions, context.facts, goal), attempts, self.meter.budget)
+
+    def metered(self, method: Method, part: Budget) -> Proof | None:
+        outer, self.meter.budget = self.meter.budget, part
+        try:
+            return method()
+        finally:
+            self.meter.budget = outer
 
     def prove(self, context: Context, goal: Poly, depth: int) -> Proof | None:
         if goal == TRUE or context.decides(goal):
@@ -97,25 +101,29 @@ class Prover:
                 inner = context.assuming(*(negation(case) for case in args if case != last))
                 return self.prove(inner, simplify(inner, last), depth)
             case "ne" if depth:
-                sides = [(args[0], True), (-args[0], True)]
-                return self.first(context, goal, [("z3", partial(self.close, context, goal), 0.5), ("sides", partial(self.any_of, context, sides, depth), 1)])
+                sides = [(context, args[0], True), (context, -args[0], True)]
+                return self.first(context, goal, [("z3", partial(self.close, context, goal), 0.5), ("sides", partial(self.any_of, sides, depth), 1)])
         return self.close(context, goal)
 
     def close(self, context: Context, goal: Poly) -> Proof | None:
-        return Closing(context, goal, self.recursions).run()
+        if (key := (context.facts, goal)) not in self.closings:
+            self.closings[key] = Closing(context, goal, self.recursions)
+        return self.closings[key].run()
 
-    def any_of(self, context: Context, goals: Sequence[tuple[Poly, bool]], depth: int) -> Proof | None:
+    def any_of(self, goals: Sequence[tuple[Context, Poly, bool]], depth: int) -> Proof | None:
         methods = [
-            (str(i), partial(self.inequality, context, *goal, depth, inducts=False), 1 if i == len(goals) - 1 else 0.6)
+            (str(i), partial(self.inequality, *goal, depth, inducts=False), 1 if i == len(goals) - 1 else 0.7)
             for i, goal in enumerate(goals)
         ]
-        return self.first(context, (tuple(goals), depth), methods)
+        return self.first(goals[0][0], (tuple((context.facts, *rest) for context, *rest in goals), depth), methods)
 
     def inequality(self, context: Context, gap: Poly, strictly: bool, depth: int, *, inducts: bool = True) -> Proof | None:
         """That the gap is at least 0, or above it."""
         gap = simplify(context, gap)
         if context.knows(gap, strictly=strictly):
             return _BY_SIGNS
+        if self.samples and self.samples.refutes(context, at_least(gap, strictly=strictly)):
+            return None
         methods = list(self.methods(context, gap, strictly, depth, inducts))
         methods[-1] = (*methods[-1][:2], 1)
         return self.first(context, (gap, strictly, depth, inducts), methods)
@@ -126,21 +134,27 @@ class Prover:
         inductions = [(f"induction {i}", partial(self.induction, context, gap, strictly, x, depth - 1), 0.7) for i, x in enumerate(variables)]
         is_first = bool(variables) and is_sequential(context, gap)
         yield from inductions if is_first else ()
-        if depth and not strictly and (system := certificates.linear_system(context, gap)):
+        system = certificates.linear_system(context, gap) if depth and not strictly else None
+        if system and len(system.facts) > 2:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7
-        if depth and ops & {"det", "eig", "inv", "sqrtm", "expm", "logm"}:
-            yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth - 1, False), 0.4
-        yield "z3", partial(self.close, context, goal), 0.4
-        if depth and ops & {"sum"}:
+        if depth == _DEPTH and ops & {"det", "eig", "inv", "form", "trace", "eigmin", "eigmax", "opnorm"}:
+            yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth, False), 0.6
+        yield "glance", partial(self.glance, context, goal), 0.3
+        if depth and "sum" in ops:
             yield "termwise", partial(self.termwise, context, gap, strictly, depth - 1), 0.5
-        if depth and ops & {"form", "trace", "eigmin", "eigmax", "opnorm"}:
-            yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth - 1, False), 0.5
         if depth:
-            simpler = reductions.reductions(context, gap, strictly)
+            simpler = reductions.reductions(context, gap)
             yield "reductions", partial(self.reduced, simpler, strictly, depth - 1, inducts), 0.5
+        yield "z3", partial(self.close, context, goal), 0.6
+        if system and len(system.facts) <= 2:
+            yield "certificate", partial(certificates.certify, system, self.meter), 0.7
         if ops & {"exp", "log", "named"} and not any(atom.height for atom in gap.atoms if atom.index):
             yield "scalar", partial(self.scalar, context, goal), 0.6
         yield from () if is_first else inductions
+
+    def glance(self, context: Context, goal: Poly) -> Proof | None:
+        attempt = Attempt("glance", partial(self.metered, partial(self.close, context, goal)), 1, _GLANCE)
+        return first_proof((self.recursions, context.facts, goal), [attempt], self.meter.budget)
 
     def scalar(self, context: Context, goal: Poly) -> Proof | None:
         from lemmacheck.prove.portfolio import settle
@@ -171,8 +185,10 @@ class Prover:
         return None
 
     def each_and_rest(self, each: tuple[Context, Poly, bool], context: Context, rest: Poly, depth: int) -> Proof | None:
+        if self.samples and self.samples.refutes(each[0], at_least(each[1])):
+            return None
         others = self.inequality(context, rest, False, 0)
-        terms = others and self.inequality(*each, depth)
+        terms = others and self.inequality(*each, depth, inducts=False)
         return terms and others and (terms if others is _BY_SIGNS else _together([terms, others]))
 
     def induction(self, context: Context, gap: Poly, strictly: bool, variable: Atom, depth: int) -> Proof | None:

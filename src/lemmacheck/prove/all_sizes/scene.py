@@ -8,7 +8,7 @@ from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.terms import Atom, Poly, descendants
 
 _COMPARISONS = ("ge", "gt", "eq", "ne")
-_MATRIX_VALUED = ("word", "matrix", "column", "unit", "flip", "stack", "inv", "sqrtm", "expm", "logm")
+MATRIX_VALUED = ("word", "matrix", "column", "unit", "flip", "stack", "inv", "sqrtm", "expm", "logm")
 
 
 class Lemma(NamedTuple):
@@ -22,8 +22,10 @@ class Scene:
     def __init__(self, context: Context, conditions: Sequence[Poly]) -> None:
         self.context = context
         self.everything = list(descendants(conditions))
-        self.atoms = [atom for atom in self.everything if atom.op not in _MATRIX_VALUED]
+        self.atoms = [atom for atom in self.everything if atom.op not in MATRIX_VALUED]
         self.present = set(self.atoms)
+        # Lemmas that a maker finds all at once, and hands out by their novelty.
+        self.kept: dict[object, list[Lemma]] = {}
 
     def of(self, *ops: str) -> list[Atom]:
         return [atom for atom in self.everything if atom.op in ops]
@@ -40,6 +42,9 @@ class Scene:
         found: dict[Poly, list[Atom]] = {}
         for atom in self.of("sum"):
             found.setdefault(atom.args[0], []).append(atom)
+        # Quantified facts can be summed even where the goal has no sum.
+        for atom in self.of("least", "greatest") if self.context.universals else ():
+            found.setdefault(atom.args[0], [])
         return found
 
     def novelty(self, term: Poly) -> int:

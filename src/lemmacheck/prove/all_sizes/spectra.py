@@ -10,10 +10,11 @@ from lemmacheck.prove.all_sizes.functions import extreme
 from lemmacheck.prove.all_sizes.moments import CAUCHY_SCHWARZ
 from lemmacheck.prove.all_sizes.scene import Lemma, Scene
 from lemmacheck.prove.all_sizes.simplifying import simplify
-from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, ZERO, Atom, Poly
+from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, ZERO, Atom, Poly, substitute
 
 _MOST_VECTORS = 10
-_SEMIDEFINITE, _EIGENVECTOR = "semidefiniteness", "an extreme eigenvector or singular vector"
+_SEMIDEFINITE, _EIGENVECTOR = "semidefiniteness", "the equation of an eigenvector"
+_ATTAINED = "a unit vector that attains an extreme eigenvalue or singular value"
 
 
 def _shape(matrix: Poly) -> tuple[Poly, Poly]:
@@ -25,8 +26,13 @@ class Spectra:
         self.scene, self.context = scene, scene.context
 
     def inner(self, *parts: Poly) -> Poly:
-        self.context.meter.charge(0.15)
-        return simplify(self.context, words.inner(*parts))
+        self.context.meter.charge(0.15 * len(parts[1].terms))
+        return simplify(self.context, substitute(words.inner(*parts), self.unit_lengths))
+
+    @cached_property
+    def unit_lengths(self) -> dict[Atom, Poly]:
+        lengths = (words.inner(w, w) for _, _, u, v in self.extremal for w in (u, v))
+        return {length.atom: ONE for length in lengths if length.op == "sum" and length.atom}
 
     @cached_property
     def extremal(self) -> list[tuple[Atom, Poly, Poly, Poly]]:
@@ -81,7 +87,7 @@ class Spectra:
     def equations(self) -> Iterator[Lemma]:
         for atom, matrix, u, v in self.extremal:
             for source, target, operator in dict.fromkeys([(v, u, matrix), (u, v, words.transposed(matrix))]):
-                yield Lemma("", equal(self.inner(source, source), 1))
+                yield Lemma(_ATTAINED, equal(self.inner(target, operator, source), atom.term))
                 for w in (w for w in self.fitting(_shape(target)[0]) if _shape(w)[1] == ONE):
                     yield Lemma(_EIGENVECTOR, equal(self.inner(w, operator, source), atom.term * self.inner(w, target)))
             if atom.op == "opnorm" and words.is_symmetric(matrix):
@@ -139,8 +145,9 @@ def _rayleigh(atom: Atom, matrix: Poly) -> Iterator[Poly]:
 def among_matrices(scene: Scene, novelty: int) -> Iterator[Lemma]:
     if scene.of("form", "trace", "eigmin", "eigmax", "opnorm"):
         spectra = Spectra(scene)
-        for lemma in itertools.chain(spectra.equations(), spectra.inequalities()):
+        lemmas = scene.kept.get(Spectra) or list(itertools.chain(spectra.equations(), spectra.inequalities()))
+        scene.kept[Spectra] = lemmas
+        for lemma in lemmas:
             count = scene.novelty(lemma.condition)
-            is_first = lemma.name == _EIGENVECTOR and not scene.of("form")
-            if (0 if is_first else min(count, 2)) == novelty:
+            if (0 if lemma.name == _ATTAINED else min(count, 2)) == novelty:
                 yield lemma

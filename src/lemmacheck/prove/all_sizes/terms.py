@@ -227,6 +227,11 @@ def by_dependence(term: Poly, variable: Atom) -> dict[Poly, Poly]:
     return split(term, lambda atom: variable in atom.inside)
 
 
+def by_power(term: Poly, atom: Atom) -> dict[Exponent, Poly]:
+    """The coefficient of each power of the atom."""
+    return {dict(factors(key)).get(atom, 0): rest for key, rest in split(term, lambda other: other is atom).items()}
+
+
 def linear_in(term: Poly, atom: Atom) -> tuple[Poly, Poly] | None:
     """(a, b) with term = a * atom + b, where the atom occurs in neither."""
     parts = by_dependence(term, atom)
