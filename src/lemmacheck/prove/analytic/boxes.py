@@ -10,7 +10,7 @@ from lemmacheck.backends.intervals import closed
 from lemmacheck.language import graph
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.batches import enclose_batch, float_span
-from lemmacheck.prove.analytic.goals import Goal
+from lemmacheck.prove.analytic.goals import Goal, IsFalse
 from lemmacheck.prove.analytic.minima import basin
 from lemmacheck.prove.analytic.models import Model, models_of
 from lemmacheck.prove.analytic.recognition import closed_forms
@@ -36,12 +36,11 @@ class Boxes:
         self.variables = [part for part in self.nodes if part.op == "var"]
         self.count = self.tight_centres = 0
         functions = sum(map(terms.is_transcendental, self.nodes))
-        self.cost_of_a_batch = (
-            0.07 * len(self.nodes)
-            + 0.5 * sum(part.partial for part in self.nodes if part.op in ("div", "sqrt", "pow"))
-            + functions
-        )
-        self.cost_of_a_box = len(self.nodes) * (1.0 + 0.09 * len(self.variables) ** 2) * 1e-4 + 0.02 * functions
+        smooth = functions + sum(part.op in ("div", "sqrt", "pow") for part in self.nodes if terms.variables(part))
+        self.cost_of_a_batch = 0.04 * len(self.nodes) + 0.3 * smooth + 0.4 * functions
+        self.cost_of_a_box = (len(self.nodes) + 4 * smooth) * (
+            1 + 0.06 * len(self.variables) ** 2
+        ) * 5e-5 + 0.012 * functions
 
     def run(self) -> Generator[None, None, bool]:
         ends = np.array([float_span(self.region.span(x)) for x in self.variables]).T[..., None]
@@ -100,8 +99,12 @@ class Boxes:
         goal = models[self.node]
         settled = np.zeros(batch.shape[-1], bool) | (goal.least() > 0)
         is_tight = (goal.value <= 1e-15) & (goal.error < 1)
+        is_false = goal.value + goal.error < 0
         for fact in self.facts:
             is_tight = is_tight & (models[fact].value > 0)
+            is_false = is_false & (models[fact].value - models[fact].error > 0)
+        if is_false.any():
+            raise IsFalse
         self.tight_centres += int((is_tight & ~settled).sum())
         for fact in self.facts:
             settled |= (models[fact].scaled(-1.0).least() > 0) | (_relieved(goal, models[fact]).least() > 0)
@@ -123,6 +126,8 @@ def _halves(batch: Any, sides: Any) -> Any:
     low, high = batch[0, sides, columns], batch[1, sides, columns]
     unbounded = np.where(low > -np.inf, low + 3 * np.maximum(abs(low), 0.5), high - 3 * np.maximum(abs(high), 0.5))
     cut = np.where(np.isfinite(low) & np.isfinite(high), low / 2 + high / 2, np.where(low == -high, 0, unbounded))
+    is_wide = (low * high > 0) & np.isfinite(low * high) & (abs(np.log(low / high)) > 3)
+    cut = np.where(is_wide, np.sign(low) * np.sqrt(low * high), cut)
     halves = np.repeat(batch, 2, axis=-1)
     halves[1, sides, 2 * columns] = halves[0, sides, 2 * columns + 1] = np.clip(cut, low, high)
     halves[2, np.repeat(sides, 2), np.arange(halves.shape[-1])] += 1

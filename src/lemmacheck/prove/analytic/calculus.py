@@ -3,7 +3,7 @@
 Each shows afresh that the function is differentiable on the whole segment and continuous at its ends.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations, product
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from lemmacheck.prove.analytic.regions import Region
 from lemmacheck.prove.analytic.solving import likely_zeros
 from lemmacheck.prove.analytic.terms import POSITIVE, Inequality, difference, signed, variables
 
-_ANCHORS_PER_VARIABLE = 2
+_ANCHORS_PER_VARIABLE, _LONGEST_SPLIT = 2, 12
 
 
 class _Start(NamedTuple):
@@ -32,7 +32,11 @@ class _Start(NamedTuple):
 
 
 def monotonicity(goal: Goal) -> Steps:
-    yield from _monotone(goal, variables(goal.normal))
+    """A goal with several factors leaves to its main factor each variable that the others do not contain."""
+    algebra = goal.algebra
+    factors = [algebra.expanded(factor) for factor, _ in algebra.factored(algebra.form)[1]]
+    shared = [x for x in goal.variables if sum(x in variables(factor) for factor in factors) >= min(2, len(factors))]
+    yield from _monotone(goal, shared)
 
 
 def isolation(goal: Goal) -> Steps:
@@ -52,7 +56,8 @@ def isolation(goal: Goal) -> Steps:
     for divisor, xs in divisors.items():
         known = region.sign(divisor) if xs else 0
         if xs and (abs(known) == terms.NONNEGATIVE or not (sign := region.samples.sign(divisor))):
-            yield by_sign(goal, divisor, cost=1)
+            is_simple = len(terms.parts(divisor)) <= _LONGEST_SPLIT
+            yield by_sign(goal, divisor, cost=1) if is_simple else None
         elif xs:
             positive = signed(known or sign, divisor)
             for step in _monotone(goal.of(goal.normal / positive), xs):
@@ -65,11 +70,9 @@ def isolation(goal: Goal) -> Steps:
                 )
 
 
-def _monotone(goal: Goal, xs: Iterable[Node]) -> Steps:
+def _monotone(goal: Goal, xs: Collection[Node]) -> Steps:
     function, options = goal.normal, []
-    if not terms.is_smooth(function):
-        return
-    for x in xs:
+    for x in [x for x in terms.movable(function) if x in xs]:
         slope = derivative_formula(function, x)
         options += [(*rank, x, slope, anchor) for rank, anchor in _anchors(goal, x, slope)]
         yield None
@@ -92,6 +95,8 @@ def _anchors(goal: Goal, x: Node, slope: Node) -> list[tuple[tuple[int, int], No
             if any(anchor is known for _, known in found) or x in variables(anchor) or not terms.is_smooth(anchor):
                 continue
             if (samples.signs(difference(x, anchor)) * slopes < 0).any() or samples.is_often_undefined(anchor):
+                continue
+            if trend and anchor not in ends and not region.sign(difference(x, anchor)):
                 continue
             value = terms.substitute(function, x, anchor)
             if samples.is_often_undefined(value):
@@ -125,13 +130,23 @@ def _from_anchor(goal: Goal, x: Node, slope: Node, anchor: Node | None) -> Itera
     conditions = start.conditions + tuple(
         c for s in segments for c in regularity_goals(terms.regularity(goal.normal, x), s)
     )
+    for node, strict, where in conditions:
+        # A condition on the other variables that fails only at an edge leaves that edge as a case of its own.
+        if (
+            strict
+            and x not in variables(node)
+            and where.samples.refute(node, strict)
+            and not where.samples.refute(node)
+        ):
+            yield replace(by_sign(goal, node, cost=0.3), conditions=regularity_goals(terms.regularity(node), region))
+            return
     is_apart = anchor is None or abs(position) == POSITIVE
     starts_above = bool(others.samples.signs(start.value).any())
     for steep in [False] if not goal.strict else [False] * starts_above + [True] * is_apart:
         rises = (Goal(signed(side, slope), steep, segment) for side, segment in zip(sides, segments, strict=True))
         needs = (Goal(start.value, goal.strict and not steep, others), *rises)
-        where = "{}" if anchor else "infinity" if sides[0] < 0 else "minus infinity"
-        text = f"it is least {'as {} tends to' if start.is_limit else 'at {} ='} {where}, by the sign of its derivative"
+        place = "{}" if anchor else "infinity" if sides[0] < 0 else "minus infinity"
+        text = f"it is least {'as {} tends to' if start.is_limit else 'at {} ='} {place}, by the sign of its derivative"
         yield Step("derivatives", text, (x, anchor) if anchor else (x,), needs, conditions)
 
 
@@ -155,7 +170,7 @@ def _segment(region: Region, others: Region, x: Node, anchor: Node | None, side:
 
 def concavity(goal: Goal) -> Steps:
     region, function = goal.region, goal.normal
-    for x in variables(function) if terms.is_smooth(function) else ():
+    for x in terms.movable(function):
         lows, highs = ([b.node for b in region.ends(x, side) if terms.is_smooth(b.node)] for side in (True, False))
         if not lows or not highs:
             continue
@@ -180,7 +195,7 @@ def concavity(goal: Goal) -> Steps:
 def turning_points(goal: Goal) -> Steps:
     """Splits by whether the derivative's zero lies within a bound, and by which of two bounds is the tighter."""
     region, function = goal.region, goal.normal
-    for x in variables(function) if terms.is_smooth(function) else ():
+    for x in terms.movable(function):
         slope = derivative_formula(function, x)
         zeros = [] if region.samples.sign(slope) else likely_zeros(slope, x, region)
         zeros = [zero for zero in zeros if terms.is_smooth(zero) and not region.samples.is_often_undefined(zero)]
@@ -191,6 +206,7 @@ def turning_points(goal: Goal) -> Steps:
             *combinations(highs, 2),
             *combinations(zeros, 2),
         ]
-        for cut in [a - b for a, b in pairs if terms.is_smooth(a - b) and not region.samples.sign(a - b)][:2]:
+        cuts = [region.normal(a - b) for a, b in pairs if terms.is_smooth(a - b) and not region.samples.sign(a - b)]
+        for cut in list(dict.fromkeys(cuts))[:2]:
             yield replace(in_two(goal, cut), conditions=regularity_goals(terms.regularity(cut), region))
         yield None

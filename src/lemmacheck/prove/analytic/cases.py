@@ -1,6 +1,7 @@
 """Steps that split a region or simplify it: kinks, equalities, unused variables, and trading the goal for a fact."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from lemmacheck.language import graph
 from lemmacheck.language.graph import FALSE, ONE, TRUE, ZERO, Node
@@ -51,25 +52,43 @@ def unused_variables(goal: Goal) -> Steps:
 
 
 def has_kink(goal: Goal) -> bool:
-    is_kink = (
-        part.op in terms.KINKS or _may_vanish(goal, part) for part in terms.parts(goal.normal) if variables(part)
-    )
+    is_kink = (part.op in terms.KINKS or _vanishing(goal, part) for part in terms.parts(goal.normal) if variables(part))
     return any(is_kink)
 
 
-def _may_vanish(goal: Goal, node: Node) -> bool:
-    """Whether it is a power with a varying exponent, whose base may be 0 but not less."""
-    if node.op != "pow" or node.args[1].value is not None or not variables(node.args[0]):
-        return False
-    return abs(goal.region.sign(node.args[0])) != POSITIVE and goal.region.samples.sign(node.args[0]) == 1
+def _vanishing(goal: Goal, node: Node) -> Node | None:
+    """Of a power with a varying exponent: the base if that may be 0 but not less, and if it is 0, the exponent."""
+    if node.op != "pow" or node.args[1].value is not None:
+        return None
+    part = node.args[node.args[0] is ZERO]
+    return part if abs(goal.region.sign(part)) != POSITIVE and goal.region.samples.sign(part) == 1 else None
 
 
 def kinks(goal: Goal) -> Steps:
     for root in (goal.node, goal.normal):
         for node in _always_evaluated(root):
             if step := _split(goal.of(root), node):
-                yield step
+                branch = _one_branch(goal.of(root), node)
+                yield from (branch, replace(step, cost=2)) if branch else (step,)
                 return
+
+
+def _one_branch(goal: Goal, node: Node) -> Step | None:
+    """For a kink that the samples never cross."""
+    if node.op not in ("abs", "min", "max"):
+        return None
+    gap, high, low = _branches(node)
+    if not goal.region.samples.count or not (sign := goal.region.samples.sign(gap)):
+        return None
+    value = high if sign > 0 else low
+    needs = Goal(terms.signed(sign, gap), False, goal.region), goal.of(terms.substitute(goal.node, node, value))
+    return Step("", "use {} = {}", (node, value), needs, cost=0)
+
+
+def _branches(node: Node) -> tuple[Node, Node, Node]:
+    """For abs, min and max: a gap, the value where it is not negative, and the value where it is not positive."""
+    a, b = node.args[0], node.args[-1]
+    return (a, a, -a) if node.op == "abs" else (difference(a, b), *((a, b) if node.op == "max" else (b, a)))
 
 
 def kinks_in_facts(goal: Goal) -> Steps:
@@ -101,7 +120,7 @@ def _split(goal: Goal, node: Node) -> Step | None:
     cases: list[tuple[tuple[Inequality, ...], Node]]
     match node.op:
         case "abs" | "min" | "max":
-            high, low = (a, -a) if node.op == "abs" else (a, b) if node.op == "max" else (b, a)
+            _, high, low = _branches(node)
             cases = [((below.opposite,), high), ((below,), low)]
         case "lt" | "le":
             test = below if node.op == "lt" else above.opposite
@@ -111,10 +130,10 @@ def _split(goal: Goal, node: Node) -> Step | None:
             cases = list(zip([(above,), (below,), level], values, strict=True))
         case "floor":
             return _levels(goal, node)
-        case "pow" if _may_vanish(goal, node):
-            at_zero = goal.assuming(*level).replacing(node, ZERO**b)
-            needs = goal.assuming(above), at_zero
-            return Step("cases", "split by whether {} is 0", (a,), needs, (Goal(a, False, goal.region),), cost=0)
+        case "pow" if part := _vanishing(goal, node):
+            is_zero = goal.assuming(Inequality(negative(part), False))
+            needs = goal.assuming(Inequality(part, True)), is_zero.replacing(node, ONE if a is ZERO else ZERO**b)
+            return Step("cases", "split by whether {} is 0", (part,), needs, (Goal(part, False, goal.region),), cost=0)
         case _:
             return None
     parts = tuple(goal.assuming(*facts).replacing(node, value) for facts, value in cases)

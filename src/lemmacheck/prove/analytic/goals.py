@@ -1,5 +1,6 @@
 """Goals, and the steps that reduce one goal to others."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Iterable, Iterator
@@ -13,6 +14,10 @@ from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.algebra import Algebra, Atom
 from lemmacheck.prove.analytic.regions import Region
 from lemmacheck.prove.analytic.terms import POSITIVE, Inequality
+
+
+class IsFalse(Exception):
+    """The goal fails at some point of its region."""
 
 
 class Goal(NamedTuple):
@@ -51,18 +56,28 @@ class Goal(NamedTuple):
         return next(x for x in map(graph.variable, names) if x not in taken)
 
     @property
-    def shape(self) -> tuple[int, int, int, float]:
-        """Of the factors whose signs are not plain: the variables, those inside functions, the functions, the size."""
+    def hard_factors(self) -> list[Node]:
+        """Those whose signs are not plain."""
         try:
             algebra = self.algebra
-            hard = [algebra.expanded(factor) for factor, power in algebra.factors(algebra.form.top)[1] if power % 2]
-            hard = [node for node in hard if abs(self.region.rough_sign(node)) < POSITIVE]
         except Unsupported:
-            hard = [self.node]
+            return [self.node]
+        odd = [algebra.expanded(factor) for factor, power in algebra.factors(algebra.form.top)[1] if power % 2]
+        return [node for node in odd if abs(self.region.rough_sign(node)) < POSITIVE]
+
+    @property
+    def variables(self) -> list[Node]:
+        """Those that its sign depends on."""
+        return list(dict.fromkeys(x for node in self.hard_factors for x in terms.variables(node)))
+
+    @property
+    def shape(self) -> tuple[int, int, int, float]:
+        """Of the hard factors: the number of variables, of those inside functions, of functions, and a size."""
+        hard = self.hard_factors
         functions = _functions(hard)
         inside = {x for function in functions for x in terms.variables(function)}
         size = math.log2(1 + sum(len(terms.parts(node)) for node in hard) / 3)
-        return len({x for node in hard for x in terms.variables(node)}), len(inside), len(functions), size
+        return len(self.variables), len(inside), len(functions), size
 
     @property
     def weight(self) -> float:
@@ -102,7 +117,12 @@ def is_function(atom: Atom) -> bool:
 
 
 def by_sign(goal: Goal, node: Node, cost: float = 0.5) -> Step:
-    """Three cases, for a node that has a value wherever the goal's has."""
+    """Three cases, by the simplest hard factor of a node that has a value wherever the goal's has."""
+    with contextlib.suppress(Unsupported):
+        algebra = goal.region.algebra(node)
+        factors = [algebra.expanded(factor) for factor, _ in algebra.factors(algebra.form.top)[1]]
+        untold = [factor for factor in factors if abs(goal.region.sign(factor)) < POSITIVE]
+        node = min(untold, key=lambda factor: len(terms.parts(factor)), default=node)
     above, below = Inequality(node, True), Inequality(terms.negative(node), True)
     cases = goal.assuming(above), goal.assuming(below), goal.assuming(above.opposite, below.opposite)
     return Step("cases", "split by the sign of {}", (node,), cases, cost=cost)

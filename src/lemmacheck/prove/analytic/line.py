@@ -14,6 +14,7 @@ from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.expansions import Expansion
 from lemmacheck.prove.analytic.germs import TooShort, TooWide
+from lemmacheck.prove.analytic.goals import IsFalse
 from lemmacheck.prove.analytic.recognition import closed_forms
 from lemmacheck.prove.analytic.regions import Region
 from lemmacheck.prove.analytic.sampling import as_float
@@ -24,10 +25,6 @@ from lemmacheck.prove.analytic.terms import Inequality
 _DEPTHS, _FAR_DEPTHS, _LENGTHS = (3, 6, 14, 40), (150, 600, 3000), (4, 8, 14)
 # Relative widths at which a cell that is still open is searched for a zero with a closed form, and then given up.
 _STALLS, _MOST_CELLS = (20, 44, 72), 30_000
-
-
-class IsFalse(Exception):
-    """The goal fails at some point of its region."""
 
 
 class _Stuck(Exception):
@@ -113,6 +110,8 @@ class Line:
                             if expansion.sign(expansion.of(way.node)) >= way.strict:
                                 return reach
                         lengths[way].clear()
+                        if not self.region.facts:
+                            raise IsFalse
                     except Unsupported:
                         lengths[way].clear()
                     except TooShort:

@@ -25,7 +25,7 @@ def basin(goal: Goal, point: Mapping[Node, Node]) -> dict[Node, Interval] | None
     region = goal.region
     region.charge(0.05 * len(terms.parts(goal.node)))
     function = goal.node if terms.is_smooth(goal.node) else goal.normal
-    level = sign_of(graph.replace([function], point)[0]) if terms.is_smooth(function) else None
+    level = sign_of(graph.replace([function], point)[0]) if terms.movable(function) else None
     if level is None or level < 0 or (level == 0 and goal.strict and not _is_outside(goal, point)):
         return None
     slopes = {x: derivative_formula(function, x) for x in point}

@@ -14,7 +14,7 @@ from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.algebra import Algebra
 from lemmacheck.prove.analytic.positivity import sign_of_form
-from lemmacheck.prove.analytic.quotients import UNIT, polynomial
+from lemmacheck.prove.analytic.quotients import UNIT, number, polynomial
 from lemmacheck.prove.analytic.sampling import Samples
 from lemmacheck.prove.analytic.solving import Bound, implied_bounds
 from lemmacheck.prove.analytic.terms import NONNEGATIVE, POSITIVE, UNKNOWN_SIGN, Inequality, variables
@@ -162,6 +162,15 @@ class Region:
         except Unsupported:
             return node
         return algebra.node(algebra.form)
+
+    def primitive(self, node: Node) -> Node:
+        """A positive multiple of the normal form, the same for all multiples of the node."""
+        try:
+            algebra = self.algebra(node)
+        except Unsupported:
+            return node
+        scale = abs(algebra.factored(algebra.form)[0])
+        return algebra.node(algebra.form / number(scale or 1))
 
     @cached_property
     def samples(self) -> Samples:

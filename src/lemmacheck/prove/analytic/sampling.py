@@ -26,13 +26,14 @@ def as_float(end: Any) -> float:
 
 
 @terms.remembered
-def _draws(name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Shares of a bounded range, which crowd its ends; distances from one bound; and signs."""
+def _draws(name: str) -> tuple[np.ndarray, ...]:
+    """Shares of a bounded range, which crowd its ends; distances from one bound; signs; and special values."""
     rng = np.random.default_rng(zlib.crc32(name.encode()))
     near = 10 ** rng.uniform(-4, 0, _MOST)
     shares = np.choose(rng.integers(0, 4, _MOST), [near, 1 - near, *rng.random((2, _MOST))])
     distances = 10 ** (rng.uniform(-1, 1, _MOST) * rng.choice([0.7, 1.5, 4], _MOST))
-    return shares, distances, rng.choice([-1.0, 1.0], _MOST)
+    picks = np.where(np.arange(_MOST) % 4 == 0, rng.integers(0, 5, _MOST), -1)
+    return shares, distances, rng.choice([-1.0, 1.0], _MOST), picks
 
 
 class Samples:
@@ -65,19 +66,28 @@ class Samples:
     def draw(self, x: Node) -> None:
         span = self.region.span(x)
         low, high = np.full(self.drawn, as_float(span.low)), np.full(self.drawn, as_float(span.high))
-        for bound in self.region.bounds.get(x, ()):
-            if all(y in self.values for y in terms.variables(bound.node)):
-                at = self.value(bound.node)
-                low, high = (np.fmax(low, at), high) if bound.is_lower else (low, np.fmin(high, at))
-        shares, distances, signs = (row[: self.drawn] for row in _draws(x.data))
+        ends = [end for end in self.region.ends(x, True) + self.region.ends(x, False) if self.has_drawn(end.node)]
+        for end in ends:
+            at = self.value(end.node)
+            low, high = (np.fmax(low, at), high) if end.is_lower else (low, np.fmin(high, at))
+        shares, distances, signs, picks = (row[: self.drawn] for row in _draws(x.data))
         with np.errstate(all="ignore"):
             one_sided = np.where(
                 low > -np.inf, low + distances * (1 + abs(low) / 8), high - distances * (1 + abs(high) / 8)
             )
             drawn = np.where((low > -np.inf) | (high < np.inf), one_sided, signs * distances)
-            drawn = np.where(np.isfinite(high - low), low + shares * (high - low), drawn)
+            # On a long range, half of the samples stay near its start.
+            is_spread = np.isfinite(high - low) & ((high - low < 50) | (signs > 0) | (drawn >= high))
+            drawn = np.where(is_spread, low + shares * (high - low), drawn)
+        # Some samples sit exactly on a closed end, on 0 or on 1, where goals tend to be tight.
+        for index, at in enumerate([*(self.value(end.node) for end in ends if not end.strict), 0.0, 1.0]):
+            is_within = (low <= at) & (at <= high) if np.ndim(at) else (low < at) & (at < high)
+            drawn = np.where((picks == index) & is_within, at, drawn)
         self.values[x], self.sizes[x] = drawn, abs(drawn)
         self.region.charge(0.1 + self.drawn * 4e-5)
+
+    def has_drawn(self, node: Node) -> bool:
+        return all(x in self.values for x in terms.variables(node))
 
     def value(self, root: Node) -> np.ndarray:
         if root not in self.values:
@@ -130,14 +140,25 @@ class Samples:
     def least_margin(self, node: Node) -> float:
         return float(np.fmin.reduce(self.margins(node)[self.inside], initial=1.0))
 
-    def refute(self, node: Node) -> bool:
-        """Whether the node is negative at a sample, by intervals as well, so that noise discards no true goal."""
-        margins = np.where(self.inside, np.nan_to_num(self.margins(node)), 0)
+    def refute(self, node: Node, strict: bool = False) -> bool:
+        """Whether the node fails at a sample, by intervals as well, so that noise discards no true goal."""
+        margins = np.where(self.inside, np.nan_to_num(self.margins(node), nan=1), 1)
         worst = int(margins.argmin())
         if margins[worst] >= -_NOISE:
-            return False
-        point = {x: self.values[x][worst] for x in terms.variables(node)}
+            # Rounding can also give 0, most of all where the terms are large or tiny.
+            zeros = np.flatnonzero(margins == 0) if strict else []
+            return any(self.fails_at(node, strict, int(index)) for index in zeros[:3])
+        return self.fails_at(node, strict, worst)
+
+    def fails_at(self, node: Node, strict: bool, worst: int) -> bool:
+        point = {x: self.values[x][worst] for x in (*terms.variables(node), *self.region.variables)}
         if not np.isfinite(list(point.values())).all():
             return False
         self.region.charge(0.015 * len(terms.parts(node)))
-        return enclose(node, {x: closed(*[rational(Fraction(at))] * 2) for x, at in point.items()}).is_negative()
+        box = {x: closed(*[rational(Fraction(at))] * 2) for x, at in point.items()}
+        if any(self.region.span(x).meet(at).is_empty for x, at in box.items()):
+            return False
+        is_marginal = self.margins(node)[worst] == 0
+        if is_marginal and not all(enclose(f.node, box).is_positive(f.strict) for f in self.region.facts):
+            return False
+        return (value := enclose(node, box)).total and value.is_negative(not strict)

@@ -10,14 +10,15 @@ from dataclasses import dataclass, field
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.analytic import leaves, terms
-from lemmacheck.prove.analytic.goals import Goal, Step, Steps
-from lemmacheck.prove.analytic.line import IsFalse
+from lemmacheck.prove.analytic.goals import Goal, IsFalse, Step, Steps
 from lemmacheck.prove.analytic.regions import Atlas
-from lemmacheck.prove.analytic.strategy import algebraic_delay, tactics_for
+from lemmacheck.prove.analytic.strategy import FAVOURED, algebraic_delay, tactics_for
 
 # A task waits one rank longer for each doubling of its work past this many steps.
 _SLICE = 25
 _PATIENCE, _FATIGUE = 40, 0.6
+# The favourite task has a head start, and then this share of all the work.
+_HEAD_START, _FAVOUR = 30, 0.7
 _MOST_GOALS = 4000
 _ALGEBRAIC_EFFORTS = (30, 200, 1500)
 
@@ -84,6 +85,8 @@ class Search:
         self.atlas, self.states = atlas, dict[Goal, State]()
         self.agenda: list[tuple[float, int, Task]] = []
         self.counter = itertools.count()
+        self.favourite: Task | None = None
+        self.spent = 0.0
         self.algebraically = leaves.Algebraically(Budget())
         self.root = State(alternatives[0].needs[0], debt=0)
         for step in alternatives:
@@ -93,9 +96,9 @@ class Search:
         self.algebraically.budget = budget
         postponed = []
         try:
-            while self.agenda and not self.root.proof and len(self.states) < _MOST_GOALS:
+            while (self.agenda or self.favourite) and not self.root.proof and len(self.states) < _MOST_GOALS:
                 self.pay(budget)
-                priority, _, task = heapq.heappop(self.agenda)
+                priority, task = self.next_task()
                 if not self.is_needed(task.state, set()):
                     task.state.resting = [*(task.state.resting or []), task]
                 elif task.priority > priority + 0.2:
@@ -110,12 +113,23 @@ class Search:
                 self.schedule(task)
         return self.root.proof
 
+    def next_task(self) -> tuple[float, Task]:
+        task = self.favourite
+        if task and (not self.agenda or task.spent < _HEAD_START + _FAVOUR * self.spent):
+            self.favourite = None
+            return math.inf, task
+        return heapq.heappop(self.agenda)[::2]
+
     def pay(self, budget: Budget) -> None:
         steps, self.atlas.unpaid = self.atlas.unpaid, 0.0
+        self.spent += steps
         budget.spend(steps)
 
     def schedule(self, task: Task) -> None:
-        heapq.heappush(self.agenda, (task.priority, next(self.counter), task))
+        if task.delay == FAVOURED and not self.favourite:
+            self.favourite = task
+        else:
+            heapq.heappush(self.agenda, (task.priority, next(self.counter), task))
 
     def is_needed(self, state: State, seen: set[State]) -> bool:
         if state.proof or state.is_false or state in seen:
@@ -131,13 +145,21 @@ class Search:
                 task.delay += 0.3 * self.attempt(task.state, step)
             is_over = False
         except IsFalse:
-            task.state.is_false = True
+            self.discard(task.state)
         except (StopIteration, Unsupported):
             pass
         for account in (task, *task.state.lineage):
             account.spent += self.atlas.unpaid - before
         if not is_over:
             self.schedule(task)
+
+    def discard(self, state: State) -> None:
+        """Gives up a false goal, and each goal that was split into cases of which this is one."""
+        if not state.is_false:
+            state.is_false = True
+            for attempt in state.wanted_by:
+                if attempt.step.method == "cases" and state in attempt.needs and attempt.parent is not self.root:
+                    self.discard(attempt.parent)
 
     def attempt(self, parent: State, step: Step) -> bool:
         """Whether the step survives a first look."""
@@ -155,17 +177,17 @@ class Search:
         if step := leaves.evident(goal):
             return self.settled(State(goal), step)
         samples = goal.region.samples
-        if samples.refute(goal.node):
+        if samples.refute(goal.node, goal.strict):
             return State(goal, is_false=True)
         simpler = goal._replace(region=goal.region.about(goal.node)) if samples.count else goal
         if not as_given and len(terms.parts(goal.normal)) < 10 + 2 * len(terms.parts(goal.node)):
-            simpler = simpler.of(goal.normal)
+            simpler = simpler.of(goal.region.primitive(goal.node))
             simpler = simpler._replace(region=goal.region.about(simpler.node)) if samples.count else simpler
         if simpler not in self.states:
             state = self.states[simpler] = State(simpler)
             if step := leaves.evident(simpler) or leaves.plain(simpler):
                 self.settled(state, step)
-            elif samples.count and simpler.strict and simpler.normal.value == 0:
+            elif samples.count and not terms.variables(simpler.node):
                 state.is_false = True
         return self.states.setdefault(goal, self.states[simpler])
 

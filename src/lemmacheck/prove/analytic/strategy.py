@@ -8,10 +8,14 @@ from lemmacheck.prove.analytic.goals import Goal, Steps
 
 Plan: TypeAlias = list[tuple[Callable[[Goal], Steps], float]]
 
+# The delay of a tactic that is sure to succeed in the end, if the goal is true.
+FAVOURED = -2.0
+
 _FOR_ANY_FORM: Plan = [
     (substitution.symmetries, -0.4),
     (calculus.monotonicity, 0.7),
     (rewriting.angles, 1),
+    (estimates.tangents, 1),
     (calculus.concavity, 1.2),
     (estimates.simpler_bounds, 1.8),
     (calculus.turning_points, 2),
@@ -35,12 +39,18 @@ def tactics_for(goal: Goal, is_given: bool) -> Plan:
     has_factors, has_kink = rewriting.has_factors(goal), cases.has_kink(goal)
     plan: Plan = [(leaves.along_line, -1)] * (len(xs) == 1)
     if (len(xs) > 1 or len(region.variables) > 1) and (is_given or not has_factors):
-        is_roomy = region.samples.least_margin(goal.node) > 1e-5
+        is_roomy = region.samples.least_margin(goal.node) > 1e-7
         is_bounded = all(region.span(x).is_bounded for x in xs)
-        plan.append((leaves.on_boxes, 2.5 * (not is_roomy) + 2 * (not is_bounded) - is_given * is_bounded + has_kink))
+        is_sure = is_given and is_bounded and (is_roomy or (len(xs) > 3 and not region.facts))
+        plan.append(
+            (
+                leaves.on_boxes,
+                FAVOURED if is_sure else 2.5 * (not is_roomy) + (2 + 2 * has_kink) * (not is_bounded) + has_kink,
+            )
+        )
     # Steps that lose nothing come alone.
     if cases.pins(goal):
-        return [*plan, (cases.pinned, -1)]
+        return [*plan, (cases.pinned, -1), (estimates.tangents, -0.8)]
     smaller, is_exact = cases.without_unused(goal)
     if smaller is not region and is_exact and region.samples.count and not smaller.samples.refute(goal.node):
         return [*plan, (cases.unused_variables, -1)]
@@ -51,13 +61,16 @@ def tactics_for(goal: Goal, is_given: bool) -> Plan:
     plan += [(cases.unused_variables, 0), (cases.kinks_in_facts, 1), (rewriting.factors, 0)]
     if not region.samples.count or not xs:
         return [*plan, (cases.contraposition, 0)]
+    if has_factors and len(goal.variables) < len(xs):
+        return plan
     later = 2 * _is_algebraic(goal)
     plan += [(tactic, delay + later + 0.3 * has_factors) for tactic, delay in _FOR_ANY_FORM]
     return plan + [(tactic, delay + later + 3 * has_factors) for tactic, delay in _FOR_ONE_FACTOR]
 
 
 def algebraic_delay(goal: Goal) -> float:
-    return (0.3 if _is_algebraic(goal) else 4) + 2 * (rewriting.has_factors(goal) or bool(cases.pins(goal)))
+    can_wait = rewriting.has_factors(goal) or bool(cases.pins(goal)) or cases.has_kink(goal)
+    return 0.3 + 2 * can_wait if _is_algebraic(goal) else 4.5 + 4 * can_wait
 
 
 def _is_algebraic(goal: Goal) -> bool:

@@ -49,7 +49,7 @@ def symmetries(goal: Goal) -> Steps:
     """Measures the variables against one of them, if scaling or shifting them together only scales the goal."""
     region, function = goal.region, goal.normal
     xs = variables(function)
-    if len(xs) < 2 or not terms.is_smooth(function):
+    if len(xs) < 2 or len(terms.movable(function)) < len(xs):
         return
     slopes = [derivative_formula(function, x) for x in xs]
     for is_scaling in (True, False):

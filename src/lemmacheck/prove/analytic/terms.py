@@ -14,7 +14,7 @@ from lemmacheck.language.graph import Node, apply
 POSITIVE, NONNEGATIVE, UNKNOWN_SIGN = 2, 1, 0
 KINKS = ("abs", "min", "max", "sign", "floor", "where")
 _ARITHMETIC = ("const", "var", "add", "sub", "mul", "div", "neg")
-_SMOOTH = (*_ARITHMETIC, "pi", "pow", "sqrt", "exp", "log", "sin", "cos", "asin", "atan", "erfc")
+_SMOOTH = (*_ARITHMETIC, "pi", "pow", "sqrt", "exp", "log", "sin", "cos", "asin", "atan", "erfc", "gamma")
 remembered: Callable[[Any], Any] = functools.lru_cache(maxsize=1 << 14)
 
 
@@ -85,6 +85,12 @@ def is_smooth(node: Node) -> bool:
     )
 
 
+def movable(node: Node) -> list[Node]:
+    """The variables by which the node can be differentiated."""
+    fixed = {x for part in parts(node) if part.op == "gamma" for x in variables(part)}
+    return [x for x in variables(node) if x not in fixed] if is_smooth(node) else []
+
+
 def regularity(node: Node, moving: Node | None = None) -> list[tuple[Node, str]]:
     """Conditions `> 0`, `>= 0` or `!= 0` under which a smooth node is defined, and differentiable in `moving`."""
     found = []
@@ -95,7 +101,7 @@ def regularity(node: Node, moving: Node | None = None) -> list[tuple[Node, str]]
         exponent = part.args[1].value if part.op == "pow" else None
         if part.op == "div":
             found.append((part.args[1], "!="))
-        elif part.op in ("sqrt", "log"):
+        elif part.op in ("sqrt", "log", "gamma"):
             found.append((part.args[0], edge if part.op == "sqrt" else ">"))
         elif part.op == "asin":
             found += [(1 - part.args[0], edge), (1 + part.args[0], edge)]
