@@ -20,6 +20,7 @@ from lemmacheck.verdict import Verdict
 
 _SUBJECTS = {"step": "step", "statement": "statement", "repair": "proposed repair", "number": "reported number"}
 _MOST_ROWS, _MOST_TYPESET, _MOST_TEXT, _MOST_IN_A_SENTENCE = 10, 110, 600, 150
+_LONGEST_HEADING = 30
 _DECIMAL = re.compile(r"~?(-?[0-9]+(?:\.[0-9]*)?(?:e[-+]?[0-9]+)?)")
 
 
@@ -33,7 +34,10 @@ def blocks(claim: Claim, verdict: Verdict, typeset: Typesetter, script_name: str
         rows = tuple(((_name(claim, name, typeset),), (_value(value),)) for name, value in loose.items())
         yield Grid("One member of the family" if verdict.family else "The witness", ("Variable", "Value"), rows)
     for table in verdict.tables:
-        yield Grid(table.title, table.header, tuple(tuple((_value(cell),) for cell in row) for row in table.rows))
+        cells = tuple(tuple((_value(cell),) for cell in row) for row in table.rows)
+        is_heading = len(table.title) <= _LONGEST_HEADING
+        yield from [] if is_heading else [Paragraph((Mono(table.title),))]
+        yield Grid(table.title if is_heading else "Its points", table.header, cells)
     if evaluated := tuple(_evaluated(claim, evidence, typeset)):
         yield Grid("At this point", ("", "Expression", "Value"), evaluated)
     if verdict.kind == "refuted":
@@ -64,13 +68,15 @@ def _assignments(claim: Claim, values: Mapping[str, Any], typeset: Typesetter) -
 
 def _paragraph(claim: Claim, verdict: Verdict, evidence: Evidence, typeset: Typesetter) -> Iterator[Inline]:
     witness = verdict.witness or {}
-    how = "stated here" if claim.relation == "repair" else "transcribed"
+    how = "stated here" if claim.relation in ("repair", "instance") else "transcribed"
     subject = f"The {_SUBJECTS.get(claim.relation, 'claim')} as {how}"
     yield f"{subject} {'fails' if verdict.kind == 'refuted' else 'has no value'}"
     if verdict.family:
         yield " for every choice of its constants: take "
         yield from _assignments(claim, verdict.family, typeset)
         yield from (", and let ", Math("t"), " grow. One member of this family is given below")
+        if unnamed := [name for name in witness if name not in typeset.statement.variables]:
+            yield f", with {' and '.join(unnamed)} for what the statement leaves unnamed"
     elif witness and _is_short(witness) and not verdict.tables:
         yield " at "
         yield from _assignments(claim, witness, typeset)
@@ -133,7 +139,7 @@ def _typeset(value: Any) -> str | None:
     if any(None in row for row in cells) or max(len(rows), len(rows[0])) > _MOST_ROWS or widest > _MOST_TYPESET // 2:
         return None
     if rows is not value:
-        return "(" + r",\ ".join(map(str, cells[0])) + ")"
+        return "(" + ", ".join(map(str, cells[0])) + ")"
     return r"\begin{pmatrix} " + r" \\ ".join(" & ".join(map(str, row)) for row in cells) + r" \end{pmatrix}"
 
 

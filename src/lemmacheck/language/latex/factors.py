@@ -50,7 +50,7 @@ def _refuse_undeclared_call(reading: Reading, symbol: Symbol, value: Expr, row: 
     lone = held is not None and held.take("^") is None and (kind(held.atom) == "NUMBER" or bool(symbol_of(held)))
     # The brackets of d (S^*)^2 are there for the power.
     has_power = len(row[0].children) > 1
-    usual = not symbol.rest and (symbol.token in _CALLED or symbol.token.type == "WORD")
+    usual = not symbol.rest and (symbol.token in _CALLED or (symbol.token.type == "WORD" and len(symbol.token) > 1))
     if (lone and not has_power) or (not reading.knows(symbol.base) and (usual or (lone and held and not held.scripts))):
         remedy = f"Define `{name}` under `let` or `for` if it is a function. Write \\cdot if this is a product."
         raise reading.error(symbol.token, f"`{name}` is used like a function, but is not one", remedy)
