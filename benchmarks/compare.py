@@ -14,7 +14,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 
 HERE = Path(__file__).parent
-sys.path.insert(0, str(HERE / "peers"))
+sys.path.insert(0, str(HERE.parent / "tests/soundness"))
 
 import oracle  # noqa: E402
 

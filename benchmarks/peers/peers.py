@@ -38,6 +38,8 @@ os.environ.update(
     HYPOTHESIS_STORAGE_DIRECTORY=os.path.join(tempfile.gettempdir(), "peers-hypothesis"),
 )
 
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests/soundness"))
+
 import oracle
 from peer_claim import Claim, Unsupported, isolated
 
