@@ -26,27 +26,32 @@ RANGES = [
 ]
 # Inequalities left <= right that hold on some natural range. A and B are numbers, U and V vectors, M and N matrices.
 SCALAR = """2*A*B | A^2 + B^2 ; sqrt(A*B) | (A + B)/2 ; 1 + A | exp(A) ; log(A) | A - 1 ; 1 - 1/A | log(A) ; 0 | A^2
-; abs(A + B) | abs(A) + abs(B) ; sin(A) | A ; 1 - A^2/2 | cos(A) ; tanh(A) | A ; atan(A) | A ; A | tan(A) ; 2 | A + 1/A
-; sqrt(A + B) | sqrt(A) + sqrt(B) ; min(A, B) | (A + B)/2 ; A/(1 + A) | log(1 + A) ; floor(A) | A ; A - 1 | floor(A)
-; cosh(A) | exp(A^2/2) ; exp(A) | 1 + A + A^2 ; A*(1 - A) | 1/4 ; -1/e | A*log(A) ; erf(A) | 2*A/sqrt(pi) ; A^2 | A
-; A^B | 1 + B*(A - 1) ; 1 + k*A | (1 + A)^k ; (1 - A)^k | exp(-k*A) ; A*B | exp(A - 1) + B*log(B) ; A | asin(A)
-; 3*A*B | A^3 + B^3 + 1 ; 4/(A + B) | 1/A + 1/B ; sigmoid(A) | 1/2 + relu(A)/4 ; 1 - Phi(A) | exp(-A^2/2)/2
-; A % 2 | 2 ; k | k^2 ; 2*(k // 2) | k ; 2^(k - 1) | factorial(k) ; A/A | 1 ; sqrt(A^2) | A ; exp(log(A)) | A"""
-VECTOR = """dot(U, V) | norm(U)*norm(V) ; mean(U)^2 | mean(U^2) ; norm(U) | norm(U, 1) ; mean(U) | max(U) ; min(U) | U[0]
-; norm(U + V) | norm(U) + norm(V) ; sum(U)^2 | n*sum(U^2) ; prod(U) | mean(U)^n ; max(U) | logsumexp(U) ; U[n - 1] | sum(U)
-; norm(U, inf) | norm(U) ; sum(U) | 7*max(U) ; exp(mean(U)) | mean(exp(U)) ; 0 | kl(p, q) ; entropy(p) | log(n)
-; 2*tv(p, q)^2 | kl(p, q) ; dot(p, U)^2 | dot(p, U^2) ; dot(p, U) | max(U) ; dot(U, V) | dot(sort(U), sort(V))
-; sum(U[i]/sqrt(sum(U[j] for j in range(i + 1))) for i in range(n)) | 2*sqrt(sum(U)) ; U[1] | max(U) ; n^2 | sum(U)*sum(1/U)
-; sum(1/(i + 1) for i in range(n)) | 1 + log(n) ; sum(A^i for i in range(n)) | 1/(1 - A) ; r(n) | n*max(U)
-; sum(U[i + 1] - U[i] for i in range(n - 1)) | U[n - 1] - U[0] ; 1 + sum(U) | prod(1 + U) ; max(softmax(U)) | 1
-; sum(U[i] for i in range(n) if U[i] > A) | sum(abs(U)) ; cumsum(U)[n - 1] | sum(U) ; sum(i for i in range(n)) | n^2/2"""
+; abs(A + B) | abs(A) + abs(B) ; sin(A) | A ; 1 - A^2/2 | cos(A) ; tanh(A) | A ; atan(A) | A ; A | tan(A)
+; 2 | A + 1/A ; sqrt(A + B) | sqrt(A) + sqrt(B) ; min(A, B) | (A + B)/2 ; A/(1 + A) | log(1 + A) ; floor(A) | A
+; A - 1 | floor(A) ; cosh(A) | exp(A^2/2) ; exp(A) | 1 + A + A^2 ; A*(1 - A) | 1/4 ; -1/e | A*log(A)
+; erf(A) | 2*A/sqrt(pi) ; A^2 | A ; A^B | 1 + B*(A - 1) ; 1 + k*A | (1 + A)^k ; (1 - A)^k | exp(-k*A)
+; A*B | exp(A - 1) + B*log(B) ; A | asin(A) ; 3*A*B | A^3 + B^3 + 1 ; 4/(A + B) | 1/A + 1/B
+; sigmoid(A) | 1/2 + relu(A)/4 ; 1 - Phi(A) | exp(-A^2/2)/2 ; A % 2 | 2 ; k | k^2 ; 2*(k // 2) | k
+; 2^(k - 1) | factorial(k) ; A/A | 1 ; sqrt(A^2) | A ; exp(log(A)) | A"""
+VECTOR = """dot(U, V) | norm(U)*norm(V) ; mean(U)^2 | mean(U^2) ; norm(U) | norm(U, 1) ; mean(U) | max(U)
+; min(U) | U[0] ; norm(U + V) | norm(U) + norm(V) ; sum(U)^2 | n*sum(U^2) ; prod(U) | mean(U)^n
+; max(U) | logsumexp(U) ; U[n - 1] | sum(U) ; norm(U, inf) | norm(U) ; sum(U) | 7*max(U)
+; exp(mean(U)) | mean(exp(U)) ; 0 | kl(p, q) ; entropy(p) | log(n) ; 2*tv(p, q)^2 | kl(p, q)
+; dot(p, U)^2 | dot(p, U^2) ; dot(p, U) | max(U) ; dot(U, V) | dot(sort(U), sort(V))
+; sum(U[i]/sqrt(sum(U[j] for j in range(i + 1))) for i in range(n)) | 2*sqrt(sum(U)) ; U[1] | max(U)
+; n^2 | sum(U)*sum(1/U) ; sum(1/(i + 1) for i in range(n)) | 1 + log(n) ; sum(A^i for i in range(n)) | 1/(1 - A)
+; r(n) | n*max(U) ; sum(U[i + 1] - U[i] for i in range(n - 1)) | U[n - 1] - U[0] ; 1 + sum(U) | prod(1 + U)
+; max(softmax(U)) | 1 ; sum(U[i] for i in range(n) if U[i] > A) | sum(abs(U)) ; cumsum(U)[n - 1] | sum(U)
+; sum(i for i in range(n)) | n^2/2"""
 MATRIX = """eigmin(M) | trace(M)/n ; trace(M @ N) | fro(M)*fro(N) ; dot(U, M @ U) | eigmax(M)*dot(U, U) ; 0 | det(M)
 ; opnorm(M) | fro(M) ; 0 | trace(M @ N) ; eigmin(M) + eigmin(N) | eigmin(M + N) ; det(M) + det(N) | det(M + N)
-; norm(M @ U) | opnorm(M)*norm(U) ; dot(U, V)^2 | dot(U, M @ U)*dot(V, inv(M) @ V) ; trace(M @ N) | trace(M)*trace(N)
-; opnorm(M @ N) | opnorm(M)*opnorm(N) ; n + trace(M) | trace(expm(M)) ; trace(M @ N @ M @ N) | trace(M @ M @ N @ N)
-; 0 | dot(U, (M + outer(V, V)) @ U) ; M[0, 0] | eigmax(M) ; trace(logm(M)) | trace(M) - n ; sqrt(trace(M)) | trace(sqrtm(M))"""
-CHANCE = """E<A>^2 | E<A^2> ; t*P<A >= t> | E<A> ; E<A*B>^2 | E<A^2>*E<B^2> ; exp(E<A>) | E<exp(A)> ; E<A> | E<abs(A)>
-; P<A > 0 or B > 0> | P<A > 0> + P<B > 0> ; E<(A - E<A>)^2> | E<(A - t)^2> ; E<(A - E<A>)^2> | 1/4 ; 1 | E<A>*E<1/A>"""
+; norm(M @ U) | opnorm(M)*norm(U) ; dot(U, V)^2 | dot(U, M @ U)*dot(V, inv(M) @ V)
+; trace(M @ N) | trace(M)*trace(N) ; opnorm(M @ N) | opnorm(M)*opnorm(N) ; n + trace(M) | trace(expm(M))
+; trace(M @ N @ M @ N) | trace(M @ M @ N @ N) ; 0 | dot(U, (M + outer(V, V)) @ U) ; M[0, 0] | eigmax(M)
+; trace(logm(M)) | trace(M) - n ; sqrt(trace(M)) | trace(sqrtm(M))"""
+CHANCE = """E<A>^2 | E<A^2> ; t*P<A >= t> | E<A> ; E<A*B>^2 | E<A^2>*E<B^2> ; exp(E<A>) | E<exp(A)>
+; E<A> | E<abs(A)> ; P<A > 0 or B > 0> | P<A > 0> + P<B > 0> ; E<(A - E<A>)^2> | E<(A - t)^2>
+; E<(A - E<A>)^2> | 1/4 ; 1 | E<A>*E<1/A>"""
 # Functions with their derivatives, for `diff` and `integral`.
 SLOPES = [("@^3", "3*@^2"), ("exp(2*@)", "2*exp(2*@)"), ("sin(@)", "cos(@)"), ("log(1 + @^2)", "2*@/(1 + @^2)")]
 SLOPES += [("@*exp(-@)", "(1 - @)*exp(-@)"), ("atan(@)", "1/(1 + @^2)")]
@@ -58,9 +63,10 @@ CLASSES = """f(x) + dot(grad(f, x), y - x) | f(y) ; f(y) | f(x) + dot(grad(f, x)
 ; f(x - grad(f, x)/L) - f(argmin(f)) | L*norm(x - argmin(f))^2/6"""
 GROWTHS = ["@", "@^2", "sqrt(@)", "log(1 + @)", "1/@", "1", "exp(-@)", "@/(1 + @)", "(1 + @)"]
 # The functions that the oracle lacks.
-PRELUDE = """erfc(z) = 1 - erf(z) ; Phi(z) = (1 + erf(z/sqrt(2)))/2 ; sigmoid(z) = 1/(1 + exp(-z)) ; relu(z) = max(z, 0)
-; asin(z) = 2*atan(z/(1 + sqrt(1 - z^2))) ; acos(z) = pi/2 - asin(z) ; softmax(z) = exp(z)/sum(exp(z))
-; logsumexp(z) = log(sum(exp(z))) ; tv(a, b) = sum(abs(a - b))/2 ; kl(a, b) = sum(xlogy(a, a) - xlogy(a, b))"""
+PRELUDE = """erfc(z) = 1 - erf(z) ; Phi(z) = (1 + erf(z/sqrt(2)))/2 ; sigmoid(z) = 1/(1 + exp(-z))
+; relu(z) = max(z, 0) ; asin(z) = 2*atan(z/(1 + sqrt(1 - z^2))) ; acos(z) = pi/2 - asin(z)
+; softmax(z) = exp(z)/sum(exp(z)) ; logsumexp(z) = log(sum(exp(z))) ; tv(a, b) = sum(abs(a - b))/2
+; kl(a, b) = sum(xlogy(a, a) - xlogy(a, b))"""
 
 
 def listed(text):
@@ -80,7 +86,9 @@ class Case:
     def for_oracle(self):
         table = {"claim": self.core(self.table["claim"]), "assume": [self.core(a) for a in self.table["assume"]]}
         keys = {key: self.table.get(key, default) for key, default in (("for", {}), ("let", []))} | self.core_keys
-        return table | keys | {"let": listed(PRELUDE) + keys["let"], "assume": keys.get("assume", []) + table["assume"]}
+        text = " ".join([table["claim"], *table["assume"], *keys["let"]]).replace("acos(", "acos(asin(")
+        needed = [let for let in listed(PRELUDE) if let[: let.index("(") + 1] in text]
+        return table | keys | {"let": needed + keys["let"], "assume": keys.get("assume", []) + table["assume"]}
 
 
 class Maker:
@@ -260,7 +268,7 @@ class Maker:
         """The claim moved a hair towards being false."""
         rng, table = self.rng, dict(case.table)
         claim, tiny = table["claim"], f"10^-{rng.choice([2, 3, 6, 9, 12, 20])}"
-        left, relation, right = (re.split(r" (<=|>=|<|>) (?=[^<>=]*$)", claim) + ["", ""])[:3]
+        left, relation, right = [*re.split(r" (<=|>=|<|>) (?=[^<>=]*$)", claim), "", ""][:3]
         choice, sign = rng.random(), "-" if "<" in relation else "+"
         if table["assume"] and (choice < 0.35 or not right or right.count("(") != right.count(")")):
             assume = list(table["assume"])
