@@ -129,6 +129,7 @@ def test_mathml_has_no_command_left_over():
 def test_latex_compiles_and_keeps_text_as_text(checked, tmp_path):
     text = written(checked, tmp_path / "report.tex")
     assert text.isascii()
+    assert "%\n " not in text, "TeX drops a space that opens a line"
     assert text.count(r"\end{document}") == 1
     assert r"\c{S}im\c{s}ekli" in text
     formulas = "\n\n".join(f"${formula}$" for formula in corpus_formulas())

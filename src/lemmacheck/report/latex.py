@@ -83,14 +83,14 @@ def _character(c: str) -> str:
 def _escaped(text: str) -> str:
     # A long word may break anywhere, and no line of the file outgrows TeX's buffer.
     words = re.findall(r"\S{1,24}| +", printable(unicodedata.normalize("NFC", text)))
-    joints = ["\\allowbreak{}%\n" * (len(word) == 24 and word[0] != " ") for word in words]
+    joints = ["\\allowbreak%\n{}" * (len(word) == 24 and word[0] != " ") for word in words]
     return "".join("".join(map(_character, word)) + joint for word, joint in zip(words, joints, strict=True))
 
 
 def _typewriter(text: str) -> str:
     letters = [rf"\symbol{{{ord(c)}}}" if c in _TEXT and c.isascii() else _character(c) for c in printable(text)]
-    breaks = ["\\allowbreak{}%\n" * (position % 20 == 19) for position in range(len(letters))]
-    return r"\texttt{" + "".join(f"{c}{{}}{b}" if b else c for c, b in zip(letters, breaks, strict=True)) + "}"
+    breaks = ["\\allowbreak%\n{}" * (position % 20 == 19) for position in range(len(letters))]
+    return r"\texttt{" + "".join(c + b for c, b in zip(letters, breaks, strict=True)) + "}"
 
 
 def _formula(latex: str, style: str) -> str:
