@@ -19,6 +19,7 @@ from lemmacheck.prove.algebraic.means import is_outweighed
 from lemmacheck.prove.algebraic.symmetry import in_natural_units
 from lemmacheck.prove.algebraic.systems import ring_of, unknowns_in
 from lemmacheck.prove.algebraic.translation import Translation
+from lemmacheck.smt.proofs import Satisfiable
 
 POSITIVE, NONNEGATIVE = ["a > 0", "b > 0", "c > 0"], ["a >= 0", "b >= 0", "c >= 0"]
 METHODS = {entry.name: entry.method for entry in methods.METHODS}
@@ -46,6 +47,9 @@ SHARP = [
 CHANGES = [
     (substitutions.homogenise, [*POSITIVE, "a^2 + b^2 + c^2 == 3"], "1/a + 1/b + 1/c >= K*3"),
     (substitutions.solve_equation, [*POSITIVE, "a*b*c == 1"], "a + b + c >= K*3"),
+    (substitutions.name_ratios, [*POSITIVE, "a*b*c == 1"], "a + b + c >= K*3"),
+    (substitutions.homogenise_bound, ["a > 0", "b > 0", "a*b >= 1"], "a + b >= K*2"),
+    (substitutions.homogenise_bound, ["a > 0", "b > 0", "a^2 + b^2 <= 2"], "K*(a + b) <= 2"),
     (substitutions.name_radicand, ["a >= 1"], "K*2*sqrt(a - 1) <= a"),
     (substitutions.name_slack, ["a > 0", "b > 0", "a*b >= 1"], "a + b >= K*2"),
 ]
@@ -59,7 +63,7 @@ def run(method, question, steps):
     with Budget(steps) as budget:
         try:
             return method(Translation(question, budget).system, budget)
-        except Unsupported:
+        except (Unsupported, Satisfiable):
             return None
     return None
 

@@ -1,11 +1,13 @@
 """Tries methods in turn within one budget, and remembers how they fared, since provers are restarted every round."""
 
 import math
+import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from lemmacheck.budget import Budget, OutOfBudget
 from lemmacheck.errors import Unsupported
+from lemmacheck.smt.proofs import Satisfiable
 from lemmacheck.verdict import Proof
 
 _WORTH_REPEATING, _MOST_REMEMBERED = 1.5, 20_000
@@ -22,18 +24,20 @@ class Attempt(NamedTuple):
     longer: str = ""
 
 
-# A proof, or the steps with which an attempt ran out: infinite if no more would help.
-_outcomes: dict[tuple[Hashable, str], Proof | float] = {}
+_answers: dict[Hashable, Proof | None] = {}
+# The steps with which an attempt ran out: infinite if no more would help.
+_outcomes: dict[tuple[Hashable, str], float] = {}
 
 
 def first_proof(question: Hashable, attempts: Iterable[Attempt], budget: Budget) -> Proof | None:
-    if isinstance(known := _outcomes.get((question, "")), Proof):
-        return known
-    if len(_outcomes) > _MOST_REMEMBERED:
+    """An attempt that raises Satisfiable ends the matter."""
+    if question in _answers:
+        return _answers[question]
+    if len(_answers) + len(_outcomes) > _MOST_REMEMBERED:
+        _answers.clear()
         _outcomes.clear()
     for attempt in attempts:
         steps, before = min(budget.left * attempt.part, attempt.most), _outcomes.get((question, attempt.name), 0.0)
-        assert not isinstance(before, Proof)
         if before == math.inf:
             continue
         if steps <= before * _WORTH_REPEATING:
@@ -42,10 +46,13 @@ def first_proof(question: Hashable, attempts: Iterable[Attempt], budget: Budget)
         with budget.share(steps) as part:
             try:
                 if proof := attempt.run(part):
-                    _outcomes[question, ""] = proof
+                    _answers[question] = proof
                     return proof
             except Unsupported:
                 pass
+            except Satisfiable:
+                _answers[question] = None
+                return None
         _outcomes[question, attempt.name] = steps if part.cut_short and steps < attempt.most else math.inf
         if attempt.longer and not part.cut_short:
             _outcomes[question, attempt.longer] = math.inf
@@ -67,5 +74,6 @@ def joined(proofs: Sequence[Proof], argument: str) -> Proof:
 
 
 def by_cases(proofs: Sequence[Proof], opening: str) -> Proof:
-    """The opening sentence, and then each different argument once."""
-    return joined(proofs, " ".join(dict.fromkeys([opening, *(proof.argument for proof in proofs)])))
+    """The opening sentence, and then each different sentence of the proofs once."""
+    sentences = [sentence for proof in proofs for sentence in re.split(r"(?<=\.) (?=[A-Z])", proof.argument)]
+    return joined(proofs, " ".join(dict.fromkeys([opening, *sentences])))

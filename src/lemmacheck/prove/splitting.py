@@ -13,7 +13,7 @@ from lemmacheck.language.operations import OPERATIONS
 from lemmacheck.language.scalars import defined
 from lemmacheck.language.sequent import Sequent, conjuncts, negated
 from lemmacheck.prove.attempts import Attempt, by_cases, first_proof, joined
-from lemmacheck.smt.proofs import prove_by_z3
+from lemmacheck.smt.proofs import prove_defined_by_z3
 from lemmacheck.smt.signs import Signs
 from lemmacheck.verdict import Proof
 
@@ -63,7 +63,7 @@ class Splitter:
         return first_proof((self, sequent), self.attempts(sequent), budget)
 
     def attempts(self, sequent: Sequent) -> Iterator[Attempt]:
-        goal, z3 = sequent.goal, partial(prove_by_z3, sequent, is_defined=True)
+        goal, z3 = sequent.goal, partial(prove_defined_by_z3, sequent)
         yield Attempt("quick z3", z3, 0.7, _QUICK_Z3_STEPS)
         if (parts := _parts(goal)) != [goal]:
             yield Attempt(

@@ -1,6 +1,7 @@
 """Proofs by Z3: the facts and the goal's negation have no common solution."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from lemmacheck.backends.solver import solve
 from lemmacheck.budget import Budget
@@ -12,18 +13,29 @@ from lemmacheck.smt.encoding import Query, encode
 from lemmacheck.verdict import Proof
 
 
-def prove_by_z3(sequent: Sequent, budget: Budget, *, is_defined: bool = False) -> Proof | None:
-    """Pass `is_defined` if the goal is already known to have a value wherever the facts hold."""
-    goal = sequent.goal if is_defined else graph.conjunction([defined(sequent.goal), sequent.goal])
-    try:
-        for query in _queries([*sequent.facts, graph.apply("not", goal)], sequent.integers):
-            with budget.share(budget.left * (1 if query.exact and not sequent.integers else 0.5)) as part:
-                status = solve(query.script, part).status
+class Satisfiable(Exception):
+    """A method has met what looks like a counterexample, so that others need not try. It is never evidence."""
+
+
+def prove_by_z3(sequent: Sequent, budget: Budget) -> Proof | None:
+    """A proof that the goal is defined and true wherever the facts hold."""
+    with suppress(Unsupported, Satisfiable):
+        return prove_defined_by_z3(sequent.asking(graph.conjunction([defined(sequent.goal), sequent.goal])), budget)
+    return None
+
+
+def prove_defined_by_z3(sequent: Sequent, budget: Budget) -> Proof | None:
+    """For a goal that has a value wherever the facts hold. Raises Unsupported or Satisfiable."""
+    for query in _queries([*sequent.facts, graph.apply("not", sequent.goal)], sequent.integers):
+        is_last = query.exact and not sequent.integers
+        with budget.share(budget.left * (1 if is_last else 0.5)) as part:
+            status = solve(query.script, part).status
             if status == "unsat":
-                argument = "Z3 finds no point that meets the assumptions and breaks the claim."
+                bounds = "" if query.exact else ", even if its functions need only obey their standard bounds"
+                argument = f"Z3 finds no point that meets the assumptions and breaks the claim{bounds}."
                 return Proof("z3", argument, queries=(query.script,))
-    except Unsupported:
-        pass
+            if status == "sat" and is_last:
+                raise Satisfiable
     return None
 
 

@@ -16,6 +16,7 @@ from lemmacheck.prove.algebraic.systems import (
     unknowns_in,
 )
 from lemmacheck.prove.attempts import afford
+from lemmacheck.smt.proofs import Satisfiable
 
 _MOST_FACTORED, _HIGHEST_FACTORED = 3000, 80
 _SIGN_DEPTH, _SIGN_STEPS = 2, 12
@@ -93,7 +94,7 @@ class Known:
         with Budget(_SIGN_STEPS, budget.deadline) as allowance:
             try:
                 found = subdivide(system, allowance, deepest=_SIGN_DEPTH)
-            except Unsupported:
+            except (Unsupported, Satisfiable):
                 found = None
         budget.spend(allowance.spent + 0.15)
         return found is not None

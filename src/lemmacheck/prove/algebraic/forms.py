@@ -115,7 +115,7 @@ class Bound(NamedTuple):
 
 
 def upper_bound(form: Form, sizes: Sequence[int], bits: int) -> Bound | None:
-    """On the cone of nonnegative unknowns, whose rays have these sizes. None if a sign is not evident there.
+    """On the cone of nonnegative unknowns, whose rays have these sizes. None if a radicand's sign is not evident.
 
     By the inequality of the means, each root r = F^(1/k) lies between k F u/(u^k + (k - 1) F) and
     (F + (k - 1) u^k)/(k u^(k - 1)) for every u > 0. Here u interpolates r between the cone's rays.
@@ -126,17 +126,14 @@ def upper_bound(form: Form, sizes: Sequence[int], bits: int) -> Bound | None:
     corners = [[fmpq(int(i == j), size) for j in range(len(sizes))] for i, size in enumerate(sizes) if size]
     if not corners or any(coefficient_sign(term.base) != 1 for term in form.terms):
         return None
-    terms = _rational_at_tightest(form.terms, corners)
-    signs = [coefficient_sign(term.factor) if term.index > 1 else 1 for term in terms]
-    if None in signs:
-        return None
+    terms = [part for term in _rational_at_tightest(form.terms, corners) for part in _of_one_sign(term)]
 
     def plus(a: Polynomial, b: Polynomial) -> Polynomial:
         gap = degree_of(a) - degree_of(b)
         return a + b if not (a and b) else a * unit ** max(0, -gap) + b * unit ** max(0, gap)
 
     top, bottom = ring.constant(0), ring.constant(1)
-    for (factor, base, k), sign in zip(terms, signs, strict=True):
+    for factor, base, k in terms:
         above, below = ring.constant(1), ring.constant(1)
         if k > 1:
             values = [_near_root(base(*corner), k, bits) for corner in corners]
@@ -144,12 +141,20 @@ def upper_bound(form: Form, sizes: Sequence[int], bits: int) -> Bound | None:
             u = sum(map(operator.mul, values, rays)) if len(set(values)) > 1 else ring.constant(values[0])
             if not u:
                 return None
-            if sign == 1:
+            if factor.leading_coefficient() > 0:
                 above, below = plus(base, (k - 1) * u**k), k * u ** (k - 1)
             else:
                 above, below = k * base * u, plus(u**k, (k - 1) * base)
         top, bottom = plus(top * below, factor * above * bottom), bottom * below
     return Bound(top, all(bottom(*corner) > 0 for corner in corners))
+
+
+def _of_one_sign(term: Term) -> list[Term]:
+    """A root's factor as its positive and its negative terms."""
+    if term.index == 1 or coefficient_sign(term.factor):
+        return [term]
+    positive = term.factor.context().from_dict({monomial: c for monomial, c in term.factor.terms() if c > 0})
+    return [term._replace(factor=positive), term._replace(factor=term.factor - positive)]
 
 
 def _rational_at_tightest(terms: Sequence[Term], corners: Sequence[Sequence[Any]]) -> Sequence[Term]:

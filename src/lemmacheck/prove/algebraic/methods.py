@@ -2,7 +2,8 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
@@ -11,21 +12,19 @@ from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
 from lemmacheck.language import graph
 from lemmacheck.language.sequent import Sequent
-from lemmacheck.prove.algebraic import substitutions
 from lemmacheck.prove.algebraic.elimination import at_extremes, without_target_roots
 from lemmacheck.prove.algebraic.holder import without_sums_of_roots
 from lemmacheck.prove.algebraic.squares import by_multipliers, by_squares
 from lemmacheck.prove.algebraic.subdivision import DEEPEST, Combiner, subdivide
-from lemmacheck.prove.algebraic.substitutions import Change
-from lemmacheck.prove.algebraic.symmetry import in_natural_units, in_symmetric_functions, rescaled
+from lemmacheck.prove.algebraic.symmetry import in_symmetric_functions, rescaled
 from lemmacheck.prove.algebraic.systems import System, as_node, degree_of
-from lemmacheck.prove.algebraic.translation import Translation
+from lemmacheck.prove.algebraic.versions import Version, versions_of
 from lemmacheck.prove.attempts import Attempt, afford, by_cases, first_proof
 from lemmacheck.smt.encoding import encode
+from lemmacheck.smt.proofs import Satisfiable
 from lemmacheck.verdict import Proof
 
 Method: TypeAlias = Callable[[System, Budget], Proof | None]
-Substitution: TypeAlias = Callable[[Sequent, Translation, Budget], Change | None]
 _HELPS = {
     "multipliers": "once multiples of the assumptions are added",
     "means": "once the inequality of the means has absorbed the others",
@@ -34,8 +33,7 @@ _BY_FACTORS = (
     "Cleared of denominators, the difference of the two sides is a product of factors whose signs follow from the "
     "assumptions, or from their coefficients after difference substitution."
 )
-_EAGER = 3
-_MOST_CHANGES, _SHALLOW, _MOST_Z3_TERMS = 8, 8, 1500
+_EAGER, _SHALLOW, _MOST_Z3_TERMS = 3, 8, 1500
 
 
 def by_subdivision(
@@ -124,7 +122,7 @@ def _first_without_roots(method: Method, system: System, budget: Budget) -> Proo
 
 def _by_holder(system: System, budget: Budget) -> Proof | None:
     for bounded in without_sums_of_roots(system, budget):
-        with budget.share(budget.left * 0.6) as part:
+        with budget.share(budget.left * 0.6) as part, suppress(Satisfiable):
             if proof := by_subdivision(bounded, part, deepest=2 * _SHALLOW):
                 return by_cases([proof], "Hölder's inequality bounds each sum of roots by a single root.")
     return None
@@ -132,8 +130,8 @@ def _by_holder(system: System, budget: Budget) -> Proof | None:
 
 def _by_extremes(system: System, budget: Budget) -> Proof | None:
     def settle_case(case: System, budget: Budget) -> Proof | None:
-        attempts = (_attempt(entry, case) for entry in METHODS if entry.name != "extremes" and entry.fits(case))
-        return first_proof(str(case), attempts, budget)
+        entries = (entry for entry in METHODS if entry.name != "extremes" and entry.fits(case))
+        return first_proof(str(case), (_attempt(entry, Version("", case, ())) for entry in entries), budget)
 
     sentence = "A variable that occurs only linearly is moved to the bound at which the claim is tightest."
     return _each(settle_case, at_extremes(system, budget), sentence, budget)
@@ -186,46 +184,13 @@ METHODS = (
 )
 
 
-def _attempt(entry: Entry, system: System, sentences: Sequence[str] = (), label: object = "") -> Attempt:
+def _attempt(entry: Entry, version: Version) -> Attempt:
     def run(budget: Budget) -> Proof | None:
-        proof = entry.method(system, budget)
-        return proof and replace(proof, argument=" ".join([*dict.fromkeys(sentences), proof.argument]))
+        proof = entry.method(version.system, budget)
+        return proof and replace(proof, argument=" ".join([*version.sentences, proof.argument]))
 
-    return Attempt(f"{label} {entry.name}", run, entry.part, entry.most, f"{label} {entry.name.removeprefix('short ')}")
-
-
-class Version(NamedTuple):
-    """A form of the sequent, with the sentences that lead to it."""
-
-    sequent: Sequent
-    translation: Translation
-    sentences: tuple[str, ...] = ()
-
-
-_versions: dict[tuple[Sequent, tuple[Substitution, ...]], Version | None] = {}
-_ROUTES: Sequence[tuple[Substitution, ...]] = (
-    (substitutions.homogenise,),
-    (),
-    (substitutions.solve_equation,),
-    (substitutions.name_slack,),
-    (substitutions.homogenise, substitutions.name_radicand),
-    (substitutions.name_radicand,),
-    (substitutions.name_radicand, substitutions.name_slack),
-)
-
-
-def _version(sequent: Sequent, route: tuple[Substitution, ...], budget: Budget) -> Version | None:
-    """After each substitution of the route has been made as often as it applies. None if one never does."""
-    if (sequent, route) not in _versions:
-        found = _version(sequent, route[:-1], budget) if route else Version(sequent, Translation(sequent, budget))
-        for count in range(_MOST_CHANGES if found and route else 0):
-            assert found
-            if not (change := route[-1](found.sequent, found.translation, budget)):
-                found = found if count else None
-                break
-            found = Version(change.sequent, Translation(change.sequent, budget), (*found.sentences, change.sentence))
-        _versions[sequent, route] = found
-    return _versions[sequent, route]
+    name, longer = (f"{version.label} {name}" for name in (entry.name, entry.name.removeprefix("short ")))
+    return Attempt(name, run, entry.part, entry.most, longer)
 
 
 def prove_inequality(sequent: Sequent, budget: Budget) -> Proof | None:
@@ -235,18 +200,8 @@ def prove_inequality(sequent: Sequent, budget: Budget) -> Proof | None:
 
 def _attempts(sequent: Sequent, budget: Budget) -> Iterator[Attempt]:
     """Each method gets a turn on every version before the next one does, but the first few do not wait for that."""
-    systems = []
-    for number, route in enumerate(_ROUTES):
-        version = None
-        with budget.share(budget.left / 2) as part:
-            try:
-                version = _version(sequent, route, part)
-            except Unsupported:
-                _versions[sequent, route] = None
-        if not version:
-            continue
-        system = in_natural_units(whole := version.translation.system)
-        sentences = version.sentences + ("By scaling, some variables are 1.",) * (system is not whole)
-        systems.append((system, sentences, number))
-        yield from (_attempt(entry, *systems[-1]) for entry in METHODS[:_EAGER] if entry.fits(system))
-    yield from (_attempt(entry, *own) for entry in METHODS[_EAGER:] for own in systems if entry.fits(own[0]))
+    versions = []
+    for version in versions_of(sequent, budget):
+        versions.append(version)
+        yield from (_attempt(entry, version) for entry in METHODS[:_EAGER] if entry.fits(version.system))
+    yield from (_attempt(entry, own) for entry in METHODS[_EAGER:] for own in versions if entry.fits(own.system))

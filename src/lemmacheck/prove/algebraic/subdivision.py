@@ -27,6 +27,7 @@ from lemmacheck.prove.algebraic.systems import (
     unknowns_in,
 )
 from lemmacheck.prove.attempts import afford
+from lemmacheck.smt.proofs import Satisfiable
 
 # Shows that a polynomial is at most 0 wherever the unknowns are not negative and the constraints hold.
 Combiner: TypeAlias = Callable[[Polynomial, Sequence[Constraint], Budget], bool]
@@ -58,7 +59,7 @@ class Tally(NamedTuple):
 def subdivide(
     system: System, budget: Budget, *, deepest: int = DEEPEST, combine: Combiner | None = None
 ) -> Tally | None:
-    """Shows that the system has no solution. The last unknown of its ring must be unused."""
+    """Shows that the system has no solution, or raises Satisfiable. The last unknown of its ring must be unused."""
     return _Subdivision(budget, deepest, combine).run(system)
 
 
@@ -66,7 +67,7 @@ class _Subdivision:
     def __init__(self, budget: Budget, deepest: int, combine: Combiner | None) -> None:
         self.budget, self.deepest, self.combine = budget, deepest, combine
         self.used: set[str] = set()
-        self.closed = 0
+        self.closed, self.is_complete = 0, True
         self.seen: set[frozenset[str]] = set()
 
     def run(self, system: System) -> Tally | None:
@@ -88,7 +89,7 @@ class _Subdivision:
             try:
                 forms += forms_of(constraint, system, unit)
             except Unsupported:
-                continue
+                self.is_complete = False
         used = unknowns_in(*(p for form in forms for term in form.terms for p in term[:2]))
         if system.ring.nvars() - 1 in used or not used:
             used = sorted({*used, system.ring.nvars() - 1})
@@ -139,7 +140,10 @@ class _Subdivision:
             undecided += [p] if sign is None else []
         cell = cell._replace(forms=tuple(kept))
         centre = [int(size > 0) for size in cell.sizes]
-        if sum(centre) < 2 or all(form.holds_at(centre) for form in kept):
+        is_solution = all(form.holds_at(centre) for form in kept)
+        if is_solution and self.is_complete:
+            raise Satisfiable
+        if is_solution or sum(centre) < 2:
             return None
         if cell.unordered > 1:
             return self.orderings(cell)
@@ -162,7 +166,7 @@ class _Subdivision:
         degree = sum(max(t.index, degree_of(t.base)) for t in form.terms) + max(degree_of(t.factor) for t in form.terms)
         if (terms := math.comb(degree + live, degree) * live // (degree + live)) > _MOST_TERMS:
             raise Unsupported("the bounds on the roots are too long")
-        afford(self.budget, len(form.terms) * (0.12 + terms * 0.0007))
+        afford(self.budget, len(form.terms) * (0.1 + terms * 0.0005))
         self.used.add("bounds")
         return upper_bound(form, cell.sizes, 10 + cell.depth // 2) or (None, False)
 

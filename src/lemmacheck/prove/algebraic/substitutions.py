@@ -1,5 +1,6 @@
 """Changes of variables. Each maps a counterexample of a sequent to one of a simpler sequent, or returns None."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -46,20 +47,54 @@ def _variables(translation: Translation, p: Polynomial) -> list[int]:
     return [i for i in unknowns_in(p) if translation.unknowns[i].op == "var"]
 
 
-def homogenise(sequent: Sequent, translation: Translation, budget: Budget) -> Change | None:
-    """An equation between forms of two degrees says that a root of their ratio is 1. Scale its variables by that."""
-    for p, _ in _plain(translation, "=="):
-        parts = by_degree(p)
+def _scalings(
+    translation: Translation, budget: Budget, *relations: str
+) -> Iterator[tuple[Constraint, Node, list[Node], int]]:
+    """For a constraint between two positive forms of different degrees: the factor on its variables that makes the
+    forms equal, the facts that they are positive, and the sign with which the higher one occurs."""
+    for constraint in _plain(translation, *relations):
+        p, parts = constraint.polynomial, by_degree(constraint.polynomial)
         if len(parts) != 2 or _variables(translation, p) != unknowns_in(p):
             continue
         (low_degree, low), (high_degree, high) = parts.items()
         signs = [translation.known.sign(part, budget) for part in (-low, high)]
-        if direction := next((sign.direction for sign in signs if sign.strict), 0):
-            top, bottom = (as_node(direction * part, translation.unknowns) for part in (-low, high))
-            scale = (top / bottom) ** Fraction(1, high_degree - low_degree)
-            images = {(x := translation.unknowns[i]): x * scale for i in unknowns_in(p)}
+        directions = [sign.direction for sign in signs if sign.strict]
+        if directions and (constraint.relation == "==" or directions[1:] == directions[:1]):
+            top, bottom = (as_node(directions[0] * part, translation.unknowns) for part in (-low, high))
             facts = [relation(top, ">", 0), relation(bottom, ">", 0)]
-            return _changed(sequent, images, facts, "The claim is made homogeneous by means of its equation.")
+            yield constraint, (top / bottom) ** Fraction(1, high_degree - low_degree), facts, directions[0]
+
+
+def homogenise(sequent: Sequent, translation: Translation, budget: Budget) -> Change | None:
+    """An equation between forms of two degrees says that a root of their ratio is 1. Scale its variables by that."""
+    for (p, _), scale, facts, _ in _scalings(translation, budget, "=="):
+        images = {(x := translation.unknowns[i]): x * scale for i in unknowns_in(p)}
+        return _changed(sequent, images, facts, "The claim is made homogeneous by means of its equation.")
+    return None
+
+
+def homogenise_bound(sequent: Sequent, translation: Translation, budget: Budget) -> Change | None:
+    """The same for an inequality, with a new variable for how far it is from an equation."""
+    for (p, symbol), scale, facts, direction in _scalings(translation, budget, ">", ">="):
+        new = _fresh(sequent)
+        if new.data == "#0":
+            images = {(x := translation.unknowns[i]): x * scale * new for i in unknowns_in(p)}
+            facts += [relation(new, ">", 0), relation((new - 1) * direction, symbol, 0)]
+            return _changed(sequent, images, facts, "The point is a multiple of one at which an assumption is tight.")
+    return None
+
+
+def name_ratios(sequent: Sequent, translation: Translation, budget: Budget) -> Change | None:
+    """Positive variables whose product is 1 are the ratios of others to their neighbours."""
+    for p, _ in _plain(translation, "=="):
+        gens = [translation.ring.gen(i) for i in _variables(translation, p)]
+        is_product = len(gens) > 2 and p / p.leading_coefficient() == math.prod(gens) - 1
+        if is_product and all(translation.known.sign(x, budget) == (1, True) for x in gens):
+            old = sorted((translation.unknowns[i] for i in unknowns_in(p)), key=lambda x: x.data)
+            new = [graph.variable(f"#{x.data}/") for x in old]
+            images = {x: new[k] / new[k - 1] for k, x in enumerate(old)}
+            sentence = "Variables whose product is 1 are written as x/y, y/z and so on."
+            return _changed(sequent, images, [relation(y, ">", 0) for y in new], sentence)
     return None
 
 

@@ -1,0 +1,83 @@
+"""The forms in which one inequality is put to the methods: as it stands, and after changes of variables."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeAlias
+
+from lemmacheck.budget import Budget
+from lemmacheck.errors import Unsupported
+from lemmacheck.language.sequent import Sequent
+from lemmacheck.prove.algebraic.substitutions import (
+    Change,
+    homogenise,
+    homogenise_bound,
+    name_radicand,
+    name_ratios,
+    name_slack,
+    solve_equation,
+)
+from lemmacheck.prove.algebraic.symmetry import in_natural_units
+from lemmacheck.prove.algebraic.systems import System
+from lemmacheck.prove.algebraic.translation import Translation
+
+Route: TypeAlias = tuple[Callable[[Sequent, Translation, Budget], Change | None], ...]
+_ROUTES: tuple[Route, ...] = (
+    (homogenise,),
+    (),
+    (solve_equation,),
+    (name_ratios,),
+    (name_radicand,),
+    (homogenise, name_radicand),
+    (name_slack,),
+    (homogenise_bound,),
+    (name_radicand, name_slack),
+)
+_MOST_CHANGES, _MOST_REMEMBERED = 8, 2000
+
+
+class Version(NamedTuple):
+    """A system that any counterexample solves, with the sentences that lead to it."""
+
+    label: str
+    system: System
+    sentences: tuple[str, ...]
+
+
+class _Stage(NamedTuple):
+    sequent: Sequent
+    translation: Translation
+    sentences: tuple[str, ...] = ()
+
+
+_stages: dict[tuple[Sequent, Route], _Stage | None] = {}
+
+
+def versions_of(sequent: Sequent, budget: Budget) -> Iterator[Version]:
+    if len(_stages) > _MOST_REMEMBERED:
+        _stages.clear()
+    for number, route in enumerate(_ROUTES):
+        stage = None
+        with budget.share(budget.left / 2) as part:
+            try:
+                stage = _stage(sequent, route, part)
+            except Unsupported:
+                _stages[sequent, route] = None
+        if stage:
+            system = in_natural_units(whole := stage.translation.system)
+            scaling = ("By scaling, some variables may be taken to be 1.",) * (system is not whole)
+            yield Version(str(number), system, (*dict.fromkeys(stage.sentences), *scaling))
+        elif not route or (sequent, ()) not in _stages:
+            return
+
+
+def _stage(sequent: Sequent, route: Route, budget: Budget) -> _Stage | None:
+    """After each substitution of the route has been made as often as it applies. None if one never does."""
+    if (sequent, route) in _stages:
+        return _stages[sequent, route]
+    if not route:
+        return _stages.setdefault((sequent, route), _Stage(sequent, Translation(sequent, budget)))
+    start = stage = _stage(sequent, route[:-1], budget)
+    for _ in range(_MOST_CHANGES):
+        if not stage or not (change := route[-1](stage.sequent, stage.translation, budget)):
+            break
+        stage = _Stage(change.sequent, Translation(change.sequent, budget), (*stage.sentences, change.sentence))
+    return _stages.setdefault((sequent, route), None if stage is start else stage)
