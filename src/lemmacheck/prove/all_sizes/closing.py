@@ -1,5 +1,6 @@
 """Closes a goal with Z3, adding only those lemmas that its last counterexample breaks or knows nothing about."""
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
@@ -9,23 +10,24 @@ from lemmacheck.prove.all_sizes import convexity, elementary, instances, moments
 from lemmacheck.prove.all_sizes.conditions import TRUE, negation
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.grounding import Model, Query
-from lemmacheck.prove.all_sizes.recursions import Recursions
 from lemmacheck.prove.all_sizes.scene import MATRIX_VALUED, Lemma, Scene
 from lemmacheck.prove.all_sizes.simplifying import tidied
 from lemmacheck.prove.all_sizes.terms import Atom, Poly, descendants
+from lemmacheck.prove.all_sizes.translating import Translator
 from lemmacheck.verdict import Proof
 
 _PLAIN_TIERS = 3
 Maker = Callable[[Scene], Iterable[Lemma]]
-_ROUNDS, _AT_ONCE, _MOST_OPEN, _GENERATIONS, _STEPS_PER_QUERY = 24, 6, 16, 3, 40
+_ROUNDS, _AT_ONCE, _MOST_OPEN, _GENERATIONS, _STEPS_PER_QUERY = 24, 6, 16, 3, 8
 
 
-def _tiers(recursions: Recursions) -> list[list[Maker]]:
+def _tiers(translator: Translator) -> list[list[Maker]]:
     """From the plainest lemmas to those that bring in new sums."""
     families = (moments.among_sums, convexity.convexity, spectra.among_matrices)
     return [
-        [instances.plain_facts, instances.quantified_facts, partial(instances.recurrences, recursions=recursions)],
-        [instances.related_sums, instances.equal_arguments, elementary.tangents, elementary.powers],
+        [instances.plain_facts, instances.quantified_facts, partial(instances.recurrences, recursions=translator.recursions)],
+        [
+ instances.related_sums, instances.equal_arguments, elementary.tangents, elementary.powers, partial(moments.between_norms, norms=translator.norms)],
         [*(partial(family, novelty=0) for family in families), instances.exchanged_sums, series.known_series],
         [elementary.curvature, moments.on_events],
         [partial(family, novelty=1) for family in families],
@@ -47,14 +49,14 @@ def _symbols(term: Poly) -> set[object]:
 
 
 class Closing:
-    def __init__(self, context: Context, goal: Poly, recursions: Recursions) -> None:
-        self.context, self.tiers = context, _tiers(recursions)
+    def __init__(self, context: Context, goal: Poly, translator: Translator, *, plainly: bool = False) -> None:
+        self.context, self.tiers = context, _tiers(translator)[: 1 if plainly else None]
         self.given = [*relevant(context, goal), negation(goal)]
         self.added: dict[Poly, str] = {}
         # Lemmas are made from this scene. It grows with those that bring in new atoms, a few times only.
-        self.scene, self.generation = Scene(context, self.given), 0
+        self.scene, self.generation = Scene(context, self.given, self.given), 0
         self.made: dict[int, list[Lemma]] = {}
-        self.rounds = 0
+        self.rounds, self.logics = 0, ["QF_NRA", "ALL"]
 
     def run(self) -> Proof | None:
         """It can be run again after it was interrupted, and goes on from there."""
@@ -77,11 +79,13 @@ class Closing:
     def ask(self, query: Query) -> tuple[Answer, str]:
         meter = self.context.meter
         meter.charge(0.02 * len(query.lines))
-        for logic in ("ALL", "QF_NRA"):
-            with meter.budget.share(max(meter.budget.left / 6, min(_STEPS_PER_QUERY, meter.budget.left))) as part:
+        # Either of Z3's two procedures can take a hundred times as long as the other.
+        for steps, logic in itertools.product((_STEPS_PER_QUERY, max(4 * _STEPS_PER_QUERY, meter.budget.left / 5)), self.logics):
+            with meter.budget.share(min(steps, meter.budget.left)) as part:
                 if (answer := solve(script := query.script(logic), part)).status != "unknown":
+                    self.logics.sort(key=lambda other: other != logic)
                     return answer, script
-        meter.charge(1)
+        meter.charge(1 if meter.budget.left > 4 * _STEPS_PER_QUERY else meter.budget.left + 1e-3)
         return Answer("unknown"), ""
 
     def lemmas(self, tier: int) -> list[Lemma]:
@@ -107,14 +111,14 @@ class Closing:
             if broken := [lemma for lemma, verdict in verdicts if verdict is False]:
                 return sorted(broken, key=_length)[:_AT_ONCE]
             silent += sorted((lemma for lemma, verdict in verdicts if verdict is None), key=_length)
-            if tier >= _PLAIN_TIERS - 1 and silent:
+            if tier >= min(_PLAIN_TIERS, len(self.tiers)) - 1 and silent:
                 return silent[:_MOST_OPEN]
             if tier in (_PLAIN_TIERS - 1, len(self.tiers) - 1) and self.grow():
                 return self.next_lemmas(model)
         return []
 
     def grow(self) -> bool:
-        scene = Scene(self.context, [*self.given, *self.added])
+        scene = Scene(self.context, [*self.given, *self.added], self.given)
         is_new = any(atom not in self.scene.present for lemma in self.added for atom in _opaque(lemma))
         if not is_new or self.generation >= _GENERATIONS:
             return False

@@ -16,6 +16,7 @@ from lemmacheck.prove.all_sizes.terms import (
     Operand,
     Poly,
     bind,
+    linear_in,
     make,
     opened,
     poly,
@@ -146,6 +147,10 @@ def gaps(condition: Poly) -> list[Poly]:
     for part in members("and", [condition]):
         if part.op in ("ge", "gt", "eq"):
             found += [part.args[0], -part.args[0]] if part.op == "eq" else [part.args[0]]
+    for gap in list(found):
+        for atom in (atom for atom in gap.atoms if atom.op == "abs"):
+            if (line := linear_in(gap, atom)) and (-line[0]).sign:
+                found += [line[1] + line[0] * atom.args[0] * side for side in (1, -1)]
     return found
 
 

@@ -245,6 +245,10 @@ class Context:
             return False
         if depth == _DEPTH and not strictly and self._by_square(term):
             return True
+        if sorted(signs) in ([-2, 2], [-1, 2], [-2, 1], [-1, 1]) and any(e.denominator == 2 and x.op != "exp" for m in term.terms for x, e in m):
+            small, large = (part for _, part in sorted(zip(signs, term.parts(), strict=True), key=lambda pair: pair[0]))
+            if self.knows(large * large - small * small, strictly=strictly, depth=depth - 1):
+                return True
         if (cleared := self.cleared(term)) != term and self.knows(cleared, strictly=strictly, depth=depth):
             return True
         if self._by_bounds(term, strictly, depth) or (depth == _DEPTH and not strictly and self._by_terms(term)):

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from flint import arb, ctx, fmpq
 
-from lemmacheck.prove.all_sizes.conditions import above, at_least, both, either, equal, implies
+from lemmacheck.prove.all_sizes.conditions import above, at_least, both, either, equal, implies, unequal
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.functions import HALF, absolute, exponential, inverse, power
 from lemmacheck.prove.all_sizes.scene import Lemma, Scene
@@ -34,7 +34,7 @@ def antilog(context: Context, logs: Poly) -> Poly:
 
 def _log_groups(scene: Scene) -> list[Poly]:
     """Combinations of logarithms that are likely to be close to 0 together."""
-    logs = [atom for atom in scene.of("log") if scene.context.is_nonzero(atom.args[0])]
+    logs = scene.of("log")
     groups = [atom.term for atom in logs]
     for term in scene.terms:
         for combination in split(term, lambda atom: atom not in logs).values():
@@ -52,11 +52,15 @@ def _exponentials(scene: Scene) -> list[Poly]:
     return [key for key in dict.fromkeys(found) if key != ONE]
 
 
+def _regular(context: Context, logs: Poly) -> Poly:
+    return both(*(context.truth(unequal(atom.args[0])) for atom in logs.atoms))
+
+
 def tangents(scene: Scene) -> Iterator[Lemma]:
     context = scene.context
     for logs in _log_groups(scene):
         value = antilog(context, logs)
-        yield Lemma(_LOG, both(at_least(value - 1, logs), at_least(logs, 1 - inverse(value))))
+        yield Lemma(_LOG, implies(_regular(context, logs), at_least(value - 1, logs), at_least(logs, 1 - inverse(value))))
     for value in (exponentials := _exponentials(scene)):
         x = exponent_of(value)
         yield Lemma(_EXP, both(at_least(value, 1 + x), at_least(1, value * (1 - x))))
@@ -76,7 +80,8 @@ def _enclosed(atom: Atom, x: Fraction) -> Poly:
 
 def curvature(scene: Scene) -> Iterator[Lemma]:
     """Bounds of the second order, and the links between exponentials and logarithms."""
-    context, groups = scene.context, _log_groups(scene)
+    context = scene.context
+    groups = [logs for logs in _log_groups(scene) if _regular(context, logs) == ONE]
     for logs in groups:
         value = antilog(context, logs)
         for gap in (logs * (value + 1) - 2 * (value - 1), value * value - 1 - 2 * value * logs):

@@ -1,9 +1,10 @@
 """Powers, logarithms and the other functions of numbers, each in a normal form that holds everywhere."""
 
+import functools
 import math
 from fractions import Fraction
 
-from flint import fmpz
+from flint import fmpq, fmpq_mpoly_ctx, fmpz
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.all_sizes.terms import (
@@ -25,7 +26,7 @@ from lemmacheck.prove.all_sizes.terms import (
     unwrapped,
 )
 
-_LARGEST_EXPONENT, _FACTORED_BITS, _MOST_PEELED = 40, 60, 8
+_LARGEST_EXPONENT, _FACTORED_BITS, _MOST_PEELED, _LONGEST_FACTORED = 40, 60, 8, 12
 HALF = Fraction(1, 2)
 # Functions that are defined everywhere and known only by name, with the sign of their values.
 NAMED = dict.fromkeys(("sin", "cos", "atan", "sinh", "tanh", "erf"), ANY_SIGN) | {"cosh": POSITIVE, "erfc": POSITIVE}
@@ -41,15 +42,18 @@ def least_exponent(term: Poly, atom: Atom) -> Exponent:
 
 
 def factored(term: Poly) -> tuple[Fraction, dict[Atom, Exponent]]:
-    """A non-zero term as a number times powers of atoms, the last of which may be a `group`."""
+    """A non-zero term as a number times powers of atoms, some of which may be a `group`."""
     powers: dict[Atom, Exponent] = {}
     while len(term.terms) > 1:
         exponents = ((atom, least_exponent(term, atom)) for atom in term.atoms)
         common = next(((atom, e) for atom, e in exponents if e > 0 or (e < 0 and atom.sign == POSITIVE)), None)
         if not common:
-            rest = term * (1 / term.lead)
-            group = make("group", rest, sign=rest.sign, integer=rest.is_integer)
-            return term.lead, {**powers, group: powers.get(group, 0) + 1}
+            number, pieces = _irreducible(term)
+            for piece, k in pieces:
+                rest, number = piece * (1 / piece.lead), number * piece.lead**k
+                group = make("group", rest, sign=rest.sign, integer=rest.is_integer)
+                powers[group] = powers.get(group, 0) + k
+            return number, powers
         powers[common[0]] = powers.get(common[0], 0) + common[1]
         term = shifted(term, common[0], -common[1])
     if term == ZERO:
@@ -57,6 +61,28 @@ def factored(term: Poly) -> tuple[Fraction, dict[Atom, Exponent]]:
     for atom, e in factors(term):
         powers[atom] = powers.get(atom, 0) + e
     return term.lead, powers
+
+
+@functools.cache
+def _irreducible(term: Poly) -> tuple[Fraction, list[tuple[Poly, int]]]:
+    """The factors of a short polynomial that has no common monomial, unless they would hide its sign."""
+    atoms, exponents = term.atoms, [e for monomial in term.terms for _, e in monomial]
+    is_plain = all(e.denominator == 1 and 0 < e <= _MOST_PEELED for e in exponents)
+    if is_plain and 2 < len(term.terms) <= _LONGEST_FACTORED:
+        ring = fmpq_mpoly_ctx.get(("x", len(atoms)))
+        entries = {tuple(dict(m).get(a, 0) for a in atoms): fmpq(*c.as_integer_ratio()) for m, c in term.terms.items()}
+        number, found = ring.from_dict(entries).factor()
+        pieces = [
+            (total(from_powers(dict(zip(atoms, map(int, m), strict=True)), _fraction(c)) for m, c in p.terms()), int(k))
+            for p, k in found
+        ]
+        if all(len(piece.terms) > 1 and piece.sign >= term.sign for piece, _ in pieces):
+            return _fraction(number), pieces
+    return Fraction(1), [(term, 1)]
+
+
+def _fraction(number: fmpq) -> Fraction:
+    return Fraction(int(number.p), int(number.q))
 
 
 def _primes(number: Fraction) -> list[tuple[Poly, int]]:
@@ -102,7 +128,9 @@ def inverse(term: Poly) -> Poly:
 
 
 def logarithm(term: Poly) -> Poly:
-    return split_logarithm(term) if term.sign == POSITIVE else ZERO if term == ZERO else make("log", term).term
+    if term.sign == POSITIVE or term.value is not None:
+        return split_logarithm(term)
+    return make("log", term if term.lead > 0 else -term).term
 
 
 def split_logarithm(term: Poly) -> Poly:

@@ -13,6 +13,7 @@ from lemmacheck.prove.all_sizes.recursions import Recursions, sequence_name
 from lemmacheck.prove.all_sizes.simplifying import rewritten, simplify
 from lemmacheck.prove.all_sizes.sums import peeled, sum_over
 from lemmacheck.prove.all_sizes.terms import (
+    BUILDERS,
     NONNEGATIVE,
     ONE,
     POSITIVE,
@@ -49,10 +50,13 @@ def induction_variables(goal: Poly) -> list[Atom]:
     atoms = list(descendants([goal], into_binders=True))
     places = [place for atom in atoms if (place := _position(atom)) is not None]
     places += [arg for atom in atoms if atom.op in ("exp", "power", "factorial", "binomial") for arg in atom.args]
-    # A matrix of another size is another matrix.
-    sizes = [size for atom in atoms if atom.op in ("word", "matrix", "column", "unit") for size in words.shape(atom)]
     found = [atom for place in places for atom in place.atoms if atom.op == "symbol" and atom.integer and not atom.args]
-    return [x for x in dict.fromkeys(found) if x in goal.inside and x.data[0] != "#" and not any(x in s.inside for s in sizes)]
+    return [x for x in dict.fromkeys(found) if x in goal.inside and x.data[0] != "#"]
+
+
+def _sizes_a_matrix(term: Poly, variable: Atom) -> bool:
+    letters = (x for x in descendants([term], into_binders=True) if x.op in ("word", "matrix", "column", "unit"))
+    return any(variable in size.inside for letter in letters for size in words.shape(letter))
 
 
 def is_sequential(context: Context, goal: Poly) -> bool:
@@ -103,10 +107,17 @@ class Induction:
     def generalised(self, gap: Poly) -> Iterator[Poly]:
         """Claims about k that are the goal where k is the variable."""
         variable, k = self.variable, self.k.term
-        yield substitute(gap, {variable: k})
+        # A matrix of another size is another matrix.
+        if not _sizes_a_matrix(gap, variable):
+            yield substitute(gap, {variable: k})
 
-        def structural(_: Context, atom: Atom) -> Poly | None:
-            return substitute(atom.term, {variable: k}) if _position(atom) is not None else None
+        def structural(inner: Context, atom: Atom) -> Poly | None:
+            if not _sizes_a_matrix(atom.term, variable):
+                return substitute(atom.term, {variable: k}) if _position(atom) is not None else None
+            if atom.op in ("sum", "prod"):
+                index, body, _ = inner.inside(atom)
+                return BUILDERS[atom.op](substitute(atom.args[0], {variable: k}), index, body)
+            return None if atom.op in ("exp", "log", "group", "abs") else atom.term
 
         yield rewritten(self.context.assuming(depth=self.context.depth + 1), gap, structural)
 
@@ -166,7 +177,11 @@ def strengthenings(context: Context, gap: Poly, variable: Atom, recursions: Recu
             smooth = logarithm(sum_over(atom.args[0], index, exponential(body * rate * side))) * inverse(rate) * side
             yield "The log-sum-exp potential bounds the extreme.", simplify(context, line[0] * (atom.term - smooth))
     yield from (("The integral of the terms that remain is a potential.", tail) for tail in _tails(context, gap, variable))
+    if _sizes_a_matrix(gap, variable):
+        return
     start = simplify(context, substitute(gap, {variable: ZERO}))
+    if any(place.value is not None and place.value < 0 for x in descendants([start]) if (place := _position(x))):
+        return
     moved = {part: _moved(context, part, variable, recursions) for part in start.parts()}
     potential = total(new for old, new in moved.items() if new != old)
     if potential != ZERO:

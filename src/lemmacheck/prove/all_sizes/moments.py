@@ -1,11 +1,12 @@
 """Lemmas among sums over one index: sums of non-negative products, Gram determinants, and Hölder's inequality."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 
-from lemmacheck.prove.all_sizes.conditions import above, at_least, gaps, implies, in_range, negation
+from lemmacheck.prove.all_sizes.arrays import Array, leaf
+from lemmacheck.prove.all_sizes.conditions import above, at_least, both, gaps, implies, in_range, negation
 from lemmacheck.prove.all_sizes.facts import matches
 from lemmacheck.prove.all_sizes.functions import HALF, absolute, raised
 from lemmacheck.prove.all_sizes.instances import moved_back
@@ -24,6 +25,7 @@ from lemmacheck.prove.all_sizes.terms import (
     descendants,
     factors,
     from_powers,
+    has_local_index,
     substitute,
     total,
 )
@@ -116,6 +118,9 @@ class Moments:
             for multiple in self.multiples(term):
                 if self.unknown(multiple) == novelty and (len(self.parts(multiple)) > novelty or not self.bodies[1:]):
                     yield Lemma(TERMWISE, at_least(self.summed(multiple)))
+        for a, b in itertools.permutations(self.bodies[:_MOST_VECTORS] if not novelty else (), 2):
+            if self.inner.knows(a - b, depth=2):
+                yield Lemma(TERMWISE, at_least(self.summed(a - b)))
         for body in self.bodies if not novelty else ():
             if (size := simplify(self.inner, absolute(body))) != body and size in self.bodies:
                 yield Lemma(TERMWISE, at_least(self.summed(size), absolute(self.summed(body))))
@@ -206,7 +211,7 @@ def minors(gram: Sequence[Sequence[Poly]], order: int) -> Iterator[Poly]:
 
 
 def among_sums(scene: Scene, novelty: int) -> Iterator[Lemma]:
-    for count in scene.sums:
+    for count in (count for count in scene.sums if not (novelty and has_local_index(count))):
         moments = Moments(scene, count)
         yield from moments.products(novelty)
         yield from moments.holder(novelty)
@@ -228,3 +233,14 @@ def on_events(scene: Scene) -> Iterator[Lemma]:
                     gram = [[moments.summed(weight * side * u * v) for v in vectors] for u in vectors]
                     yield Lemma(TERMWISE, at_least(moments.summed(weight * side * gap)))
                     yield from (Lemma(CAUCHY_SCHWARZ, at_least(minor)) for k in (1, 2) for minor in minors(gram, k))
+
+
+def between_norms(scene: Scene, norms: Mapping[Array, Poly]) -> Iterator[Lemma]:
+    context = scene.context
+    lengths = [(x, simplify(context, length)) for x, length in norms.items()]
+    present = [(x, length) for x, length in lengths if len(length.terms) == 1 and scene.present.issuperset(length.atoms)]
+    for (x, a), (y, b) in itertools.combinations(present, 2):
+        if x.length == y.length:
+            index, _ = context.within(x.length)
+            cross = simplify(context, sum_over(x.length, index, leaf(x.at(index.term)) * leaf(y.at(index.term))))
+            yield Lemma(CAUCHY_SCHWARZ, both(at_least(a * b, cross), at_least(a * b, -cross)))

@@ -11,6 +11,7 @@ from lemmacheck.prove.all_sizes.closing import Closing
 from lemmacheck.prove.all_sizes.conditions import TRUE, at_least, negation
 from lemmacheck.prove.all_sizes.context import Context, Meter
 from lemmacheck.prove.all_sizes.diagonal import diagonalised
+from lemmacheck.prove.all_sizes.functions import least_exponent
 from lemmacheck.prove.all_sizes.induction import Induction, induction_variables, is_sequential, strengthenings
 from lemmacheck.prove.all_sizes.recursions import Recursions
 from lemmacheck.prove.all_sizes.sampling import Samples
@@ -18,7 +19,7 @@ from lemmacheck.prove.all_sizes.scalar import Scalars
 from lemmacheck.prove.all_sizes.setting import set_up
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import sum_over, summands
-from lemmacheck.prove.all_sizes.terms import ZERO, Atom, Poly, descendants
+from lemmacheck.prove.all_sizes.terms import ZERO, Atom, Poly, descendants, has_local_index
 from lemmacheck.prove.all_sizes.termwise import minorants
 from lemmacheck.prove.all_sizes.translating import Translator
 from lemmacheck.prove.attempts import Attempt, first_proof, joined
@@ -58,10 +59,12 @@ class Prover:
             goal = self.goal
         return self.prove(self.translator.root, goal, _DEPTH)
 
-    def holds(self, context: Context, condition: Poly) -> bool:
+    def holds(self, context: Context, condition: Poly, is_guess: bool) -> bool:
         """For the conditions under which the claim is defined."""
         if context.decides(condition):
             return True
+        if is_guess:
+            return bool(Closing(context, condition, self.translator, plainly=True).run())
         return bool(self.first(context, condition, [("defined", partial(self.prove, context, condition, 1), 0.5)]))
 
     def first(self, context: Context, goal: object, methods: Sequence[tuple[str, Method, float]]) -> Proof | None:
@@ -97,7 +100,7 @@ class Prover:
                 _, body, inner = context.inside(goal.atoms[0])
                 return self.prove(inner, simplify(inner, body), depth)
             case "or":
-                last = max(reversed(args), key=lambda case: case.height)
+                last = max(reversed(args), key=lambda case: (case.op != "any", case.op != "eq", case.height))
                 inner = context.assuming(*(negation(case) for case in args if case != last))
                 return self.prove(inner, simplify(inner, last), depth)
             case "ne" if depth:
@@ -107,7 +110,7 @@ class Prover:
 
     def close(self, context: Context, goal: Poly) -> Proof | None:
         if (key := (context.facts, goal)) not in self.closings:
-            self.closings[key] = Closing(context, goal, self.recursions)
+            self.closings[key] = Closing(context, goal, self.translator)
         return self.closings[key].run()
 
     def any_of(self, goals: Sequence[tuple[Context, Poly, bool]], depth: int) -> Proof | None:
@@ -132,7 +135,7 @@ class Prover:
         goal, ops = at_least(gap, strictly=strictly), {atom.op for atom in descendants([gap])}
         variables = induction_variables(gap)[:2] if depth and inducts else []
         inductions = [(f"induction {i}", partial(self.induction, context, gap, strictly, x, depth - 1), 0.7) for i, x in enumerate(variables)]
-        is_first = bool(variables) and is_sequential(context, gap)
+        is_first = bool(variables) and (is_sequential(context, gap) or "factorial" in ops)
         yield from inductions if is_first else ()
         system = certificates.linear_system(context, gap) if depth and not strictly else None
         if system and len(system.facts) > 2:
@@ -140,16 +143,18 @@ class Prover:
         if depth == _DEPTH and ops & {"det", "eig", "inv", "form", "trace", "eigmin", "eigmax", "opnorm"}:
             yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth, False), 0.6
         yield "glance", partial(self.glance, context, goal), 0.3
-        if depth and "sum" in ops:
+        if depth and any(atom.op == "sum" and not has_local_index(atom.args[0]) for atom in gap.atoms):
             yield "termwise", partial(self.termwise, context, gap, strictly, depth - 1), 0.5
+        if depth and (cases := reductions.cases(context, gap, strictly)):
+            yield "cases", partial(self.prove, context, cases, depth - 1), 0.6
         if depth:
             simpler = reductions.reductions(context, gap)
             yield "reductions", partial(self.reduced, simpler, strictly, depth - 1, inducts), 0.5
+        if ops & {"exp", "log", "named"} and not any(atom.index for atom in gap.atoms):
+            yield "scalar", partial(self.scalar, context, goal), 0.4 if gap.height else 0.7
         yield "z3", partial(self.close, context, goal), 0.6
         if system and len(system.facts) <= 2:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7
-        if ops & {"exp", "log", "named"} and not any(atom.height for atom in gap.atoms if atom.index):
-            yield "scalar", partial(self.scalar, context, goal), 0.6
         yield from () if is_first else inductions
 
     def glance(self, context: Context, goal: Poly) -> Proof | None:
@@ -193,7 +198,8 @@ class Prover:
 
     def induction(self, context: Context, gap: Poly, strictly: bool, variable: Atom, depth: int) -> Proof | None:
         induction = Induction(self, context, variable, strictly)
-        stronger = [(reason, gap - potential) for reason, potential in strengthenings(context, gap, variable, self.recursions)]
+        whole = context.cleared(gap) if least_exponent(gap, variable) < 0 else gap
+        stronger = [(reason, whole - potential) for reason, potential in strengthenings(context, whole, variable, self.recursions)]
         for reason, claim in [*stronger, ("", gap)]:
             if proof := self.first(context, (claim, strictly, variable, depth), [("induction", partial(induction.prove, claim, depth), 0.8)]):
                 return replace(proof, argument=f"{reason} {proof.argument}".strip())

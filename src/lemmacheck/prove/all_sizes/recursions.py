@@ -19,6 +19,7 @@ from lemmacheck.prove.all_sizes.terms import (
     Atom,
     Poly,
     descendants,
+    has_local_index,
     index_variable,
     linear_in,
     make,
@@ -151,7 +152,7 @@ class Recursions:
     def recurrence(self, name: str, args: list[Value], at: int) -> Recurrence:
         others = (*args[:at], *args[at + 1 :])
         parts = [part for other in others for part in (leaf(other), *shape(other))]
-        if any(_is_local(atom) for atom in descendants(parts, into_binders=True)):
+        if any(map(has_local_index, parts)):
             raise Unsupported("a recursion whose other arguments vary")
         if (name, others) not in self.known:
             postponed, self.translator.postponed = self.translator.postponed, None
@@ -208,7 +209,7 @@ class Recursions:
             translator.postponed = None
         lines = [linear_in(part.args[0], index) for part in requirements if part.op == "ge" and part.args[0].is_integer]
         ends = [line[1] + recurrence.start + 1 for line in lines if line and line[0].value == -1]
-        ends = [end for end in ends if not any(map(_is_local, descendants([end])))]
+        ends = [end for end in ends if not has_local_index(end)]
         return next((end for end in ends if all(root.knows(other - end) for other in ends)), None)
 
     def has_sign(self, context: Context, value: Value, sign: int | None, *, quickly: bool = False) -> bool:
@@ -219,15 +220,11 @@ class Recursions:
             return sign is not None
         signed = with_leaf(value, at_least(leaf(value), strictly=sign == POSITIVE))
         condition = arrays.folded(context, signed, for_all)
-        return context.decides(condition) or (not quickly and self.translator.holds(context, condition))
+        return context.decides(condition) or (not quickly and self.translator.holds(context, condition, True))
 
     def of(self, atom: Atom) -> Recurrence | None:
         name = sequence_name(atom)
         return next((known for known in self.known.values() if known.name == name and known.step is not None), None)
-
-
-def _is_local(atom: Atom) -> bool:
-    return atom.op == "symbol" and atom.data[0] == "i" and atom.data[1:].isdigit()
 
 
 def _completed(recurrence: Recurrence, step: Value) -> Recurrence:

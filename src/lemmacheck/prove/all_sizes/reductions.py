@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from lemmacheck.prove.all_sizes.conditions import above, at_least, both, for_all, implies
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.elementary import antilog, log_parts
 from lemmacheck.prove.all_sizes.functions import exponential, inverse, split_logarithm
 from lemmacheck.prove.all_sizes.simplifying import simplify
-from lemmacheck.prove.all_sizes.terms import ONE, Poly, by_power, split, total
+from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Poly, by_power, descendants, linear_in, substitute, split, total
 
 Reduction = tuple[str, Context, Poly]
 
@@ -18,9 +19,23 @@ def reductions(context: Context, gap: Poly) -> Iterator[Reduction]:
     yield from _parameters(context, gap)
 
 
+def cases(context: Context, gap: Poly, strictly: bool) -> Poly | None:
+    """The goal as two: for each sign of an absolute value, or for a product that is or is not 0."""
+    for atom in descendants([gap]):
+        if atom.op == "abs" and atom.height and (line := linear_in(gap, atom)) and context.knows(-line[0]):
+            return both(*(at_least(line[1] + line[0] * atom.args[0] * side, strictly=strictly) for side in (1, -1)))
+        if atom.op == "prod" and atom.sign:
+            index, body, _ = context.inside(atom)
+            has_no_zero = for_all(atom.args[0], index, above(body))
+            if has_no_zero not in context.facts and has_no_zero.op == "all":
+                vanishing = at_least(substitute(gap, {atom: ZERO}), strictly=strictly)
+                return both(vanishing, implies(has_no_zero, at_least(gap, strictly=strictly)))
+    return None
+
+
 def squared(context: Context, gap: Poly) -> Iterator[Poly]:
     """For two sides that are at least 0, of which one is a root: the difference of their squares."""
-    for root, scale in split(gap, lambda atom: any(e.denominator == 2 for m in gap.terms for x, e in m if x is atom)).items():
+    for root, scale in split(gap, lambda atom: atom.op != "exp" and any(e.denominator == 2 for m in gap.terms for x, e in m if x is atom)).items():
         if root != ONE and (sign := context.sign(side := root * scale)):
             large, small = (side, side - gap) if sign > 0 else (gap - side, -side)
             if context.knows(large) and context.knows(small):

@@ -105,6 +105,8 @@ class Samples:
     def symbol(self, atom: Atom, positions: list[np.ndarray]) -> np.ndarray:
         if atom.data == "pi":
             return np.full(_POINTS, np.pi)
+        if atom.data.startswith("let") and not self.recursions.of(atom):
+            raise Unsupported("the recursion is still being defined")
         if atom.data not in self.tables:
             table = self.table(atom, atom.data, len(positions))
             if self.recursions.of(atom):

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lemmacheck.prove.all_sizes.context import Context
-from lemmacheck.prove.all_sizes.terms import Atom, Poly, descendants
+from lemmacheck.prove.all_sizes.terms import Atom, Poly, by_power, descendants
 
 _COMPARISONS = ("ge", "gt", "eq", "ne")
 MATRIX_VALUED = ("word", "matrix", "column", "unit", "flip", "stack", "inv", "sqrtm", "expm", "logm")
@@ -19,8 +19,8 @@ class Lemma(NamedTuple):
 
 
 class Scene:
-    def __init__(self, context: Context, conditions: Sequence[Poly]) -> None:
-        self.context = context
+    def __init__(self, context: Context, conditions: Sequence[Poly], given: Sequence[Poly]) -> None:
+        self.context, self.given = context, given
         self.everything = list(descendants(conditions))
         self.atoms = [atom for atom in self.everything if atom.op not in MATRIX_VALUED]
         self.present = set(self.atoms)
@@ -46,6 +46,16 @@ class Scene:
         for atom in self.of("least", "greatest") if self.context.universals else ():
             found.setdefault(atom.args[0], [])
         return found
+
+    def needs_bound(self, atom: Atom, side: int) -> bool:
+        """False if the given conditions only get harder to meet as the atom grows (side 1) or falls (side -1)."""
+        for condition in (condition for condition in self.given if atom in condition.inside):
+            if condition.op not in ("ge", "gt") or any(atom in x.inside for x in condition.args[0].atoms if x is not atom):
+                return True
+            parts = by_power(condition.args[0], atom)
+            if not all(not e or ((e == 1 or (atom.sign and e > 0)) and (-side * c).sign) for e, c in parts.items()):
+                return True
+        return False
 
     def novelty(self, term: Poly) -> int:
         """How many sums, forms and traces the term would add."""

@@ -49,9 +49,10 @@ def _length(expr: Expr) -> int:
 
 def _assume(translator: Translator, assumption: Expr) -> bool:
     try:
-        translator.root = translator.root.assuming(translator.condition(assumption, {}, translator.root))
+        condition = translator.condition(assumption, {}, translator.root)
     except Unsupported:
         return False
+    translator.root = translator.root.assuming(condition)
     return True
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from lemmacheck.prove.all_sizes import words
 from lemmacheck.prove.all_sizes.conditions import FALSE, both, either, negation
 from lemmacheck.prove.all_sizes.context import Context
-from lemmacheck.prove.all_sizes.functions import absolute, exponential, power, raised, split_logarithm
+from lemmacheck.prove.all_sizes.functions import absolute, exponential, least_exponent, power, raised, shifted, split_logarithm
 from lemmacheck.prove.all_sizes.sums import sum_over
 from lemmacheck.prove.all_sizes.terms import (
     BUILDERS,
@@ -75,6 +75,10 @@ def _atom(context: Context, atom: Atom) -> Poly:
         case "max" | "min" if sign := context.sign(args[0] - args[1]):
             return args[(sign > 0) != (atom.op == "max")]
         case "log" if context.is_nonzero(args[0]):
+            below = next((x for x in args[0].atoms if least_exponent(args[0], x) < 0 and context.is_nonzero(x.term)), None)
+            if below and len(args[0].terms) > 1:
+                e = least_exponent(args[0], below)
+                return split_logarithm(shifted(args[0], below, -e)) + split_logarithm(unwrapped(below)) * e
             return split_logarithm(args[0])
         case "exp" if args[0].op == "log" and context.is_nonzero(args[0].args[0]):
             return absolute(args[0].args[0])

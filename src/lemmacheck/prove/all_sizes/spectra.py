@@ -39,6 +39,8 @@ class Spectra:
         """Each (value, M, u, v) with unit vectors for which M v = value u and M' u = value v."""
         found = []
         for atom in self.scene.of("eigmin", "eigmax", "opnorm"):
+            if not self.scene.needs_bound(atom, -1 if atom.op == "eigmin" else 1):
+                continue
             v = words.witness(atom.args[-2], atom.term, "right")
             u = words.witness(atom.args[0], atom.term, "left") if atom.op == "opnorm" else v
             found.append((atom, atom.args[-1], u, v))
@@ -77,8 +79,8 @@ class Spectra:
             for square in (words.multiplied(words.transposed(matrix), matrix), words.multiplied(matrix, words.transposed(matrix))):
                 if square != ZERO and not self.scene.novelty(size := words.trace(square)) and size.op == "trace":
                     found.append(("the trace bounds each eigenvalue", words.identity(_shape(square)[0]) * size - square))
-        for atom, matrix, _, _ in self.extremal:
-            found += [("the Rayleigh bounds", bound) for bound in _rayleigh(atom, matrix)]
+        for atom in self.scene.of("eigmin", "eigmax", "opnorm"):
+            found += [("the Rayleigh bounds", bound) for bound in _rayleigh(atom, atom.args[-1])]
         return [(name, matrix) for name, matrix in dict.fromkeys(found) if matrix != ZERO]
 
     def fitting(self, size: Poly) -> list[Poly]:
@@ -120,9 +122,9 @@ class Spectra:
                 if _shape(u) == _shape(v):
                     cross = self.inner(u, matrix, v)
                     yield Lemma(CAUCHY_SCHWARZ, at_least(a * b, cross * cross))
-        for atom, matrix, _, _ in self.extremal:
-            for u, v in itertools.product(*map(self.fitting, _shape(matrix))) if atom.op == "opnorm" else ():
-                if _shape(u)[1] == _shape(v)[1] and not self.scene.novelty(cross := self.inner(u, matrix, v)):
+        for atom in self.scene.of("opnorm"):
+            for u, v in itertools.product(*map(self.fitting, atom.args[:2])):
+                if _shape(u)[1] == _shape(v)[1] and not self.scene.novelty(cross := self.inner(u, atom.args[2], v)):
                     bound = atom.term * atom.term * self.inner(u, u) * self.inner(v, v)
                     yield Lemma("the operator norm's bound", at_least(bound, cross * cross))
         for (a, p), (b, q) in itertools.combinations(self.semidefinite if self.scene.of("trace") else (), 2):
@@ -149,5 +151,6 @@ def among_matrices(scene: Scene, novelty: int) -> Iterator[Lemma]:
         scene.kept[Spectra] = lemmas
         for lemma in lemmas:
             count = scene.novelty(lemma.condition)
+            count += count and lemma.name == CAUCHY_SCHWARZ
             if (0 if lemma.name == _ATTAINED else min(count, 2)) == novelty:
                 yield lemma

@@ -261,6 +261,11 @@ def index_variable(name: str) -> Atom:
     return make("symbol", data=name, sign=NONNEGATIVE, integer=True)
 
 
+def has_local_index(term: Poly) -> bool:
+    """Whether it mentions a variable that a context has introduced, as opposed to one of the statement."""
+    return any(atom.op == "symbol" and atom.data[0] == "i" for atom in descendants([term], into_binders=True))
+
+
 def unused_index(*terms: Poly) -> Atom:
     position = 0
     while any(index_variable(f"?{position}") in term.inside for term in terms):

@@ -18,6 +18,8 @@ from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import extreme_over, product_over, sum_over
 from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, ZERO, Atom, Poly, make, poly, total
 
+# Tries to prove a condition: briefly if it is only a guess.
+Holds = Callable[[Context, Poly, bool], bool]
 Scope = Mapping[str, Value]
 PI = make("symbol", data="pi", sign=POSITIVE)
 _STEPS_PER_EXPRESSION = 0.05
@@ -27,11 +29,13 @@ _BINDERS = {"sum": sum_over, "prod": product_over, "all": for_all, "any": condit
 
 
 class Translator:
-    """`holds` tries to prove a condition. `root` is what is known of the variables so far."""
+    """`root` is what is known of the variables so far."""
 
-    def __init__(self, statement: Statement, root: Context, holds: Callable[[Context, Poly], bool]) -> None:
+    def __init__(self, statement: Statement, root: Context, holds: Holds) -> None:
         self.statement, self.root, self.holds = statement, root, holds
         self.names: dict[str, Value] = {}
+        # The vectors whose Euclidean length the statement takes, since expanding their squares hides them.
+        self.norms: dict[Array, Poly] = {}
         self.operations = Operations(self.require)
         self.recursions = Recursions(self)
         self.calls: dict[tuple[str, tuple[Value, ...], Context], Value] = {}
@@ -41,8 +45,18 @@ class Translator:
     def require(self, context: Context, condition: Poly) -> None:
         if self.postponed is not None:
             self.postponed += conditions.members("and", [condition])
-        elif not self.holds(context, condition):
+        elif not self.holds(context, condition, False):
             raise Unsupported(f"could not show that {condition!r}")
+        elif not context.decides(condition):
+            self.learn(context, condition)
+
+    def is_root(self, context: Context) -> bool:
+        """Whether what holds in the context holds wherever the assumptions do."""
+        return self.postponed is None and not context.depth and set(context.facts) <= set(self.root.facts)
+
+    def learn(self, context: Context, condition: Poly) -> None:
+        if self.is_root(context) and not self.recursions.is_defining:
+            self.root = self.root.assuming(condition)
 
     def number(self, expr: Expr, scope: Scope, context: Context) -> Poly:
         return as_number(self.value(expr, scope, context))
@@ -138,7 +152,12 @@ class Translator:
                     raise Unsupported("the norm of a matrix")
                 if args[1:] == (Constant("inf"),):
                     return self.operations.extreme(context, "greatest", self.operations.entrywise(context, "abs", x))
-                return self.operations.norm(context, x, self.number(args[1], scope, context) if args[1:] else poly(2))
+                p = self.number(args[1], scope, context) if args[1:] else poly(2)
+                length = self.operations.norm(context, x, p)
+                if p == poly(2) and isinstance(x, Array) and self.is_root(context):
+                    self.norms[x] = length
+                    self.learn(context, at_least(as_number(self.operations.on_vectors(context, "dot", [x, x]))))
+                return length
         values = [self.value(arg, scope, context) for arg in args]
         if head == "list":
             return self.listed(values, context)

@@ -126,4 +126,4 @@ class SpaceProver:
         kinds = {kind.kind for kind in self.statement.variables.values()}
         words = {"metric": "metric space", "set": "set", "map": "map"}
         covered = ", ".join(f"every {word}" for kind, word in words.items() if kind in kinds)
-        return f"{covered}, finite or not, and all values of the other variables"
+        return f"For {covered}, finite or not, and all values of the other variables."
