@@ -80,6 +80,7 @@ VECTOR_READINGS = r"""
 \norm{x}^2 = x \cdot x  ::  norm(x)^2 == dot(x, x)
 \|A\|_{\mathrm{op}} \le \|A\|_F + \|AB\|_2  ::  opnorm(A) <= fro(A) + opnorm(A @ B)
 x^\top y \le \frac12 x^T A x + x^{\mathsf{T}} A^{-1} y  ::  x @ y <= 1/2*(x @ A @ x) + x @ inv(A) @ y
+x[1]^2 > A[0, 1] + A_{0,1} + A[x + y] \cdot x  ::  x[1]^2 > A[0, 1] + A[0, 1] + dot(A @ (x + y), x)
 -x^\top y / 2 < \mathbf{x}_0  ::  -x @ y/2 < x[0]
 xx^\top \preceq \|x\|^2 I  ::  loewner(outer(x, x), norm(x)^2*eye(n))
 A x x^\top A \succeq 0  ::  loewner(0, outer(A @ x, x @ A))

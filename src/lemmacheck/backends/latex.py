@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from lemmacheck.backends.latex_names import Names
-from lemmacheck.language.latex.context import Context, Ranks, Scope
+from lemmacheck.language.latex.context import Context, Ranks, Scope, may_count_from_one
 from lemmacheck.language.latex.vocabulary import BIG_OPERATORS, FUNCTIONS
 from lemmacheck.language.printer import decimal
 from lemmacheck.language.statement import Definition, Statement
@@ -190,6 +190,10 @@ class Typesetter:
                 return Printed(self(args[0], ATOM + 1 if isinstance(args[0], Call) else SUBSCRIPTED) + "!", POWER)
             case "index":
                 array = self(args[0], SUBSCRIPTED)
+                if isinstance(args[0], Name) and may_count_from_one(
+                    self.statement.variables.get(args[0].name), args[1:]
+                ):
+                    return Printed(f"{array}[{self.listed(args[1:])}]", SUBSCRIPTED)
                 array = fenced(array) if "_" in array and self.printed(args[0]).level == SUBSCRIPTED else array
                 return Printed(f"{array}_{{{self.listed(args[1:])}}}", SUBSCRIPTED)
         return None

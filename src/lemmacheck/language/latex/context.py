@@ -7,7 +7,7 @@ from typing import TypeAlias
 from lemmacheck.errors import ClaimError
 from lemmacheck.language.statement import Definition
 from lemmacheck.language.tokens import spelled_out
-from lemmacheck.language.tree import Call, Each, Expr, Name, Use, call, number
+from lemmacheck.language.tree import Call, Each, Expr, Name, Number, Use, call, number
 from lemmacheck.language.types import SQUARES, VECTORS, Type
 
 # 0 for a number, 1 for a vector, 2 for a matrix. None where it depends on the arguments of a `let`.
@@ -39,6 +39,12 @@ def axes(kind: Type) -> list[tuple[Expr, Expr]]:
     lengths = sizes * 2 if kind.kind in SQUARES else sizes if kind.kind in (*VECTORS, "matrix", "iid") else ()
     own: list[tuple[Expr, Expr]] = [(number(0), call("-", length, number(1))) for length in lengths]
     return [kind.span, *own] if kind.span else own
+
+
+def may_count_from_one(kind: Type | None, positions: Sequence[Expr]) -> bool:
+    """Whether a subscript such as that of x_1 would mean one entry to a paper, and another to the declared array."""
+    literals = [position.value for position in positions if isinstance(position, Number)]
+    return kind is not None and not kind.span and bool(literals) and min(literals) > 0
 
 
 class Ranks:

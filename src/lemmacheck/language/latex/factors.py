@@ -27,6 +27,8 @@ def plain(reading: Reading, factor: Factor, row: list[Node]) -> Expr:
         if symbol.token.type == "LETTER" and _UNMARKED_FUNCTION.match(reading.text, symbol.token.start_pos):
             raise reading.error(symbol.token, "these letters would be a product", r"Write \log x, \exp(x) and so on.")
         value = indices.named(reading, symbol)
+        if not symbol.rest and (entry := indices.bracketed(reading, value, row)):
+            return entry
         _refuse_undeclared_call(reading, symbol, value, row)
         return scripted(reading, value, Factor(factor.atom, symbol.rest))
     atom = factor.atom

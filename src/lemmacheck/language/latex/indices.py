@@ -6,9 +6,9 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from lemmacheck.language.latex import factors, products
-from lemmacheck.language.latex.context import axes
+from lemmacheck.language.latex.context import axes, may_count_from_one
 from lemmacheck.language.latex.names import Symbol
-from lemmacheck.language.latex.syntax import Node, bracket, kind, leaves, parts, row_of_factors, spelling
+from lemmacheck.language.latex.syntax import Factor, Node, bracket, kind, leaves, parts, row_of_factors, spelling
 from lemmacheck.language.printer import show
 from lemmacheck.language.tokens import KEYWORDS, spelled_out
 from lemmacheck.language.tree import Call, Expr, Name, Number, number
@@ -79,8 +79,22 @@ def positions(reading: Reading, subscript: Node, most: int | None) -> list[Expr]
     return [factors.argument(reading, subscript)]
 
 
+def bracketed(reading: Reading, array: Expr, row: list[Node]) -> Expr | None:
+    """x[1] on an array is an index, as in the plain language. It takes the brackets off the row."""
+    if not (row and reading.rank(array) and kind(row[0]) == "factor" and bracket(row[0].children[0]) == "["):
+        return None
+    found = products.arguments(reading, row[0].children[0])
+    if any(map(reading.rank, found)):
+        return None
+    factor = Factor.of(row.pop(0))
+    return factors.scripted(reading, reading.call(factor.atom, "index", array, *found), factor)
+
+
 def entry(reading: Reading, array: Expr, subscript: Node) -> Expr:
     found = positions(reading, subscript, reading.rank(array))
+    if isinstance(array, Name) and may_count_from_one(reading.context.types.get(array.name), found):
+        remedy = f"Write {array.name}[{show(found[0])}] to count from 0, or declare a sequence such as real[1..n]."
+        raise reading.error(subscript, f"`{array.name}` counts from 0, and papers count from 1", remedy)
     root: Expr = array
     skipped = 0
     while isinstance(root, Call) and root.head == "index":
