@@ -58,7 +58,7 @@ def _nanoseconds(node: Node) -> float:
     if node.op in _FACTORISED:
         return _FACTORISED[node.op] * rows**2 * (1 + rows / 60)
     if node.op in ("matmul", "distances"):
-        return 10 + node.size * (2 + node.args[0].shape[1] / (12 if node.op == "matmul" else 1))
+        return 5 + node.size * (1 + node.args[0].shape[1] / (8 if node.op == "matmul" else 1))
     if node.op == "integral":
         return 12 * _PANELS * (10 + sum(_nanoseconds(part) for part in graph.order([node.data.body]) if part.args))
     entries = node.size if node.op == "gather" else max(node.size, *[arg.size for arg in node.args])
@@ -190,8 +190,8 @@ def _every(*parts: np.ndarray) -> np.ndarray:
 
 
 def _matmul(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    if a.shape[0] * a.shape[1] * b.shape[1] <= 27:
-        return (a[:, :, None] * b[None]).sum(1)
+    if a.shape[0] * a.shape[1] * b.shape[1] <= 216:
+        return np.einsum("ikb,kjb->ijb", a, b)
     left, right = np.ascontiguousarray(a.transpose(2, 0, 1)), np.ascontiguousarray(b.transpose(2, 0, 1))
     return (left @ right).transpose(1, 2, 0)
 

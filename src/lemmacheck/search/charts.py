@@ -167,9 +167,9 @@ class _Planner:
         if self.dependence.anywhere(base) & self.dependence.whole(variable):
             return None
         if base.op == "mul" and not base.args[0].shape and _is_identity(base.args[1]):
-            base, shift = None, base.args[0]
+            shift = base.args[0]
         elif _is_identity(base):
-            base, shift = None, graph.ONE
+            shift = graph.ONE
         elif matrix.args[0] is variable.node:
             return base, limit
         else:

@@ -1,7 +1,7 @@
 """Searches one instance: sampling, local searches, ball arithmetic and the edges of domains take turns."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from lemmacheck.search.explorer import Explorer, Style
 from lemmacheck.search.landscape import NO_VALUE, OUTSIDE, TIE, Batch, Gauge, Landscape, plainest
 from lemmacheck.search.placing import Points
 from lemmacheck.search.precise import in_balls
-from lemmacheck.search.rota import Rota
+from lemmacheck.search.rota import Rota, Weight
 from lemmacheck.search.snapping import FULL
 
 
@@ -41,8 +41,8 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
         yield from explorer.costed(_beginning(explorer, starts), "sampling")
     rota = Rota()
     # Each lane, with its method's name, its weight, and how long it waits for its first turn.
-    lanes = [
-        (sampling, "sampling", 0.2, 0),
+    lanes: list[tuple[Callable[[Explorer], Iterator[None]], str, Weight, float]] = [
+        (sampling, "sampling", lambda: min(0.2 + explorer.reported / (100 * size), 1), 0),
         (local.descending, "descent", 0.35 * (size <= local.MOST_FOR_DESCENT), 12),
         (local.descending_branches, "descent", (0.15 if size <= 12 else 0.8) * (size <= 150), 16),
         (_sparse_matrices, "sampling", 0.3 * any(len(v.shape) > 1 and v.shape[-1] > 2 for v in variables), 14),
@@ -71,7 +71,7 @@ def sampling(explorer: Explorer) -> Iterator[None]:
     if explorer.inherited:
         explorer.keep_best(explorer.home, explorer.home.batch(np.stack(explorer.inherited, 1)))
         yield
-    styles: list[Style] = ["wide", "special", "patterned", "wide", "wide", "wide"]
+    styles: list[Style] = ["wide", "special", "patterned", *["moderate", "wide", "moderate"] * 4]
     if any(variable.node.size > 1 for variable in explorer.layout.variables):
         styles = ["patterned", "wide", "special", "patterned"]
     for turn, style in enumerate(itertools.cycle(styles)):

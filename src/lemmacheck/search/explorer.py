@@ -19,7 +19,7 @@ from lemmacheck.search.snapping import FULL, Judge
 
 Style: TypeAlias = Literal["moderate", "wide", "graded", "patterned", "special"]
 # Steps for each latent drawn.
-_DRAWING = {"moderate": 1e-5, "wide": 2.5e-5, "graded": 2.5e-5, "patterned": 1e-4, "special": 1e-4}
+_DRAWING = {"moderate": 6e-6, "wide": 1.5e-5, "graded": 2.5e-5, "patterned": 1e-4, "special": 1e-4}
 _MOST_CHARTS = 6
 # Floats cannot tell a smaller margin from none.
 _RESOLUTION = 1e-12

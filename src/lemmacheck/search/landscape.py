@@ -11,7 +11,7 @@ from lemmacheck.language import graph
 from lemmacheck.language.graph import Node
 from lemmacheck.language.instance import Instance
 from lemmacheck.search.charts import Chart
-from lemmacheck.search.margins import Logic, Rounding, Values, View, oriented, relative_gap, taken
+from lemmacheck.search.margins import Logic, Rounding, Values, View, is_strict, oriented, relative_gap, taken
 from lemmacheck.search.placing import Placer
 
 # A score is a margin from -1 to 1, or one of these, or OUTSIDE and more by as much as the assumptions fail.
@@ -88,8 +88,7 @@ class Gauge:
         def leaf(node: Node, wanted: bool) -> np.ndarray:
             margin = oriented(node, wanted, relative_gap(node, values, "terms"))
             margin = np.where(np.isnan(margin), np.where(values[node] == wanted, 1.0, -1.0), margin)
-            is_strict = (node.op == "lt") == wanted
-            return margin - 1e-300 if is_strict else margin + _SLACK["eq" if node.op == "eq" else "le"]
+            return margin - 1e-300 if is_strict(node, wanted) else margin + _SLACK["eq" if node.op == "eq" else "le"]
 
         return -self.assumptions.margin(leaf)
 
@@ -97,13 +96,16 @@ class Gauge:
         """A comparison that rounding could decide either way counts as a tie, which is no progress."""
         noise = self.rounding.noise(values, columns)
 
-        def leaf(node: Node, wanted: bool, tie: float) -> np.ndarray:
+        def leaf(node: Node, wanted: bool, failing: float = TIE) -> np.ndarray:
             left, right = (taken(values[arg], columns) for arg in node.args)
             margin = oriented(node, wanted, taken(gaps[node], columns))
-            return np.where(np.abs(right - left) > noise[node], margin, tie)
+            return np.where(np.abs(right - left) > noise[node], margin, failing if is_strict(node, wanted) else TIE)
 
-        margin = self.logic.margin(lambda node, wanted: leaf(node, wanted, TIE))
-        return np.fmin(margin, NO_VALUE)
+        margin = np.fmin(self.logic.margin(leaf), NO_VALUE)
+        if self.logic.fails_on_a_tie:
+            would_fail = self.logic.margin(lambda node, wanted: leaf(node, wanted, -1)) < 0
+            return np.where(would_fail & (margin >= 0), TIE, margin)
+        return margin
 
 
 class Landscape:

@@ -53,7 +53,8 @@ def descending_branches(explorer: Explorer) -> Iterator[None]:
 
 def _descent(explorer: Explorer, landscape: Landscape, objective: Objective, turn: int) -> Run:
     size = explorer.layout.size
-    count = max(1, min(16, landscape.affordable(0.4, 1, 4096) // (2 * size + 9), 20_000 // size**2))
+    crowd = landscape.affordable(0.4, 1, 4096) // (2 * size + 9)
+    count = max(1, min(16 * (1 + turn // 2), crowd, 20_000 // size**2))
     starts, charged = explorer.starts(landscape, count, turn), _charged(explorer, objective, 3e-6 * count * size**2)
     return optimisers.descend(charged, starts, 30 + 5 * size, coarse=objective is not landscape and size > 16)
 
@@ -65,7 +66,7 @@ def _adaptation(explorer: Explorer, landscape: Landscape, objective: Objective, 
 
 
 def _evolution(explorer: Explorer, landscape: Landscape, objective: Objective, turn: int) -> Run:
-    brood = min(landscape.affordable(0.3, 24, 384), max(24, 8000 // explorer.layout.size))
+    brood = min(landscape.affordable(0.3, 24, 384 * (1 + turn // 2)), max(24, 8000 // explorer.layout.size))
     starts = explorer.starts(landscape, max(2, brood // 24), turn + 2 * (not explorer.inherited))
     charged = _charged(explorer, objective, 0.1 + 7e-5 * brood * len(starts))
     return optimisers.evolve(charged, starts, landscape.placer.ends[:, None], brood, explorer.rng)

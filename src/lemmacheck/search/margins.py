@@ -41,6 +41,7 @@ class Logic:
                         wanted.setdefault(arg, set()).update({True} if node.op == "where" and not position else own)
         self.parts = [(node, w) for node in nodes for w in sorted(wanted.get(node, ()))]
         self.comparisons = list(dict.fromkeys(node for node, _ in self.parts if node.op in COMPARISONS))
+        self.fails_on_a_tie = any(is_strict(node, w) for node, w in self.parts if node.op in COMPARISONS)
         self.rules = {node: rule(node) for node, _ in self.parts if node.op in ("gather", "join", "const", "undefined")}
 
     def margin(self, leaf: Leaf) -> np.ndarray:
@@ -68,6 +69,11 @@ class Logic:
         if node.op == "every":
             args = [extreme.reduce(a.reshape(-1, a.shape[-1])) if a.size else np.full(1, np.nan) for a in args]
         return functools.reduce(extreme, args)
+
+
+def is_strict(node: Node, wanted: bool) -> bool:
+    """Whether the comparison, or its negation, is false when its sides are equal."""
+    return (node.op == "lt") == wanted
 
 
 def oriented(node: Node, wanted: bool, gap: np.ndarray) -> np.ndarray:

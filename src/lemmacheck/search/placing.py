@@ -54,7 +54,7 @@ class Placer:
                 self.ends[rows] = 1
         spectral = [step for step in chart.steps if isinstance(step, Shaping) and step.variable.kind != "simplex"]
         self.overhead = sum(0.025 + program.overhead for program in self.programs)
-        self.per_point = 2e-5 * self.layout.size + sum(program.per_point for program in self.programs)
+        self.per_point = 1e-5 * self.layout.size + sum(program.per_point for program in self.programs)
         self.per_point += sum((1e-4 if step.limits else 5e-6) * (step.variable.node.size + 6) for step in spectral)
 
     def _rows(self, step: Step) -> slice | np.ndarray:
@@ -147,8 +147,12 @@ def _stretched(u: np.ndarray, low: np.ndarray | None, high: np.ndarray | None) -
     if low is None and high is None:
         return np.sinh(u)
     if low is not None and high is not None:
-        gap = (high - low) * ((size := np.abs(u)) < EDGE) / (1 + np.exp(size))
-        x = np.where(u < 0, low + gap, high - gap)
+        # Weighing both ends keeps the digits of a point near either, and costs less than a branch.
+        odds = np.exp(np.minimum(u, EDGE))
+        x = (low + high * odds) / (1 + odds)
+        if u.min() <= -EDGE or u.max() >= EDGE:
+            x = np.where(u <= -EDGE, low, np.where(u >= EDGE, high, x))
+        x = np.maximum(np.minimum(x, high, out=x), low, out=x)
         if np.isfinite(high - low).all():
             return x
         one_sided = np.where(np.isfinite(low), _stretched(u, low, None), _stretched(u, None, high))

@@ -10,13 +10,13 @@ from lemmacheck.search.kinds import EDGE
 from lemmacheck.search.placing import Placer
 
 _SMALL_NUMBERS = [0, 0, 0, 1, 1, 1, 1, -1, -1, 2, 2, -2, 1 / 2, 1 / 2, -1 / 2, 3, 1 / 3, 2 / 3, 3 / 2, 4, 1 / 4, 5, 10]
-_MOST_CONSTANTS = 40
+_MOST_CONSTANTS, _CONSTANTS_AT_ONCE = 200, 20
 
 
 def constants_of(program: Program) -> np.ndarray:
     """The claim's own numbers."""
     found = [x.ravel()[:4] for node, x in program.constants.items() if not node.condition]
-    numbers = np.unique(np.concatenate([np.ones(1), *found[: 5 * _MOST_CONSTANTS]]))
+    numbers = np.unique(np.concatenate([np.ones(1), *found[:_MOST_CONSTANTS]]))
     return numbers[np.isfinite(numbers)]
 
 
@@ -28,17 +28,22 @@ class Sampler:
         return self.rng.random(size) < share
 
     def moderate(self, size: int) -> np.ndarray:
-        """Latents of ordinary size: roughly uniform in a box, and near 1 otherwise."""
-        return self.rng.standard_normal((self.layout.size, size)) * np.where(self.ends == 2, 1.7, 1)
+        """Latents of ordinary size: uniform in a box, and near 1 otherwise."""
+        u = self.rng.random((self.layout.size, size))
+        u /= 1 - u
+        u = np.log(u + 1e-300, out=u)
+        u *= np.where(self.ends == 2, 1, 0.6)
+        return u
 
     def wide(self, size: int) -> np.ndarray:
         """Each point has a spread and an overall scale of its own, and may have entries on their limits."""
         rng, ends = self.rng, self.ends
         spread, shift = rng.standard_normal((2, size))
-        spread, shift = np.exp(spread + 0.1 * spread**3 * (spread > 0)), shift**3 * 2 * (np.abs(shift) > 0.7)
-        u = self.moderate(size)
-        for end in np.unique(ends):
-            rows = np.flatnonzero(ends == end)
+        spread = np.exp(spread + 0.1 * spread * np.square(np.maximum(spread, 0)))
+        shift *= 2 * shift * shift * (np.abs(shift) > 0.7)
+        u, kinds = self.moderate(size), np.unique(ends)
+        for end in kinds:
+            rows = np.flatnonzero(ends == end) if len(kinds) > 1 else slice(None)
             if end < 0:
                 u[rows] *= np.exp(shift / 2)
             elif end == 0:
@@ -80,8 +85,8 @@ class Sampler:
         is_square = variable.kind in ("psd", "pd", "symmetric", "orthogonal", "metric")
         for axis, length in enumerate(variable.shape):
             place = np.arange(length).reshape((-1,) + (1,) * (x.ndim - axis - 1))
-            cut = rng.integers(length, size=size)
-            cut = np.where(self.some(0.5, size), cut, (length - 1) * rng.integers(2, size=size))
+            at_an_end = (length - 1) * rng.integers(2, size=size)
+            cut = np.where(self.some(0.5, size), rng.integers(length, size=size), at_an_end)
             # Constant, a spike, a step, periodic, or left as it is.
             sources = [0 * place, place == cut, place >= cut, place % rng.integers(2, 5, size), place]
             choice = np.minimum(rng.integers(24 if is_square else 4 + 2 * len(variable.shape), size=size), 4)
@@ -108,9 +113,9 @@ class Sampler:
     def special(self, size: int, constants: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Latents, and wishes for small fractions, the claim's constants, ties, and points close to these."""
         rng, shape = self.rng, (self.layout.size, size)
-        own = rng.choice(constants, _MOST_CONSTANTS)
-        own = [own[:20], -own[20:25], 1 / own[25:30][own[25:30] != 0], np.sqrt(abs(own[30:33])), own[33:36] + 1]
-        table = np.concatenate([_SMALL_NUMBERS * 2, *own, np.array([1, 0.5, 2]) * math.pi, [math.e]])
+        own = rng.choice(constants, _CONSTANTS_AT_ONCE)
+        akin = [-own[:5], 1 / own[own != 0][:5], np.sqrt(abs(own[5:8])), own[8:11] + 1]
+        table = np.concatenate([_SMALL_NUMBERS * 2, own, *akin, np.array([1, 0.5, 2]) * math.pi, [math.e]])
         wishes = rng.choice(table, shape)
         latents = np.where(self.ends < 0, wishes, self.moderate(size))
         shared = np.where(self.some(0.5, size), rng.choice(table, size), np.sinh(2 * rng.standard_normal(size)))

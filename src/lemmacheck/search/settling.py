@@ -111,7 +111,7 @@ class Settler:
             return _ONE
         if not side or (type(factor) is fmpq and not strict):
             return factor
-        grows = side * self.arithmetic.sign(end) * step.degree > 0 if self.arithmetic.sign(end) else False
+        grows = side * to_float(end) * step.degree > 0
         return rounded(factor, self.digits, self.arithmetic, 1 if grows else -1)
 
     def shaped(self, step: Shaping, x: np.ndarray, base: Any, ends: list[End]) -> np.ndarray:

@@ -1,57 +1,35 @@
 """Shrinks a witness to the least size and to small fractions. Every step that it keeps is certified."""
 
 import contextlib
-import itertools
-import math
-import re
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from flint import ctx, fmpq
+from flint import ctx
 
-from lemmacheck.backends import exact
-from lemmacheck.backends.exact import PRECISIONS, Arithmetic
 from lemmacheck.budget import Budget, OutOfBudget
 from lemmacheck.certify import Certificate, approximate
 from lemmacheck.claims import Claim, TextClaim
 from lemmacheck.errors import ClaimError
 from lemmacheck.findings import Findings
-from lemmacheck.language.entries import boxed
 from lemmacheck.language.instance import Instance
 from lemmacheck.lowering import NeedsValue, lower, shape_names
 from lemmacheck.search.explore import turns_of
 from lemmacheck.search.explorer import Explorer
-from lemmacheck.search.landscape import NO_VALUE, TIE, Gauge, Landscape, Log
-from lemmacheck.search.numbers import convergents, decade, from_float, from_text, rounded, to_float, to_text
-from lemmacheck.search.placing import Placer, Points
-from lemmacheck.search.sizes import resize
-from lemmacheck.search.snapping import WORKING_BITS, Judge, texts_in
+from lemmacheck.search.extremes import deepened
+from lemmacheck.search.placing import Points
+from lemmacheck.search.simplifying import SIMPLE_ENOUGH, Simplifier
+from lemmacheck.search.sizes import resize, structural_integers
+from lemmacheck.search.snapping import WORKING_BITS
 
-_SIMPLEST = [fmpq(*pair) for pair in [(0, 1), (1, 1), (-1, 1), (2, 1), (1, 2), (-2, 1), (-1, 2), (3, 1), (1, 3)]]
-_SIMPLEST += [fmpq(*pair) for pair in [(-3, 1), (4, 1), (1, 4), (5, 1), (3, 2), (2, 3), (10, 1), (1, 10), (3, 4)]]
-_FRACTION, _EXPONENT = re.compile(r"-?[0-9]{1,30}(/[0-9]{1,30})?"), re.compile(r"\^-?([0-9]{1,9})")
-_STEPS_FOR_SIZES, _STEPS_FOR_ONE_SIZE, _STEPS_FOR_VALUES = 120, 9, 90
+_STEPS_FOR_SIZES, _STEPS_FOR_ONE_SIZE, _STEPS_FOR_VALUES, _STEPS_FOR_DEPTH = 120, 7, 70, 50
 
 
 def shrink_text(claim: TextClaim, certificate: Certificate, budget: Budget) -> Certificate:
-    integers = structural_integers(claim, certificate)
-    instance = lower(claim.statement, integers)
-    with contextlib.suppress(OutOfBudget), budget.share(_STEPS_FOR_SIZES) as part:
-        for instance, certificate in _smaller(claim, instance, certificate, part):  # noqa: B007, B020
-            pass
-    return simplify_values(claim, instance, certificate, budget)
-
-
-def structural_integers(claim: TextClaim, certificate: Certificate) -> dict[str, int]:
-    fixed = {name: int(approximate(certificate.witness[name])) for name in claim.structure}
-    while len(fixed) < len(certificate.witness) and any(k.kind == "int" for k in claim.statement.variables.values()):
-        try:
-            lower(claim.statement, fixed)
-            break
-        except NeedsValue as needed:
-            fixed[needed.name] = int(approximate(certificate.witness[needed.name]))
-    return fixed
+    smallest = lower(claim.statement, structural_integers(claim, certificate)), certificate
+    with contextlib.suppress(OutOfBudget):
+        for smaller in _smaller(claim, *smallest, budget.share(_STEPS_FOR_SIZES)):
+            smallest = smaller
+    return simplify_values(claim, *smallest, budget)
 
 
 def _smaller(
@@ -112,199 +90,18 @@ def simplify_values(claim: Claim, instance: Instance, certificate: Certificate, 
     """The simplest witness found on this instance that has the same outcome. It never raises OutOfBudget."""
     if not instance.variables:
         return certificate
-    with ctx.workprec(WORKING_BITS), np.errstate(all="ignore"), budget.share(_STEPS_FOR_VALUES) as part:
-        simplifier = _Simplifier(claim, instance, certificate, part)
+    best = _simplified(claim, instance, certificate, budget)
+    if certificate.outcome == "violated" and sum(size > 2 * SIMPLE_ENOUGH for size in best.complexities) > 3:
+        # A witness that barely fails leaves no room for rounding.
+        deeper = deepened(claim, instance, best.certificate, budget.share(_STEPS_FOR_DEPTH), np.random.default_rng(0))
+        if deeper is not best.certificate:
+            best = min(best, _simplified(claim, instance, deeper, budget), key=lambda simplifier: simplifier.total)
+    return best.certificate
+
+
+def _simplified(claim: Claim, instance: Instance, certificate: Certificate, budget: Budget) -> Simplifier:
+    with ctx.workprec(WORKING_BITS), np.errstate(all="ignore"):
+        simplifier = Simplifier(claim, instance, certificate, budget.share(_STEPS_FOR_VALUES))
         with contextlib.suppress(OutOfBudget):
             simplifier.run()
-    return simplifier.certificate
-
-
-def _complexity(x: Any) -> float:
-    """Roughly the number of digits that a reader must take in."""
-    return _text_complexity(to_text(x))
-
-
-def _text_complexity(text: str) -> float:
-    if _FRACTION.fullmatch(text):
-        top, _, bottom = text.partition("/")
-        return math.log10(1 + abs(int(top)) * int(bottom or 1)) + 0.01 * bool(bottom) + 0.02 * (text[0] == "-")
-    exponent = _EXPONENT.search(text)
-    return len(text) - 1 + (3 + math.log10(1 + int(exponent[1])) / 10 if exponent else 0)
-
-
-class _Simplifier:
-    def __init__(self, claim: Claim, instance: Instance, certificate: Certificate, budget: Budget) -> None:
-        self.judge, self.budget, self.arithmetic = Judge(claim, instance), budget, Arithmetic()
-        self.landscape = Landscape(Gauge(instance, instance.goal), Placer(self.judge.chart), Log())
-        self.layout, self.paid = self.judge.layout, 0.0
-        self.total = math.inf
-        self.adopt(certificate)
-
-    def adopt(self, certificate: Certificate) -> bool:
-        """Takes the certificate if it is simpler than the one held."""
-        texts = texts_in({variable.name: certificate.witness[variable.name] for variable in self.layout.variables})
-        complexities = [_text_complexity(text) for text in texts]
-        if sum(complexities) > self.total - 1e-9:
-            return False
-        self.certificate, self.complexities, self.total = certificate, complexities, sum(complexities)
-        values = [from_text(text, self.arithmetic) for text in texts]
-        # A formula came from a limit or an equation, which will give it again from a number close by.
-        self.values = boxed(
-            [rounded(x, 16, self.arithmetic) if "(" in text else x for x, text in zip(values, texts, strict=True)],
-            (len(texts),),
-        )
-        self.is_extreme = any("^" in text or len(text) > 60 for text in texts)
-        self.reach = 1e-15 * any("(" in text or "pi" in text for text in texts)
-        return True
-
-    def floats(self, values: Any) -> np.ndarray:
-        return np.array([to_float(x) for x in values])
-
-    def pay(self) -> None:
-        before, self.paid = self.paid, self.judge.spent + self.landscape.log.spent
-        self.budget.spend(self.paid - before + 0.05)
-
-    def promising(self, points: np.ndarray) -> np.ndarray:
-        """The columns of floats that are worth certifying, in order. The first must be the witness itself."""
-        scores = self.landscape.batch(np.zeros_like(points), points).scores
-        self.pay()
-        unclear = (scores == TIE) | (scores == NO_VALUE)
-        if self.certificate.outcome == "undefined" or scores[0] >= 0:
-            return (
-                np.flatnonzero((scores < 0) | unclear | (scores == scores[0]))[1:]
-                if unclear[0]
-                else np.arange(1, len(scores))
-            )
-        return np.flatnonzero(scores < 0)[1:]
-
-    def accepts(self, wishes: np.ndarray) -> bool:
-        most_bits = PRECISIONS[-1 if self.is_extreme else 1]
-        found = self.judge.exactly(wishes, reach=self.reach, digits=3, most_bits=most_bits)
-        is_kept = found is not None and found.outcome == self.certificate.outcome and self.adopt(found)
-        self.pay()
-        return is_kept
-
-    def first_accepted(self, candidates: list[np.ndarray], most: int) -> bool:
-        points = np.stack([self.floats(values) for values in (self.values, *candidates)], 1)
-        self.budget.spend(0.002 * points.size)
-        return any(self.accepts(candidates[column - 1]) for column in self.promising(points)[:most])
-
-    def run(self) -> None:
-        self.try_small_fractions()
-        self.rescale()
-        self.round_factors()
-        self.round_together()
-        for _ in range(3):
-            before = self.total
-            for rows in self.groups():
-                self.simplify(rows)
-            if self.total == before:
-                return
-
-    def try_small_fractions(self) -> None:
-        """Whole points made of the simplest numbers, which changing one entry at a time may not reach."""
-        rng, size, count = np.random.default_rng(0), self.layout.size, self.landscape.affordable(0.3, 32, 600)
-        if size == 1:
-            return
-        picks = (rng.random((size, count)) * rng.choice([2, 3, 5, 9, len(_SIMPLEST)], count)).astype(int)
-        for rows in self.layout.rows.values():
-            picks[rows, : count // 4] = picks[rows.start, : count // 4]
-        costs = np.array([_complexity(x) for x in _SIMPLEST])[picks].sum(0)
-        picks = picks[:, np.unique(costs + 1e-6 * (picks * np.arange(1, size + 1)[:, None] ** 1.5).sum(0), True)[1]]
-        points = np.column_stack([self.floats(self.values), self.floats(_SIMPLEST)[picks]])
-        for column in self.promising(points)[:3]:
-            if self.accepts(boxed([_SIMPLEST[i] for i in picks[:, column - 1]], (size,))):
-                return
-
-    def rescale(self) -> None:
-        """Takes a common large or small scale out, allowing for variables that go as its square or its inverse."""
-        floats = self.floats(self.values)
-        sizes = np.concatenate([np.full(x.size, np.abs(x).max(initial=0)) for x in self.layout.split(floats).values()])
-        decades, candidates = np.log10(np.where(sizes > 0, sizes, 1)), []
-        for scale in np.unique(np.rint(decades[np.isfinite(decades) & (np.abs(decades) > 2.5)]))[:6]:
-            shifts = np.nan_to_num(np.rint(decades / scale) * scale, posinf=0, neginf=0).astype(int).tolist()
-            moved = [self.arithmetic("div", x, fmpq(10) ** k) for x, k in zip(self.values, shifts, strict=True)]
-            candidates.append(boxed(moved, floats.shape))
-        if candidates:
-            self.first_accepted(candidates, 3)
-
-    def round_factors(self) -> None:
-        """A singular matrix stays semidefinite if its factor is rounded, but not if its entries are."""
-        names = [variable.name for variable in self.layout.variables if variable.kind == "psd"]
-        if not names or not np.isfinite(floats := self.floats(self.values)).all():
-            return
-        grids = np.repeat([1, 2, 3, 4, 6, 9, 14, 20, 30, 100, 300, 1000], 4)
-        wishes = np.repeat(floats[:, None], 2 * len(grids), 1)
-        latents = self.landscape.batch(np.zeros_like(wishes), wishes).latents
-        for rows in (self.layout.rows[name] for name in names):
-            factor, wishes[rows] = latents[rows, :1], np.nan
-            scale = grids * np.tile([1, 1.1, 1.2, 1.3], len(grids) // 4) / (np.abs(factor).max() or 1)
-            unit = 10 ** np.ceil(np.log10(scale))
-            latents[rows] = np.stack([np.rint(factor * scale), np.rint(factor * unit) / unit], -1).reshape(
-                len(factor), -1
-            )
-        batch = self.landscape.batch(latents, wishes)
-        for point in batch.points.T[batch.scores < 0][:3]:
-            if self.accepts(boxed([from_float(x, 13) for x in point.tolist()], point.shape)):
-                return
-
-    def round_together(self) -> None:
-        """All entries on one grid, as they are or rescaled, from coarse to fine."""
-        floats = self.floats(self.values)
-        if not np.isfinite(floats).all():
-            return
-        scaled = floats.copy()
-        for rows in self.layout.rows.values():
-            scaled[rows] /= np.abs(scaled[rows]).max(initial=0) or 1 if rows.stop - rows.start > 1 else 1
-        largest = np.abs(floats).max() or 1
-        candidates = []
-        for grid in (1, 2, 3, 4, 5, 6, 10, 20, 100, 1000, 10**4, 10**6):
-            for x, unit in ((floats / largest, 1), (scaled, 1), (floats, grid), (scaled, grid)):
-                if np.abs(x).max() * grid < 1e15:
-                    candidates.append(boxed([fmpq(int(k), unit) for k in np.rint(x * grid)], x.shape))
-            if grid in (10, 100, 1000, 10**4, 10**6):
-                digits = round(math.log10(grid))
-                candidates.append(boxed([rounded(x, digits, self.arithmetic) for x in self.values], floats.shape))
-        self.budget.spend(0.004 * len(candidates) * len(floats))
-        self.first_accepted(candidates, 6)
-
-    def groups(self) -> Iterator[list[int]]:
-        """Equal entries together, then each entry alone, with its mirror image if the matrix is symmetric."""
-        alike: dict[str, list[int]] = {}
-        for row, x in enumerate(self.values):
-            alike.setdefault(str(x), []).append(row)
-        yield from (rows for rows in alike.values() if len(rows) > 1)
-        places = self.layout.split(np.arange(self.layout.size))
-        for variable in self.layout.variables:
-            own = places[variable.name]
-            mirror = own.swapaxes(-1, -2) if variable.kind in ("symmetric", "psd", "pd", "metric") else own
-            yield from ([a, b] for a, b in zip(own.flat, mirror.flat, strict=True) if a <= b)
-
-    def simplify(self, rows: list[int]) -> None:
-        x = self.values[rows[0]]
-        options = {str(y): y for y in self.simpler(x)}.values()
-        ranked = sorted(((_complexity(y), i, y) for i, y in enumerate(options)), key=lambda item: item[:2])
-        limit, candidates = self.complexities[rows[0]], []
-        for y in (y for complexity, _, y in ranked if complexity < limit):
-            candidates.append(self.values.copy())
-            candidates[-1][rows] = y
-        self.budget.spend(0.01 * len(ranked))
-        if candidates:
-            self.first_accepted(candidates, 40 if self.judge.cost < 1 else 4)
-
-    def simpler(self, x: Any) -> Iterator[Any]:
-        yield from _SIMPLEST
-        if (exponent := decade(x)) is None or (type(x) is fmpq and x.height_bits() <= 2):
-            return
-        sign, arithmetic = (1 if exact.ball(x) > 0 else -1), self.arithmetic
-        powers = {exponent // 2, exponent * 3 // 4, exponent, exponent + 1, exponent - 1, *range(-4, 5)}
-        yield from (arithmetic("mul", fmpq(sign), arithmetic("pow", fmpq(10), fmpq(k))) for k in sorted(powers))
-        yield from (rounded(x, digits, arithmetic, shift) for digits in (1, 2, 3) for shift in (0, 1, -1))
-        yield from (rounded(x, digits, arithmetic) for digits in (4, 6, 9, 12))
-        if abs(exponent) < 7:
-            yield from itertools.islice(convergents(x), 12)
-            near = fmpq((exact.ball(x) * 12 + 0.5).mid().floor().unique_fmpz(), 12)
-            if near and (small := decade(offset := arithmetic("sub", x, near))) is not None and small < -2:
-                side = fmpq(1 if exact.ball(offset) > 0 else -1)
-                yield from (near + side * fmpq(10) ** k for k in sorted({-2, -3, -4, small // 2, small + 1, small}))
-                yield from (arithmetic("add", near, rounded(offset, digits, arithmetic)) for digits in (1, 2, 4))
+    return simplifier

@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator, Mapping
 import numpy as np
 
 from lemmacheck import limits
+from lemmacheck.certify import Certificate, approximate
 from lemmacheck.claims import TextClaim
 from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.findings import Findings
@@ -166,6 +167,17 @@ class Survey:
             if own and (turn % 2 or not self.weights):
                 values[self.names[self.rng.integers(len(self.names))]] = own[turn // 2 % len(own)]
             yield values if len(self.names) > 1 or turn % 2 or not self.weights else {}
+
+
+def structural_integers(claim: TextClaim, certificate: Certificate) -> dict[str, int]:
+    fixed = {name: int(approximate(certificate.witness[name])) for name in claim.structure}
+    while len(fixed) < len(certificate.witness) and any(k.kind == "int" for k in claim.statement.variables.values()):
+        try:
+            lower(claim.statement, fixed)
+            break
+        except NeedsValue as needed:
+            fixed[needed.name] = int(approximate(certificate.witness[needed.name]))
+    return fixed
 
 
 def _remoteness(explorer: Explorer, fixed: Mapping[str, int]) -> float:

@@ -16,7 +16,6 @@ from lemmacheck.language import graph
 from lemmacheck.language.entries import boxed
 from lemmacheck.language.instance import Instance, Witness
 from lemmacheck.language.operations import OPERATIONS
-from lemmacheck.search.atoms import COMPARISONS
 from lemmacheck.search.charts import Chart, plan
 from lemmacheck.search.margins import Logic
 from lemmacheck.search.numbers import Unwritable, from_float
@@ -36,8 +35,7 @@ class Judge:
         self.layout = Layout(instance.variables)
         self.cost = 0.12 + 0.02 * self.layout.size + sum(map(_exact_cost, graph.order(self.conditions())))
         self.spent = self.chart.effort
-        comparisons = [part for part in Logic(instance.goal).parts if part[0].op in COMPARISONS]
-        self.fails_on_a_tie = any((node.op == "lt") == wanted for node, wanted in comparisons)
+        self.fails_on_a_tie = Logic(instance.goal).fails_on_a_tie
 
     def conditions(self) -> list[graph.Node]:
         return [*self.instance.memberships, *self.instance.assumptions, self.instance.goal]
