@@ -6,7 +6,7 @@ from functools import partial
 
 from lemmacheck.backends.solver import Answer, solve
 from lemmacheck.errors import Unsupported
-from lemmacheck.prove.all_sizes import convexity, elementary, instances, moments, series, spectra
+from lemmacheck.prove.all_sizes import convexity, elementary, instances, matrix_theorems, moments, series, spectra
 from lemmacheck.prove.all_sizes.conditions import TRUE, negation
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.grounding import Model, Query
@@ -29,8 +29,9 @@ def _tiers(translator: Translator) -> list[list[Maker]]:
         [
  instances.related_sums, instances.equal_arguments, elementary.tangents, elementary.powers, partial(moments.between_norms, norms=translator.norms)],
         [*(partial(family, novelty=0) for family in families), instances.exchanged_sums, series.known_series],
-        [elementary.curvature, moments.on_events],
-        [partial(family, novelty=1) for family in families],
+        [moments.on_events, moments.affinities, partial(convexity.convexity, novelty=1), matrix_theorems.classical],
+[elementary.curvature],
+        [partial(moments.among_sums, novelty=1), partial(spectra.among_matrices, novelty=1)],
         [partial(spectra.among_matrices, novelty=2)],
     ]
 

@@ -35,6 +35,8 @@ class Meter:
         self.budget, self.owed = budget, 0.0
         # How deep the tests of sign are nested, and the debt at which the outermost one gives up.
         self.nesting, self.limit = 0, 0.0
+        # The theorems that the normal form has drawn on, for the proof's argument.
+        self.cited: dict[str, None] = {}
 
     def charge(self, steps: float = 0) -> None:
         owed, self.owed = self.owed + steps, 0.0
@@ -211,10 +213,13 @@ class Context:
             term = shifted(term, atom, -e) * (-1 if self.atom_sign(atom) < 0 and e % 2 else 1)
         return term
 
-    def without_common_factor(self, term: Poly) -> Poly:
-        """A positive multiple, without the positive factors that all its monomials have."""
+    def without_common_factor(self, term: Poly, strictly: bool) -> Poly:
+        """The term without the factors that all its monomials have, and that are above 0, or at least 0."""
         for atom in term.atoms:
-            if (e := least_exponent(term, atom)) > 0 and self.atom_sign(atom) == POSITIVE and len(term.terms) > 1:
+            is_weight = not strictly and atom.op == "symbol" and atom.sign and sum(atom in x.inside for x in term.atoms) == 1
+            e = least_exponent(term, atom)
+            is_common = len(term.terms) > 1 and all(atom in dict(monomial) for monomial in term.terms)
+            if is_common and (self.atom_sign(atom) == POSITIVE or (is_weight and e > 0)):
                 term = shifted(term, atom, -e)
         return term
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from lemmacheck.prove.all_sizes import words
 from lemmacheck.prove.all_sizes.conditions import at_least, equal, for_all
 from lemmacheck.prove.all_sizes.context import Context
-from lemmacheck.prove.all_sizes.functions import absolute
+from lemmacheck.prove.all_sizes.functions import absolute, inverse
 from lemmacheck.prove.all_sizes.simplifying import rewritten, simplify, tidied
 from lemmacheck.prove.all_sizes.sums import extreme_over, product_over, sum_over
-from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, ZERO, Atom, Poly, descendants, make, total
+from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, ZERO, Atom, Poly, descendants, make, product, split, substitute, total
 
 _SPECTRAL_THEOREM = "By the spectral theorem, the matrices become sums over eigenvalues."
+_TWO_BASES = "In the two eigenbases, it is a weighted sum over pairs of eigenvalues."
 _CONGRUENCE = "One congruence makes a definite matrix the identity and another diagonal."
 
 
@@ -117,16 +118,19 @@ class Basis:
             ends = [words.end_of_spectrum(op, size, self.matrix) for op in ("eigmin", "eigmax")]
             yield from (equal(self.value(context, end.atom) or end, self.eigenvalue(at)) for end, at in zip(ends, (ZERO, size - 1), strict=True) if end.atom)
             yield for_all(size - 1, index, at_least(self.eigenvalue(i + 1), value))
-        vectors = [atom for atom in atoms if words.is_column(atom) and atom.args[0] == size]
-        for u, v in itertools.combinations_with_replacement(vectors[:4], 2):
-            rotated = sum_over(size, index, self.coordinate(u, 1, i) * self.coordinate(v, 1, i))
-            yield equal(simplify(context, words.inner(words.word([u]), words.word([v]))), rotated)
+
+    def rotations(self, context: Context, atoms: list[Atom]) -> Iterator[tuple[Poly, Poly]]:
+        """Inner products, each with its value in coordinates."""
+        index, _ = context.within(self.size)
+        vectors = [atom for atom in atoms if words.is_column(atom) and atom.args[0] == self.size]
+        for u, v in itertools.combinations_with_replacement(vectors[:4] if self.is_orthogonal else (), 2):
+            rotated = sum_over(self.size, index, self.coordinate(u, 1, index.term) * self.coordinate(v, 1, index.term))
+            yield words.inner(words.word([u]), words.word([v])), rotated
 
 
 def _bases(context: Context, atoms: list[Atom]) -> Iterator[Basis]:
     letters = [words.word([atom]) for atom in atoms if atom.op == "matrix" and atom.data[1] in words.SYMMETRIC_KINDS]
     arguments = [atom.args[1] for atom in atoms if atom.op in ("det", "inv", "eig", *words.SPECTRAL)]
-    arguments += [atom.args[-1] for atom in atoms if atom.op in ("eigmin", "eigmax")]
     if len(letters) == 2 and letters[0].args[0] == letters[1].args[0]:
         for matrix, base in itertools.permutations(letters):
             if context.definiteness(base) == POSITIVE:
@@ -147,10 +151,36 @@ def diagonalised(context: Context, gap: Poly) -> Iterator[tuple[str, Context, Po
         return
     for basis in dict.fromkeys(_bases(context, atoms)):
         new = rewritten(context, gap, basis.value)
-        left = [x for x in new.atoms if x.op in ("form", "eigmin", "eigmax", "opnorm")]
+        left = [x for x in descendants([new]) if x.op in ("form", "eigmin", "eigmax", "opnorm")]
         if new != gap and not left:
-            facts = [rewritten(context, fact, basis.value) for fact in context.facts]
             everything = list(descendants([gap, *context.facts]))
-            inner = context.assuming(*basis.facts(context, everything))
+            rotations = list(basis.rotations(context, everything))
+            values = {old.atom: rotated for old, rotated in rotations if old.atom and old.op == "sum"}
+            new, *facts = (substitute(x, values) for x in (new, *(rewritten(context, f, basis.value) for f in context.facts)))
+            links = [equal(simplify(context, old), rotated) for old, rotated in rotations]
+            inner = context.assuming(*basis.facts(context, everything), *links)
             inner = inner.assuming(*(tidied(inner, fact) for fact in facts))
-            yield _SPECTRAL_THEOREM if basis.is_orthogonal else _CONGRUENCE, inner, inner.without_common_factor(simplify(inner, new))
+            yield _SPECTRAL_THEOREM if basis.is_orthogonal else _CONGRUENCE, inner, new
+
+
+def by_two_bases(context: Context, gap: Poly) -> Iterator[tuple[str, Context, Poly]]:
+    """trace(f(A) g(B)) is a sum of f(a) g(b) over pairs of eigenvalues, with weights that do not depend on f or g."""
+    atoms = list(descendants([gap]))
+    letters = [words.word([atom]) for atom in atoms if atom.op == "matrix" and atom.data[1] in words.SYMMETRIC_KINDS]
+    if len(letters) != 2 or (size := letters[0].args[0]) != letters[1].args[0]:
+        return
+    i, middle = context.within(size)
+    j, inner = middle.within(size)
+    bases = [(Basis(size, letter, words.identity(size)), index.term) for letter, index in zip(letters, (i, j), strict=True)]
+    parts = []
+    for key, scale in split(gap, lambda atom: atom.op == "trace").items():
+        chain = words.letters(key.atom) if key.atom else ()
+        owners = [int(letters[1].args[2].atom in letter.inside) for letter in chain]
+        if (key != ONE and not chain) or sum(a != b for a, b in zip(owners, owners[1:] + owners[:1], strict=True)) > 2:
+            return
+        try:
+            values = [bases[k][0].along((letter,), bases[k][1])[0] for k, letter in zip(owners, chain, strict=True)]
+        except _NotDiagonal:
+            return
+        parts.append(product(values) * scale if chain else scale * inverse(size))
+    yield _TWO_BASES, inner, total(parts)

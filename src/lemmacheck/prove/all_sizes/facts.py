@@ -14,6 +14,7 @@ from lemmacheck.prove.all_sizes.terms import (
     descendants,
     linear_in,
 )
+from lemmacheck.prove.all_sizes.words import end_of_spectrum
 
 # For each operation, the arguments that are positions in a sequence.
 _POSITIONS = {"symbol": slice(0, None), "unit": slice(1, 2), "eig": slice(2, 3), "matrix": slice(2, None)}
@@ -35,6 +36,8 @@ def facts_about(atom: Atom) -> tuple[Poly, ...]:
             found += [at_least(1, x), at_least(x, -1)]
         case "named" if atom.data == "cosh":
             found += [at_least(x, 1)]
+        case "eigmin" | "eigmax":
+            found += [at_least(end_of_spectrum("eigmax", *args), end_of_spectrum("eigmin", *args))]
         case "choice" if (binder := args[0].atom) and binder.index:
             found += [_chosen(binder)]
         case op if op in CONDITIONS:
@@ -69,7 +72,7 @@ def _patterns(binder: Atom) -> list[tuple[object, Poly, Poly]]:
 
 def is_closed(term: Poly) -> bool:
     """Whether it mentions no index of a binder around it."""
-    return not any(atom.op == "symbol" and atom.data.startswith("#") for atom in descendants([term]))
+    return not any(atom.op == "symbol" and atom.data[0] == "#" for atom in term.inside)
 
 
 def matches(binder: Atom, atom: Atom) -> Iterator[Poly]:

@@ -1,14 +1,16 @@
 """Induction along an integer of the goal. The arrays and the assumptions stay as they are; only the goal is cut short."""
 
+import itertools
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from lemmacheck.prove.all_sizes import words
-from lemmacheck.prove.all_sizes.arrays import Array, leaf
+from lemmacheck.prove.all_sizes.arrays import Array, Value, leaf, rank
 from lemmacheck.prove.all_sizes.conditions import at_least
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.functions import exponential, inverse, logarithm
+from lemmacheck.prove.all_sizes.moments import over
 from lemmacheck.prove.all_sizes.recursions import Recursions, sequence_name
 from lemmacheck.prove.all_sizes.simplifying import rewritten, simplify
 from lemmacheck.prove.all_sizes.sums import peeled, sum_over
@@ -36,6 +38,7 @@ from lemmacheck.verdict import Proof
 if TYPE_CHECKING:
     from lemmacheck.prove.all_sizes.prover import Prover
 
+_MOST_UNFOLDED = 4
 _PEELED = ("sum", "prod", "stack", "least", "greatest")
 
 
@@ -98,10 +101,19 @@ class Induction:
             after = simplify(outer, self.advanced(outer, before, substitute(claim, {k: k.term + 1})))
             if not (step := self.step(outer, before, after, depth)):
                 continue
-            if base := prover.inequality(context, substitute(claim, {k: self.start}), self.strictly, depth, inducts=False):
+            first = rewritten(context, substitute(claim, {k: self.start}), self.unfolded)
+            if base := prover.inequality(context, first, self.strictly, depth, inducts=False):
                 name = self.variable.data[1:] if self.variable.data[0] == "$" else "the index"
                 argument = f"By induction on {name}. First case: {base.argument} Step: {step.argument}"
                 return joined([Proof("induction", ""), step, base], argument)
+        return None
+
+    def unfolded(self, context: Context, atom: Atom) -> Poly | None:
+        """An early member of a recursion, written out."""
+        place = _position(atom)
+        if self.recursions.of(atom) and place is not None and place.value is not None and place.value <= _MOST_UNFOLDED:
+            value = self.earlier(context, atom)
+            return None if value is None else rewritten(context, value, self.unfolded)
         return None
 
     def generalised(self, gap: Poly) -> Iterator[Poly]:
@@ -160,8 +172,9 @@ class Induction:
         for atom in sorted(state, key=lambda atom: (-atom.height, atom.op not in _PEELED)):
             old, new = (by_power(term, atom).get(1) for term in (before, after))
             if old and new and (atom.height or not differences):
-                ratio = ONE * (new.lead / old.lead) if new * old.lead == old * new.lead else simplify(context, new * inverse(old))
-                if context.is_nonzero(old) and context.knows(ratio, strictly=self.strictly):
+                ratio = simplify(context, total(over(part, old) * (part.lead / old.lead) for part in new.parts()) if len(old.terms) == 1 else new * inverse(old))
+                ratio = ONE * (new.lead / old.lead) if new * old.lead == old * new.lead else ratio
+                if context.knows(ratio, strictly=self.strictly):
                     differences.append(after - ratio * before)
         supposing = context.assuming(at_least(before, strictly=self.strictly))
         goals = [(context, difference, False) for difference in dict.fromkeys([*differences, after - before])][:2]
@@ -184,6 +197,8 @@ def strengthenings(context: Context, gap: Poly, variable: Atom, recursions: Recu
         return
     moved = {part: _moved(context, part, variable, recursions) for part in start.parts()}
     potential = total(new for old, new in moved.items() if new != old)
+    if potential == ZERO and context.knows(start):
+        yield from (("The squared distance from the iterate is a potential.", x) for x in _centred(context, start, variable, recursions))
     if potential != ZERO:
         # What does not move, such as |u|^2 in |x0 - u|^2, may belong to the potential too.
         for whole in dict.fromkeys([potential + total(old for old, new in moved.items() if new == old), potential]):
@@ -211,6 +226,22 @@ def _rates(gap: Poly) -> list[Poly]:
             for inner, e in (factor for factor in monomial if factor[0].op == "exp"):
                 found += split(inner.args[0] * abs(e), lambda x: bool(x.args)).values()
     return [rate for rate in dict.fromkeys(found) if rate.sign == POSITIVE][:2]
+
+
+def _centred(context: Context, start: Poly, variable: Atom, recursions: Recursions) -> Iterator[Poly]:
+    """For a recursion that starts at 0, the slack with a squared point u replaced by u less the iterate."""
+    squares = (x for y in descendants([start]) for m in (*start.terms, *(y.args[1].terms if y.index else ())) for x, e in m if e == 2)
+    for point, recurrence in itertools.product(dict.fromkeys(squares), recursions.known.values()):
+        base, now = recurrence.bases[recurrence.start], recurrence.at(variable.term + recurrence.start)
+        if point.op == "symbol" and leaf(base) == ZERO and len(point.args) == rank(base) < 2:
+
+            def rule(_: Context, atom: Atom, now: Value = now, name: str = point.data) -> Poly | None:
+                if atom.op != "symbol" or atom.data != name or atom.sign:
+                    return None
+                return atom.term - leaf(now.at(atom.args[0]) if isinstance(now, Array) else now)
+
+            if context.knows(potential := simplify(context, rewritten(context, start, rule))):
+                yield potential
 
 
 def _moved(context: Context, term: Poly, variable: Atom, recursions: Recursions) -> Poly:

@@ -22,7 +22,7 @@ def positions(scene: Scene, binder: Atom) -> list[Poly]:
 
 def plain_facts(scene: Scene) -> Iterator[Lemma]:
     for atom in scene.atoms:
-        if atom.op not in ("exp", "log", "abs", "min", "max", *CONDITIONS):
+        if atom.op not in ("exp", "log", "abs", "min", "max", "eigmin", "eigmax", *CONDITIONS):
             yield from (Lemma("", fact) for fact in facts_about(atom))
         if atom.op in ("least", "greatest", "any"):
             yield from (Lemma(_EXTREMES * (atom.op != "any"), fact) for fact in facts_about(choice(atom).atoms[0]))

@@ -6,13 +6,14 @@ from fractions import Fraction
 from functools import cached_property
 
 from lemmacheck.prove.all_sizes.arrays import Array, leaf
-from lemmacheck.prove.all_sizes.conditions import above, at_least, both, gaps, implies, in_range, negation
+from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, gaps, implies, in_range, negation
+from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.facts import matches
 from lemmacheck.prove.all_sizes.functions import HALF, absolute, raised
 from lemmacheck.prove.all_sizes.instances import moved_back
 from lemmacheck.prove.all_sizes.scene import Lemma, Scene
 from lemmacheck.prove.all_sizes.simplifying import simplify
-from lemmacheck.prove.all_sizes.sums import sum_over
+from lemmacheck.prove.all_sizes.sums import sum_over, summands
 from lemmacheck.prove.all_sizes.terms import (
     CONDITIONS,
     ONE,
@@ -26,8 +27,10 @@ from lemmacheck.prove.all_sizes.terms import (
     factors,
     from_powers,
     has_local_index,
+    product,
     substitute,
     total,
+    unwrapped,
 )
 
 TERMWISE, CAUCHY_SCHWARZ = "bounds on each term", "the Cauchy-Schwarz inequality"
@@ -90,6 +93,7 @@ class Moments:
         for binder in (binder for binder in self.scene.of("least", "greatest") if binder.args[0] == self.count):
             found.append((binder.term - (body := body_at(binder, position))) * (1 if binder.op == "greatest" else -1))
             found += [binder.term + body.args[0] * side for side in (1, -1) if (binder.op, body.op) == ("greatest", "abs")]
+        found += [gap for atom in self.atoms if atom.op == "abs" for gap in triangle(inner, atom)]
         for atom in (atom for atom in self.atoms if atom.op in CONDITIONS):
             found += [atom.term * gap for gap in gaps(atom.term)]
             found += [(1 - atom.term) * gap for gap in gaps(negation(atom.term))]
@@ -142,9 +146,7 @@ class Moments:
                 powers = dict(factors(weight))
                 for atom, e in factors(ratio):
                     powers[atom] = powers.get(atom, 0) + e * order
-                if any(e.denominator != 1 and not atom.sign for atom, e in powers.items()):
-                    continue
-                higher = simplify(self.inner, from_powers(powers))
+                higher = simplify(self.inner, product(absolute(unwrapped(atom), e) for atom, e in powers.items() if e))
                 if self.unknown(higher) == novelty and not (novelty and any(e < 0 for e in powers.values())):
                     top, bottom = order.numerator, order.denominator
                     bound = raised(self.summed(higher), bottom) * raised(mass, top - bottom)
@@ -164,10 +166,15 @@ class Moments:
 
     def affinities(self) -> Iterator[Lemma]:
         """|a - b| = |√a - √b| (√a + √b), with the Cauchy-Schwarz inequality."""
-        for body in (body for body in self.bodies if body.op == "abs" and len(body.args[0].terms) == 2):
-            a, b = (part * (1 if part.lead > 0 else -1) for part in body.args[0].parts())
-            if a.sign and b.sign and absolute(a - b) == body and not self.unknown(mean := raised(a * b, HALF)):
-                mass, affinity, distance = self.summed(a + b), self.summed(mean), self.summed(body)
+        for body in self.bodies:
+            a, b = body.args if body.op in ("min", "max") else (ZERO, ZERO)
+            if body.op == "abs" and len(parts := body.args[0].parts()) == 2:
+                a, b = parts[0], -parts[1]
+                a, b = (a, b) if a.sign else (-a, -b)
+            if a.sign and b.sign and a != b:
+                mass, affinity, distance = (self.summed(x) for x in (a + b, raised(a * b, HALF), absolute(a - b)))
+                if body.op != "abs":
+                    yield Lemma("", equal(2 * self.summed(body), mass + distance * (1 if body.op == "max" else -1)))
                 yield Lemma(CAUCHY_SCHWARZ, at_least(mass * mass, 4 * affinity * affinity + distance * distance))
 
     def vectors(self, weight: Poly) -> list[Poly]:
@@ -211,15 +218,22 @@ def minors(gram: Sequence[Sequence[Poly]], order: int) -> Iterator[Poly]:
 
 
 def among_sums(scene: Scene, novelty: int) -> Iterator[Lemma]:
+    for gap in (gap for atom in scene.of("abs") for gap in triangle(scene.context, atom)):
+        if min(1, scene.novelty(gap)) == novelty:
+            yield Lemma("the triangle inequality", at_least(gap))
     for count in (count for count in scene.sums if not (novelty and has_local_index(count))):
         moments = Moments(scene, count)
         yield from moments.products(novelty)
         yield from moments.holder(novelty)
-        yield from moments.affinities() if not novelty else ()
         for gram in moments.grams():
             for minor in (minor for order in (1, 2, 3) for minor in minors(gram, order)):
                 if min(1, scene.novelty(minor)) == novelty:
                     yield Lemma(CAUCHY_SCHWARZ, at_least(minor))
+
+
+def affinities(scene: Scene) -> Iterator[Lemma]:
+    for count in scene.sums:
+        yield from Moments(scene, count).affinities()
 
 
 def on_events(scene: Scene) -> Iterator[Lemma]:
@@ -244,3 +258,12 @@ def between_norms(scene: Scene, norms: Mapping[Array, Poly]) -> Iterator[Lemma]:
             index, _ = context.within(x.length)
             cross = simplify(context, sum_over(x.length, index, leaf(x.at(index.term)) * leaf(y.at(index.term))))
             yield Lemma(CAUCHY_SCHWARZ, both(at_least(a * b, cross), at_least(a * b, -cross)))
+
+
+def triangle(context: Context, size: Atom) -> Iterator[Poly]:
+    """For the absolute value of a sum: terms that are at least 0 by the triangle inequality."""
+    for count in dict.fromkeys(atom.args[0] for atom in size.args[0].atoms if atom.op == "sum"):
+        index, inner = context.within(count)
+        body, rest = summands(size.args[0], count, index)
+        if body != ZERO:
+            yield simplify(context, sum_over(count, index, simplify(inner, absolute(body))) + absolute(rest)) - size.term

@@ -165,6 +165,9 @@ class Operations:
                 return self.transposed(context, x)
             case "len", (1 | 2 | 3,):
                 return shape(x)[0]
+            case "hadamard", (2, 2) if all(isinstance(arg, Matrix) and arg.term.sign for arg in args) and shape(x) == shape(args[1]):
+                context.meter.cited["Schur's product theorem"] = None
+                return Matrix(shape(x)[0], shape(x)[0], words.schur_product(shape(x)[0], *map(arrays.leaf, args)))
             case "hadamard", (1, 1) | (2, 2):
                 return arrays.entrywise(context, args, lambda _, pair: pair[0] * pair[1])
             case "eye", (0,) if as_number(x).is_integer:

@@ -10,7 +10,7 @@ from lemmacheck.prove.all_sizes import certificates, reductions
 from lemmacheck.prove.all_sizes.closing import Closing
 from lemmacheck.prove.all_sizes.conditions import TRUE, at_least, negation
 from lemmacheck.prove.all_sizes.context import Context, Meter
-from lemmacheck.prove.all_sizes.diagonal import diagonalised
+from lemmacheck.prove.all_sizes.diagonal import by_two_bases, diagonalised
 from lemmacheck.prove.all_sizes.functions import least_exponent
 from lemmacheck.prove.all_sizes.induction import Induction, induction_variables, is_sequential, strengthenings
 from lemmacheck.prove.all_sizes.recursions import Recursions
@@ -19,14 +19,14 @@ from lemmacheck.prove.all_sizes.scalar import Scalars
 from lemmacheck.prove.all_sizes.setting import set_up
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import sum_over, summands
-from lemmacheck.prove.all_sizes.terms import ZERO, Atom, Poly, descendants, has_local_index
-from lemmacheck.prove.all_sizes.termwise import minorants
+from lemmacheck.prove.all_sizes.terms import ZERO, Atom, Poly, descendants
+from lemmacheck.prove.all_sizes.termwise import counts, minorants
 from lemmacheck.prove.all_sizes.translating import Translator
 from lemmacheck.prove.attempts import Attempt, first_proof, joined
 from lemmacheck.verdict import Proof
 
 _BY_SIGNS = Proof("normal form", "Expanding the terms and checking signs shows it.")
-_DEPTH, _GLANCE = 3, 45
+_DEPTH, _GLANCE = 4, 45
 Method = Callable[[], Proof | None]
 
 
@@ -39,6 +39,8 @@ class Prover:
         self.translator: Translator
         self.goal: Poly | None = None
         self.closings: dict[tuple[tuple[Poly, ...], Poly], Closing] = {}
+        # The goals on the way to the present one, to which a reduction must not return.
+        self.open: set[tuple[tuple[Poly, ...], Poly]] = set()
         self.samples: Samples | None = None
 
     @property
@@ -57,7 +59,9 @@ class Prover:
             self.goal = None if budget.cut_short else goal
         else:
             goal = self.goal
-        return self.prove(self.translator.root, goal, _DEPTH)
+        proof = self.prove(self.translator.root, goal, _DEPTH)
+        cited = "".join(f" The terms are rewritten by {name}." for name in self.meter.cited)
+        return proof and replace(proof, argument=proof.argument + cited)
 
     def holds(self, context: Context, condition: Poly, is_guess: bool) -> bool:
         """For the conditions under which the claim is defined."""
@@ -122,14 +126,20 @@ class Prover:
 
     def inequality(self, context: Context, gap: Poly, strictly: bool, depth: int, *, inducts: bool = True) -> Proof | None:
         """That the gap is at least 0, or above it."""
-        gap = simplify(context, gap)
+        gap = context.without_common_factor(simplify(context, gap), strictly)
         if context.knows(gap, strictly=strictly):
             return _BY_SIGNS
         if self.samples and self.samples.refutes(context, at_least(gap, strictly=strictly)):
             return None
         methods = list(self.methods(context, gap, strictly, depth, inducts))
         methods[-1] = (*methods[-1][:2], 1)
-        return self.first(context, (gap, strictly, depth, inducts), methods)
+        if (key := (context.facts, gap)) in self.open:
+            return None
+        self.open.add(key)
+        try:
+            return self.first(context, (gap, strictly, depth, inducts), methods)
+        finally:
+            self.open.remove(key)
 
     def methods(self, context: Context, gap: Poly, strictly: bool, depth: int, inducts: bool) -> Iterator[tuple[str, Method, float]]:
         goal, ops = at_least(gap, strictly=strictly), {atom.op for atom in descendants([gap])}
@@ -141,17 +151,19 @@ class Prover:
         if system and len(system.facts) > 2:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7
         if depth == _DEPTH and ops & {"det", "eig", "inv", "form", "trace", "eigmin", "eigmax", "opnorm"}:
-            yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth, False), 0.6
+            yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth - 1, True), 0.6
         yield "glance", partial(self.glance, context, goal), 0.3
-        if depth and any(atom.op == "sum" and not has_local_index(atom.args[0]) for atom in gap.atoms):
+        if depth and "trace" in ops:
+            yield "two bases", partial(self.reduced, by_two_bases(context, gap), strictly, depth - 1, False), 0.5
+        if ops & {"exp", "log", "named"} and not counts(gap):
+            yield "scalar", partial(self.scalar, context, gap, strictly), 0.7
+        if depth and counts(gap):
             yield "termwise", partial(self.termwise, context, gap, strictly, depth - 1), 0.5
         if depth and (cases := reductions.cases(context, gap, strictly)):
             yield "cases", partial(self.prove, context, cases, depth - 1), 0.6
         if depth:
             simpler = reductions.reductions(context, gap)
             yield "reductions", partial(self.reduced, simpler, strictly, depth - 1, inducts), 0.5
-        if ops & {"exp", "log", "named"} and not any(atom.index for atom in gap.atoms):
-            yield "scalar", partial(self.scalar, context, goal), 0.4 if gap.height else 0.7
         yield "z3", partial(self.close, context, goal), 0.6
         if system and len(system.facts) <= 2:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7
@@ -161,10 +173,11 @@ class Prover:
         attempt = Attempt("glance", partial(self.metered, partial(self.close, context, goal)), 1, _GLANCE)
         return first_proof((self.recursions, context.facts, goal), [attempt], self.meter.budget)
 
-    def scalar(self, context: Context, goal: Poly) -> Proof | None:
+    def scalar(self, context: Context, gap: Poly, strictly: bool) -> Proof | None:
         from lemmacheck.prove.portfolio import settle
 
-        proof = settle(Scalars(context).sequent(goal), self.meter.budget)
+        context, gap = reductions.in_fewer_variables(context, gap)
+        proof = settle(Scalars(context).sequent(at_least(gap, strictly=strictly)), self.meter.budget)
         return proof and replace(proof, argument=f"What remains is an inequality between numbers. {proof.argument}")
 
     def reduced(self, goals: Iterator[tuple[str, Context, Poly]], strictly: bool, depth: int, inducts: bool) -> Proof | None:
@@ -176,7 +189,9 @@ class Prover:
         return None
 
     def termwise(self, context: Context, gap: Poly, strictly: bool, depth: int) -> Proof | None:
-        for count in dict.fromkeys(atom.args[0] for atom in gap.atoms if atom.op == "sum"):
+        if any(atom.op == "sum" and least_exponent(gap, atom) < 0 for atom in gap.atoms):
+            gap = context.cleared(gap)
+        for count in counts(gap):
             index, inner = context.within(count)
             body, rest = summands(gap, count, index)
             for reason, bound in minorants(context, count, body, rest) if body != ZERO else ():

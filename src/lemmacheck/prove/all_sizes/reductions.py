@@ -7,7 +7,7 @@ from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.elementary import antilog, log_parts
 from lemmacheck.prove.all_sizes.functions import exponential, inverse, split_logarithm
 from lemmacheck.prove.all_sizes.simplifying import simplify
-from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Poly, by_power, descendants, linear_in, substitute, split, total
+from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Poly, by_power, descendants, has_local_index, linear_in, make, substitute, split, total
 
 Reduction = tuple[str, Context, Poly]
 
@@ -72,10 +72,25 @@ def _parameters(context: Context, gap: Poly) -> Iterator[Reduction]:
         ours = by_power(gap, atom)
         if atom.op not in ("symbol", "sum") or atom.integer or sum(atom in x.inside for x in gap.atoms) > 1:
             continue
-        for bound, _ in context.bounds(atom) if len(ours) == 2 and 0 in ours else ():
+        for bound, _ in context.bounds(atom) if len(ours) == 2 and 0 in ours and not has_local_index(atom.term) else ():
             for fact in (bound, *squared(context, bound)):
                 theirs, e = by_power(fact, atom), max(ours, key=abs)
                 if set(theirs) == set(ours) and any(x.args for x in fact.atoms) and context.is_nonzero(theirs[e]):
                     scale = simplify(context, ours[e] * inverse(theirs[e]))
                     if context.knows(scale) and gap != scale * fact:
                         yield "An assumption bounds one of the terms.", context, gap - scale * fact
+
+
+def in_fewer_variables(context: Context, gap: Poly) -> tuple[Context, Poly]:
+    """The goal as one about z, if it only depends on two of its variables through their product z."""
+    for function in (atom for atom in descendants([gap]) if atom.op in ("exp", "named", "log")):
+        for part in (part for part in function.args[0].parts() if len(part.atoms) == 2):
+            (a, b), whole = part.atoms, part * (1 / part.lead)
+            if whole == a.term * b.term and a.op == b.op == "symbol":
+                z = make("symbol", data=f"i{context.depth}")
+                reduced = substitute(gap, {a: z.term, b: ONE})
+                if substitute(reduced, {z: whole}) == gap:
+                    bounds = [at_least(side * x + k) for side in (1, -1) for k in (0, 1) for x in (whole, z.term)]
+                    kept = [new for old, new in zip(bounds[::2], bounds[1::2], strict=True) if context.decides(old)]
+                    return context.assuming(*kept, depth=context.depth + 1), reduced
+    return context, gap

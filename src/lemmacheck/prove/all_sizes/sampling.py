@@ -3,6 +3,7 @@
 import functools
 import zlib
 from collections.abc import Mapping
+from fractions import Fraction
 
 import numpy as np
 
@@ -136,9 +137,10 @@ class Samples:
     def normalise(self, atom: Atom, table: np.ndarray) -> None:
         """Scales or shifts an array whose sum, or sum of squares, is given."""
         for binder, value in self.root.values.items():
-            [(entry, e), *others] = next(iter(binder.args[1].terms))
-            if not others and entry.data == atom.data and value.value is not None and e in (1, 2):
-                used = np.arange(table.shape[1]) < self.term(binder.args[0], {})[:, None]
+            *others, (entry, e) = sorted(next(iter(binder.args[1].terms)), key=lambda factor: not factor[0].sign)
+            if binder.index and entry.data == atom.data and value.value is not None and e in (1, 2):
+                weight, count = Poly({tuple(others): Fraction(1)}), self.term(binder.args[0], {})
+                used = np.stack([self.term(weight, {binder.index: i}) * (i < count) for i in range(table.shape[1])], 1)
                 now = (used * table**e).sum(axis=1, keepdims=True)
                 table[:] = table * (float(value.offset) / now) ** (1 / e) if value.offset else table - now / used.sum(1, keepdims=True)
 

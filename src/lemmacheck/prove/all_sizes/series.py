@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, implies
 from lemmacheck.prove.all_sizes.context import Context
-from lemmacheck.prove.all_sizes.functions import exponential, factorial, inverse, logarithm, power
+from lemmacheck.prove.all_sizes.functions import HALF, exponential, factorial, inverse, logarithm, power
 from lemmacheck.prove.all_sizes.moments import over
 from lemmacheck.prove.all_sizes.scene import Lemma, Scene
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, factors, linear_in, product
+from lemmacheck.prove.all_sizes.translating import PI
 
 _TAYLOR = "Taylor's theorem"
 
@@ -95,3 +96,21 @@ def _counting(context: Context, atom: Atom) -> Iterator[Lemma]:
         [n] = atom.args
         yield Lemma("", implies(at_least(1, n), equal(atom.term, 1)))
         yield Lemma("", implies(at_least(n, 1), equal(atom.term, n * factorial(n - 1))))
+    if all(context.knows(arg, strictly=True) for arg in atom.args):
+        yield from _stirling(context, atom)
+
+
+def _stirling(context: Context, atom: Atom) -> Iterator[Lemma]:
+    n, k = atom.args[0], atom.args[-1]
+
+    def between(low: Poly, high: Poly) -> Poly:
+        low, high = simplify(context, low), simplify(context, high)
+        logs = simplify(context, logarithm(atom.term))
+        return both(at_least(atom.term, exponential(low)), at_least(exponential(high), atom.term), at_least(logs, low), at_least(high, logs))
+
+    if atom.op == "binomial":
+        low = k * (logarithm(n) - logarithm(k))
+        yield Lemma("the bounds (n/k)^k <= C(n, k) <= (e n/k)^k", implies(at_least(n, k), between(low, low + k)))
+    elif any(PI in fact.inside for fact in context.facts):
+        main = (n + HALF) * logarithm(n) - n + logarithm(2 * PI.term) * HALF
+        yield Lemma("Robbins's form of Stirling's formula", between(main + inverse(12 * n + 1), main + inverse(12 * n)))

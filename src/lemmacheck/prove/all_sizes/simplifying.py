@@ -92,10 +92,10 @@ def _atom(context: Context, atom: Atom) -> Poly:
 
 
 def _without_rank_one(context: Context, size: Poly, matrix: Poly) -> Poly:
-    """The matrix determinant lemma."""
     for atom, scale in words.combination(matrix):
         rest = matrix - atom.term * scale
         if any(map(words.is_column, words.letters(atom))) and context.definiteness(rest) == POSITIVE:
+            context.meter.cited["the matrix determinant lemma"] = None
             growth = words.trace(words.multiplied(words.inverted(size, rest), atom.term)) * scale
             return words.determinant(size, rest) * (1 + growth)
     return words.determinant(size, matrix)

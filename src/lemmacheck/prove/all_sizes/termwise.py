@@ -7,7 +7,13 @@ from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.functions import derivative, inverse
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import sum_over, summands
-from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, by_dependence, descendants, substitute, total
+from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, by_dependence, descendants, has_local_index, substitute, total
+
+
+def counts(gap: Poly) -> list[Poly]:
+    """Those of the goal's sums, apart from the state of an induction and the constants of a single term."""
+    sums = [atom for atom in gap.atoms if atom.op == "sum" and not has_local_index(atom.args[0])]
+    return list(dict.fromkeys(x.args[0] for x in sums if has_local_index(x.term) or not has_local_index(gap)))
 
 
 def minorants(context: Context, count: Poly, body: Poly, rest: Poly) -> Iterator[tuple[str, Poly]]:

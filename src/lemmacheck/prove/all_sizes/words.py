@@ -283,6 +283,12 @@ def spectral(op: str, size: Poly, matrix: Poly) -> Poly:
     return word([make(op, size, matrix, sign=sign)])
 
 
+def schur_product(size: Poly, a: Poly, b: Poly) -> Poly:
+    """The entrywise product of two semidefinite matrices. By Schur's theorem it is semidefinite too."""
+    a, b = sorted((a, b), key=lambda matrix: matrix.rank)
+    return word([make("matrix", size, size, ZERO, a, b, data=("schur", "psd"), sign=min(a.sign, b.sign))])
+
+
 def on_eigenvalue(op: str, value: Poly) -> Poly:
     if op == "sqrtm":
         return raised(value, ONE.offset / 2)
