@@ -67,7 +67,7 @@ def hostile_case(rng):
     inputs = dict(zip(names, np.array(points, dtype=float).T, strict=True))
     values = Program([instance.goal, *instance.assumptions]).run(inputs)
     heights = values[instance.goal.args[1]] + np.zeros(len(points))
-    is_usable = np.all([values[fact] + 0 * heights == 1 for fact in instance.assumptions], axis=0) & (
+    is_usable = np.all([np.broadcast_to(values[fact] == 1, len(points)) for fact in instance.assumptions], axis=0) & (
         abs(heights) < 1e6
     )
     lowest = [dict(zip(names, map(str, points[i]), strict=True)) for i in np.argsort(heights) if is_usable[i]][:6]

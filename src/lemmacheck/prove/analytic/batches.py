@@ -9,11 +9,10 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb
 
 from lemmacheck.backends.exact import rational
-from lemmacheck.backends.intervals import Interval, closed, enclose
-from lemmacheck.language import graph
+from lemmacheck.backends.intervals import Interval, enclose
 from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.sampling import as_float
@@ -95,8 +94,14 @@ def operate(node: Node, args: list[Span]) -> Span:
             )
         case "not":
             return 1 - a[1], 1 - a[0]
-        case "tan" | "gamma":
-            return _one_by_one(node.op, a)
+        case "tan":
+            low, high = _wave("cos", a)
+            has_no_pole = (low > 0) | (high < 0)
+            return np.where(has_no_pole, _by_arb(arb.tan, a[0])[0], np.nan), np.where(
+                has_no_pole, _by_arb(arb.tan, a[1])[1], np.nan
+            )
+        case "gamma":
+            return _gamma(a)
     return (np.float64(0), np.float64(1)) if node.condition else (np.float64(np.nan), np.float64(np.nan))
 
 
@@ -157,12 +162,8 @@ def _wave(op: str, a: Span) -> Span:
     return low, np.where(np.ceil(first) > last, np.maximum(ends[0][1], ends[1][1]), 1)
 
 
-def _one_by_one(op: str, a: Span) -> Span:
-    x = graph.variable("x")
-    node, lows, highs = graph.apply(op, x), [], []
-    for ends in zip(*(np.ravel(end).tolist() for end in np.broadcast_arrays(*a)), strict=True):
-        box: list[fmpq] = [rational(Fraction(end)) for end in ends if np.isfinite(end)]
-        value = enclose(node, {x: closed(*box)} if len(box) == 2 else {})
-        lows.append(as_float(value.low))
-        highs.append(as_float(value.high))
-    return outwards(np.array(lows), np.array(highs))
+def _gamma(a: Span) -> Span:
+    """For positive numbers, where it falls to its least value, above 0.8856, between 1.46 and 1.47, and then rises."""
+    start, end = (_by_arb(arb.gamma, x) for x in a)
+    low = np.where(a[1] < 1.46, end[0], np.where(a[0] > 1.47, start[0], 0.8856))
+    return np.where(a[0] > 0, low, np.nan), np.where(a[0] > 0, np.maximum(start[1], end[1]), np.nan)

@@ -35,7 +35,7 @@ class Boxes:
         self.nodes = graph.order([node, *self.facts])
         self.variables = [part for part in self.nodes if part.op == "var"]
         self.count = self.tight_centres = 0
-        functions = sum(map(terms.is_transcendental, self.nodes))
+        functions = sum(1 + (part.op in ("sin", "cos", "tan")) for part in self.nodes if terms.is_transcendental(part))
         smooth = functions + sum(part.op in ("div", "sqrt", "pow") for part in self.nodes if terms.variables(part))
         self.cost_of_a_batch = 0.04 * len(self.nodes) + 0.3 * smooth + 0.4 * functions
         self.cost_of_a_box = (len(self.nodes) + 4 * smooth) * (
@@ -66,7 +66,7 @@ class Boxes:
         """Looks for a point with a closed form, at which the goal is tight, near the smallest open box."""
         low, high, _ = batch[..., batch[2].min(0).argmax()]
         point = {}
-        self.region.charge(len(low))
+        self.region.charge(2 * len(low))
         for x in terms.variables(self.node):
             index = self.variables.index(x)
             middle, reach = (low[index] + high[index]) / 2, 4 * (high[index] - low[index])

@@ -3,6 +3,7 @@
 Each shows afresh that the function is differentiable on the whole segment and continuous at its ends.
 """
 
+import contextlib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations, product
@@ -77,10 +78,9 @@ def _monotone(goal: Goal, xs: Collection[Node]) -> Steps:
         options += [(*rank, x, slope, anchor) for rank, anchor in _anchors(goal, x, slope)]
         yield None
     for *_, x, slope, anchor in sorted(options, key=lambda option: option[:2]):
-        try:
+        with contextlib.suppress(Unsupported):
             yield from _from_anchor(goal, x, slope, anchor)
-        except Unsupported:
-            yield None
+        yield None
 
 
 def _anchors(goal: Goal, x: Node, slope: Node) -> list[tuple[tuple[int, int], Node | None]]:
@@ -146,8 +146,12 @@ def _from_anchor(goal: Goal, x: Node, slope: Node, anchor: Node | None) -> Itera
         rises = (Goal(signed(side, slope), steep, segment) for side, segment in zip(sides, segments, strict=True))
         needs = (Goal(start.value, goal.strict and not steep, others), *rises)
         place = "{}" if anchor else "infinity" if sides[0] < 0 else "minus infinity"
-        text = f"it is least {'as {} tends to' if start.is_limit else 'at {} ='} {place}, by the sign of its derivative"
-        yield Step("derivatives", text, (x, anchor) if anchor else (x,), needs, conditions)
+        text = f"by the sign of its derivative it is least {'as {} tends to' if start.is_limit else 'at {} ='} {place}"
+        nodes: tuple[Node, ...] = (x, anchor) if anchor else (x,)
+        level = others.normal(start.value)
+        if not variables(level) and not start.is_limit:
+            text, nodes = text + ", where it is {}", (*nodes, level)
+        yield Step("derivatives", text, nodes, needs, conditions)
 
 
 def _start(goal: Goal, x: Node, anchor: Node | None, sides: list[int], others: Region) -> _Start:
@@ -158,8 +162,8 @@ def _start(goal: Goal, x: Node, anchor: Node | None, sides: list[int], others: R
             return _Start(value, regularity_goals(terms.regularity(value), others), False)
     if len(sides) > 1:
         raise Unsupported("the function has no value at the anchor")
-    apart = (Goal(signed(sides[0], difference(x, anchor)), True, goal.region),) if anchor else ()
-    return _Start(limit(function, x, anchor, sides[0], others), apart, True)
+    apart = [*terms.regularity(anchor), (signed(sides[0], difference(x, anchor)), ">")] if anchor else []
+    return _Start(limit(function, x, anchor, sides[0], others), regularity_goals(apart, goal.region), True)
 
 
 def _segment(region: Region, others: Region, x: Node, anchor: Node | None, side: int) -> Region:

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from flint import fmpq
+
+from lemmacheck.backends.intervals import closed
 from lemmacheck.language import graph
-from lemmacheck.language.graph import FALSE, ONE, TRUE, ZERO, Node
+from lemmacheck.language.graph import FALSE, ONE, PI, TRUE, ZERO, Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign, in_two
 from lemmacheck.prove.analytic.regions import Region
 from lemmacheck.prove.analytic.terms import POSITIVE, Inequality, difference, negative, variables
 
-_MOST_LEVELS = 4
+_MOST_LEVELS, _PERIODS = 4, (2, 4, 12)
 
 
 def pins(goal: Goal) -> list[tuple[Node, Node]]:
@@ -66,7 +69,7 @@ def _vanishing(goal: Goal, node: Node) -> Node | None:
 
 def kinks(goal: Goal) -> Steps:
     for root in (goal.node, goal.normal):
-        for node in _always_evaluated(root):
+        for node in sorted(_always_evaluated(root), key=lambda node: len(terms.parts(node))):
             if step := _split(goal.of(root), node):
                 branch = _one_branch(goal.of(root), node)
                 yield from (branch, replace(step, cost=2)) if branch else (step,)
@@ -183,3 +186,22 @@ def halves(goal: Goal) -> Steps:
             cuts.append(x - terms.fraction((span.low + span.high) / 2).limit_denominator(64))
     for cut in [cut for cut in dict.fromkeys(cuts) if not region.samples.sign(cut)][:8]:
         yield in_two(goal, cut, cost=1)
+
+
+def one_period(goal: Goal) -> Steps:
+    region, everywhere = goal.region, goal.region.atlas.everywhere
+    function = everywhere.normal(goal.normal)
+    if not any(part.op in ("sin", "cos") for part in terms.parts(function)):
+        return
+    for x in variables(function):
+        for turns in _PERIODS if x not in region.variables and not region.span(x).is_bounded else ():
+            for period in (turns * PI, graph.const(turns)):
+                if all(
+                    everywhere.normal(terms.substitute(function, x, x + shift)) is function
+                    for shift in (period, -period)
+                ):
+                    reach = region.enclose(period).high.ceil() * fmpq(1, 2)
+                    need = Goal(function, goal.strict, region.with_variable(x, closed(-reach, reach)))
+                    yield Step("", "it has the period {} in {}", (period, x), (need,), cost=0)
+                    return
+            yield None

@@ -64,24 +64,47 @@ def simpler_bounds(goal: Goal) -> Steps:
                 yield None
 
 
-def _bounds_for(goal: Goal, term: Node) -> Steps:
-    region, samples, mark = goal.region, goal.region.samples, goal.fresh_variable()
+def _as_line(goal: Goal, term: Node) -> tuple[Node, Node, int] | None:
+    """The goal as slope * term + rest, with the sign that the slope seems to keep."""
+    mark = goal.fresh_variable()
     try:
-        algebra = region.algebra(terms.substitute(goal.node, term, mark))
+        algebra = goal.region.algebra(terms.substitute(goal.node, term, mark))
     except Unsupported:
-        return
+        return None
     holders = [index for index, atom in algebra.atoms.items() if mark in atom.variables]
     if (
         len(holders) != 1
         or algebra.atoms[holders[0]].power(1) is not mark
         or not (line := _line(algebra.form, holders[0]))
     ):
-        return
+        return None
     slope, rest = map(algebra.node, line)
-    if not (side := samples.sign(slope)):
+    return (slope, rest, side) if (side := goal.region.samples.sign(slope)) else None
+
+
+def classical_bounds(n: Node, k: Node, side: int) -> list[Node]:
+    """Lower bounds of binomial(n, k) if the side is 1, and otherwise upper bounds, for whole numbers 0 <= k <= n."""
+    entropy = n**n / (k**k * (n - k) ** (n - k))
+    return [n**k / k**k, entropy / (n + 1)] if side > 0 else [n**k / apply("gamma", k + 1), entropy, apply("pow", 2, n)]
+
+
+def binomial_bounds(goal: Goal) -> Steps:
+    for term in terms.parts(goal.node):
+        if term.op == "binomial" and (line := _as_line(goal, term)):
+            (n, k), (slope, rest, side) = term.args, line
+            conditions = tuple(Goal(node, False, goal.region) for node in (signed(side, slope), k, n - k))
+            for bound in classical_bounds(n, k, side):
+                text = "use the classical bound {} " + (">=" if side > 0 else "<=") + " {}"
+                yield Step("bounds", text, (term, bound), (goal.of(slope * bound + rest),), conditions)
+
+
+def _bounds_for(goal: Goal, term: Node) -> Steps:
+    region, samples = goal.region, goal.region.samples
+    if not (line := _as_line(goal, term)):
         return
+    slope, rest, side = line
     inner, function = term.args[0], apply(term.op, _T)
-    extreme = region.enclose(term)[side < 0]
+    extreme = region.enclose(term).low if side > 0 else region.enclose(term).high
     constants = [graph.const(terms.fraction(extreme))] if type(extreme) is fmpq and extreme.height_bits() < 20 else []
     found = 0
     for template in constants + _APPROXIMATIONS[term.op]:

@@ -84,7 +84,7 @@ class Goal(NamedTuple):
         """A guess at how hard it is."""
         count, inside, functions, size = self.shape
         facts = [fact.node for fact in self.region.facts]
-        count = max(count, len(self.region.variables) - 1)
+        count = max(count, len(self.region.variables) - (not _functions(facts)))
         burden = (
             1.2 * count + 0.5 * inside + 0.6 * functions + 0.5 * size + 0.7 * len(_functions(facts)) + 0.1 * len(facts)
         )

@@ -39,7 +39,7 @@ def along_line(goal: Goal) -> Steps:
         places = ["{}"] * len(line.special) + ["infinity"] * (not line.span.is_bounded)
         expansions = [f"an expansion with a bounded remainder shows it near {' and '.join(places)}"] * bool(places)
         cells = [f"Taylor forms in ball arithmetic cover {'the rest' if places else 'the range'}"] * bool(line.cells)
-        yield Step("Taylor forms", ", and ".join(expansions + cells), tuple(line.special))
+        yield Step("Taylor forms", ", and ".join(expansions + cells), tuple(map(goal.region.normal, line.special)))
 
 
 def on_boxes(goal: Goal) -> Steps:

@@ -1,5 +1,6 @@
 """Branch and bound in one variable: expansions beside zeros, singular points and infinity, and Taylor forms between."""
 
+import contextlib
 from collections.abc import Generator, Iterator
 from typing import Any
 
@@ -44,7 +45,7 @@ class Line:
 
     def run(self) -> Generator[None, None, bool]:
         """Yields between pieces of work, which it charges to the region."""
-        try:
+        with contextlib.suppress(_Stuck):
             for side, end in ((1, self.span.high), (-1, self.span.low)):
                 if type(end) is not fmpq:
                     reach = yield from self.beside(None, side)
@@ -54,9 +55,8 @@ class Line:
                 if not terms.variables(point) and self.is_delicate(point):
                     yield from self.around(point)
             yield from self.bisect()
-        except _Stuck:
-            return False
-        return True
+            return True
+        return False
 
     def is_delicate(self, point: Node) -> bool:
         """Whether the point is in the range, and bisection could never get past it."""
@@ -170,9 +170,9 @@ class Line:
         return False
 
     def find_delicate(self, low: Any, high: Any) -> Node | None:
-        self.region.charge(2)
+        self.region.charge(3)
         guesses = closed_forms(as_float((low + high) / 2), 32 * as_float(high - low), [way.node for way in self.ways])
-        return next(filter(self.is_delicate, guesses), None)
+        return next(filter(self.is_delicate, guesses[:5]), None)
 
 
 def _cut(low: Any, high: Any) -> Any:

@@ -1,36 +1,37 @@
 """Guesses closed forms for a float. Whoever uses a guess checks it exactly."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import partial
 
 from lemmacheck.language import graph
 from lemmacheck.language.graph import ONE, PI, Node, apply
 from lemmacheck.prove.analytic import terms
 
-_MOST_UNITS = 12
+_MOST_UNITS, _DENOMINATORS = 10, (1, 12, 1000, 10**6)
 
 
-def closed_forms(value: float, reach: float, context: Iterable[Node]) -> Iterator[Node]:
-    """Simple constants within reach of the value: multiples of 1, pi, e or a constant of the context, and their like."""
+def closed_forms(value: float, reach: float, context: Iterable[Node]) -> list[Node]:
+    """Constants near the value, simplest first, such as multiples of 1, pi, e or a constant of the context."""
     constants = [part for node in context for part in terms.parts(node) if part.args and not terms.variables(part)]
     units = list(dict.fromkeys([PI, apply("exp", 1), *(part for part in constants if not part.condition)]))[
         :_MOST_UNITS
     ]
-    largest = max(12, int(min(max(reach, 1e-15), 1) ** -0.45))
-
-    def near(number: float) -> Node:
-        return graph.const(Fraction(number).limit_denominator(largest) if math.isfinite(number) else 0)
-
-    def guesses() -> Iterator[Node]:
-        yield near(value)
-        for unit in [*units, *(ONE / unit for unit in units)]:
-            yield near(value / (terms.approximate(unit) or math.nan)) * unit
-        side, size = (1 if value > 0 else -1), min(abs(value), 1e100)
-        yield terms.signed(side, apply("sqrt", near(size**2)))
-        yield terms.signed(side, near(size**3) ** Fraction(1, 3))
-        yield terms.signed(side, apply("log", near(math.exp(min(size, 700)))))
-        yield terms.signed(side, apply("exp", near(math.log(size or 1))))
-        yield terms.signed(side, apply("atan", near(math.tan(size))))
-
-    return (guess for guess in guesses() if abs(terms.approximate(guess) - value) <= max(reach, 1e-14 * abs(value)))
+    side, size, reach = (1 if value > 0 else -1), min(abs(value), 1e100), max(reach, 1e-14 * abs(value))
+    # Each way to build a constant from a fraction, with the number that the fraction should be near.
+    shapes: list[tuple[float, Callable[[Node], Node]]] = [(size, lambda r: r)]
+    shapes += [(size / (terms.approximate(u) or math.nan), u.__rmul__) for u in (*units, *(ONE / u for u in units))]
+    shapes += [(size**2, partial(apply, "sqrt")), (size**3, lambda r: r ** Fraction(1, 3))]
+    shapes += [(math.exp(min(size, 700)), partial(apply, "log")), (math.log(size or 1), partial(apply, "exp"))]
+    shapes += [(math.tan(size), partial(apply, "atan"))]
+    found: list[tuple[float, int, Node]] = []
+    for number, build in shapes:
+        for largest in _DENOMINATORS if math.isfinite(number) else ():
+            ratio = Fraction(number).limit_denominator(largest)
+            if largest > 12 and largest**2 * reach > 5:
+                break
+            if abs(terms.approximate(guess := build(graph.const(ratio))) - size) <= reach:
+                found.append((ratio.denominator + abs(ratio.numerator) / 8, len(found), terms.signed(side, guess)))
+                break
+    return [guess for *_, guess in sorted(found)]

@@ -22,6 +22,8 @@ from lemmacheck.prove.analytic.terms import NONNEGATIVE, POSITIVE, UNKNOWN_SIGN,
 # An end of the box with more bits than this is the rounding of some other bound.
 _PLAIN_BITS = 80
 _PROPAGATIONS = 4
+# No normal form is begun after this many steps of one piece of work, so that the budget is soon asked again.
+_LONGEST_PIECE = 150
 
 
 class Atlas:
@@ -148,10 +150,10 @@ class Region:
         return self.signs[node]
 
     def algebra(self, node: Node) -> Algebra:
-        if node not in self.algebras:
+        if node not in self.algebras and self.atlas.unpaid < _LONGEST_PIECE:
             self.algebras[node] = None
             self.algebras[node] = Algebra(node, self)
-        if not (algebra := self.algebras[node]):
+        if not (algebra := self.algebras.get(node)):
             raise Unsupported("the expression has no short normal form")
         return algebra
 
@@ -217,7 +219,9 @@ class Region:
 
     def replacing(self, old: Node, new: Node) -> "Region":
         """The same points, given that the two nodes are equal at each of them."""
-        edges = [edge.inequality for edge in self.edges(old)]
+        edges = [
+            edge.inequality for side in (True, False) for edge in self.ends(old, side) if edge.node.value is not None
+        ]
         facts = [Inequality(terms.substitute(node, old, new), strict) for node, strict in [*self.facts, *edges]]
         return self.changed({x: span for x, span in self.box.items() if x is not old}, facts)
 

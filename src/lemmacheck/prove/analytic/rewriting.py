@@ -5,7 +5,7 @@ from typing import Any
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.language import graph
-from lemmacheck.language.graph import apply
+from lemmacheck.language.graph import Node, apply
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign
 from lemmacheck.prove.analytic.quotients import RING, grouped, used
@@ -26,7 +26,8 @@ def factors(goal: Goal) -> Steps:
     scale, found = algebra.factored(algebra.form)
     if not scale or not has_factors(goal):
         return
-    needs, changing, direction = [], [], 1 if scale > 0 else -1
+    needs, conditions, changing = list[Goal](), list[Goal](), list[Node]()
+    direction = 1 if scale > 0 else -1
     for factor, power in found:
         node, strict = algebra.expanded(factor), goal.strict and power > 0
         if power % 2 == 0 and not strict:
@@ -35,11 +36,12 @@ def factors(goal: Goal) -> Steps:
         sign = (1 if known > 0 else -1) if known else region.samples.sign(node)
         direction *= sign if power % 2 else 1
         changing += [node] * (not sign)
-        needs.append(Goal(signed(sign, node), strict, region))
+        is_plain = abs(known) > strict
+        (conditions if is_plain or power < 0 else needs).append(Goal(signed(sign, node), strict, region))
     if changing:
         yield by_sign(goal, min(changing, key=lambda node: len(terms.parts(node))), cost=0.3)
     elif direction > 0:
-        yield Step("", "take the factors one by one", (), tuple(needs), cost=0)
+        yield Step("", "take the signs of its factors one by one", (), tuple(needs), tuple(conditions), cost=0)
 
 
 def logarithms(goal: Goal) -> Steps:

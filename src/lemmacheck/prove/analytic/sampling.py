@@ -80,7 +80,8 @@ class Samples:
             is_spread = np.isfinite(high - low) & ((high - low < 50) | (signs > 0) | (drawn >= high))
             drawn = np.where(is_spread, low + shares * (high - low), drawn)
         # Some samples sit exactly on a closed end, on 0 or on 1, where goals tend to be tight.
-        for index, at in enumerate([*(self.value(end.node) for end in ends if not end.strict), 0.0, 1.0]):
+        special: list[Any] = [*(self.value(end.node) for end in ends if not end.strict), 0.0, 1.0]
+        for index, at in enumerate(special):
             is_within = (low <= at) & (at <= high) if np.ndim(at) else (low < at) & (at < high)
             drawn = np.where((picks == index) & is_within, at, drawn)
         self.values[x], self.sizes[x] = drawn, abs(drawn)
@@ -102,7 +103,7 @@ class Samples:
                         self.sizes[node] = self.size(node)
         return np.broadcast_to(self.values[root], self.drawn)
 
-    def size(self, node: Node) -> np.ndarray:
+    def size(self, node: Node) -> Any:
         sizes = [self.sizes[arg] for arg in node.args]
         if node.op in ("add", "sub"):
             return sizes[0] + sizes[1]
@@ -145,20 +146,20 @@ class Samples:
         margins = np.where(self.inside, np.nan_to_num(self.margins(node), nan=1), 1)
         worst = int(margins.argmin())
         if margins[worst] >= -_NOISE:
-            # Rounding can also give 0, most of all where the terms are large or tiny.
-            zeros = np.flatnonzero(margins == 0) if strict else []
+            # Rounding can also give 0, so a few such samples are tried.
+            zeros = np.flatnonzero((margins == 0) & strict)
             return any(self.fails_at(node, strict, int(index)) for index in zeros[:3])
         return self.fails_at(node, strict, worst)
 
-    def fails_at(self, node: Node, strict: bool, worst: int) -> bool:
-        point = {x: self.values[x][worst] for x in (*terms.variables(node), *self.region.variables)}
+    def fails_at(self, node: Node, strict: bool, index: int) -> bool:
+        point = {x: self.values[x][index] for x in (*terms.variables(node), *self.region.variables)}
         if not np.isfinite(list(point.values())).all():
             return False
         self.region.charge(0.015 * len(terms.parts(node)))
         box = {x: closed(*[rational(Fraction(at))] * 2) for x, at in point.items()}
         if any(self.region.span(x).meet(at).is_empty for x, at in box.items()):
             return False
-        is_marginal = self.margins(node)[worst] == 0
+        is_marginal = self.margins(node)[index] == 0
         if is_marginal and not all(enclose(f.node, box).is_positive(f.strict) for f in self.region.facts):
             return False
         return (value := enclose(node, box)).total and value.is_negative(not strict)

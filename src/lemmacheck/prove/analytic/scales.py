@@ -108,7 +108,7 @@ def _largest(scale: Scale, start: Any) -> Any:
 
 def _peak(k: Fraction, b: Fraction, start: Any) -> Any:
     """An upper bound of exp(k L) L^b over L >= start."""
-    if (k, b) > (0, 0):
+    if k > 0 or (k == 0 and b > 0):
         return arb("nan")
     at = start.max(arb(rational(b / -k))) if b > 0 else start
     return ((arb(rational(k)) * at).exp() * at ** arb(rational(b))).upper()

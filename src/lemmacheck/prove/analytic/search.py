@@ -12,7 +12,7 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.prove.analytic import leaves, terms
 from lemmacheck.prove.analytic.goals import Goal, IsFalse, Step, Steps
 from lemmacheck.prove.analytic.regions import Atlas
-from lemmacheck.prove.analytic.strategy import FAVOURED, algebraic_delay, tactics_for
+from lemmacheck.prove.analytic.strategy import FAVOURED, algebraic_plan, tactics_for
 
 # A task waits one rank longer for each doubling of its work past this many steps.
 _SLICE = 25
@@ -20,7 +20,6 @@ _PATIENCE, _FATIGUE = 40, 0.6
 # The favourite task has a head start, and then this share of all the work.
 _HEAD_START, _FAVOUR = 30, 0.7
 _MOST_GOALS = 4000
-_ALGEBRAIC_EFFORTS = (30, 200, 1500)
 
 
 @dataclass(eq=False)
@@ -111,6 +110,9 @@ class Search:
         finally:
             for task in postponed:
                 self.schedule(task)
+        if self.root.proof:
+            self.atlas.unpaid = min(self.atlas.unpaid, budget.left)
+        self.pay(budget)
         return self.root.proof
 
     def next_task(self) -> tuple[float, Task]:
@@ -148,8 +150,9 @@ class Search:
             self.discard(task.state)
         except (StopIteration, Unsupported):
             pass
-        for account in (task, *task.state.lineage):
-            account.spent += self.atlas.unpaid - before
+        task.spent += self.atlas.unpaid - before
+        for attempt in task.state.lineage:
+            attempt.spent += self.atlas.unpaid - before
         if not is_over:
             self.schedule(task)
 
@@ -222,11 +225,11 @@ class Search:
             yield Task(state, tactic(state.goal), delay)
         # The caller has its own turn with the algebraic provers.
         if not is_given or len(state.wanted_by[0].needs) > 1:
-            yield self.algebraic_task(state, algebraic_delay(state.goal))
+            yield self.algebraic_task(state, *algebraic_plan(state.goal))
 
-    def algebraic_task(self, state: State, delay: float) -> Task:
+    def algebraic_task(self, state: State, delay: float, efforts: tuple[float, ...]) -> Task:
         def steps() -> Steps:
-            for effort in _ALGEBRAIC_EFFORTS:
+            for effort in efforts:
                 task.effort = effort
                 yield None
                 if not (yield from self.algebraically(state.goal, effort)):

@@ -1,6 +1,7 @@
 """Reads a sequent as goals on a region."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 from flint import fmpq
 
@@ -12,7 +13,7 @@ from lemmacheck.prove.analytic.goals import Goal, Step
 from lemmacheck.prove.analytic.regions import Atlas, Region
 from lemmacheck.prove.analytic.terms import Inequality, difference, negative
 
-_MOST_FACTS, _MOST_PEELED = 60, 12
+_MOST_FACTS, _MOST_NODES, _MOST_PEELED = 60, 1500, 12
 
 
 def inequalities(condition: Node) -> list[Inequality]:
@@ -27,8 +28,10 @@ def inequalities(condition: Node) -> list[Inequality]:
 
 def region_of(sequent: Sequent, atlas: Atlas) -> Region:
     """It holds every point that meets the facts, with the ranges of integers rounded inwards."""
-    facts = [fact for condition in conjuncts(sequent.facts) for fact in inequalities(_cleared(condition, atlas))]
-    facts = sorted(facts, key=lambda fact: len(terms.parts(fact.node)))[:_MOST_FACTS]
+    conditions = sorted(conjuncts(sequent.facts), key=lambda condition: len(terms.parts(condition)))[:_MOST_FACTS]
+    sizes = accumulate(len(terms.parts(condition)) for condition in conditions)
+    conditions = [condition for condition, size in zip(conditions, sizes, strict=True) if size <= _MOST_NODES]
+    facts = [fact for condition in conditions for fact in inequalities(_cleared(condition, atlas))]
     region = atlas.region({}, facts)
     rounded = {x: _whole_numbers(span) for x, span in region.box.items() if x.data in sequent.integers}
     return atlas.region(region.box | rounded, facts) if rounded and not region.is_empty else region
@@ -70,6 +73,6 @@ def _first_integers(goal: Goal, integers: list[Node]) -> Iterator[Step]:
                 rest = goal.assuming(Inequality(step * (n - edge.node) - count, False))
                 if rest.region.is_empty or not rest.region.samples.refute(goal.node):
                     firsts = (goal.assuming(*inequalities(apply("eq", n, edge.node + step * k))) for k in range(count))
-                    text = f"take the first {count} whole values of {{}} one by one, and let it be real beyond them"
-                    yield Step("cases", text, (n,), (*firsts, rest), cost=0)
+                    text = "take the whole values of {} before {} one by one, and let it be any real from there on"
+                    yield Step("cases", text, (n, edge.node + step * count), (*firsts, rest), cost=0)
                     break

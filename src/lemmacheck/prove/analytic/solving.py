@@ -50,7 +50,7 @@ class _Solver:
             return
 
     def deciding_factors(self, algebra: Algebra) -> list[Any]:
-        """Factors that meet the inequality of the whole: the one whose sign is not known, and any that cannot vanish."""
+        """Factors that meet the inequality of the whole: the one of unknown sign, and any that cannot vanish."""
         scale, factors = algebra.factored(algebra.form)
         untold, weak = [], []
         for factor, power in factors:

@@ -10,14 +10,17 @@ Plan: TypeAlias = list[tuple[Callable[[Goal], Steps], float]]
 
 # The delay of a tactic that is sure to succeed in the end, if the goal is true.
 FAVOURED = -2.0
+_MOST_VARIABLES, _MOST_NODES = 12, 2000
 
 _FOR_ANY_FORM: Plan = [
+    (cases.one_period, -0.5),
     (substitution.symmetries, -0.4),
     (calculus.monotonicity, 0.7),
     (rewriting.angles, 1),
     (estimates.tangents, 1),
     (calculus.concavity, 1.2),
     (estimates.simpler_bounds, 1.8),
+    (estimates.binomial_bounds, 0),
     (calculus.turning_points, 2),
 ]
 # These wait until the goal has been cleared of denominators and other factors.
@@ -36,29 +39,30 @@ _FOR_ONE_FACTOR: Plan = [
 
 def tactics_for(goal: Goal, is_given: bool) -> Plan:
     region, xs = goal.region, terms.variables(goal.node)
+    if len(xs) > _MOST_VARIABLES or len(terms.parts(goal.node)) > _MOST_NODES:
+        return []
     has_factors, has_kink = rewriting.has_factors(goal), cases.has_kink(goal)
-    plan: Plan = [(leaves.along_line, -1)] * (len(xs) == 1)
+    smaller, is_exact = cases.without_unused(goal)
+    can_drop = (
+        smaller is not region and smaller.samples.count > 0 and not smaller.samples.refute(goal.node, goal.strict)
+    )
+    plan: Plan = [(leaves.along_line, -1)] * (len(xs) == 1) + [(cases.unused_variables, -1.2 if can_drop else 1)]
     if (len(xs) > 1 or len(region.variables) > 1) and (is_given or not has_factors):
         is_roomy = region.samples.least_margin(goal.node) > 1e-7
         is_bounded = all(region.span(x).is_bounded for x in xs)
         is_sure = is_given and is_bounded and (is_roomy or (len(xs) > 3 and not region.facts))
-        plan.append(
-            (
-                leaves.on_boxes,
-                FAVOURED if is_sure else 2.5 * (not is_roomy) + (2 + 2 * has_kink) * (not is_bounded) + has_kink,
-            )
-        )
+        delay = 2.5 * (not is_roomy) + (2 + 2 * has_kink) * (not is_bounded) + has_kink + bool(cases.pins(goal))
+        plan.append((leaves.on_boxes, FAVOURED if is_sure and not can_drop and not cases.pins(goal) else delay))
     # Steps that lose nothing come alone.
+    if can_drop and is_exact:
+        return plan
     if cases.pins(goal):
-        return [*plan, (cases.pinned, -1), (estimates.tangents, -0.8)]
-    smaller, is_exact = cases.without_unused(goal)
-    if smaller is not region and is_exact and region.samples.count and not smaller.samples.refute(goal.node):
-        return [*plan, (cases.unused_variables, -1)]
+        return [*plan, (cases.pinned, -1), (estimates.tangents, -1.1)]
     if has_kink:
         return [*plan, (cases.kinks, -0.5)]
     if sum(part.op in terms.KINKS for fact in region.facts for part in terms.parts(fact.node)) in (1, 2):
         return [*plan, (cases.kinks_in_facts, -0.5)]
-    plan += [(cases.unused_variables, 0), (cases.kinks_in_facts, 1), (rewriting.factors, 0)]
+    plan += [(cases.kinks_in_facts, 1), (rewriting.factors, 0)]
     if not region.samples.count or not xs:
         return [*plan, (cases.contraposition, 0)]
     if has_factors and len(goal.variables) < len(xs):
@@ -68,9 +72,10 @@ def tactics_for(goal: Goal, is_given: bool) -> Plan:
     return plan + [(tactic, delay + later + 3 * has_factors) for tactic, delay in _FOR_ONE_FACTOR]
 
 
-def algebraic_delay(goal: Goal) -> float:
+def algebraic_plan(goal: Goal) -> tuple[float, tuple[float, ...]]:
+    """How long the algebraic provers should wait, and the efforts to give them in turn."""
     can_wait = rewriting.has_factors(goal) or bool(cases.pins(goal)) or cases.has_kink(goal)
-    return 0.3 + 2 * can_wait if _is_algebraic(goal) else 4.5 + 4 * can_wait
+    return (0.3 + 2 * can_wait, (30, 200, 1500)) if _is_algebraic(goal) else (5 + 4 * can_wait, (25,))
 
 
 def _is_algebraic(goal: Goal) -> bool:

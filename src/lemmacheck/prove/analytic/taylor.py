@@ -12,7 +12,7 @@ from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 
 _ORDER, _BITS, _LONGEST_SERIES = 8, 256, 24
-_RING = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "neg": operator.neg}
+_RING: dict[str, Any] = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "neg": operator.neg}
 _ANALYTIC = ("exp", "sin", "cos", "atan", "erf", "erfc", "tan", "gamma", "log", "sqrt", "asin", "acos")
 
 

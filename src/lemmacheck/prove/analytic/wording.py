@@ -1,11 +1,17 @@
 """Puts a finished search into words."""
 
+import math
+
 from flint import fmpq
 
+from lemmacheck.backends.intervals import Interval
+from lemmacheck.errors import Unsupported
+from lemmacheck.language import graph
 from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.goals import Goal
 from lemmacheck.prove.analytic.search import Attempt, State
+from lemmacheck.prove.analytic.terms import Inequality
 from lemmacheck.verdict import Proof
 
 _LONGEST_FORMULA, _MOST_STATEMENTS = 240, 30
@@ -20,16 +26,15 @@ def proof_of(root: Attempt) -> Proof:
     for position, attempt in enumerate(attempts):
         cited = []
         for state in attempt.needs + attempt.conditions:
-            if state.proof and (
-                state.proof.step.method != "intervals" or (state in attempt.needs and _is_telling(state))
-            ):
+            is_routine = not state.proof or (state.proof.step.method == "intervals" and state in attempt.conditions)
+            if state.proof and not is_routine and (state.proof.step.method != "intervals" or _is_telling(state)):
                 if state not in numbers:
                     numbers[state] = len(attempts)
                     attempts.append(state.proof)
                 cited.append(f"({numbers[state]})")
         if position < _MOST_STATEMENTS:
             reason = attempt.step.text.format(*map(formula, attempt.step.nodes))
-            reason += f", which leaves {', '.join(dict.fromkeys(cited))}" if cited else ""
+            reason += f"; this leaves {', '.join(dict.fromkeys(cited))}" if cited else ""
             if position:
                 sentences.append(f"({position}) {_statement(attempt.parent.goal)}: {reason}.")
             else:
@@ -43,20 +48,38 @@ def proof_of(root: Attempt) -> Proof:
 
 
 def _is_telling(state: State) -> bool:
-    return bool(terms.variables(state.goal.node)) and not state.goal.region.is_empty
+    return not state.goal.region.is_empty and bool(terms.variables(state.goal.normal))
 
 
 def _statement(goal: Goal) -> str:
-    region, limits = goal.region, []
-    for x in dict.fromkeys([*terms.variables(goal.node), *region.variables]):
-        span = region.span(x)
-        low = f"{_number(span.low)} {'<' if span.low_open else '<='} " if type(span.low) is fmpq else ""
-        high = f" {'<' if span.high_open else '<='} {_number(span.high)}" if type(span.high) is fmpq else ""
-        limits += [f"{low}{x.data}{high}"] * bool(low or high)
-    claim, *facts = (
-        f"{formula(node)} {'>' if strict else '>='} 0" for node, strict in (goal.inequality, *region.facts)
-    )
-    return claim + (f" for {', '.join(limits + facts)}" if limits or facts else "")
+    region = goal.region
+    limits = [_range(x, region.span(x)) for x in dict.fromkeys([*terms.variables(goal.node), *region.variables])]
+    shown = [Inequality(_shortest(goal), goal.strict), *region.facts]
+    claim, *facts = (f"{formula(node)} {'>' if strict else '>='} 0" for node, strict in shown)
+    conditions = ", ".join(filter(None, limits + facts))
+    return f"{claim} for {conditions}" if conditions else claim
+
+
+def _shortest(goal: Goal) -> Node:
+    """The goal's node, or its product of factors if that is shorter."""
+    try:
+        scale, factors = goal.algebra.factored(goal.algebra.form)
+    except Unsupported:
+        return goal.node
+    powers = [(goal.algebra.expanded(factor), power) for factor, power in factors]
+    above, below = ([node if abs(k) == 1 else node ** abs(k) for node, k in powers if k * side > 0] for side in (1, -1))
+    above = [graph.const(terms.fraction(abs(scale)))] * (abs(scale) != 1 or not above) + above
+    product = math.prod(above[1:], start=above[0])
+    product = product / math.prod(below[1:], start=below[0]) if below else product
+    return min(goal.node, -product if scale < 0 else product, key=lambda node: len(formula(node)))
+
+
+def _range(x: Node, span: Interval) -> str:
+    if span.low == span.high:
+        return f"{x.data} = {_number(span.low)}"
+    low = f"{_number(span.low)} {'<' if span.low_open else '<='} " if type(span.low) is fmpq else ""
+    high = f" {'<' if span.high_open else '<='} {_number(span.high)}" if type(span.high) is fmpq else ""
+    return f"{low}{x.data}{high}" if low or high else ""
 
 
 def _number(value: fmpq) -> str:
