@@ -34,6 +34,7 @@ def sequent(claim, *assume, **types):
         ("((1 + x)^200 if x > 0 else 1/(1 - x)) >= 1 + x",),
         ("(1 + x)^200 != 200*x", "x >= 0"),
         ("(1 + x)^100*(1 - x)^100 == (1 - x^2)^100",),
+        ("(abs(a) + abs(b) + abs(c) + abs(d) + abs(f))^2 <= 5*(a^2 + b^2 + c^2 + d^2 + f^2)",),
         ("(1 + x^2)^200 >= 2", "x >= 1 or x <= -1"),
     ],
     ids=str,
@@ -58,6 +59,8 @@ def test_compound_claims_are_proved(case):
         ("x > 0", "x >= 1 or x == 0"),
         ("y > 0", "y == sqrt(x)"),
         ("1/y > 0", "y == x^2"),
+        ("abs(x) <= x",),
+        ("abs(x) <= x^3 + 1",),
     ],
     ids=str,
 )

@@ -14,14 +14,15 @@ _WORTH_REPEATING, _MOST_REMEMBERED = 1.5, 20_000
 
 
 class Attempt(NamedTuple):
-    """A method with its name, the part of the remaining budget that it may use, and a cap on that."""
+    """A method with its name, the part of the remaining budget that it may use, and a cap on that.
+
+    A method may come more than once under one name, with a larger cap each time.
+    """
 
     name: str
     run: Callable[[Budget], Proof | None]
     part: float = 1
     most: float = math.inf
-    # The name of a later attempt that only differs in its budget, and so need not run if this one ends by itself.
-    longer: str = ""
 
 
 _answers: dict[Hashable, Proof | None] = {}
@@ -38,7 +39,7 @@ def first_proof(question: Hashable, attempts: Iterable[Attempt], budget: Budget)
         _outcomes.clear()
     for attempt in attempts:
         steps, before = min(budget.left * attempt.part, attempt.most), _outcomes.get((question, attempt.name), 0.0)
-        if before == math.inf:
+        if before * _WORTH_REPEATING >= attempt.most:
             continue
         if steps <= before * _WORTH_REPEATING:
             budget.give_up()
@@ -53,9 +54,7 @@ def first_proof(question: Hashable, attempts: Iterable[Attempt], budget: Budget)
             except Satisfiable:
                 _answers[question] = None
                 return None
-        _outcomes[question, attempt.name] = steps if part.cut_short and steps < attempt.most else math.inf
-        if attempt.longer and not part.cut_short:
-            _outcomes[question, attempt.longer] = math.inf
+        _outcomes[question, attempt.name] = steps if part.cut_short else math.inf
     return None
 
 

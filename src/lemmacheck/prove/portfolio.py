@@ -11,6 +11,7 @@ from lemmacheck.prove.algebraic.tangents import by_tangents, decoupled
 from lemmacheck.prove.algebraic.translation import is_algebraic
 from lemmacheck.prove.attempts import Attempt, by_cases
 from lemmacheck.prove.splitting import Splitter
+from lemmacheck.smt.proofs import prove_defined_by_z3
 from lemmacheck.verdict import Proof
 
 # With other functions in the goal, algebra only helps where their signs are all that matters.
@@ -33,11 +34,15 @@ def _methods(sequent: Sequent) -> Iterator[Attempt]:
     if goal.op not in ("lt", "le"):
         yield Attempt("analysis", analysis, 0.5)
         return
-    yield Attempt("glance", algebra, 0.2, _GLANCE) if is_transcendental else Attempt("look", algebra, 0.6, _LOOK)
+    if is_transcendental:
+        yield Attempt("algebra", algebra, 0.2, _GLANCE)
+    else:
+        yield Attempt("algebra", algebra, 0.6, _LOOK)
+        yield Attempt("z3", partial(prove_defined_by_z3, sequent), 0.15, _LOOK / 2)
     yield Attempt("tangents", partial(by_tangents, sequent, settle), 0.25)
     if box := decoupled(sequent):
         yield Attempt("box", partial(_on_box, box), 0.3, _LOOK)
-    yield Attempt("analysis", analysis, 0.85 if is_transcendental else 0.25)
+    yield Attempt("analysis", analysis, 0.85 if is_transcendental else 0.2)
     yield Attempt("algebra", algebra, 0.5 if is_transcendental else 0.85)
 
 

@@ -64,16 +64,16 @@ class Splitter:
 
     def attempts(self, sequent: Sequent) -> Iterator[Attempt]:
         goal, z3 = sequent.goal, partial(prove_defined_by_z3, sequent)
-        yield Attempt("quick z3", z3, 0.7, _QUICK_Z3_STEPS)
+        yield Attempt("z3", z3, 0.7, _QUICK_Z3_STEPS)
         if (parts := _parts(goal)) != [goal]:
             yield Attempt(
                 "parts", partial(self.each, [*map(sequent.asking, parts)], "Each part is proved in turn."), 0.9
             )
         elif goal.op == "or":
             for count, part in enumerate(reversed(goal.args)):
-                case = _tidied(sequent.assuming(*(negated(other) for other in goal.args if other is not part)))
+                case = _tidied(sequent.assuming(*(negated(a) for a in goal.args if a is not part)).asking(part))
                 opening = "Where the other alternatives fail, the remaining one holds."
-                yield Attempt(f"or {count}", partial(self.each, [case.asking(part)], opening), 0.6)
+                yield Attempt(f"or {count}", partial(self.each, [case], opening), 0.6)
         else:
             yield from self.attempts_on_comparison(sequent)
         if choice := next((f for f in sequent.facts if f.op == "or" and not _is_idle(f, sequent)), None):
@@ -135,7 +135,21 @@ def _tidied(sequent: Sequent) -> Sequent:
             if x.op == "var" and x.data not in sequent.integers and x not in graph.variables_in(value):
                 goal, *rest = graph.replace([sequent.goal, *(f for f in facts if f is not fact)], {x: value})
                 return _tidied(Sequent(tuple(rest), goal, sequent.integers).assuming(defined(value)))
+    facts += [relation(x, ">=", 0) for x in _unsigned([sequent.goal, *facts])]
     return replace(sequent, facts=tuple(dict.fromkeys(facts)))
+
+
+def _unsigned(conditions: Sequence[Node]) -> list[Node]:
+    """The variables under `abs` whose sign changes nothing."""
+    nodes = graph.order(conditions)
+    if not (found := [node.args[0] for node in nodes if node.op == "abs" and node.args[0].op == "var"]):
+        return []
+    signed = set()
+    for node in nodes:
+        is_square = node.op == "mul" and node.args[0] is node.args[1]
+        is_even = node.op == "pow" and node.args[1].value is not None and node.args[1].value % 2 == 0
+        signed.update(() if node.op == "abs" or is_square or is_even else node.args)
+    return [x for x in found if x not in signed]
 
 
 def _is_integer(node: Node, integers: frozenset[str]) -> bool:

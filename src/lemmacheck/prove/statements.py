@@ -38,7 +38,7 @@ def prove_claim(claim: TextClaim, findings: Findings, budget: Budget) -> Conclus
                 return Conclusion("vacuous", replace(proof, argument=argument, scope="No point is admissible."))
         is_in_doubt = part.cut_short and budget.steps < _PATIENCE and claim.method != "z3"
     proof = None if is_in_doubt else first_proof(claim, _attempts(claim, sizes), budget)
-    return proof and Conclusion("proved", proof)
+    return Conclusion("proved", proof) if proof else None
 
 
 def _settle(claim: TextClaim, sequent: Sequent, budget: Budget) -> Proof | None:

@@ -5,7 +5,7 @@ satisfies. Every lemma is guarded by its domain, so that it never rules out a po
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
 from lemmacheck.backends import exact
@@ -18,8 +18,8 @@ from lemmacheck.language.scalars import defined
 MOST_DEGREE = 48
 _DEEPEST_ROOT, _MOST_RELATED = 12, 8
 ALGEBRAIC = ("div", "sqrt", "pow", "floor")
-TRANSCENDENTAL = ("pi", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")
-TRANSCENDENTAL += ("erf", "erfc", "gamma", "binomial")  # type: ignore[assignment]
+_TRIGONOMETRIC = ("sin", "cos", "tan", "asin", "acos", "atan")
+TRANSCENDENTAL = ("pi", "exp", "log", *_TRIGONOMETRIC, "sinh", "cosh", "tanh", "erf", "erfc", "gamma", "binomial")
 _INCREASING, _DECREASING = ("exp", "log", "asin", "atan", "sinh", "tanh", "erf"), ("acos", "erfc")
 _ODD, _EVEN = ("sin", "tan", "asin", "atan", "sinh", "tanh", "erf"), ("cos", "cosh")
 _ONE_LIPSCHITZ = ("sin", "cos", "atan", "tanh")
@@ -56,7 +56,7 @@ def lemmas_about(terms: Sequence[Node], depth: int) -> Iterator[Node]:
     varying = [term for term in terms if graph.variables_in(term)]
     for term in terms:
         yield from _about_one(term, depth) if term in varying else _enclosure(term)
-    if PI not in terms and any(term.op in ("sin", "cos", "tan", "asin", "acos", "atan") for term in varying):
+    if PI not in terms and any(term.op in _TRIGONOMETRIC for term in varying):
         yield from _enclosure(PI)
     related = [term for term in terms if term.args][:_MOST_RELATED]
     for a, b in itertools.combinations(related if depth else (), 2):
@@ -104,8 +104,7 @@ def _about_one(t: Node, depth: int) -> list[Node]:
     if t.op not in _LADDERS:
         return []
     levels = _LADDERS[t.op](t, *t.args)
-    guard = conjunction([defined(t)])
-    return [_given(guard, lemma) for level in levels[: depth + 1] for lemma in level]
+    return [_given(defined(t), lemma) for level in levels[: depth + 1] for lemma in level]
 
 
 def _exp(t: Node, x: Node) -> list[list[Node]]:
@@ -155,7 +154,7 @@ def _saturating(t: Node, x: Node) -> list[list[Node]]:
     ]
 
 
-_LADDERS = {
+_LADDERS: dict[str, Callable[..., list[list[Node]]]] = {
     **{"exp": _exp, "log": _log, "pow": _pow, "sin": _sin, "cos": _cos, "atan": _saturating, "tanh": _saturating},
     "tan": lambda t, x: [[_given(_between(-PI, 2 * x, PI, "<"), _same_sign(x, t - x))]],
     "asin": lambda t, x: [[_between(-PI, 2 * t, PI), _same_sign(x, t - x)]],

@@ -28,7 +28,7 @@ from lemmacheck.smt.sizes import choices, sizes_of
 _METHOD = "z3 model"
 _LEVELS, _MOST_ALTERNATIVES, _CERTIFYING_STEPS = 4, 8, 2
 _REFINEMENTS = 6
-_ZERO = Value(Fraction(0))
+_ZERO, _HUGE = Value(Fraction(0)), Fraction(10**300)
 
 
 def look_for_model(claim: Claim, findings: Findings, budget: Budget) -> None:
@@ -147,7 +147,7 @@ def _centres(query: Query, point: Mapping[Node, Value]) -> dict[Node, Fraction]:
 
 
 def _as_float(value: Fraction) -> float:
-    return float(max(-(10**300), min(value, 10**300)))
+    return float(max(-_HUGE, min(value, _HUGE)))
 
 
 def spelled(value: Value) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from math import gcd
+from weakref import WeakKeyDictionary
 
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
@@ -23,12 +24,39 @@ from lemmacheck.prove.attempts import afford
 _MOST_TERMS, _MOST_CASES, _MOST_CONSTRAINTS = 30_000, 32, 60
 
 
+# Several methods start from the same powers. The cases hold no reference to the system that they came from.
+_powered: WeakKeyDictionary[System, list[System] | None] = WeakKeyDictionary()
+
+
 def known_from(system: System) -> Known:
     return Known([*(Constraint(system.ring.gen(root.position), ">=") for root in system.roots), *system.others])
 
 
-def without_target_roots(system: System, budget: Budget) -> Iterator[System]:
-    """Isolates one root at a time and raises both sides to its index, by cases on their signs."""
+def without_target_roots(system: System, budget: Budget) -> list[System]:
+    """Isolates one root at a time and raises both sides to its order, by cases on their signs."""
+    if system not in _powered:
+        try:
+            _powered[system] = list(_cases(system, budget))
+        except Unsupported:
+            _powered[system] = None
+    if (cases := _powered[system]) is None:
+        raise Unsupported("the roots cannot be isolated")
+    return cases
+
+
+def without_any_roots(system: System, budget: Budget) -> Iterator[System]:
+    """The same for the other constraints, given a target that has no roots."""
+    for k, constraint in enumerate(system.others):
+        if system.roots_in(constraint.polynomial):
+            rest = (system.target, *system.others[:k], *system.others[k + 1 :])
+            for case in _cases(System(constraint, rest, system.roots), budget):
+                others = distinct([*case.others[1:], case.target])
+                yield from without_any_roots(System(system.target, others, system.roots), budget)
+            return
+    yield system
+
+
+def _cases(system: System, budget: Budget) -> Iterator[System]:
     known, pending, count = known_from(system), [system], 0
     while pending:
         case = pending.pop()
@@ -50,11 +78,11 @@ def _raised(system: System, root: Root, parts: dict[int, Polynomial], known: Kno
     """The target is rest + factor * root^power."""
     power, relation = max(parts), system.target.relation
     rest, factor = parts.get(0, system.ring.constant(0)), parts[power]
-    index = root.index // gcd(power, root.index)
+    index = root.order // gcd(power, root.order)
     if (terms := power_size(rest, index) + power_size(factor, index)) > _MOST_TERMS * 30:
         raise Unsupported("the polynomials are too long")
     afford(budget, 0.4 + terms * 3e-4)
-    raised = factor**index * root.base ** (power * index // root.index)
+    raised = factor**index * root.base ** (power * index // root.order)
 
     def case(target: Polynomial, *signs: Polynomial) -> System:
         afford(budget, 0.002 * len(target) * len(system.roots))

@@ -21,15 +21,15 @@ from lemmacheck.prove.algebraic.systems import (
 
 
 class Term(NamedTuple):
-    """`factor` times the `index`th root of `base`. A polynomial has the base 1 and the index 1."""
+    """`factor` times the `order`th root of `base`. A polynomial has the base 1 and the order 1."""
 
     factor: Polynomial
     base: Polynomial
-    index: int
+    order: int
 
     @property
     def degree(self) -> Fraction:
-        return degree_of(self.factor) + Fraction(degree_of(self.base), self.index)
+        return degree_of(self.factor) + Fraction(degree_of(self.base), self.order)
 
 
 class Form(NamedTuple):
@@ -40,7 +40,7 @@ class Form(NamedTuple):
 
     @property
     def polynomial(self) -> Polynomial | None:
-        return self.terms[0].factor if len(self.terms) == 1 and self.terms[0].index == 1 else None
+        return self.terms[0].factor if len(self.terms) == 1 and self.terms[0].order == 1 else None
 
     def at(self, images: Sequence[Polynomial]) -> "Form":
         """After a linear change of unknowns."""
@@ -62,7 +62,7 @@ class Form(NamedTuple):
 
 def _value(term: Term, point: Sequence[Any]) -> Any:
     base = term.base(*point)
-    return arb(term.factor(*point)) * (arb(base).root(term.index) if base else 0)
+    return arb(term.factor(*point)) * (arb(base).root(term.order) if base else 0)
 
 
 def root_terms(p: Polynomial, system: System) -> list[Term]:
@@ -72,7 +72,7 @@ def root_terms(p: Polynomial, system: System) -> list[Term]:
         if system.roots_in(root.base):
             raise Unsupported("a root is under another")
         terms = [
-            _times_root(term._replace(factor=factor), root.base, Fraction(power, root.index))
+            _times_root(term._replace(factor=factor), root.base, Fraction(power, root.order))
             for term in terms
             for power, factor in by_power(term.factor, root.position).items()
         ]
@@ -100,8 +100,8 @@ def homogenised(p: Polynomial, unit: Polynomial) -> Polynomial:
 
 def _times_root(term: Term, base: Polynomial, power: Fraction) -> Term:
     whole, rest = divmod(power, 1)
-    index = math.lcm(term.index, rest.denominator)
-    return Term(term.factor * base**whole, term.base ** (index // term.index) * base ** int(rest * index), index)
+    index = math.lcm(term.order, rest.denominator)
+    return Term(term.factor * base**whole, term.base ** (index // term.order) * base ** int(rest * index), index)
 
 
 class Bound(NamedTuple):
@@ -151,7 +151,7 @@ def upper_bound(form: Form, sizes: Sequence[int], bits: int) -> Bound | None:
 
 def _of_one_sign(term: Term) -> list[Term]:
     """A root's factor as its positive and its negative terms."""
-    if term.index == 1 or coefficient_sign(term.factor):
+    if term.order == 1 or coefficient_sign(term.factor):
         return [term]
     positive = term.factor.context().from_dict({monomial: c for monomial, c in term.factor.terms() if c > 0})
     return [term._replace(factor=positive), term._replace(factor=term.factor - positive)]
@@ -161,8 +161,8 @@ def _rational_at_tightest(terms: Sequence[Term], corners: Sequence[Sequence[Any]
     """The terms over a positive constant that makes them rational, if any does, at a corner where they cancel."""
     for corner in corners:
         present = [term for term in terms if term.factor(*corner) and term.base(*corner)]
-        if present and sum(_value(term, corner) for term in present).contains(0):
-            scale, index = present[0].base(*corner), present[0].index
+        if present and sum((_value(term, corner) for term in present), arb(0)).contains(0):
+            scale, index = present[0].base(*corner), present[0].order
             if _exact_root(scale, index) is None:
                 divisor = terms[0].base.context().constant(1 / scale)
                 return [_times_root(term, divisor, Fraction(1, index)) for term in terms]

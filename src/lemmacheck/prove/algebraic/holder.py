@@ -32,7 +32,7 @@ class _Side(NamedTuple):
 def without_sums_of_roots(system: System, budget: Budget) -> Iterator[System]:
     """Systems with a polynomial target, each of which has a solution if this one does."""
     terms = root_terms(system.target.polynomial, system)
-    index = math.lcm(*(term.index for term in terms))
+    index = math.lcm(*(term.order for term in terms))
     if not 2 < len(terms) <= _MOST_TERMS or index > _HIGHEST_INDEX:
         raise Unsupported("it is no short sum of roots")
     unknowns = unknowns_in(*(p for term in terms for p in term[:2]))

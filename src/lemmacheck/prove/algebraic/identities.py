@@ -6,7 +6,7 @@ have been checked in exact arithmetic.
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -38,7 +38,7 @@ class Block(NamedTuple):
     def columns(self) -> list[Polynomial]:
         return [self.weight * (self.basis[i] * self.basis[j] * (1 if i == j else 2)) for i, j in self.pairs]
 
-    def matrix(self, entries: Sequence[Any]) -> list[list[Any]]:
+    def matrix(self, entries: Iterable[Any]) -> list[list[Any]]:
         found = dict(zip(self.pairs, entries, strict=True))
         return [[found[min(i, j), max(i, j)] for j in range(len(self.basis))] for i in range(len(self.basis))]
 

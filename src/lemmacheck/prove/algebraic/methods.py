@@ -12,7 +12,7 @@ from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
 from lemmacheck.language import graph
 from lemmacheck.language.sequent import Sequent
-from lemmacheck.prove.algebraic.elimination import at_extremes, without_target_roots
+from lemmacheck.prove.algebraic.elimination import at_extremes, without_any_roots, without_target_roots
 from lemmacheck.prove.algebraic.holder import without_sums_of_roots
 from lemmacheck.prove.algebraic.squares import by_multipliers, by_squares
 from lemmacheck.prove.algebraic.subdivision import DEEPEST, Combiner, subdivide
@@ -33,6 +33,7 @@ _BY_FACTORS = (
     "Cleared of denominators, the difference of the two sides is a product of factors whose signs follow from the "
     "assumptions, or from their coefficients after difference substitution."
 )
+_POWERING = "Each root is isolated and removed by raising both sides to a power, by cases on their signs."
 _EAGER, _SHALLOW, _MOST_Z3_TERMS = 3, 8, 1500
 
 
@@ -101,23 +102,33 @@ def _after_powering(method: Method, *, optional: bool = False) -> Method:
         if not system.roots_in(system.target.polynomial):
             return method(system, budget)
         try:
-            cases = list(without_target_roots(system, budget)) if optional else without_target_roots(system, budget)
+            cases = without_target_roots(system, budget)
         except Unsupported:
-            return method(system, budget)
-        sentence = "Each root is isolated and removed by raising both sides to a power, by cases on their signs."
-        return _each(functools.partial(_first_without_roots, method), cases, sentence, budget)
+            return method(system, budget) if optional else None
+        return _each(method, cases, _POWERING, budget)
 
     return run
 
 
-def _first_without_roots(method: Method, system: System, budget: Budget) -> Proof | None:
-    """The conditions on signs that powering leaves behind are seldom needed, and they are costly."""
-    others = tuple(c for c in system.others if not system.roots_in(c.polynomial))
-    if len(others) < len(system.others) and method is not by_subdivision:
-        with budget.share(budget.left * 0.7) as part:
+def _ignoring_roots(method: Method, otherwise: Method) -> Method:
+    """The conditions on signs that powering leaves behind are costly, and seldom needed."""
+
+    def run(system: System, budget: Budget) -> Proof | None:
+        others = tuple(c for c in system.others if not system.roots_in(c.polynomial))
+        if len(others) == len(system.others) or system.roots_in(system.target.polynomial):
+            return method(system, budget)
+        with budget.share(budget.left * 0.6) as part:
             if proof := method(replace(system, others=others), part):
                 return proof
-    return method(system, budget)
+        return otherwise(system, budget)
+
+    return run
+
+
+def _by_z3_without_roots(system: System, budget: Budget) -> Proof | None:
+    with budget.share(budget.left * 0.8) as part, suppress(Unsupported):
+        return _each(by_z3, without_any_roots(system, part), _POWERING, part)
+    return by_z3(system, budget)
 
 
 def _by_holder(system: System, budget: Budget) -> Proof | None:
@@ -164,23 +175,28 @@ class Entry(NamedTuple):
     most: float = math.inf
 
 
-_by_z3 = _after_powering(by_z3, optional=True)
-# Z3 tends to answer at once or not at all, so it gets a short early turn and a long late one.
+_BOUNDS = Entry("bounds", functools.partial(by_subdivision, deepest=_SHALLOW), _has_roots, 0.2)
+_POWERS = Entry("powers", _after_powering(by_subdivision), _has_roots, 0.35)
+_SYMMETRIC = Entry("symmetric", _after_powering(by_symmetric_functions), bool, 0.4)
+_Z3 = Entry("z3", _after_powering(_ignoring_roots(by_z3, _by_z3_without_roots), optional=True), bool, 0.5)
+_SQUARES = _after_powering(_ignoring_roots(by_sum_of_squares, by_sum_of_squares), optional=True)
+# Most methods succeed at once or not at all, so they get short turns before their long ones.
 METHODS = (
-    Entry("short subdivision", by_subdivision, _has_none, 0.4, 40),
-    Entry("short bounds", functools.partial(by_subdivision, deepest=_SHALLOW), _has_roots, 0.2, 40),
-    Entry("holder", _by_holder, _has_roots, 0.2),
-    Entry("short powers", _after_powering(by_subdivision), _has_roots, 0.3, 60),
-    Entry("short symmetric", _after_powering(by_symmetric_functions), bool, 0.2, 30),
-    Entry("short z3", _by_z3, bool, 0.15, 20),
-    Entry("squares", _after_powering(by_sum_of_squares, optional=True), bool, 0.3),
+    Entry("subdivision", by_subdivision, _has_none, 0.4, 25),
+    _POWERS._replace(most=12),
+    _BOUNDS._replace(most=16),
+    _SYMMETRIC._replace(part=0.2, most=30),
+    _Z3._replace(part=0.2, most=25),
+    Entry("holder", _by_holder, _has_roots, 0.15),
+    _BOUNDS._replace(most=60),
+    Entry("squares", _SQUARES, bool, 0.3),
     Entry("extremes", _by_extremes, bool, 0.3),
-    Entry("powers", _after_powering(by_subdivision), _has_roots, 0.35),
+    _POWERS,
     Entry("subdivision", by_subdivision, _is_solid, 0.45),
     Entry("multipliers", functools.partial(by_subdivision, deepest=_SHALLOW, combine=by_multipliers), _curved, 0.35),
-    Entry("symmetric", _after_powering(by_symmetric_functions), bool, 0.4),
+    _SYMMETRIC,
     Entry("more squares", functools.partial(by_sum_of_squares, extra_degree=2), bool, 0.6),
-    Entry("z3", _by_z3, bool, 0.5),
+    _Z3,
 )
 
 
@@ -189,8 +205,7 @@ def _attempt(entry: Entry, version: Version) -> Attempt:
         proof = entry.method(version.system, budget)
         return proof and replace(proof, argument=" ".join([*version.sentences, proof.argument]))
 
-    name, longer = (f"{version.label} {name}" for name in (entry.name, entry.name.removeprefix("short ")))
-    return Attempt(name, run, entry.part, entry.most, longer)
+    return Attempt(f"{version.label} {entry.name}", run, entry.part, entry.most)
 
 
 def prove_inequality(sequent: Sequent, budget: Budget) -> Proof | None:

@@ -90,7 +90,7 @@ class _Subdivision:
                 forms += forms_of(constraint, system, unit)
             except Unsupported:
                 self.is_complete = False
-        used = unknowns_in(*(p for form in forms for term in form.terms for p in term[:2]))
+        used = unknowns_in(*_polynomials(forms))
         if system.ring.nvars() - 1 in used or not used:
             used = sorted({*used, system.ring.nvars() - 1})
             forms.append(Form((Term(unit, system.ring.constant(1), 1),), True))
@@ -107,7 +107,7 @@ class _Subdivision:
     def changed(self, forms: Sequence[Form], images: Sequence[Polynomial]) -> tuple[Form, ...]:
         spread = [i for i, image in enumerate(images) if len(image) > 1]
         cost, count = 0.03, images[0].context().nvars()
-        for p in (p for form in forms for term in form.terms for p in term[: 1 + (term.index > 1)]):
+        for p in _polynomials(forms):
             degrees = p.degrees()
             growth = math.prod(
                 math.comb(max(0, int(degrees[i])) + len(images[i]) - 1, len(images[i]) - 1) for i in spread
@@ -163,7 +163,7 @@ class _Subdivision:
         if (p := form.polynomial) is not None:
             return p, True
         live = sum(map(bool, cell.sizes))
-        degree = sum(max(t.index, degree_of(t.base)) for t in form.terms) + max(degree_of(t.factor) for t in form.terms)
+        degree = sum(max(t.order, degree_of(t.base)) for t in form.terms) + max(degree_of(t.factor) for t in form.terms)
         if (terms := math.comb(degree + live, degree) * live // (degree + live)) > _MOST_TERMS:
             raise Unsupported("the bounds on the roots are too long")
         afford(self.budget, len(form.terms) * (0.1 + terms * 0.0005))
@@ -221,6 +221,11 @@ class _Subdivision:
             yield Cell(
                 rays, self.changed(cell.forms, [changes.get(k, t) for k, t in enumerate(weights)]), 0, cell.depth + 1
             )
+
+
+def _polynomials(forms: Sequence[Form]) -> list[Polynomial]:
+    terms = [term for form in forms for term in form.terms]
+    return [term.factor for term in terms] + [term.base for term in terms if term.order > 1]
 
 
 def _row(p: Polynomial, used: Sequence[int]) -> Vector:

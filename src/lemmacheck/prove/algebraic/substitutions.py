@@ -117,7 +117,7 @@ def name_radicand(sequent: Sequent, translation: Translation, budget: Budget) ->
         for i in () if system.roots_in(root.base) else _variables(translation, root.base):
             if i not in named and (slope := root.base.derivative(i)).is_constant():
                 new, rest = _fresh(sequent), as_node(root.base - slope * system.ring.gen(i), translation.unknowns)
-                value = (new**root.index - rest) / as_node(slope, ())
+                value = (new**root.order - rest) / as_node(slope, ())
                 symbol = ">" if translation.known.sign(root.base, budget) == (1, True) else ">="
                 sentence = "Roots are taken as new variables."
                 return _changed(sequent, {translation.unknowns[i]: value}, [relation(new, symbol, 0)], sentence)

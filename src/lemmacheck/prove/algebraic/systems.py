@@ -24,14 +24,14 @@ class Constraint(NamedTuple):
 
 
 class Root(NamedTuple):
-    """The unknown at `position` is not negative, and its `index`th power is `base`, which has only earlier roots."""
+    """The unknown at `position` is not negative, and its `order`th power is `base`, which has only earlier roots."""
 
     position: int
-    index: int
+    order: int
     base: Polynomial
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class System:
     """`target` is the goal's negation. It is a constraint like the others, but the one that methods work on."""
 
@@ -64,7 +64,7 @@ class System:
         ties = []
         for root in self.roots_in(*(c.polynomial for c in self.constraints)):
             r = self.ring.gen(root.position)
-            ties += [Constraint(r, ">="), Constraint(r**root.index - root.base, "==")]
+            ties += [Constraint(r, ">="), Constraint(r**root.order - root.base, "==")]
         return System(self.target, (*self.others, *ties))
 
 
@@ -111,8 +111,8 @@ def by_degree(p: Polynomial) -> dict[int, Polynomial]:
 def reduced(p: Polynomial, roots: Sequence[Root]) -> Polynomial:
     """The same value, with each root's power below its index."""
     for root in reversed(roots):
-        while p.degrees()[root.position] >= root.index:
-            high, low = divmod(p, p.context().gen(root.position) ** root.index)
+        while p.degrees()[root.position] >= root.order:
+            high, low = divmod(p, p.context().gen(root.position) ** root.order)
             p = high * root.base + low
     return p
 

@@ -1,6 +1,8 @@
 """The forms in which one inequality is put to the methods: as it stands, and after changes of variables."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from lemmacheck.budget import Budget
@@ -42,10 +44,17 @@ class Version(NamedTuple):
     sentences: tuple[str, ...]
 
 
-class _Stage(NamedTuple):
+@dataclass(frozen=True)
+class _Stage:
     sequent: Sequent
     translation: Translation
     sentences: tuple[str, ...] = ()
+
+    @cached_property
+    def version(self) -> tuple[System, tuple[str, ...]]:
+        system = in_natural_units(whole := self.translation.system)
+        scaling = ("By scaling, some variables may be taken to be 1.",) * (system is not whole)
+        return system, (*dict.fromkeys(self.sentences), *scaling)
 
 
 _stages: dict[tuple[Sequent, Route], _Stage | None] = {}
@@ -62,10 +71,8 @@ def versions_of(sequent: Sequent, budget: Budget) -> Iterator[Version]:
             except Unsupported:
                 _stages[sequent, route] = None
         if stage:
-            system = in_natural_units(whole := stage.translation.system)
-            scaling = ("By scaling, some variables may be taken to be 1.",) * (system is not whole)
-            yield Version(str(number), system, (*dict.fromkeys(stage.sentences), *scaling))
-        elif not route or (sequent, ()) not in _stages:
+            yield Version(str(number), *stage.version)
+        elif not _stages.get((sequent, ())):
             return
 
 
