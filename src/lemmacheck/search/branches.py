@@ -1,6 +1,7 @@
 """Picks one branch of a goal, so that a tight branch cannot hide a failing one from a descent.
 
 A conjunction fails if one part does. A maximum, an absolute value or an operator norm is too large if one branch is.
+A maximum that is to be too small is smoothed instead.
 """
 
 import numpy as np
@@ -33,6 +34,10 @@ def _lowered(node: Node, sign: int, rng: np.random.Generator, depth: int) -> Nod
         return _lowered(node.args[rng.integers(2)], sign, rng, depth - 1)
     if node.op == ("amax" if sign > 0 else "amin"):
         return node.args[0][rng.integers(node.args[0].size)]
+    if node.op in ("amax", "amin") and len(node.args[0].shape) == 1:
+        # Here no branch will do, and a soft extreme has no kinks for a descent to stall on.
+        width = graph.apply("abs", node) / (int(rng.choice([10, 100, 3000])) * (1 if node.op == "amax" else -1))
+        return node + width * graph.apply("log", graph.reduce("sum", graph.apply("exp", (node.args[0] - node) / width)))
     signs = {"add": (1, 1), "mul": (1, 1), "sub": (1, -1), "div": (1, -1), "neg": (-1,)}.get(node.op)
     if not signs:
         return node

@@ -77,7 +77,7 @@ def plan(variables: Sequence[Variable], conditions: Iterable[Node], rng: np.rand
     while pending:
         pending.remove(variable := planner.easiest(pending))
         steps[:0] = planner.eliminate(variable)
-    return Chart(tuple(variables), steps, planner.entangled, 0.1 + 0.012 * len(planner.dependence.masks))
+    return Chart(tuple(variables), steps, planner.entangled, planner.effort + 0.008 * len(planner.dependence.masks))
 
 
 class _Planner:
@@ -88,11 +88,13 @@ class _Planner:
         self.solutions: dict[tuple[Node, Node], tuple[list[Limit] | None, list[Node]]] = {}
         self.entangled = any(self.dependence.of(atom).bit_count() > 1 for atom in self.atoms)
         self.derived: set[Node] = set()
+        self.effort = 0.1 + 0.01 * len(self.atoms)
 
     def solved(self, atom: Node, cell: Node) -> tuple[list[Limit] | None, list[Node]]:
         if (atom, cell) not in self.solutions:
             isolation = Isolation(cell, self.dependence, self.positive, self.rng)
             self.solutions[atom, cell] = isolation.solve(atom), isolation.needs
+            self.effort += 0.01 * isolation.steps
         return self.solutions[atom, cell]
 
     def involving(self, variable: Variable) -> list[Node]:

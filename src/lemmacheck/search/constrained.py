@@ -12,7 +12,7 @@ from lemmacheck.language.graph import Node
 from lemmacheck.search.atoms import COMPARISONS, Dependence, atoms_of
 from lemmacheck.search.charts import Range, plan
 from lemmacheck.search.explorer import Explorer
-from lemmacheck.search.landscape import Gauge
+from lemmacheck.search.landscape import OUTSIDE, Gauge
 from lemmacheck.search.local import snap
 from lemmacheck.search.margins import View, oriented, relative_gap
 from lemmacheck.search.placing import Placer
@@ -24,7 +24,7 @@ _ROOM = (1e-9, 1e-6, 1e-9, 1e-12)
 
 def along_constraints(explorer: Explorer) -> Iterator[None]:
     """Ends at once if the home chart leaves nothing to do."""
-    if explorer.placers[explorer.home.placer] > 0.9 and _most_limits(explorer) < 3:
+    if np.mean(explorer.sampled(explorer.home, "moderate", 0.05).scores < OUTSIDE) > 0.9 and _most_limits(explorer) < 3:
         return
     instance, dependence = explorer.instance, Dependence(explorer.instance.variables)
     atoms = [atom for atom in atoms_of(instance.assumptions) if atom.op in COMPARISONS and dependence.of(atom)]

@@ -39,15 +39,26 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
         return
     if starts:
         yield from explorer.costed(_beginning(explorer, starts), "sampling")
+
+    def unmasking() -> float:
+        """Branches and deflation matter where an equality case could hide a violation."""
+        return 1.5 if size > 12 and explorer.findings.tightest == 0 else 0.15
+
+    def precision() -> float:
+        """Floats fail where a claim is tight."""
+        tightest = explorer.log.tightest
+        return (0.7 if tightest and tightest.score < 1e-6 else 0.2) / (1 if size <= 8 else 5)
+
     rota = Rota()
     # Each lane, with its method's name, its weight, and how long it waits for its first turn.
     lanes: list[tuple[Callable[[Explorer], Iterator[None]], str, Weight, float]] = [
         (sampling, "sampling", lambda: min(0.2 + explorer.reported / (100 * size), 1), 0),
         (local.descending, "descent", 0.35 * (size <= local.MOST_FOR_DESCENT), 12),
-        (local.descending_branches, "descent", (0.15 if size <= 12 else 0.8) * (size <= 150), 16),
+        (local.descending_branches, "descent", unmasking if size <= 150 else 0, 16),
+        (local.avoiding_commuting, "deflated descent", unmasking if size <= 100 else 0, 30),
         (_sparse_matrices, "sampling", 0.3 * any(len(v.shape) > 1 and v.shape[-1] > 2 for v in variables), 14),
         (_constructing, "construction", 0.05 if size <= 12 else 0.02, 14 if size <= 12 else 150),
-        (in_balls, "ball search", 0.14 if size <= 8 else 0.03 * (size <= 40), 20 if size <= 12 else 200),
+        (in_balls, "ball search", precision if size <= 40 else 0, 20 if size <= 12 else 200),
         (local.evolving, "evolution", 0.13, 25),
         (local.adapting, "evolution", 0.14 * (size <= 100), 30),
         (along_constraints, "constrained descent", 1.0 * (size <= 100), 60),

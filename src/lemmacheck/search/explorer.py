@@ -62,7 +62,9 @@ class Explorer:
 
     def can_certify(self, share: float) -> bool:
         """Exact looks get a share of the effort, so that a tight claim's false alarms cannot take it all."""
-        return self.judge.spent <= self.judge.chart.effort + share * (self.log.spent + 20 * self.judge.cost)
+        judge = self.judge
+        allowance = 6 * judge.cost if self.log.alarms or not self.findings.example else 2 - judge.cost
+        return judge.spent <= judge.chart.effort + allowance + share * self.log.spent
 
     def record(self, certificate: Certificate | None, method: str) -> bool:
         return certificate is not None and self.findings.record(certificate, method)

@@ -16,7 +16,7 @@ from lemmacheck.language.graph import ONE, ZERO, Node, apply, relation
 from lemmacheck.search.atoms import Dependence, at, folded
 
 ABOVE, EQUAL, BELOW = 1, 0, -1
-_MOST_DEGREE, _MOST_TERMS, _MOST_STEPS = 16, 5, 400
+_MOST_DEGREE, _MOST_TERMS, _MOST_STEPS = 16, 5, 200
 _INVERSES: dict[str, Callable[[Node], Node]] = {
     "exp": lambda y: apply("log", y),
     "log": lambda y: apply("exp", y),
@@ -61,7 +61,7 @@ class Isolation:
         self, cell: Node, dependence: Dependence, positive: Container[Node], rng: np.random.Generator | None
     ) -> None:
         self.cell, self.dependence, self.positive, self.rng = cell, dependence, positive, rng
-        self.bit = dependence.of(cell)
+        self.bit, self.steps = dependence.of(cell), 0
         # What the other entries must satisfy if there is to be a solution.
         self.needs: list[Node] = []
         self.quotients: dict[Node, tuple[Polynomial, Polynomial]] = {}
@@ -77,6 +77,11 @@ class Isolation:
         except _Unsolved:
             return None
         return [Limit(limit.side, limit.node, atom.op == "lt") for limit in limits]
+
+    def count_step(self) -> None:
+        self.steps += 1
+        if self.steps > _MOST_STEPS:
+            raise _Unsolved
 
     def has(self, node: Node) -> bool:
         return bool(self.dependence.of(node) & self.bit)
@@ -118,6 +123,7 @@ class Isolation:
 
     def peel(self, node: Node, side: int, other: Node) -> list[Limit]:
         """Undoes the operations around the entry, outermost first."""
+        self.count_step()
         node = self.opened(node)
         if node is self.cell:
             return [Limit(side, other)]
@@ -152,6 +158,7 @@ class Isolation:
                 needed = graph.TRUE if easy else relation(rest, "<" if side == ABOVE else ">", other)
                 return self.peel(inner, side, _only_if(needed, other))
             case op if op in _INVERSES:
+                self.needs += [relation(other, ">" if op == "exp" else ">=", 0)] * (op in ("exp", "sqrt") and side < 1)
                 return self.peel(inner, side, _INVERSES[op](other))
             case op if op in _ANGLES and not side:
                 return [limit for angle in _ANGLES[op](other) for limit in self.peel(inner, side, angle)]
@@ -166,6 +173,7 @@ class Isolation:
     def peel_power(self, base: Node, side: int, other: Node, exponent: Node) -> list[Limit]:
         power = exponent.value
         if power is None or power.denominator > 1 or self.sign(base) == 1:
+            self.needs += [relation(other, ">=", 0)] * (side != ABOVE)
             return self.peel_factor(base, side, _only_if(relation(other, ">=", 0), other ** (1 / exponent)), exponent)
         if power <= 0:
             return self.by_formula(base**exponent - other, side)
@@ -216,8 +224,7 @@ class Isolation:
         if not self.has(node):
             return [node], [ONE]
         if node not in self.quotients:
-            if len(self.quotients) > _MOST_STEPS:
-                raise _Unsolved
+            self.count_step()
             self.quotients[node] = self._quotient(self.opened(node))
         return self.quotients[node]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from lemmacheck.search import optimisers
 from lemmacheck.search.branches import branch_of
-from lemmacheck.search.deflation import deflated, guess_distance
+from lemmacheck.search.deflation import commutator_distance, deflated, guess_distance, square_matrices
 from lemmacheck.search.explorer import Explorer
 from lemmacheck.search.landscape import OUTSIDE, Batch, Gauge, Landscape
 from lemmacheck.search.margins import View
@@ -33,8 +33,11 @@ def evolving(explorer: Explorer) -> Iterator[None]:
 
 
 def refining(explorer: Explorer) -> Iterator[None]:
-    """One descent, from the best of what the explorer has inherited."""
-    return _followed(explorer, explorer.home, _descent(explorer, explorer.home, explorer.home, 0))
+    """One descent from the best of what the explorer has inherited, and a few jumps from where it ends."""
+    home = explorer.home
+    yield from _followed(explorer, home, _descent(explorer, home, home, 0))
+    explorer.inherited = [explorer.best[1]] if explorer.best else []
+    yield from _followed(explorer, home, _evolution(explorer, home, home, 0))
 
 
 def descending_branches(explorer: Explorer) -> Iterator[None]:
@@ -49,6 +52,22 @@ def descending_branches(explorer: Explorer) -> Iterator[None]:
         run = _descent(explorer, branch, branch, 1 if turn % 3 else turn)
         score = yield from _followed(explorer, Landscape(explorer.gauge, placer, explorer.log), run)
         waits[gauge] += 1 if 1e-6 < score < 1 else 5
+
+
+def avoiding_commuting(explorer: Explorer) -> Iterator[None]:
+    """For claims on several matrices, which tend to be tight where these commute. Ends for other claims."""
+    if len(square_matrices(explorer.layout)) < 2:
+        return
+    home, rng, size = explorer.home, explorer.rng, explorer.layout.size
+    distance = commutator_distance(explorer.layout, explorer.instance.goal)
+    for floor in itertools.cycle((1e-10, 1e-12, 1e-10, 1e-7, 1e-4)):
+        batch = explorer.sampled(home, "moderate", 0.1)
+        trusted = bool(np.mean(batch.scores < OUTSIDE) > 0.95)
+        objective = _charged(explorer, deflated(home, distance, floor, trusted), 4e-5 * size**2)
+        start = batch.latents[:, [objective(batch.latents).argmin()]]
+        start, _ = yield from optimisers.descend(objective, start, 20, coarse=True)
+        # The descent stalls where eigenvalues cross.
+        yield from _followed(explorer, home, optimisers.adapt(objective, start[:, 0], 0.05, 24, rng))
 
 
 def _descent(explorer: Explorer, landscape: Landscape, objective: Objective, turn: int) -> Run:
@@ -88,9 +107,11 @@ def _restarts(explorer: Explorer, starter: Starter) -> Iterator[None]:
         placer = explorer.some_placer() if turn else explorer.home.placer
         landscape = Landscape(explorer.gauge, placer, log, _VIEWS[turn % len(_VIEWS)])
         objective: Objective = landscape
-        if log.tightest and log.tightest.score < 1e-6 and turn > 1 and landscape.view != "absolute":
-            distance = guess_distance(explorer.layout, log.tightest.point, rng) if rng.random() < 0.6 else None
-            objective = deflated(landscape, distance, 10 ** rng.uniform(-13, -8)) if distance else objective
+        tight = log.tightest
+        if tight and tight.score < 1e-6 and turn > 1 and landscape.view != "absolute" and rng.random() < 0.6:
+            objective = deflated(
+                landscape, guess_distance(explorer.layout, tight.point, rng), 10 ** rng.uniform(-13, -8)
+            )
         yield from _followed(explorer, landscape, starter(explorer, landscape, objective, turn))
 
 

@@ -135,6 +135,8 @@ def _compound(x: Real) -> tuple[str, int]:
         if _is(b, fmpq(1, 2)):
             return f"sqrt({to_text(a)})", _ATOM
         return f"{_bracketed(a, _ATOM)}^{_bracketed(b, _ATOM)}", _POWER
+    if x.op == "div" and type(b) is fmpq and type(a) is Real and a.op == "mul" and type(a.args[0]) is fmpq:
+        return _compound(Real(x.ball, "mul", (a.args[0] / b, a.args[1])))
     if x.op == "mul" and type(b) is fmpq:
         a, b = b, a
     if (x.op == "sub" and _is(a, 0)) or (x.op == "mul" and _is(a, -1)):

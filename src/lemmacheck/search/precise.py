@@ -23,7 +23,7 @@ from lemmacheck.search.snapping import Judge, rounded_point
 
 _STAY, _NUDGE, _FROM_BELOW, _FROM_ABOVE = range(4)
 _DRAWS, _LONGEST_CLIMB, _PATIENCE = 14, 150, 10
-_LEAST_BITS, _MOST_BITS = 128, 1536
+_LEAST_BITS, _MOST_BITS = 128, 3072
 
 
 class Probe(NamedTuple):
@@ -38,27 +38,40 @@ class Probe(NamedTuple):
 def in_balls(explorer: Explorer) -> Iterator[None]:
     rng, search = explorer.rng, _Climber(explorer.judge, explorer.gauge, explorer.log, explorer.rng)
     while True:
-        if explorer.ends_of_descents and rng.random() < 0.6:
+        if explorer.log.tightest and rng.random() < 0.4:
+            point = explorer.log.tightest.point
+        elif explorer.ends_of_descents and rng.random() < 0.5:
             point = explorer.ends_of_descents[rng.integers(len(explorer.ends_of_descents))]
         else:
             batch = explorer.sampled(explorer.home, "special", 0.05)
             point = batch.points[:, np.argmin(np.maximum(batch.scores, TIE))]
         yield
-        for wishes in search.around(rounded_point(np.nan_to_num(point), rng.choice([1, 1, 2, 6]))):
+        point = np.nan_to_num(point)
+        is_far_out = (np.abs(np.log10(np.abs(point[point != 0]))) > 20).any() and rng.random() < 0.6
+        anchors = rounded_point(point, rng.choice([1, 1, 2, 6]))
+        for wishes in search.climb(
+            [_as_probe(point)] if is_far_out else [search.drawn(anchors) for _ in range(_DRAWS)]
+        ):
             if wishes is not None and explorer.can_certify(0.3):
                 explorer.record(explorer.judge.exactly(wishes, most_bits=PRECISIONS[-1]), "ball search")
             yield
+
+
+def _as_probe(point: np.ndarray) -> Probe:
+    """A point at the end of the range of floats, from where to go further."""
+    exponents = np.log10(np.where(point == 0, 1, np.abs(point)))
+    return Probe(rounded_point(0 * point, 1), np.where(point == 0, _STAY, _NUDGE), np.sign(point), exponents)
 
 
 class _Climber:
     def __init__(self, certifier: Judge, gauge: Gauge, log: Log, rng: np.random.Generator) -> None:
         self.certifier, self.gauge, self.log, self.rng = certifier, gauge, log, rng
 
-    def around(self, anchors: np.ndarray) -> Iterator[np.ndarray | None]:
-        """Draws probes and climbs from the best. After each, yields its exact wishes if they are worth certifying."""
+    def climb(self, probes: list[Probe]) -> Iterator[np.ndarray | None]:
+        """Climbs from the best probe. After each step, yields its exact wishes if they are worth certifying."""
         best, least = None, TIE
-        for _ in range(_DRAWS):
-            score, wishes = self.scored(probe := self.drawn(anchors))
+        for probe in probes:
+            score, wishes = self.scored(probe)
             yield wishes
             # A margin that is next to nothing comes from a limit where both sides agree.
             if 1e-12 < score < least:
@@ -82,7 +95,7 @@ class _Climber:
             scale = -(10 ** rng.uniform(0.3, 1.4))
         else:
             modes = rng.choice([_FROM_BELOW, _FROM_BELOW, _FROM_ABOVE], size) * (rng.random(size) < rng.random())
-            scale = math.sinh(rng.uniform(1.5, 7) if rng.random() < 0.8 else rng.uniform(7, 12)) * rng.choice([1, -1])
+            scale = math.sinh(rng.uniform(0.7, 7) if rng.random() < 0.8 else rng.uniform(7, 12)) * rng.choice([1, -1])
         if not modes.any():
             modes[rng.integers(size)] = _NUDGE if is_local else rng.choice([_FROM_BELOW, _FROM_BELOW, _FROM_ABOVE])
         rates = rng.choice([1, 1, 1, 1, 1, 1, 2, 0.5] + [-1] * (not is_local), size)
@@ -90,13 +103,20 @@ class _Climber:
 
     def moved(self, probe: Probe, stride: float) -> Probe:
         noise = self.rng.standard_normal(len(probe.modes) + 1) * stride
-        if self.rng.random() < 0.5 or np.count_nonzero(probe.modes) == 1:
-            return probe._replace(exponents=np.clip(probe.exponents * math.exp(noise[-1]), -1e6, 1e6))
-        return probe._replace(exponents=probe.exponents + noise[:-1])
+        sizes, way = np.abs(probe.exponents) * (probe.modes > 0), self.rng.random()
+        if way < 0.35 and np.count_nonzero(probe.modes) > 1:
+            return probe._replace(exponents=probe.exponents + noise[:-1])
+        # All the exponents are scaled, or only the largest.
+        factor = np.exp(noise[-1] * (sizes >= sizes.max() / 3 * (way < 0.7)))
+        return probe._replace(exponents=np.clip(probe.exponents * factor, -1e6, 1e6))
 
     def scored(self, probe: Probe) -> tuple[float, np.ndarray | None]:
-        bits = int(np.clip(_LEAST_BITS + 14 * np.abs(probe.exponents[probe.modes > 0]).max(), 0, _MOST_BITS))
-        self.log.spent += self.certifier.cost * (1 + bits / 2000)
+        bits = min(_LEAST_BITS + int(14 * np.abs(probe.exponents * (probe.modes > 0)).max()), _MOST_BITS // 2)
+        return self.scored_at(probe, bits) or self.scored_at(probe, _MOST_BITS) or (NO_VALUE, None)
+
+    def scored_at(self, probe: Probe, bits: int) -> tuple[float, np.ndarray | None] | None:
+        """None if more bits might tell."""
+        self.log.spent += self.certifier.cost * (0.8 + bits / 1500)
         with ctx.workprec(bits), np.errstate(all="ignore"):
             arithmetic, values = Arithmetic(settle_ties=False), dict[Node, Any]()
             wishes = boxed([_wish(*entry, arithmetic) for entry in zip(*probe, strict=True)], probe.anchors.shape)
@@ -111,7 +131,7 @@ class _Climber:
                 truth = exact.evaluate([self.gauge.goal], inputs, arithmetic, values)[self.gauge.goal]
                 outcome = "violated" if truth is False else "satisfied" if truth is True else outcome
             if outcome != "satisfied":
-                return NO_VALUE, wishes if outcome in ("violated", "undefined") else None
+                return None if outcome == "undecided" else (NO_VALUE, None if outcome == "outside" else wishes)
             margin = self.gauge.logic.margin(lambda node, wanted: oriented(node, wanted, _gaps(node, values)))
         return float(np.fmin(margin[0], TIE)), None
 

@@ -13,6 +13,7 @@ from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.findings import Findings
 from lemmacheck.language.tree import Number, walk
 from lemmacheck.lowering import NeedsValue, lower, shape_names
+from lemmacheck.search.deflation import square_matrices
 from lemmacheck.search.explore import turns_of
 from lemmacheck.search.explorer import Explorer
 from lemmacheck.search.local import MOST_FOR_DESCENT, refining
@@ -20,6 +21,7 @@ from lemmacheck.search.rota import Rota
 
 _LADDER = (1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, 100, 160, 256, 400, 640, 1024, 2000)
 _FIRST_LOOK, _MOST_FOR_A_POINT, _MOST_ENTRIES, _MOST_KEPT = 2.0, 0.4, 4200, 150
+_BY_ORDER = {2: 0.6, 3: 3, 4: 0.8}
 # A margin below this is taken for an equality case, which says nothing of where to look.
 _TIGHT = 1e-7
 
@@ -55,22 +57,30 @@ class Survey:
         margins = {explorer: explorer.best[0] for explorer in self.weights if explorer.best}
         loose = [explorer for explorer, margin in margins.items() if _TIGHT < margin <= 1]
         tight = sum(margin <= _TIGHT for margin in margins.values())
-        return min(loose, key=margins.__getitem__) if loose and tight <= 2 else None
+        # A larger instance has to be clearly better.
+        return min(loose, key=lambda e: margins[e] * e.layout.size**0.05) if loose and tight <= 2 else None
 
     def opening(self) -> Iterator[float]:
         """Takes a first look at ever more instances."""
-        for stream in itertools.cycle([self.ladder(), self.shells(), self.scattered()]):
-            yield from self.first_look(next(stream, {}))
+        for stream, tries in itertools.cycle([(self.ladder(), 1), (self.shells(), 20), (self.scattered(), 1)]):
+            for values in itertools.islice(stream, tries):
+                known = len(self.tried)
+                if (yield from self.first_look(values)) and len(self.tried) > known:
+                    break
 
     def climbing(self) -> Iterator[float]:
         """Carries the best point over to sizes near the favourite's, mostly larger, and descends from there."""
+        climbed: set[tuple[Explorer, Explorer]] = set()
         while True:
             values = dict(favourite.instance.fixed) if (favourite := self.favourite()) else {}
             factor = self.rng.choice([0.7, 1, 1.3, 1.5, 1.7, 2, 2])
             for name in (name for name in list(values) if self.rng.random() < 0.8):
                 values[name] = round(values[name] * factor + self.rng.integers(-1, 2))
             explorer = yield from self.first_look(values)
-            if favourite and explorer and explorer is not favourite and 0 < explorer.layout.size <= MOST_FOR_DESCENT:
+            if not favourite or not explorer or explorer is favourite or (favourite, explorer) in climbed:
+                continue
+            if 0 < explorer.layout.size <= MOST_FOR_DESCENT:
+                climbed.add((favourite, explorer))
                 explorer.inherited = self.inheritance(explorer, [favourite])
                 yield from explorer.costed(refining(explorer), "descent")
 
@@ -78,7 +88,7 @@ class Survey:
         fixed = {name: values.get(name, 1) for name in self.names}
         is_too_large = any(all(fixed[name] >= size for name, size in large.items()) for large in self.too_large)
         if (key := tuple(fixed.values())) in self.tried or is_too_large:
-            yield 0.02
+            yield 0.05
             return self.tried.get(key)
         self.tried[key] = None
         explorer, effort = self.opened(fixed)
@@ -90,6 +100,9 @@ class Survey:
         turns = turns_of(explorer)
         if explorer.layout.size and len(self.weights) < _MOST_KEPT:
             weight = math.prod(0.15 if size <= 1 else min(1, (5 / size) ** 1.5) for size in fixed.values())
+            if squares := square_matrices(explorer.layout):
+                # Order 3 is the cheapest with room for most of what goes wrong between matrices.
+                weight *= _BY_ORDER.get(squares[0].shape[0], 0.3)
             self.weights[explorer], self.tried[key] = weight / (1 + len(self.weights) / 20) ** 2 + 0.002, explorer
             self.rota.add(turns, lambda: self.weight(explorer), _FIRST_LOOK / self.weights[explorer])
         for cost in itertools.islice(turns, 2 + bool(explorer.inherited)):

@@ -1,6 +1,8 @@
 """Turns nominated points into exact witnesses, and hands them to `certify`."""
 
 from collections.abc import Mapping
+from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,6 +38,17 @@ class Judge:
         self.cost = 0.12 + 0.02 * self.layout.size + sum(map(_exact_cost, graph.order(self.conditions())))
         self.spent = self.chart.effort
         self.fails_on_a_tie = Logic(instance.goal).fails_on_a_tie
+
+    @cached_property
+    def roots(self) -> dict[int, int]:
+        """The entries whose roots an equation takes, with the degree. Perfect powers keep the equation rational."""
+        equations = [node for node in graph.order(self.instance.assumptions) if node.op == "eq"]
+        places, found = self.layout.split(np.arange(self.layout.size)), {}
+        for node in graph.order(equations):
+            power = Fraction(1, 2) if node.op == "sqrt" else node.args[1].value if node.op == "pow" else None
+            if power and 1 < power.denominator <= 6 and node.args[0].op == "var":
+                found |= dict.fromkeys(places[node.args[0].data].ravel().tolist(), power.denominator)
+        return found
 
     def conditions(self) -> list[graph.Node]:
         return [*self.instance.memberships, *self.instance.assumptions, self.instance.goal]
@@ -82,7 +95,10 @@ class Judge:
         if not np.isfinite(flat).all():
             return None
         reach = 0 if digits >= FULL else 10.0**-digits
-        return self.exactly(rounded_point(flat, digits), chart, reach=reach, digits=digits, screen=screen)
+        wishes = rounded_point(flat, digits)
+        for row, degree in self.roots.items():
+            wishes[row] = from_float(abs(float(flat[row])) ** (1 / degree), digits) ** degree
+        return self.exactly(wishes, chart, reach=reach, digits=digits, screen=screen)
 
 
 def texts_in(witness: Witness) -> list[str]:
