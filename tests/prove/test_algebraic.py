@@ -42,6 +42,8 @@ SHARP = [
     ("squares", ["a^2 + b^2 + c^2 <= 1"], "K*(a + 2*b + 2*c) <= 3"),
     ("more squares", [], "a^4*b^2 + a^2*b^4 + c^6 >= K*3*a^2*b^2*c^2"),
     ("multipliers", [*NONNEGATIVE, "a^2 + b^2 + c^2 == 3"], "K*(a*b^2 + b*c^2 + c*a^2) <= 2 + a*b*c"),
+    ("subtraction", ["0 <= a <= 1", "b^2 + b^3 >= a^2"], "b^2 + b^3 + 1 >= K*(a^2 + a^3)"),
+    ("fewer", ["a^2 + b^2 <= 2", "a^5*b + b^7 <= 5", "a*b^3 >= -9"], "K*(a + b) <= 2"),
     ("z3", [], "(a^2 + b^2 + c^2)^2 >= K*3*(a^3*b + b^3*c + c^3*a)"),
 ]
 CHANGES = [

@@ -211,3 +211,16 @@ def test_a_model_under_logarithms_and_roots_is_a_true_counterexample():
     )
     assert findings.refutation.outcome == "violated"
     assert "z3" in findings.method
+
+
+def test_another_solver_confirms_the_queries():
+    cvc5 = pytest.importorskip("cvc5")
+    for case in [("1/(1 + sqrt(x)) <= exp(x)", "x >= 0"), ("floor(floor(x) + 1/2) == floor(x)",)]:
+        terms = cvc5.TermManager()
+        other, symbols = cvc5.Solver(terms), cvc5.SymbolManager(terms)
+        parser = cvc5.InputParser(other, symbols)
+        parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, by_z3(*case).queries[0], "query")
+        answers = ""
+        while not (command := parser.nextCommand()).isNull():
+            answers += command.invoke(other, symbols)
+        assert answers.strip() == "unsat"

@@ -55,6 +55,8 @@ class Splitter:
         return None if proofs is None else by_cases(proofs or [_BY_SIGNS], opening)
 
     def prove_defined(self, sequent: Sequent, budget: Budget) -> Proof | None:
+        if len(parts := _parts(sequent.goal)) == 1:
+            sequent = sequent.asking(parts[0])
         goal = sequent.goal
         if goal is graph.TRUE or (not graph.variables_in(goal) and _is_true(goal)):
             return _BY_EVALUATION

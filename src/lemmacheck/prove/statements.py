@@ -28,17 +28,25 @@ _PATIENCE = 200
 
 
 def prove_claim(claim: TextClaim, findings: Findings, budget: Budget) -> Conclusion | None:
-    sizes, is_seen, is_in_doubt = sizes_of(claim), bool(findings.example or findings.admissible), False
-    if not is_seen:
-        with budget.share(budget.left / 3) as part:
-            if proof := first_proof(
-                (claim, "vacuous"), [Attempt("contradiction", partial(_contradiction, claim))], part
-            ):
-                argument = f"The assumptions contradict each other. {proof.argument}"
-                return Conclusion("vacuous", replace(proof, argument=argument, scope="No point is admissible."))
-        is_in_doubt = part.cut_short and budget.steps < _PATIENCE and claim.method != "z3"
-    proof = None if is_in_doubt else first_proof(claim, _attempts(claim, sizes), budget)
-    return Conclusion("proved", proof) if proof else None
+    """Only a certified example rules out vacuity: floats see points that are not there."""
+    if not findings.example and (vacuous := _vacuity(claim, budget, 0.3)):
+        return vacuous
+    if not (proof := first_proof(claim, _attempts(claim, sizes_of(claim)), budget)):
+        return None
+    if not findings.example:
+        with budget.share(budget.left * 0.95) as part:
+            if vacuous := _vacuity(claim, part, 1):
+                return vacuous
+        if part.cut_short and budget.steps < _PATIENCE:
+            return None
+    return Conclusion("proved", proof)
+
+
+def _vacuity(claim: TextClaim, budget: Budget, part: float) -> Conclusion | None:
+    if not (proof := first_proof((claim, "vacuous"), [Attempt("", partial(_contradiction, claim), part)], budget)):
+        return None
+    argument = f"The assumptions contradict each other. {proof.argument}"
+    return Conclusion("vacuous", replace(proof, argument=argument, scope="No point is admissible."))
 
 
 def _settle(claim: TextClaim, sequent: Sequent, budget: Budget) -> Proof | None:

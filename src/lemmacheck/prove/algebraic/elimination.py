@@ -1,5 +1,6 @@
 """Removes roots and unknowns from a system. Each step gives cases, one of which any solution must solve."""
 
+from collections import Counter
 from collections.abc import Iterator
 from math import gcd
 from weakref import WeakKeyDictionary
@@ -8,11 +9,13 @@ from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.algebraic.factors import Known
 from lemmacheck.prove.algebraic.systems import (
+    MOST_TERMS,
     Constraint,
     Polynomial,
     Root,
     System,
     by_power,
+    degree_of,
     distinct,
     linked_to,
     power_size,
@@ -21,7 +24,7 @@ from lemmacheck.prove.algebraic.systems import (
 )
 from lemmacheck.prove.attempts import afford
 
-_MOST_TERMS, _MOST_CASES, _MOST_CONSTRAINTS = 30_000, 32, 60
+_MOST_CASES, _MOST_CONSTRAINTS = 32, 60
 
 
 # Several methods start from the same powers. The cases hold no reference to the system that they came from.
@@ -79,7 +82,7 @@ def _raised(system: System, root: Root, parts: dict[int, Polynomial], known: Kno
     power, relation = max(parts), system.target.relation
     rest, factor = parts.get(0, system.ring.constant(0)), parts[power]
     index = root.order // gcd(power, root.order)
-    if (terms := power_size(rest, index) + power_size(factor, index)) > _MOST_TERMS * 30:
+    if (terms := power_size(rest, index) + power_size(factor, index)) > MOST_TERMS * 30:
         raise Unsupported("the polynomials are too long")
     afford(budget, 0.4 + terms * 3e-4)
     raised = factor**index * root.base ** (power * index // root.order)
@@ -98,6 +101,19 @@ def _raised(system: System, root: Root, parts: dict[int, Polynomial], known: Kno
         yield case(raised - rest**index, factor, -rest)
     if direction != 1:
         yield case(rest**index - raised, -factor, rest)
+
+
+def with_assumption_added(system: System) -> Iterator[System]:
+    """For each curved constraint, the target plus the multiple of it that cancels most terms."""
+    target, found = system.target.polynomial, []
+    for p, relation in (c for c in system.others if degree_of(c.polynomial) > 1):
+        ratios = Counter(-target[monomial] / coefficient for monomial, coefficient in p.terms())
+        allowed = [(count, ratio) for ratio, count in ratios.items() if ratio > 0 or (ratio and relation == "==")]
+        if allowed and max(allowed)[0] > 1:
+            is_strict = ">" in (relation, system.target.relation)
+            found.append(Constraint(target + max(allowed)[1] * p, ">" if is_strict else ">="))
+    straight = tuple(c for c in system.others if degree_of(c.polynomial) <= 1)
+    return (System(total, straight, system.roots) for total in sorted(found, key=lambda total: len(total.polynomial)))
 
 
 def at_extremes(system: System, budget: Budget) -> list[System]:

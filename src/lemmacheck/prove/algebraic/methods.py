@@ -1,6 +1,7 @@
 """The algebraic methods for one inequality, and the order in which they are tried on each form of it."""
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -12,7 +13,12 @@ from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
 from lemmacheck.language import graph
 from lemmacheck.language.sequent import Sequent
-from lemmacheck.prove.algebraic.elimination import at_extremes, without_any_roots, without_target_roots
+from lemmacheck.prove.algebraic.elimination import (
+    at_extremes,
+    with_assumption_added,
+    without_any_roots,
+    without_target_roots,
+)
 from lemmacheck.prove.algebraic.holder import without_sums_of_roots
 from lemmacheck.prove.algebraic.squares import by_multipliers, by_squares
 from lemmacheck.prove.algebraic.subdivision import DEEPEST, Combiner, subdivide
@@ -34,7 +40,8 @@ _BY_FACTORS = (
     "assumptions, or from their coefficients after difference substitution."
 )
 _POWERING = "Each root is isolated and removed by raising both sides to a power, by cases on their signs."
-_EAGER, _SHALLOW, _MOST_Z3_TERMS = 3, 8, 1500
+_EAGER, _SHALLOW = 3, 8
+_MOST_Z3_TERMS, _MOST_SUBSETS = 1500, 16
 
 
 def by_subdivision(
@@ -131,12 +138,34 @@ def _by_z3_without_roots(system: System, budget: Budget) -> Proof | None:
     return by_z3(system, budget)
 
 
-def _by_holder(system: System, budget: Budget) -> Proof | None:
-    for bounded in without_sums_of_roots(system, budget):
-        with budget.share(budget.left * 0.6) as part, suppress(Satisfiable):
-            if proof := by_subdivision(bounded, part, deepest=2 * _SHALLOW):
-                return by_cases([proof], "Hölder's inequality bounds each sum of roots by a single root.")
+def _by_z3_on_fewer(system: System, budget: Budget) -> Proof | None:
+    """Each curved constraint multiplies Z3's work, and a proof seldom needs more than one or two."""
+    straight = [c for c in system.others if degree_of(c.polynomial) <= 1]
+    curved = [c for c in system.others if degree_of(c.polynomial) > 1]
+    subsets = [chosen for size in range(min(3, len(curved))) for chosen in itertools.combinations(curved, size)]
+    for chosen in subsets[:_MOST_SUBSETS]:
+        with budget.share(budget.left / 3) as part:
+            if proof := by_z3(replace(system, others=(*straight, *chosen)), part):
+                return proof
     return None
+
+
+def _subdividing_any(consequences: Iterable[System], sentence: str, budget: Budget) -> Proof | None:
+    for consequence in consequences:
+        with budget.share(budget.left * 0.6) as part, suppress(Satisfiable):
+            if proof := by_subdivision(consequence, part, deepest=2 * _SHALLOW):
+                return by_cases([proof], sentence)
+    return None
+
+
+def _by_holder(system: System, budget: Budget) -> Proof | None:
+    sentence = "Hölder's inequality bounds each sum of roots by a single root."
+    return _subdividing_any(without_sums_of_roots(system, budget), sentence, budget)
+
+
+def _by_subtraction(system: System, budget: Budget) -> Proof | None:
+    sentence = "A multiple of an assumption is subtracted from the claim."
+    return _subdividing_any(with_assumption_added(system), sentence, budget)
 
 
 def _by_extremes(system: System, budget: Budget) -> Proof | None:
@@ -187,10 +216,12 @@ METHODS = (
     _BOUNDS._replace(most=16),
     _SYMMETRIC._replace(part=0.2, most=30),
     _Z3._replace(part=0.2, most=25),
+    Entry("subtraction", _by_subtraction, _curved, 0.15),
     Entry("holder", _by_holder, _has_roots, 0.15),
     _BOUNDS._replace(most=60),
     Entry("squares", _SQUARES, bool, 0.3),
     Entry("extremes", _by_extremes, bool, 0.3),
+    Entry("fewer", _by_z3_on_fewer, _curved, 0.25),
     _POWERS,
     Entry("subdivision", by_subdivision, _is_solid, 0.45),
     Entry("multipliers", functools.partial(by_subdivision, deepest=_SHALLOW, combine=by_multipliers), _curved, 0.35),

@@ -18,6 +18,7 @@ from lemmacheck.prove.algebraic.cones import Cone, Vector, cones_of, primitive
 from lemmacheck.prove.algebraic.forms import Form, Term, forms_of, upper_bound
 from lemmacheck.prove.algebraic.means import is_outweighed
 from lemmacheck.prove.algebraic.systems import (
+    MOST_TERMS,
     Constraint,
     Polynomial,
     System,
@@ -33,7 +34,6 @@ from lemmacheck.smt.proofs import Satisfiable
 Combiner: TypeAlias = Callable[[Polynomial, Sequence[Constraint], Budget], bool]
 DEEPEST = 60
 _MOST_ORDERED, _LOPSIDED = 8, 6
-_MOST_TERMS = 60_000
 
 
 class Cell(NamedTuple):
@@ -113,7 +113,7 @@ class _Subdivision:
                 math.comb(max(0, int(degrees[i])) + len(images[i]) - 1, len(images[i]) - 1) for i in spread
             )
             terms = min(len(p) * growth, math.comb(degree_of(p) + count - 1, count - 1))
-            if terms > _MOST_TERMS:
+            if terms > MOST_TERMS:
                 raise Unsupported("the polynomials are too long")
             cost += 0.012 + terms * (0.001 + 0.00003 * degree_of(p) * len(spread))
         afford(self.budget, cost)
@@ -164,7 +164,7 @@ class _Subdivision:
             return p, True
         live = sum(map(bool, cell.sizes))
         degree = sum(max(t.order, degree_of(t.base)) for t in form.terms) + max(degree_of(t.factor) for t in form.terms)
-        if (terms := math.comb(degree + live, degree) * live // (degree + live)) > _MOST_TERMS:
+        if (terms := math.comb(degree + live, degree) * live // (degree + live)) > MOST_TERMS:
             raise Unsupported("the bounds on the roots are too long")
         afford(self.budget, len(form.terms) * (0.1 + terms * 0.0005))
         self.used.add("bounds")

@@ -8,9 +8,11 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from flint import fmpq_mpoly_ctx
 
+from lemmacheck.errors import Unsupported
 from lemmacheck.language import graph
 from lemmacheck.language.graph import Node
 
+MOST_TERMS = 40_000
 # An fmpq_mpoly.
 Polynomial: TypeAlias = Any
 Relation: TypeAlias = Literal[">", ">=", "=="]
@@ -111,8 +113,12 @@ def by_degree(p: Polynomial) -> dict[int, Polynomial]:
 def reduced(p: Polynomial, roots: Sequence[Root]) -> Polynomial:
     """The same value, with each root's power below its index."""
     for root in reversed(roots):
+        if power_size(root.base, max(0, int(p.degrees()[root.position]) // root.order)) > MOST_TERMS:
+            raise Unsupported("the polynomials are too long")
         while p.degrees()[root.position] >= root.order:
             high, low = divmod(p, p.context().gen(root.position) ** root.order)
+            if len(high) > MOST_TERMS:
+                raise Unsupported("the polynomials are too long")
             p = high * root.base + low
     return p
 

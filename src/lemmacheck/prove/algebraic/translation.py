@@ -19,6 +19,7 @@ from lemmacheck.language.graph import Node
 from lemmacheck.language.sequent import Sequent, negated
 from lemmacheck.prove.algebraic.factors import Known, factors_of
 from lemmacheck.prove.algebraic.systems import (
+    MOST_TERMS,
     Constraint,
     Polynomial,
     Relation,
@@ -38,7 +39,7 @@ from lemmacheck.smt.lemmas import bounds_of
 _RELATIONS: dict[str, Relation] = {"lt": ">", "le": ">=", "eq": "=="}
 _MOST_UNKNOWNS, _MOST_ROOTS, _DEEPEST_ROOT = 150, 24, 60
 _ROOTS_PER_RADICAL = 8
-_MOST_TERMS, _HIGHEST_POWER = 40_000, 5000
+_HIGHEST_POWER = 5000
 _ARITHMETIC = ("add", "sub", "mul", "div", "neg", "whole")
 
 
@@ -178,13 +179,13 @@ class Translation:
 
     def times(self, a: Polynomial, b: Polynomial) -> Polynomial:
         afford(self.budget, 0.005 + len(a) * len(b) * 2e-5)
-        if len(product := a * b) > _MOST_TERMS:
+        if len(product := a * b) > MOST_TERMS:
             raise Unsupported("the polynomials are too long")
         return product
 
     def raised(self, base: Quotient, exponent: int) -> Quotient:
         top, bottom = base if exponent >= 0 else base[::-1]
-        if (terms := power_size(top, abs(exponent)) + power_size(bottom, abs(exponent))) > _MOST_TERMS:
+        if (terms := power_size(top, abs(exponent)) + power_size(bottom, abs(exponent))) > MOST_TERMS:
             raise Unsupported("the polynomials are too long")
         bits = max(c.height_bits() for c in (*top.coeffs(), *bottom.coeffs())) * abs(exponent)
         afford(self.budget, terms * (0.001 + bits * 1e-6))
