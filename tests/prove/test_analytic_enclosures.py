@@ -50,6 +50,9 @@ def expression(rng, leaves, depth):
         return rng.choice(leaves) if rng.random() < 0.75 else graph.const(rng.choice(LANDMARKS[2:9]))
     if rng.random() < 0.1:
         return expression(rng, leaves, depth - 1) ** rng.choice([2, 3, -1, Fraction(1, 2), Fraction(2, 3)])
+    if rng.random() < 0.07:
+        a, b, c, d = (expression(rng, leaves, depth - 1) for _ in range(4))
+        return apply("where", relation(a, rng.choice(["<", ">=", "=="]), b), c, d)
     op = rng.choice([*NUMERIC, *BINARY[:4] * 5, "exp", "log", "sqrt"])
     return apply(op, *(expression(rng, leaves, depth - 1) for _ in range(1 + (op in BINARY))))
 

@@ -6,6 +6,7 @@ the ends. An enclosure holds where the node is defined, and NaN means that nothi
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -94,6 +95,9 @@ def operate(node: Node, args: list[Span]) -> Span:
             )
         case "not":
             return 1 - a[1], 1 - a[0]
+        case "and" | "every" | "or":
+            pick = np.maximum if node.op == "or" else np.minimum
+            return reduce(pick, [arg[0] for arg in args]), reduce(pick, [arg[1] for arg in args])
         case "tan":
             low, high = _wave("cos", a)
             has_no_pole = (low > 0) | (high < 0)

@@ -124,9 +124,25 @@ def _model(node: Node, args: list[Model]) -> Model:
             return (a + b + _abs(a - b).scaled(1.0 if node.op == "max" else -1.0)).scaled(0.5)
         case op if op in _DIFFERENTIABLE:
             return _compose(graph.apply(op, _T), a)
-    if node.op == "where" or node.condition:
-        return constant_model((np.float64(np.nan), np.float64(np.nan)))
-    return constant_model(operate(node, [arg.span for arg in args]))
+        case "where":
+            return _where(*args)
+        case "lt" | "le" | "eq":
+            return constant_model(operate(node, [(a - b).span, (np.float64(0), np.float64(0))]))
+    return constant_model(operate(node, [_truth(arg) if node.condition else arg.span for arg in args]))
+
+
+def _truth(condition: Model) -> Span:
+    return 1.0 * (condition.span[0] > 0.5), 1 - 1.0 * (condition.span[1] < 0.5)
+
+
+def _where(condition: Model, a: Model, b: Model) -> Model:
+    """Where the condition may go either way, b differs from a by no more than their difference."""
+    is_true, may_be_true = _truth(condition)
+    low, high = (b - a).span
+    either = a + constant_model((np.where(is_true, 0, np.minimum(low, 0)), np.where(is_true, 0, np.maximum(high, 0))))
+    pairs = zip(*((model.value, model.slope, model.curve, model.error) for model in (either, b)), strict=True)
+    value, slope, curve, error = (np.where(may_be_true, mine, theirs) for mine, theirs in pairs)
+    return Model(value, slope, curve, error, 0)
 
 
 def _abs(a: Model) -> Model:

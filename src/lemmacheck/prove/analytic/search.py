@@ -15,8 +15,8 @@ from lemmacheck.prove.analytic.regions import Atlas
 from lemmacheck.prove.analytic.strategy import FAVOURED, algebraic_plan, tactics_for
 
 # A task waits one rank longer for each doubling of its work past this many steps.
-_SLICE = 25
-_PATIENCE, _FATIGUE = 40, 0.6
+_SLICE = 16
+_PATIENCE, _FATIGUE = 40, 0.35
 # The favourite task has a head start, and then this share of all the work.
 _HEAD_START, _FAVOUR = 30, 0.7
 _MOST_GOALS = 4000
@@ -74,7 +74,8 @@ class Task:
     @property
     def priority(self) -> float:
         """Lower goes first. A line of argument that has used up much work makes way for the others."""
-        fatigue = sum([math.log2(1 + attempt.spent / _PATIENCE) for attempt in self.state.lineage][:-1]) * _FATIGUE
+        choices = [attempt for attempt in self.state.lineage if attempt.step.cost > 0.2]
+        fatigue = _FATIGUE * sum(math.log2(1 + attempt.spent / _PATIENCE) for attempt in choices)
         return self.state.debt + self.state.weight + self.delay + 1.4 * math.log2(1 + self.spent / _SLICE) + fatigue
 
 
@@ -144,7 +145,8 @@ class Search:
         self.atlas.unpaid += 0.03
         try:
             if step := next(task.steps):
-                task.delay += 0.3 * self.attempt(task.state, step)
+                # A step that loses nothing makes the alternatives to it pointless for a while.
+                task.delay += (0.3 if step.cost > 0 else 2) * self.attempt(task.state, step)
             is_over = False
         except IsFalse:
             self.discard(task.state)
