@@ -10,7 +10,7 @@ from lemmacheck.generators import arrays, descents, integers
     source="Tuci et al. 2026, Definition 3.1, Eq 2b",
     relation="instance",
     note="The generated systems are random dynamical systems in the paper's sense.",
-    effort=0.15,
+    effort=0.3,
     sgd=descents(steps=4),
     s=integers(0, 2),
     t=integers(0, 2),
@@ -23,7 +23,7 @@ def generated_descents_are_cocycles(sgd, s, t):
     source="Tuci et al. 2026, Example 4.1 and the linearisation after it",
     relation="statement",
     note="I - ηH is the Jacobian of one step, since it predicts the step of a neighbour to second order.",
-    effort=0.2,
+    effort=0.5,
     sgd=descents(steps=1),
     offset=arrays(3, low=-1, high=1),
 )
@@ -39,7 +39,7 @@ def jacobian_of_one_step(sgd, offset):
     source="Tuci et al. 2026, Proposition 4.1, Eq 11, as transcribed",
     relation="instance",
     note="Weight decay gives SGD an absorbing ball whether or not it is beyond the edge of stability.",
-    effort=0.2,
+    effort=0.5,
     sgd=descents(),
 )
 def weight_decay_absorbs_sgd(sgd):

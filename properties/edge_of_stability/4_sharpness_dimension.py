@@ -20,7 +20,7 @@ DISCUSSION = "Tuci et al. 2026, the text after Definition 4.2"
     source=DISCUSSION,
     relation="statement",
     note="The suprema are taken one rank at a time, and they still come out in order.",
-    effort=0.15,
+    effort=0.3,
     J=jacobians(d=(2, 3)),
 )
 def sharpnesses_are_ordered(J):
@@ -32,7 +32,7 @@ def sharpnesses_are_ordered(J):
     source=DEFINITION,
     relation="statement",
     note="The instrument's formula, which has no cases, is the paper's, and its value lies between j* and j* + 1.",
-    effort=0.15,
+    effort=0.3,
     lam=spectra(d=(2, 6)),
     j=integers(1, 5),
 )
@@ -46,7 +46,7 @@ def sd_follows_its_definition(lam, j):
     source=DEFINITION,
     relation="statement",
     note="SD is never between 0 and 1, so it cannot tell one contracting system from another.",
-    effort=0.15,
+    effort=0.3,
     lam=spectra(),
 )
 def sd_is_zero_or_at_least_one(lam):
@@ -69,7 +69,7 @@ def volumes_do_not_contract_up_to_j_star(J):
     source=DISCUSSION,
     relation="repair",
     note="The partial sums bound the growth of volumes from above, which is the direction that the theorem uses.",
-    effort=0.15,
+    effort=0.3,
     J=jacobians(),
 )
 def volumes_contract_beyond_j_star(J):
@@ -92,7 +92,7 @@ def sd_below_ambient(lam):
     source="Tuci et al. 2026, Assumption 4.4(3), as transcribed",
     relation="repair",
     note="SD is below d exactly when the whole sum is negative, which Theorem 4.5 assumes and does not derive.",
-    effort=0.2,
+    effort=0.5,
     lam=spectra(),
 )
 def sd_below_ambient_repaired(lam):
@@ -103,7 +103,7 @@ def sd_below_ambient_repaired(lam):
     source=DEFINITION,
     relation="instance",
     note="Each flat direction counts in full, so a Hessian with k zero eigenvalues has SD >= k.",
-    effort=0.15,
+    effort=0.3,
     curvatures=spectra(d=(1, 5)),
     k=integers(1, 5),
 )
@@ -118,7 +118,7 @@ def flat_directions_count_in_full(curvatures, k):
     source=DEFINITION,
     relation="step",
     note="Upper bounds on the exponents give an upper bound on SD.",
-    effort=0.2,
+    effort=0.5,
     lam=spectra(),
     rise=arrays(8, low=0, high=4),
 )
@@ -130,7 +130,7 @@ def sd_is_monotone(lam, rise):
     source=DEFINITION,
     relation="step",
     note="Upper bounds on the partial sums are enough, and they are all that submultiplicativity gives.",
-    effort=0.2,
+    effort=0.5,
     lam=spectra(d=(1, 5)),
     larger=spectra(d=5),
 )
@@ -155,7 +155,7 @@ def sd_is_continuous(lam):
     source=DEFINITION,
     relation="repair",
     note="For λ₁ > 0 an error of ε in every exponent moves SD by at most d(d - 1)ε/λ₁.",
-    effort=0.2,
+    effort=0.5,
     lam=spectra(),
     epsilon=reals(0, 4),
 )
@@ -169,7 +169,7 @@ def sd_is_continuous_where_expanding(lam, epsilon):
     source=DEFINITION,
     relation="step",
     note="Neither the base of the logarithm nor the unit of time changes SD.",
-    effort=0.15,
+    effort=0.3,
     lam=spectra(),
     scale=reals(0),
 )
@@ -187,7 +187,7 @@ def kaplan_yorke(J):
     source=DISCUSSION,
     relation="statement",
     note="One step and a supremum can only overstate the Kaplan-Yorke dimension of an orbit of any length.",
-    effort=0.25,
+    effort=0.5,
     J=jacobians(points=(1, 4)),
 )
 def sd_bounds_kaplan_yorke(J):
@@ -209,7 +209,7 @@ def sd_is_near_kaplan_yorke(J):
     source=DISCUSSION,
     relation="instance",
     note="At a fixed point of GD, whose Jacobian is symmetric, the two agree.",
-    effort=0.15,
+    effort=0.3,
     J=symmetric_jacobians(d=(1, 3)),
     steps=integers(2, 3),
 )

@@ -18,7 +18,7 @@ SOURCE = "Tuci et al. 2026, Corollary A.3, as transcribed"
     source=SOURCE,
     relation="step",
     note="The gap is one-sided, so Massart's lemma applies without an absolute value, and it holds for N = 1 too.",
-    effort=0.15,
+    effort=0.3,
     losses=arrays((1, 8), (1, 6), low=0, high=1),
 )
 def massart_on_the_net(losses):

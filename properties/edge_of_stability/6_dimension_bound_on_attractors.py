@@ -18,7 +18,7 @@ def Omega(system, m):
     source="Tuci et al. 2026, Eqs 50 and 51, as transcribed",
     relation="step",
     note="Subadditivity is why the growth rates Λ_j exist, and it needs the attractor to be invariant.",
-    effort=0.25,
+    effort=0.5,
     system=finite_attractors(),
     m=integers(1, 2),
 )
@@ -30,7 +30,7 @@ def volume_growth_is_subadditive(system, m):
     source="Tuci et al. 2026, Eq 53, as transcribed",
     relation="step",
     note="This is where the one-step sharpnesses come to bound the long-run growth of volumes.",
-    effort=0.25,
+    effort=0.5,
     system=finite_attractors(),
     m=integers(1, 3),
 )
@@ -42,7 +42,7 @@ def volume_growth_is_below_the_partial_sums(system, m):
     source="Tuci et al. 2026, Eqs 70 and 71, as transcribed",
     relation="step",
     note="The dimension D_s from the growth rates of volumes is at most SD, whether or not the two share the index j.",
-    effort=0.25,
+    effort=0.5,
     system=finite_attractors(d=(2, 3)),
     m=integers(1, 2),
 )

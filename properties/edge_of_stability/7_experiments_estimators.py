@@ -35,7 +35,7 @@ def pooled_spectra_equal_rank_average(exponents):
     source=SOURCE,
     relation="repair",
     note="Pooling errs only upwards, which is the safe side for an upper bound on the gap.",
-    effort=0.2,
+    effort=0.5,
     exponents=minibatch_spectra(),
 )
 def pooled_spectra_bound_rank_average(exponents):
@@ -59,7 +59,7 @@ def slq_estimate_bounds_exact_sd(sgd):
     source=SOURCE,
     relation="repair",
     note="The two agree when all minibatches have one spectrum, so the difference comes from minibatch noise alone.",
-    effort=0.15,
+    effort=0.3,
     lam=spectra(d=(1, 5)),
     batches=integers(2, 4),
 )
