@@ -16,7 +16,7 @@ from lemmacheck.prove.analytic.models import Model, models_of
 from lemmacheck.prove.analytic.recognition import closed_forms
 
 MOST_VARIABLES = 9
-_BATCH, _SMALLEST_BATCH, _MOST_SPLITS, _FIRST_LOOK = 600, 48, 44, 8
+_BATCH, _SMALLEST_BATCH, _MOST_SPLITS, _FIRST_LOOK, _REST = 600, 48, 44, 8, 6
 # With more, the goal is false or is tight along a curve.
 _MOST_TIGHT_CENTRES = 6
 
@@ -34,13 +34,13 @@ class Boxes:
         self.facts = [fact.node for fact in region.facts]
         self.nodes = graph.order([node, *self.facts])
         self.variables = [part for part in self.nodes if part.op == "var"]
-        self.count = self.tight_centres = 0
+        self.count = self.tight_centres = self.rest = 0
         functions = sum(1 + (part.op in ("sin", "cos", "tan")) for part in self.nodes if terms.is_transcendental(part))
         smooth = functions + sum(part.op in ("div", "sqrt", "pow") for part in self.nodes if terms.variables(part))
         self.cost_of_a_batch = 0.04 * len(self.nodes) + 0.3 * smooth + 0.4 * functions
         self.cost_of_a_box = (len(self.nodes) + 4 * smooth) * (
             1 + 0.06 * len(self.variables) ** 2
-        ) * 5e-5 + 0.012 * functions
+        ) * 2e-5 + 0.006 * functions
 
     def run(self) -> Generator[None, None, bool]:
         ends = np.array([float_span(self.region.span(x)) for x in self.variables]).T[..., None]
@@ -85,10 +85,15 @@ class Boxes:
 
     def still_open(self, batch: Any) -> tuple[Any, Any]:
         """The boxes that are not settled, and the side of each to cut."""
-        spans = enclose_batch(self.nodes, {x: (batch[0, i], batch[1, i]) for i, x in enumerate(self.variables)})
-        settled = np.zeros(batch.shape[-1], bool) | (spans[self.node][0] > 0)
-        for fact in self.facts:
-            settled |= spans[fact][1] < 0
+        settled = np.zeros(batch.shape[-1], bool)
+        # Plain intervals are skipped for a while after a batch on which they settled nothing.
+        self.rest -= 1
+        if self.rest <= 0:
+            spans = enclose_batch(self.nodes, {x: (batch[0, i], batch[1, i]) for i, x in enumerate(self.variables)})
+            settled |= spans[self.node][0] > 0
+            for fact in self.facts:
+                settled |= spans[fact][1] < 0
+            self.rest = 0 if settled.any() else _REST
         for box in self.basins:
             sides = [(batch[:2, self.variables.index(x)], ends) for x, ends in box.items()]
             settled |= np.all([(side[0] > ends[0]) & (side[1] < ends[1]) for side, ends in sides], axis=0)
@@ -97,6 +102,7 @@ class Boxes:
             return batch, np.zeros(0, int)
         models = models_of(self.nodes, self.variables, batch[0], batch[1])
         goal = models[self.node]
+        self.rest *= bool(np.isfinite(goal.error).all())
         settled = np.zeros(batch.shape[-1], bool) | (goal.least() > 0)
         is_tight = (goal.value <= 1e-15) & (goal.error < 1)
         is_false = goal.value + goal.error < 0
@@ -108,7 +114,7 @@ class Boxes:
         self.tight_centres += int((is_tight & ~settled).sum())
         for fact in self.facts:
             settled |= (models[fact].scaled(-1.0).least() > 0) | (_relieved(goal, models[fact]).least() > 0)
-        bend = abs(goal.curve).sum(0) + abs(goal.curve).sum(1) + 0.05 * abs(goal.slope) + 0 * batch[2]
+        bend = abs(goal.curve).sum(0) + abs(goal.curve).sum(1) + 0.2 * abs(goal.slope) + 0 * batch[2]
         # A side that has fallen far behind is cut anyway, since the model may not show its effect.
         is_guided = np.isfinite(goal.error) & (batch[2].max(0) - batch[2].min(0) < 4 + batch[2].min(0))
         sides = np.where(is_guided, bend.argmax(0), batch[2].argmin(0))

@@ -119,7 +119,7 @@ class Line:
                     except TooWide:
                         break
                     finally:
-                        self.region.charge(0.3 + 0.005 * expansion.work)
+                        self.region.charge(0.2 + 0.003 * expansion.work)
                 yield
         raise _Stuck
 
@@ -159,7 +159,7 @@ class Line:
     def closes(self, low: Any, high: Any) -> bool:
         is_broken = len(self.ways) == 1 + len(self.region.facts)
         for way in self.ways:
-            self.region.charge(0.05 + 0.012 * len(terms.parts(way.node)))
+            self.region.charge(0.03 + 0.008 * len(terms.parts(way.node)))
             with series_precision():
                 middle, least = taylor_bound(way.node, low, high)
                 if least > 0 or (not middle < 0 and self.holds_on(way, closed(low, high))):

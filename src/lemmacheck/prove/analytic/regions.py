@@ -21,7 +21,7 @@ from lemmacheck.prove.analytic.terms import NONNEGATIVE, POSITIVE, UNKNOWN_SIGN,
 
 # An end of the box with more bits than this is the rounding of some other bound.
 _PLAIN_BITS = 80
-_PROPAGATIONS = 4
+_PROPAGATIONS, _LONGEST_SOLVED = 4, 45
 # No normal form is begun after this many steps of one piece of work, so that the budget is soon asked again.
 _LONGEST_PIECE = 150
 
@@ -36,7 +36,7 @@ class Atlas:
         self.everywhere = Region(self, {}, ())
 
     def region(self, box: Mapping[Node, Interval], facts: Iterable[Inequality]) -> "Region":
-        normal = tuple(dict.fromkeys(Inequality(self.everywhere.normal(node), strict) for node, strict in facts))
+        normal = tuple(dict.fromkeys(map(self.normal, facts)))
         if (key := _key(box, normal)) not in self.regions:
             region = Region(self, box, normal)
             if (cores := tuple(dict.fromkeys(map(region.core, region.facts)))) != region.facts:
@@ -45,10 +45,18 @@ class Atlas:
             self.regions[key] = self.regions.setdefault(reduced, region)
         return self.regions[key]
 
+    def normal(self, fact: Inequality) -> Inequality:
+        return fact if _is_long(fact) else Inequality(self.everywhere.normal(fact.node), fact.strict)
+
     def plain_bounds(self, fact: Inequality) -> list[Bound]:
         if fact not in self.solved:
-            self.solved[fact] = implied_bounds(fact, variables(fact.node), self.everywhere)
+            self.solved[fact] = [] if _is_long(fact) else implied_bounds(fact, variables(fact.node), self.everywhere)
         return self.solved[fact]
+
+
+def _is_long(fact: Inequality) -> bool:
+    """Such a fact is kept as it is: it can prune boxes, but solving it would cost more than it tells."""
+    return len(terms.parts(fact.node)) > _LONGEST_SOLVED
 
 
 def _key(box: Mapping[Node, Interval], facts: tuple[Inequality, ...]) -> Any:
@@ -68,7 +76,7 @@ class Region:
         self._propagate(solved)
         for fact, bounds in solved.items():
             unsolved = [x for x in variables(fact.node) if all(bound.variable is not x for bound in bounds)]
-            if unsolved and not self.is_empty and not self._is_evident(fact):
+            if unsolved and not _is_long(fact) and not self.is_empty and not self._is_evident(fact):
                 solved[fact] = bounds + implied_bounds(fact, unsolved, self)
         self._propagate(solved)
         self.is_empty = self.is_empty or any(self._is_evident(fact.opposite) for fact in facts)
@@ -106,6 +114,8 @@ class Region:
 
     def core(self, fact: Inequality) -> Inequality:
         """The fact without those factors of it whose signs the box tells."""
+        if _is_long(fact):
+            return fact
         try:
             algebra = self.atlas.everywhere.algebra(fact.node)
         except Unsupported:
