@@ -82,7 +82,8 @@ def sampling(explorer: Explorer) -> Iterator[None]:
     if explorer.inherited:
         explorer.keep_best(explorer.home, explorer.home.batch(np.stack(explorer.inherited, 1)))
         yield
-    styles: list[Style] = ["wide", "special", "patterned", *["moderate", "wide", "moderate"] * 4]
+    bulk: list[Style] = ["moderate", "wide", "moderate"]
+    styles: list[Style] = ["wide", "special", "patterned", *bulk * 4]
     if any(variable.node.size > 1 for variable in explorer.layout.variables):
         styles = ["patterned", "wide", "special", "patterned"]
     for turn, style in enumerate(itertools.cycle(styles)):

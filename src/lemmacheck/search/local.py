@@ -48,7 +48,7 @@ def descending_branches(explorer: Explorer) -> Iterator[None]:
     explorer.log.spent += 0.5 + sum(0.02 * len(gauge.program.nodes) for gauge in waits)
     for turn in itertools.count(1) if waits else ():
         gauge, placer = min(waits, key=waits.__getitem__), explorer.some_placer()
-        branch = Landscape(gauge, placer, explorer.log, "right" if turn % 4 else "sides")
+        branch = Landscape(gauge, placer, explorer.log, "right" if turn % 6 else "sides")
         run = _descent(explorer, branch, branch, 1 if turn % 3 else turn)
         score = yield from _followed(explorer, Landscape(explorer.gauge, placer, explorer.log), run)
         waits[gauge] += 1 if 1e-6 < score < 1 else 5
@@ -60,14 +60,14 @@ def avoiding_commuting(explorer: Explorer) -> Iterator[None]:
         return
     home, rng, size = explorer.home, explorer.rng, explorer.layout.size
     distance = commutator_distance(explorer.layout, explorer.instance.goal)
-    for floor in itertools.cycle((1e-10, 1e-12, 1e-10, 1e-7, 1e-4)):
+    for floor in itertools.cycle((1e-10, 1e-11, 1e-7, 1e-12, 1e-4)):
         batch = explorer.sampled(home, "moderate", 0.1)
         trusted = bool(np.mean(batch.scores < OUTSIDE) > 0.95)
         objective = _charged(explorer, deflated(home, distance, floor, trusted), 4e-5 * size**2)
         start = batch.latents[:, [objective(batch.latents).argmin()]]
         start, _ = yield from optimisers.descend(objective, start, 20, coarse=True)
         # The descent stalls where eigenvalues cross.
-        yield from _followed(explorer, home, optimisers.adapt(objective, start[:, 0], 0.05, 24, rng))
+        yield from _followed(explorer, home, optimisers.adapt(objective, start[:, 0], 0.2, 48, rng))
 
 
 def _descent(explorer: Explorer, landscape: Landscape, objective: Objective, turn: int) -> Run:
@@ -79,7 +79,7 @@ def _descent(explorer: Explorer, landscape: Landscape, objective: Objective, tur
 
 
 def _adaptation(explorer: Explorer, landscape: Landscape, objective: Objective, turn: int) -> Run:
-    start, brood = explorer.starts(landscape, 1, turn + 2)[:, 0], landscape.affordable(0.1, 18, 72)
+    start, brood = explorer.starts(landscape, 1, turn + 2)[:, 0], landscape.affordable(0.1, 30, 72)
     charged = _charged(explorer, objective, 4e-5 * len(start) ** 2)
     return optimisers.adapt(charged, start, explorer.rng.choice([0.1, 0.5, 1]), brood, explorer.rng)
 

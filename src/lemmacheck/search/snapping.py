@@ -43,7 +43,7 @@ class Judge:
     def roots(self) -> dict[int, int]:
         """The entries whose roots an equation takes, with the degree. Perfect powers keep the equation rational."""
         equations = [node for node in graph.order(self.instance.assumptions) if node.op == "eq"]
-        places, found = self.layout.split(np.arange(self.layout.size)), {}
+        places, found = self.layout.split(np.arange(self.layout.size)), dict[int, int]()
         for node in graph.order(equations):
             power = Fraction(1, 2) if node.op == "sqrt" else node.args[1].value if node.op == "pow" else None
             if power and 1 < power.denominator <= 6 and node.args[0].op == "var":
