@@ -81,6 +81,12 @@ def test_finitely_many_sizes_are_proved_by_cases():
     assert conclude(prove, "sum(x) <= 3*max(x)", "x >= 0", "n <= 4", x="vector(n)", steps=300) is None
 
 
+def test_a_fixed_size_is_a_case_of_every_size():
+    assert conclude(prove, "dot(x, y) <= norm(x)*norm(y)", x="vector(40)", y="vector(40)").kind == "proved"
+    assert conclude(prove, "sum(x)^2 <= 3*dot(x, x)", x="vector(4)", steps=200) is None
+    assert conclude(prove, "dot(x, [1, 2]) <= 2*norm(x)", x="vector(2)", steps=200) is None
+
+
 def test_every_value_of_a_bounded_integer_is_a_case():
     assert conclude(prove, "binomial(k + 2, 2) <= 2^(k + 2)", "-2 <= k < 30", k="int").kind == "proved"
     assert conclude(prove, "binomial(k + 2, 2) <= 2^(k + 2)", "-3 <= k < 30", k="int", steps=300) is None

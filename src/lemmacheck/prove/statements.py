@@ -7,13 +7,15 @@ from functools import partial
 
 from lemmacheck.budget import Budget, OutOfBudget
 from lemmacheck.claims import TextClaim
-from lemmacheck.errors import Unsupported
+from lemmacheck.errors import ClaimError, Unsupported
 from lemmacheck.findings import Findings
 from lemmacheck.language import graph
+from lemmacheck.language.printer import show
 from lemmacheck.language.sequent import Sequent
 from lemmacheck.language.statement import Statement
-from lemmacheck.language.types import SPACES
-from lemmacheck.lowering import NeedsValue, shape_names
+from lemmacheck.language.tree import Name, Number, unused_name
+from lemmacheck.language.types import SPACES, SQUARES, VECTORS, Type
+from lemmacheck.lowering import NeedsValue, shape_names, validate
 from lemmacheck.prove import Conclusion
 from lemmacheck.prove.attempts import Attempt, first_proof, joined
 from lemmacheck.prove.portfolio import settle
@@ -22,7 +24,8 @@ from lemmacheck.smt.sizes import Sizes, choices, sizes_of
 from lemmacheck.verdict import Proof
 
 _MOST_CASES, _MOST_LEVELS = 600, 8
-_EMPTINESS_STEPS = 10
+_EMPTINESS_STEPS, _FIRST_TURN = 10, 100
+_EVERYWHERE = "Every point that meets the assumptions."
 # With less than this, a proof whose assumptions may be contradictory waits for the next round.
 _PATIENCE = 200
 
@@ -70,6 +73,10 @@ def _attempts(claim: TextClaim, sizes: Sizes) -> Iterator[Attempt]:
     statement = claim.statement
     is_abstract = any(kind.kind in (*SPACES, "map") for kind in statement.variables.values())
     if not sizes.names:
+        general = None if is_abstract or claim.method == "z3" else _at_any_size(statement)
+        if general:
+            yield Attempt("directly", partial(_directly, claim), 0.5, _FIRST_TURN)
+            yield Attempt("any size", partial(_generally, general), 0.3)
         yield Attempt("directly", partial(_directly, claim), 0.6 if _integers(statement) else 1)
     if is_abstract:
         from lemmacheck.prove.spaces import prove_on_spaces
@@ -83,12 +90,35 @@ def _attempts(claim: TextClaim, sizes: Sizes) -> Iterator[Attempt]:
         yield Attempt("cases", partial(_by_cases, claim))
 
 
+def _at_any_size(statement: Statement) -> Statement | None:
+    """With a variable for each number that is the size of a vector or a matrix. The statement is a case of that one."""
+    arrays = {name: kind for name, kind in statement.variables.items() if kind.kind in (*VECTORS, *SQUARES, "matrix")}
+    numbers = [size for kind in arrays.values() for size in kind.args if isinstance(size, Number)]
+    names = {size: Name(unused_name(f"size{show(size)}", statement.taken_names())) for size in numbers}
+    freed = {
+        name: replace(kind, args=tuple(names.get(size, size) for size in kind.args)) for name, kind in arrays.items()
+    }
+    variables = {name.name: Type("int") for name in names.values()} | dict(statement.variables) | freed
+    return replace(statement, variables=variables) if names else None
+
+
+def _generally(general: Statement, budget: Budget) -> Proof | None:
+    from lemmacheck.prove.all_sizes import prove_for_all_sizes
+
+    try:
+        validate(general)
+    except ClaimError:
+        return None
+    proof = prove_for_all_sizes(general, budget)
+    return proof and replace(proof, argument=f"It holds at every size. {proof.argument}", scope=_EVERYWHERE)
+
+
 def _directly(claim: TextClaim, budget: Budget) -> Proof | None:
     try:
         proof = _settle(claim, sizes_of(claim).instance({}, budget)[1], budget)
     except NeedsValue:
         return None
-    scope = "Every point that meets the assumptions." if claim.statement.variables else "It has no variables."
+    scope = _EVERYWHERE if claim.statement.variables else "It has no variables."
     return proof and replace(proof, scope=scope)
 
 
@@ -113,7 +143,7 @@ def _by_cases(claim: TextClaim, budget: Budget) -> Proof | None:
     if not proofs:
         return None
     opening = f"The assumptions imply {_shown(ranges)}, and each case is proved."
-    return replace(_summary(proofs, opening), scope="Every point that meets the assumptions.")
+    return replace(_summary(proofs, opening), scope=_EVERYWHERE)
 
 
 def _all_instances(claim: TextClaim, ranges: Mapping[str, range], budget: Budget) -> list[Proof] | None:

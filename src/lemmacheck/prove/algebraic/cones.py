@@ -12,11 +12,14 @@ from lemmacheck.errors import Unsupported
 
 Vector: TypeAlias = tuple[int, ...]
 Cone: TypeAlias = tuple[Vector, ...]
-_MOST_CONES = 1500
+_MOST_CONES, _MOST_UNKNOWNS = 1500, 40
 
 
 def cones_of(equalities: Sequence[Vector], inequalities: Sequence[Vector], size: int, budget: Budget) -> list[Cone]:
     """Every x with e.x == 0 for all equalities and g.x >= 0 for all inequalities is a sum of one cone's rays."""
+    if size > _MOST_UNKNOWNS:
+        raise Unsupported("too many unknowns")
+    budget.spend(0.02 * size + 2e-4 * size**3)
     # Long rows go first: they often imply the short ones, as the triangle inequalities imply positive sides.
     ordered = sorted(inequalities, key=lambda row: -sum(map(bool, row)))
     units = [tuple(int(i == j) for j in range(size)) for i in range(size)]

@@ -116,7 +116,7 @@ class _Subdivision:
             if terms > MOST_TERMS:
                 raise Unsupported("the polynomials are too long")
             cost += 0.012 + terms * (0.001 + 0.00003 * degree_of(p) * len(spread))
-        afford(self.budget, cost)
+        afford(self.budget, cost * max(1, len(images) / 12))
         return tuple(form.at(images) for form in forms)
 
     def parts_of(self, cell: Cell) -> Iterator[Cell] | None:
@@ -166,7 +166,7 @@ class _Subdivision:
         degree = sum(max(t.order, degree_of(t.base)) for t in form.terms) + max(degree_of(t.factor) for t in form.terms)
         if (terms := math.comb(degree + live, degree) * live // (degree + live)) > MOST_TERMS:
             raise Unsupported("the bounds on the roots are too long")
-        afford(self.budget, len(form.terms) * (0.1 + terms * 0.0005))
+        afford(self.budget, len(form.terms) * (0.1 + terms * 0.0005 * max(1, degree / 40)))
         self.used.add("bounds")
         return upper_bound(form, cell.sizes, 10 + cell.depth // 2) or (None, False)
 

@@ -12,7 +12,7 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.prove.algebraic.systems import Constraint, Polynomial, System, is_homogeneous, unknowns_in
 from lemmacheck.prove.attempts import afford
 
-_MOST_COMPARED = 200
+_MOST_COMPARED, _MOST_UNKNOWNS = 200, 7
 
 
 def in_natural_units(system: System) -> System:
@@ -66,10 +66,12 @@ def rescaled(system: System) -> list[System]:
 
 def in_symmetric_functions(system: System, budget: Budget) -> System:
     """For a target that is symmetric in three unknowns: the same system in their sum, pair sum and product."""
-    afford(budget, 0.5 + 0.02 * len(system.target.polynomial))
     target, gens = system.target.polynomial, system.ring.gens()
+    if len(unknowns_in(target)) > _MOST_UNKNOWNS:
+        raise Unsupported("too many unknowns for the solver")
+    afford(budget, 0.5 + 0.02 * len(target))
     degrees = target.degrees()
-    for triple in itertools.combinations(unknowns_in(target)[:7], 3):
+    for triple in itertools.combinations(unknowns_in(target), 3):
         if len({degrees[i] for i in triple}) == 1 and len(_orbit(target, triple)) == 1:
             break
     else:
