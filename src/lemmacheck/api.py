@@ -5,6 +5,7 @@ from typing import Any
 
 from lemmacheck.claims import Claim
 from lemmacheck.errors import Fault
+from lemmacheck.limits import deep_recursion
 from lemmacheck.running import preload, run_claim
 from lemmacheck.settings import Settings
 from lemmacheck.tables import claims_in_table
@@ -12,7 +13,7 @@ from lemmacheck.verdict import Verdict
 
 
 def lemma(
-    claim: str,
+    claim: str | None = None,
     *,
     assume: str | Sequence[str] = (),
     types: Mapping[str, str] | None = None,
@@ -21,7 +22,9 @@ def lemma(
     **keys: Any,
 ) -> Claim:
     """A claim in the claim language. The keys are those of a claim file, with `types` for `for`."""
-    return claims_in_table(id, {"claim": claim, "assume": assume, "for": types or {}, "let": let, **keys})[-1]
+    table = {"assume": assume, "for": types or {}, "let": let, **keys} | ({} if claim is None else {"claim": claim})
+    with deep_recursion():
+        return claims_in_table(id, table)[-1]
 
 
 def check(

@@ -22,7 +22,9 @@ from lemmacheck.lowering import NeedsValue, constant_node
 
 # `outside`: a type or an assumption fails. `undecided`: no precision tried could tell.
 Outcome: TypeAlias = Literal["violated", "satisfied", "undefined", "outside", "undecided"]
+_OUTCOMES: dict[Any, Outcome] = {True: "satisfied", False: "violated", UNDEFINED: "undefined"}
 _FRACTION = re.compile(r"(-?[0-9]+)(?:/(0*[1-9][0-9]*))?")
+_ROWS = (list, tuple, np.ndarray)
 _SEAL = object()
 
 
@@ -85,32 +87,31 @@ def judge(instance: Instance, inputs: Mapping[str, Any], arithmetic: Arithmetic,
     if in_doubt:
         return "undecided"
     truth = exact.evaluate([instance.goal], inputs, arithmetic, values)[instance.goal]
-    return (
-        "satisfied"
-        if truth is True
-        else "violated"
-        if truth is False
-        else "undefined"
-        if truth is UNDEFINED
-        else "undecided"
-    )
+    return _OUTCOMES.get(truth, "undecided")
 
 
 def _as_text(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _as_text(item) for key, item in value.items()}
-    return [_as_text(item) for item in value] if isinstance(value, (list, tuple, np.ndarray)) else str(value)
+    return [_as_text(item) for item in value] if isinstance(value, _ROWS) else str(value)
 
 
 def _parsed(variable: Variable, witness: Witness) -> np.ndarray:
     """Each entry as an fmpq or, where it is more than a fraction, as a node."""
     if variable.name not in witness:
         raise ClaimError(f"the witness has no value for `{variable.name}`", "Give every variable, sizes too.")
-    texts = np.array(witness[variable.name], dtype=object)
-    entries = [_entry(str(text), f"witness.{variable.name}") for text in texts.flat]
-    if texts.shape != variable.shape or any(isinstance(entry, Node) and entry.shape for entry in entries):
-        wanted = f"nested lists of shape {list(variable.shape)}" if variable.shape else "a single number"
-        raise ClaimError(f"the witness gives `{variable.name}` the wrong shape", f"Give {wanted}.")
+    wanted = f"nested lists of shape {list(variable.shape)}" if variable.shape else "a single number"
+    misshapen = ClaimError(f"the witness gives `{variable.name}` the wrong shape", f"Give {wanted}.")
+    texts = [witness[variable.name]]
+    for length in variable.shape:
+        if any(not isinstance(row, _ROWS) or len(row) != length for row in texts):
+            raise misshapen
+        texts = [text for row in texts for text in row]
+    if any(isinstance(text, (list, tuple, dict)) for text in texts):
+        raise misshapen
+    entries = [_entry(str(text), f"witness.{variable.name}") for text in texts]
+    if any(isinstance(entry, Node) and entry.shape for entry in entries):
+        raise misshapen
     return boxed(entries, variable.shape)
 
 

@@ -1,4 +1,4 @@
-"""The stated limits on input, set above what papers contain. docs/limits.md lists them."""
+"""The stated limits on input, set above what papers contain. docs/verdicts.md lists them."""
 
 import sys
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ EXPRESSION_DEPTH = 2_000
 LITERAL_DIGITS = 4_000
 SIZE = 100_000
 ENTRIES = 1_000_000
+AXES = 8
+WRITTEN_OUT_PARTS = 20_000
 RECURSION = 2_500
 LOWERING_STEPS = 600_000
 WORKER_BYTES = 3 << 30

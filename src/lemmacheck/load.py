@@ -16,6 +16,7 @@ from lemmacheck.store import shown
 from lemmacheck.tables import claims_in_table
 
 _HEADER = re.compile(r"""\s*\[\s*(?:"([^"]*)"|'([^']*)'|([^\s\].]+))\s*\]""")
+_LONG_KEY = re.compile(rf"""[\s\[]*+(?:\s*+(?:[\w-]++|"[^"]*+"|'[^']*+')\s*+\.){{{limits.NESTING}}}""")
 _TOML_LINE = re.compile(r"at line (\d+), column (\d+)")
 
 
@@ -85,13 +86,15 @@ def _claim_files(folder: Path) -> Iterator[Path]:
 def load_file(path: Path) -> list[Claim | ClaimError]:
     file = shown(path)
     try:
-        if path.stat().st_size > limits.FILE_BYTES:
+        with path.open("rb") as stream:
+            content = stream.read(limits.FILE_BYTES + 1)
+        if len(content) > limits.FILE_BYTES:
             raise TooLarge(f"the file is larger than the limit of {limits.FILE_BYTES >> 20} MB", "Split it.")
         if path.suffix == ".py":
             from lemmacheck.python.modules import claims_in_module
 
             return claims_in_module(path, file)
-        return _claims_in_toml(path.read_text(encoding="utf-8-sig"), file)
+        return _claims_in_toml(content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n"), file)
     except OSError as error:
         return [ClaimError(f"cannot read it: {error.strerror}", "Check the path.").within(file)]
     except UnicodeDecodeError as error:
@@ -103,9 +106,12 @@ def load_file(path: Path) -> list[Claim | ClaimError]:
 
 def _claims_in_toml(text: str, file: str) -> list[Claim | ClaimError]:
     lines = text.split("\n")
+    # The TOML reader needs memory that grows as the square of a dotted key's length.
+    if deep := next((n for n, line in enumerate(lines, 1) if _LONG_KEY.match(line)), None):
+        raise TooLarge("the TOML nests too deeply", "Flatten its tables.").within(file, deep)
     try:
         tables = tomllib.loads(text, parse_float=Decimal)
-    except (ValueError, RecursionError) as error:
+    except (ValueError, ArithmeticError, RecursionError) as error:
         raise _syntax_error(error, lines) from None
     headers = [
         (found[1] or found[2] or found[3], n + 1) for n, line in enumerate(lines) if (found := _HEADER.match(line))

@@ -1,14 +1,17 @@
 """Turns one TOML table into claims, and checks its keys."""
 
+import math
 import unicodedata
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from lemmacheck import limits
 from lemmacheck.chains import Chain
 from lemmacheck.claims import Claim, TextClaim
-from lemmacheck.errors import ClaimError, Place, suggestion
+from lemmacheck.errors import ClaimError, Place, TooLarge, suggestion
 from lemmacheck.language.reader import read_name, read_steps
+from lemmacheck.language.tokens import spelled_out
 from lemmacheck.unnamed.claim import AsymptoticClaim, has_unnamed_constants
 from lemmacheck.verdict import EXPECTATIONS
 
@@ -40,7 +43,7 @@ def claims_in_table(name: str, table: Any, file: str | None = None, line: int | 
             raise ClaimError(f"unknown key `{key}`", remedy)
     if "claim" not in table and "steps" not in table:
         raise ClaimError("there is no `claim`", 'Add one, such as claim = "x^2 >= 0".')
-    fields = details(name, table) | {
+    fields: dict[str, Any] = details(name, table) | {
         "assume": _formulas(table, "assume"),
         "let": _formulas(table, "let"),
         "types": {name: _formula(kind, f"for.{name}") for name, kind in _table(table, "for").items()},
@@ -53,6 +56,8 @@ def claims_in_table(name: str, table: Any, file: str | None = None, line: int | 
     family = _values(_table(table, "family"), "family") if "family" in table else None
     claim = _formula(table["claim"], "claim") if "claim" in table else None
     if "steps" not in table:
+        if "broken" in table:
+            raise ClaimError("`broken` lists links of a chain, and there are no `steps`", 'Write expect = "fails".')
         return [_claim(fields | {"claim": claim}, exists, family)]
     chain = Chain(read_steps(_formulas(table, "steps"), fields["types"], fields["let"]))
     shared = fields | {"is_part_of_chain": True, "witness": None, "best": "", "relation": "step"}
@@ -66,13 +71,24 @@ def claims_in_table(name: str, table: Any, file: str | None = None, line: int | 
         type(link) is TextClaim and not any(t.is_function for t in link.written.variables.values()) for link in links
     )
     ends = {"claim": claim or chain.ends, "links": tuple(links), "follows_from_links": plain and not claim}
-    return [*links, _claim(fields | ends | {"is_part_of_chain": True}, exists, family)]
+    claims = [*links, _claim(fields | ends | {"is_part_of_chain": True}, exists, family)]
+    used = {spelled_out(variable) for part in claims for variable in part.written.variables}
+    for written in _names_in(exists):
+        if spelled_out(read_name(written)) not in used:
+            raise ClaimError(f"`exists` names `{written}`, which the chain does not use", "Check its spelling.")
+    return list(claims)
+
+
+def _names_in(exists: Mapping[str, tuple[str, ...]]) -> list[str]:
+    return [name for constant, on in exists.items() for name in (constant, *on)]
 
 
 def _claim(fields: dict[str, Any], exists: Mapping[str, tuple[str, ...]], family: Any) -> TextClaim:
     claim = TextClaim(**fields)
     if claim.is_part_of_chain:
-        exists = {name: on for name, on in exists.items() if read_name(name) in claim.written.variables}
+        used = {spelled_out(variable) for variable in claim.written.variables}
+        present = {name for name in _names_in(exists) if spelled_out(read_name(name)) in used}
+        exists = {name: tuple(x for x in on if x in present) for name, on in exists.items() if name in present}
     if exists or has_unnamed_constants(claim.written):
         if claim.witness is not None:
             raise ClaimError("one point cannot refute unnamed constants", 'Give a family = { d = "t" } instead.')
@@ -91,7 +107,7 @@ def details(name: str, table: Mapping[str, Any]) -> dict[str, Any]:
             remedy = suggestion(found[key], choices, f"Choose from {', '.join(choices)}.")
             raise ClaimError(f"`{key}` cannot be `{found[key]}`", remedy)
     effort = table.get("effort", 1)
-    if not isinstance(effort, (int, float, Decimal)) or not 0 < float(effort) <= 10_000:
+    if not isinstance(effort, (int, float, Decimal)) or not 0 < float(Decimal(effort)) <= 10_000:
         raise ClaimError("`effort` must be a number above 0, and at most 10000", "Write effort = 4, for instance.")
     witness = _values(_table(table, "witness"), "witness") if "witness" in table else None
     return found | {"id": name, "effort": float(effort), "witness": witness, "uses": _formulas(table, "uses")}
@@ -105,10 +121,11 @@ def _text(value: Any, key: str) -> str:
 
 def _formula(value: Any, key: str) -> str:
     text = unicodedata.normalize("NFC", _text(value, key))
+    first_dollar = text.find("$") if "$" in text else len(text)
     for offset, character in enumerate(text):
         letter, endings = _EATEN.get(character, ("", ()))
         # A tab or a line break is spacing, unless it sits in LaTeX where the start of a command would have.
-        if text.startswith(endings, offset + 1) and (character in "\f\b" or text.count("$", 0, offset)):
+        if text.startswith(endings, offset + 1) and (character in "\f\b" or offset > first_dollar):
             problem = f"in a double-quoted string, \\{letter} has turned into a control character"
             raise ClaimError(problem, "Put LaTeX in single quotes: '$\\frac{1}{2}$'.", Place(key, text, offset))
     return text
@@ -122,8 +139,8 @@ def _formulas(table: Mapping[str, Any], key: str) -> tuple[str, ...]:
 
 def _table(table: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     if not isinstance(value := table.get(key, {}), Mapping):
-        example = '"vector(n)"' if key == "for" else '"1/2"'
-        raise ClaimError(f"`{key}` must be a table", f"Write {key} = {{ x = {example} }}.")
+        example = {"for": 'x = "vector(n)"', "exists": 'C = [], T0 = ["d"]', "family": 'x = "t"'}.get(key, 'x = "1/2"')
+        raise ClaimError(f"`{key}` must be a table", f"Write {key} = {{ {example} }}.")
     return value
 
 
@@ -131,6 +148,10 @@ def _values(table: Mapping[str, Any], key: str) -> dict[str, Any]:
     """As text. TOML reads `X.dist = ...` as a nested table, which stands for the name with the dot."""
 
     def written(value: Any) -> Any:
+        if isinstance(value, int) and value.bit_length() * math.log10(2) > limits.LITERAL_DIGITS:
+            raise TooLarge(
+                f"a number in `{key}` has more than {limits.LITERAL_DIGITS:,} digits", "Write it as a power."
+            )
         return [written(item) for item in value] if isinstance(value, (list, tuple)) else str(value)
 
     found: dict[str, Any] = {}

@@ -1,6 +1,7 @@
 """Runs each task in a forked process of its own, so that a hang, a crash or a memory blow-up costs one task."""
 
 import contextlib
+import fcntl
 import gc
 import os
 import resource
@@ -38,6 +39,8 @@ class _Worker:
     started: float
     deadline: float
     outcome: Outcome
+    # The writing end of a pipe that carries nothing. It closes if this process dies.
+    lifeline: int
 
 
 def run_isolated(tasks: Iterable[tuple[Task, float]], jobs: int) -> Generator[Outcome, None, None]:
@@ -63,6 +66,7 @@ def run_isolated(tasks: Iterable[tuple[Task, float]], jobs: int) -> Generator[Ou
 
 def _start(index: int, task: Task, seconds: float, running: dict[Connection, _Worker]) -> None:
     here, there = Pipe(duplex=False)
+    watched, lifeline = os.pipe()
     # Ctrl-C must not fall between the fork and our noting the child.
     interrupts = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
     started = time.monotonic()
@@ -73,14 +77,25 @@ def _start(index: int, task: Task, seconds: float, running: dict[Connection, _Wo
             signal.pthread_sigmask(signal.SIG_SETMASK, interrupts)
             for pipe in (here, *running):
                 pipe.close()
+            _end_when_closed(watched)
+            for end in (lifeline, *(worker.lifeline for worker in running.values())):
+                os.close(end)
             _work(task, seconds, there)
         finally:
             os._exit(0)
     with contextlib.suppress(OSError):
         os.setpgid(pid, pid)
     there.close()
-    running[here] = _Worker(pid, started, started + seconds, Outcome(index))
+    os.close(watched)
+    running[here] = _Worker(pid, started, started + seconds, Outcome(index), lifeline)
     signal.pthread_sigmask(signal.SIG_SETMASK, interrupts)
+
+
+def _end_when_closed(watched: int) -> None:
+    """Linux then sends SIGIO, which is fatal, to the worker and its solver, even in the middle of a library call."""
+    signal.signal(signal.SIGIO, signal.SIG_DFL)
+    fcntl.fcntl(watched, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(watched, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def _work(task: Task, seconds: float, pipe: Connection) -> None:
@@ -92,7 +107,7 @@ def _work(task: Task, seconds: float, pipe: Connection) -> None:
     sys.stdout = sys.stderr
     inherited = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     _lower_limit(resource.RLIMIT_DATA, limits.WORKER_BYTES + 4 * inherited)
-    # If the parent is killed outright, this ends the work all the same.
+    # Where SIGIO is harmless, this ends the work after the parent is killed outright.
     _lower_limit(resource.RLIMIT_CPU, int(min(seconds, 1e8) * (os.cpu_count() or 1)) + 5)
     _lower_limit(resource.RLIMIT_CORE, 0)
     sys.set_int_max_str_digits(0)
@@ -134,4 +149,5 @@ def _stop(pipe: Connection, worker: _Worker) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(worker.pid, signal.SIGKILL)
     os.waitpid(worker.pid, 0)
+    os.close(worker.lifeline)
     pipe.close()

@@ -1,6 +1,7 @@
 """Works out, from the tree alone, how many axes an expression has and where each starts counting."""
 
 from collections.abc import Iterable, Mapping
+from itertools import zip_longest
 from typing import TypeAlias
 
 from lemmacheck.language.functions import ENTRYWISE
@@ -28,10 +29,8 @@ def literal(expr: Expr) -> int | None:
 
 
 def merged(options: Iterable[Axes]) -> Axes:
-    arrays = [axes for axes in options if axes]
-    if len({len(axes) for axes in arrays}) != 1:
-        return max(arrays, key=len, default=())
-    return tuple(column[0] if len(set(column)) == 1 else None for column in zip(*arrays, strict=True))
+    columns = (set(column) - {"absent"} for column in zip_longest(*options, fillvalue="absent"))
+    return tuple(first if isinstance(first := firsts.pop(), int) and not firsts else None for firsts in columns)
 
 
 class AxisReader:

@@ -7,7 +7,7 @@ Otherwise the statement keeps its functions, and lowering collects the points si
 from dataclasses import replace
 from fractions import Fraction
 
-from lemmacheck.errors import ClaimError
+from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.forms.algebra import total
 from lemmacheck.forms.axes import AxisReader, literal
 from lemmacheck.language import interpolation
@@ -24,15 +24,15 @@ from lemmacheck.language.tree import (
     Use,
     children,
     conjuncts,
-    free_names,
     number,
+    require_small,
     substitute,
     walk,
 )
 from lemmacheck.language.types import FUNCTION_CLASSES, Type
 from lemmacheck.lowering import constant_value
 
-_MOST_POINTS, _MOST_UNROLLED = 12, 200
+_MOST_POINTS, _MOST_UNROLLED, _MOST_STEPS = 12, 200, 20_000
 _TOTAL = frozenset(["+", "-", "*", "neg", "@", "T", "dot", "abs", "exp", "tanh", "relu", "sign", "if"])
 
 
@@ -54,7 +54,7 @@ def expand_function_classes(statement: Statement) -> Statement:
     statement = replace(statement, assumptions=(*bounds, *statement.assumptions))
     try:
         return _Unrolling(statement, classes).result()
-    except _VariesWithSize:
+    except (_VariesWithSize, TooLarge):
         return statement
 
 
@@ -65,7 +65,7 @@ class _Unrolling:
         self.samples: dict[str, list[Sample]] = {name: [] for name in classes}
         self.definitions: list[Definition] = []
         self.unrolled: dict[Expr, Name] = {}
-        self.started = 0
+        self.started = self.steps = 0
         self.on_numbers = not any(kind.sizes for kind in self.variables.values())
         if self.on_numbers and any(literal(kind.args[0]) != 1 for kind in classes.values()):
             raise _VariesWithSize
@@ -100,19 +100,25 @@ class _Unrolling:
             sides += [Side(sample_names(name, i)[0], sample.point, False) for i, sample in enumerate(samples)]
         if set(self.statement.sizes) != set(core.sizes):
             raise _VariesWithSize
-        changes = {"definitions": core.definitions, "assumptions": tuple(assumptions), "captions": tuple(sides)}
-        return replace(self.statement, variables=variables, goal=goal, **changes)  # type: ignore[arg-type]
+        return replace(core, assumptions=tuple(assumptions), captions=tuple(sides))
 
     def require_points(self, samples: list[Sample], core: Statement) -> None:
         """Lowering deals with points that may be of the wrong shape or have no value."""
-        reader = AxisReader(core)
+        reader, total_values = AxisReader(core), set[str]()
+        for name, let in core.values.items():
+            if _is_total(let.body, core, total_values):
+                total_values.add(name)
         for sample in samples:
-            if len(reader.axes(sample.point, {})) != (not self.on_numbers) or not _is_total(sample.point, core):
+            has_shape = len(reader.axes(sample.point, {})) == (not self.on_numbers)
+            if not (has_shape and _is_total(sample.point, core, total_values)):
                 raise _VariesWithSize
 
     def opened(self, expr: Expr) -> Expr:
         """With no query left in it: definitions are written out, and constant conditions and ranges are resolved."""
-        if not self.queries(expr):
+        self.steps += 1
+        if self.steps > _MOST_STEPS:
+            raise _VariesWithSize
+        if not self.queries(require_small(expr, expr.place)):
             return _folded(expr)
         match expr:
             case Call("if", (test, *branches)) if isinstance(taken := _value(test), bool):
@@ -176,8 +182,13 @@ class _Unrolling:
 
 
 def _value(expr: Expr) -> Fraction | bool | None:
-    is_closed = not free_names(expr) and not any(isinstance(part, Use) for part in walk(expr))
-    return constant_value(expr) if is_closed else None
+    if any(isinstance(part, (Name, Use, Each)) for part in walk(expr)):
+        return None
+    try:
+        return constant_value(expr)
+    except ClaimError:
+        # Such as the `inf` of a norm, which means something only in its place.
+        return None
 
 
 def _folded(expr: Expr) -> Expr:
@@ -201,22 +212,22 @@ def _members(source: Expr) -> list[Number]:
     return [number(i) for i in range(*known)]
 
 
-def _is_total(expr: Expr, core: Statement) -> bool:
+def _is_total(expr: Expr, core: Statement, total_values: set[str]) -> bool:
     """Whether the expression plainly has a value at every admissible point."""
     match expr:
         case Name(name) if name in core.values:
-            return _is_total(core.values[name].body, core)
+            return name in total_values
         case Call("/", (top, bottom)):
-            return _is_total(top, core) and _is_positive(bottom, core)
+            return _is_total(top, core, total_values) and _is_positive(bottom, core)
         case Call("^", (base, exponent)):
-            return _is_positive(expr, core) or (_is_total(base, core) and (literal(exponent) or -1) >= 0)
+            return _is_positive(expr, core) or (_is_total(base, core, total_values) and (literal(exponent) or -1) >= 0)
         case Call("sqrt", (x,)):
             return _is_positive(x, core)
         case Call(head, _) if head not in _TOTAL:
             return False
         case Use() | Each():
             return False
-    return all(_is_total(child, core) for child in children(expr))
+    return all(_is_total(child, core, total_values) for child in children(expr))
 
 
 def _is_positive(expr: Expr, core: Statement, strictly: bool = True, depth: int = 6) -> bool:

@@ -1,21 +1,16 @@
 """Expectations over independent centred Gaussians: closed forms where there are any, otherwise an integral."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.forms.algebra import ONE, TWO, ZERO, minus, over, plus, power, times, total
 from lemmacheck.forms.axes import literal
 from lemmacheck.language.tree import Call, Compare, Constant, Expr, Name, call, compare, free_names, number, substitute
 
-_MOST_POWER, _MOST_TERMS = 16, 400
+_MOST_POWER, _MOST_DEGREE, _MOST_TERMS = 16, 64, 400
 _MINUS_ONE = number(-1)
-
-
-class Gaussian(NamedTuple):
-    variance: Expr
 
 
 class _NoClosedForm(Exception):
@@ -36,17 +31,19 @@ class _Term:
             return {w: plus(a.get(w, ZERO), b.get(w, ZERO)) for w in (*a, *b)}
 
         powers = {w: self.powers.get(w, 0) + other.powers.get(w, 0) for w in (*self.powers, *other.powers)}
+        if sum(powers.values()) > _MOST_DEGREE:
+            raise _NoClosedForm
         scale = times(self.scale, other.scale)
         return _Term(scale, powers, added(self.rates, other.rates), added(self.curvatures, other.curvatures))
 
 
 class Gaussians:
-    def __init__(self, spare_name: str) -> None:
-        self.known: dict[str, Gaussian] = {}
-        self.spare_name = spare_name
+    def __init__(self, spare_name: str, is_array: Callable[[Expr], bool]) -> None:
+        self.variances: dict[str, Expr] = {}
+        self.spare_name, self.is_array = spare_name, is_array
 
     def inside(self, expr: Expr) -> list[str]:
-        return list(dict.fromkeys(name.name for name in free_names(expr) if name.name in self.known))
+        return list(dict.fromkeys(name.name for name in free_names(expr) if name.name in self.variances))
 
     def mean(self, body: Expr, origin: Expr) -> Expr:
         try:
@@ -60,7 +57,7 @@ class Gaussians:
                     "this expectation over several Gaussians has no closed form", remedy, origin.place
                 ) from None
         u, infinity = Name(self.spare_name), Constant("inf")
-        height = substitute(body, {names[0]: times(_deviation(self.known[names[0]].variance), u)})
+        height = substitute(body, {names[0]: times(_deviation(self.variances[names[0]]), u)})
         weighted = times(height, call("exp", over(power(u, 2), number(-2))))
         area = Call("integral", (weighted, u, call("neg", infinity), infinity), place=origin.place)
         return over(area, call("sqrt", times(TWO, Constant("pi"))))
@@ -109,7 +106,7 @@ class Gaussians:
         """The exponential tilts each Gaussian into another, whose moments are known. It has none where it diverges."""
         factors = [term.scale]
         for w in dict.fromkeys([*term.powers, *term.rates, *term.curvatures]):
-            k, rate, variance = term.powers.get(w, 0), term.rates.get(w, ZERO), self.known[w].variance
+            k, rate, variance = term.powers.get(w, 0), term.rates.get(w, ZERO), self.variances[w]
             if w in term.curvatures:
                 room = minus(ONE, times(TWO, term.curvatures[w], variance))
                 factors.append(over(ONE, call("sqrt", room)))
@@ -130,7 +127,7 @@ class Gaussians:
         if any(term.rates or term.curvatures or sum(term.powers.values()) > 1 for term in terms):
             raise _NoClosedForm
         slopes = {w: total(term.scale for term in terms if w in term.powers) for w in self.inside(expr)}
-        variance = total(times(power(slope, 2), self.known[w].variance) for w, slope in slopes.items())
+        variance = total(times(power(slope, 2), self.variances[w]) for w, slope in slopes.items())
         is_spread = any(literal(times(slope, number(10**9))) for slope in slopes.values())
         return total(term.scale for term in terms if not term.powers), _deviation(variance), is_spread
 
@@ -145,6 +142,8 @@ class Gaussians:
 
     def probability(self, event: Expr) -> Expr:
         match event:
+            case Compare(terms, _) if any(map(self.is_array, terms)):
+                raise _NoClosedForm
             case Call("not", (inner,)):
                 return minus(ONE, self.probability(inner))
             case Compare(terms, relations) if set(relations) <= {">", ">="}:

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.forms.algebra import ONE, ZERO, each, minus, plus, power, times
-from lemmacheck.forms.gaussians import Gaussian, Gaussians
+from lemmacheck.forms.axes import AxisReader, literal
+from lemmacheck.forms.gaussians import Gaussians
 from lemmacheck.language.printer import show
 from lemmacheck.language.statement import Definition, Statement
 from lemmacheck.language.tree import (
@@ -23,6 +24,7 @@ from lemmacheck.language.tree import (
     call,
     compare,
     free_names,
+    require_small,
     rewrite,
     substitute,
     unused_name,
@@ -32,6 +34,8 @@ from lemmacheck.language.types import LAWS, Type
 
 LAW = "P.outcomes"
 _OPERATORS = ("E", "P", "Var", "Cov")
+_PARTIAL = frozenset(["log", "log2", "log10", "sqrt", "xlogy", "gamma", "factorial", "asin", "acos", "binomial"])
+_PARTIAL |= {"entropy", "kl", "inv", "sqrtm", "logm", "range"}
 
 
 @dataclass(frozen=True)
@@ -43,12 +47,22 @@ class _Source:
     weight: Expr
     may_vanish: bool = False
 
+    def loop(self, only_possible: bool) -> Loop:
+        filters = (compare(self.weight, ">", ZERO),) if self.may_vanish and only_possible else ()
+        return Loop(self.index, call("range", self.count), filters)
+
 
 def expand_probability(statement: Statement) -> Statement:
-    has_operators = any(isinstance(p, Call) and p.head in _OPERATORS for e in statement.expressions for p in walk(e))
-    if not has_operators and not any(kind.kind in LAWS for kind in statement.variables.values()):
-        return statement
-    return _Expansion(statement).result()
+    has_laws = any(kind.kind in LAWS for kind in statement.variables.values())
+    for part in (part for expr in statement.expressions for part in walk(expr)):
+        match part:
+            case Call(head, _) if head in _OPERATORS and not has_laws:
+                remedy = 'Declare a random variable, as in for = { X = "random(k)" }.'
+                raise ClaimError(f"`{head}` has nothing random to work on", remedy, part.place)
+            case Call("index", (Name(name), *_)) if name in _OPERATORS and has_laws:
+                if statement.variables.get(name) == Type("real"):
+                    raise ClaimError(f"`{name}` takes round brackets", f"Write {name}(...).", part.place)
+    return _Expansion(statement.without_shadowing()).result() if has_laws else statement
 
 
 class _Expansion:
@@ -57,7 +71,10 @@ class _Expansion:
         self.variables: dict[str, Type] = {}
         self.conditions: list[Expr] = []
         self.sources: dict[str, _Source] = {}
-        self.gaussians = Gaussians(self.fresh("u"))
+        reader = AxisReader(statement)
+        self.gaussians = Gaussians(self.fresh("u"), lambda expr: bool(reader.axes(expr, {})))
+        # The functions that take an expectation, themselves or through others.
+        self.averaging: set[str] = set()
         # What each random name stands for, in terms of outcome indices and centred Gaussians.
         self.meanings: dict[str, Expr] = {}
         self.source_of: dict[str, _Source] = {}
@@ -79,6 +96,10 @@ class _Expansion:
         for used in (used for arg in kind.args[kind.kind == "iid" :] for used in free_names(arg)):
             if self.statement.variables.get(used.name, Type("real")).kind in LAWS:
                 raise ClaimError(f"the type of `{name}` depends on chance", "Give it fixed parameters.", used.place)
+        for size in kind.sizes if kind.kind in ("binomial", "iid") else ():
+            if not isinstance(size, Name) and not (literal(size) or 0) > 0:
+                least = ZERO if kind.kind == "binomial" else ONE
+                self.conditions += [compare(size, ">=", least), compare(call("floor", size), "==", size)]
         match kind.kind:
             case "random":
                 self.declare_random(name, kind)
@@ -97,7 +118,7 @@ class _Expansion:
                 self.variables[name] = kind
 
     def centred(self, name: str, mean: Expr, variance: Expr) -> Expr:
-        self.gaussians.known[centred := self.fresh(f"{name}_centred")] = Gaussian(variance)
+        self.gaussians.variances[centred := self.fresh(f"{name}_centred")] = variance
         return plus(mean, Name(centred))
 
     def declare_random(self, name: str, kind: Type) -> None:
@@ -147,26 +168,33 @@ class _Expansion:
 
     def define(self, let: Definition) -> Definition | None:
         """A definition that depends on chance is written into its uses or, if recursive, takes the outcomes too."""
-        hidden = frozenset(let.parameters)
-        body = self.expanded(let.body, hidden)
-        takes_expectation = any(isinstance(part, Call) and part.head in _OPERATORS for part in walk(let.body))
-        if let.parameters and takes_expectation and let.name not in self.statement.recursive:
+        if let.parameters and self.averages(let.body):
+            self.averaging.add(let.name)
+        if let.name in self.averaging and let.name not in self.statement.recursive and let.parameters:
             # Its arguments may be random, so the expectation can only be taken once they are in place.
-            self.inlined[let.name] = let
-        elif not (chance := self.chance_in(body)):
+            self.inlined[let.name] = replace(let, body=self.opened(let.body))
+        elif not (chance := self.chance_in(body := self.expanded(let.body))):
             return replace(let, body=body)
         elif not let.parameters:
             self.meanings[let.name] = body
         elif let.name not in self.statement.recursive:
-            self.inlined[let.name] = let
+            self.inlined[let.name] = replace(let, body=self.opened(let.body))
         else:
             self.extra_parameters[let.name] = tuple(chance)
-            return Definition(let.name, (*let.parameters, *chance), self.expanded(let.body, hidden))
+            return Definition(let.name, (*let.parameters, *chance), self.expanded(let.body))
         return None
+
+    def averages(self, expr: Expr) -> bool:
+        return any(self.is_average(part) for part in walk(expr))
+
+    def is_average(self, expr: Expr) -> bool:
+        return (
+            expr.head in _OPERATORS if isinstance(expr, Call) else isinstance(expr, Use) and expr.name in self.averaging
+        )
 
     def chance_in(self, expr: Expr) -> list[str]:
         names = dict.fromkeys(name.name for name in free_names(expr))
-        return [name for name in names if name in self.sources or name in self.gaussians.known]
+        return [name for name in names if name in self.sources or name in self.gaussians.variances]
 
     def opened(self, expr: Expr) -> Expr:
         """With the uses of inlined functions written out."""
@@ -174,44 +202,49 @@ class _Expansion:
         def inline(part: Expr, bound: frozenset[str]) -> Expr:
             if not (isinstance(part, Use) and (let := self.inlined.get(part.name))):
                 return part
-            if captured := bound & {name.name for name in free_names(let.body, frozenset(let.parameters))}:
-                problem = f"`{min(captured)}` is an index here, and a variable inside `{let.name}`"
-                raise ClaimError(problem, "Rename the index.", part.place)
-            return substitute(self.opened(let.body), dict(zip(let.parameters, part.args, strict=True)))
+            return require_small(substitute(let.body, dict(zip(let.parameters, part.args, strict=True))), part.place)
 
         return rewrite(expr, inline)
 
-    def expanded(self, expr: Expr, hidden: frozenset[str] = frozenset()) -> Expr:
-        meanings = {name: meaning for name, meaning in self.meanings.items() if name not in hidden}
-        summed = rewrite(self.opened(expr), self.summed_sample, hidden)
-        if stray := [name for name in free_names(summed, hidden) if name.name in self.gaussian_samples]:
+    def expanded(self, expr: Expr) -> Expr:
+        summed = rewrite(self.opened(expr), self.summed_sample)
+        if stray := [name for name in free_names(summed) if name.name in self.gaussian_samples]:
             remedy = "Use it in sum(...) or mean(...), or declare each Gaussian by itself."
             raise ClaimError(f"cannot use the Gaussian sample `{stray[0].name}` in this way", remedy, stray[0].place)
-        return rewrite(substitute(summed, meanings), self.operator)
+        used = {name.name: self.meanings[name.name] for name in free_names(summed) if name.name in self.meanings}
+        in_outcomes = rewrite(require_small(substitute(summed, used), expr.place), self.with_outcomes)
+        return rewrite(in_outcomes, self.operator)
 
     def summed_sample(self, expr: Expr, bound: frozenset[str]) -> Expr:
         match expr:
-            case Call("sum" | "mean" as head, (Name(name),)) if name in self.gaussian_samples and name not in bound:
+            case Call("sum" | "mean" as head, (Name(name),)) if name in self.gaussian_samples:
                 total, size = self.gaussian_samples[name]
                 return total if head == "sum" else call("/", total, size)
         return expr
 
-    def operator(self, expr: Expr, bound: frozenset[str]) -> Expr:
+    def with_outcomes(self, expr: Expr, bound: frozenset[str]) -> Expr:
+        """Hands the outcomes to recursive functions, and refuses chance that a name would hide from an expectation."""
         match expr:
-            case Use(name, args) if name in self.extra_parameters:
-                return replace(expr, args=(*args, *map(Name, self.extra_parameters[name])))
-            case Use(name, args) if name in self.statement.recursive and any(map(self.chance_in, args)):
-                if any(isinstance(p, Call) and p.head in _OPERATORS for p in walk(self.statement.functions[name].body)):
+            case Use(name, args) if name in self.statement.recursive:
+                own = args[: len(self.statement.functions[name].parameters)]
+                if name in self.averaging and any(map(self.chance_in, own)):
                     remedy = "Use the random variable inside the definition, not as an argument."
                     raise ClaimError(f"`{name}` is recursive and takes an expectation", remedy, expr.place)
-            case Call("E" | "P" | "Var" | "Cov" as head, args):
-                if not any(map(self.chance_in, args)) and not any(
-                    k.kind in LAWS for k in self.statement.variables.values()
-                ):
-                    remedy = 'Declare a random variable, as in for = { X = "random(k)" }.'
-                    raise ClaimError(f"`{head}` has nothing random to work on", remedy, expr.place)
-                if head in ("E", "P"):
-                    return self.mean(args[0], expr, is_event=head == "P")
+                return replace(expr, args=(*own, *map(Name, self.extra_parameters.get(name, ()))))
+            case Each(_, loops):
+                counting = [isinstance(loop.source, Call) and loop.source.head == "range" for loop in loops]
+                random = {x.name for x, c in zip(loops, counting, strict=True) if not c and self.chance_in(x.source)}
+                for average in filter(self.is_average, walk(expr)) if random else ():
+                    if random & {name.name for name in free_names(average)}:
+                        remedy = "Range over positions, as in E(S[i]) for i in range(n)."
+                        raise ClaimError("an expectation has a random index", remedy, average.place)
+        return expr
+
+    def operator(self, expr: Expr, bound: frozenset[str]) -> Expr:
+        match expr:
+            case Call("E" | "P" as head, (body,)):
+                return self.mean(body, expr, is_event=head == "P")
+            case Call("Var" | "Cov" as head, args):
                 centred = [minus(arg, self.mean(arg, expr)) for arg in args]
                 return self.mean(power(centred[0], 2) if head == "Var" else times(*centred), expr)
         return expr
@@ -219,15 +252,17 @@ class _Expansion:
     def mean(self, body: Expr, expr: Expr, is_event: bool = False) -> Expr:
         if is_event:
             body = Call("if", (body, ONE, ZERO), place=expr.place)
-        if any(name in self.gaussians.known for name in self.chance_in(body)):
-            body = self.gaussians.mean(body, expr)
+        if any(name in self.gaussians.variances for name in self.chance_in(body)):
+            body = require_small(self.gaussians.mean(body, expr), expr.place)
         for source in (self.sources[name] for name in self.chance_in(body)):
-            body = call("sum", each(call("*", source.weight, body), source.index, source.count))
-        return body
+            # An outcome that cannot happen must not rob the mean of its value. Provers do better with no filter.
+            loop = source.loop(only_possible=_may_lack_value(body, source.index))
+            body = call("sum", Each(call("*", source.weight, body), (loop,)))
+        return require_small(body, expr.place)
 
     def almost_surely(self, condition: Expr) -> Expr:
         expanded = self.expanded(condition)
-        if any(name in self.gaussians.known for name in self.chance_in(expanded)):
+        if any(name in self.gaussians.variances for name in self.chance_in(expanded)):
             remedy = "Put it inside E(...) or P(...)."
             raise ClaimError("a Gaussian has no single value to compare", remedy, condition.place)
         sources = [self.sources[name] for name in self.chance_in(expanded)]
@@ -235,5 +270,23 @@ class _Expansion:
 
 
 def _at_every_outcome(condition: Expr, source: _Source) -> Expr:
-    possible = (compare(source.weight, ">", ZERO),) if source.may_vanish else ()
-    return call("all", Each(condition, (Loop(source.index, call("range", source.count), possible),)))
+    return call("all", Each(condition, (source.loop(only_possible=True),)))
+
+
+def _may_lack_value(body: Expr, index: str) -> bool:
+    """Whether the outcome decides if the body has a value."""
+    for part in walk(body):
+        match part:
+            case Call("/" | "//" | "%" | "index", (_, *critical)):
+                pass
+            case Call("^", (base, exponent)):
+                critical = [] if (literal(exponent) or -1) >= 0 else [base]
+            case Call(head, args) if head in _PARTIAL:
+                critical = list(args)
+            case Use(_, args):
+                critical = list(args)
+            case _:
+                continue
+        if any(Name(index) in free_names(arg) for arg in critical):
+            return True
+    return False

@@ -24,6 +24,6 @@ ARITIES: dict[str, range] = {
     "integral": range(4, 5),
 }
 ALIASES = {"ln": "log", "sgn": "sign", "tr": "trace", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
-ALIASES |= {"Φ": "Phi", "Γ": "gamma"}
+ALIASES |= {"Φ": "Phi", "Γ": "gamma", "Pr": "P"}
 OPERATORS = frozenset(["+", "-", "*", "/", "^", "%", "//", "@", "..", "neg", "T", "and", "or", "not", "if"])
 OPERATORS |= {"list", "index", "slice"}

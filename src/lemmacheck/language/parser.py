@@ -219,7 +219,7 @@ class Parser:
     def literal(self) -> Number:
         token = self.advance()
         digits, _, exponent = token.text.lower().partition("e")
-        if len(token.text) > limits.LITERAL_DIGITS or abs(int(exponent or 0)) > limits.LITERAL_DIGITS:
+        if len(token.text) > limits.LITERAL_DIGITS or len(digits) + abs(int(exponent or 0)) > limits.LITERAL_DIGITS:
             problem = f"the number has more than the limit of {limits.LITERAL_DIGITS:,} digits"
             raise TooLarge(problem, "Write it as a power, such as 10^5000.", self.place(token))
         return Number(Fraction(digits) * Fraction(10) ** int(exponent or 0), place=self.place(token))

@@ -143,6 +143,8 @@ class _Reader:
         _refuse_assumptions_about_e(assumptions)
         draft = Statement(self.types, self.definitions, assumptions, self.resolve(parse(claim, "claim", self.latex)))
         variables = self.all_variables(draft)
+        _refuse_hidden_variables(draft)
+        self.refuse_glued_products(draft, variables)
         depends = {name: tuple(self.spelling(read_name(other)) for other in on) for name, on in constants.items()}
         for name in (*depends, *(other for on in depends.values() for other in on)):
             if name not in variables:
@@ -166,6 +168,18 @@ class _Reader:
         if "eps" in variables and "ε" in variables:
             raise ClaimError("`eps` and `ε` both occur, and may or may not be one variable", "Use one spelling.")
         return variables
+
+    def refuse_glued_products(self, draft: Statement, variables: Mapping[str, Type]) -> None:
+        """Whoever leaves the `*` out of 2ab may have left it out between a and b too."""
+        for name in draft.mentions():
+            letters = [self.spellings.get(spelled_out(letter), letter) for letter in name.name]
+            if len(letters) < 2 or name.name in self.types or name.name in self.values or not name.place:
+                continue
+            if all(x in variables or x in self.values or x in ("π", "pi") for x in letters):
+                before = name.place.text[: name.place.offset].rstrip()
+                if before[-1:].isnumeric() or before.endswith(")"):
+                    remedy = f"Write *{'*'.join(name.name)} for the product, or *{name.name} for one variable."
+                    raise ClaimError(f"`{name.name}` after a factor with no `*` has two readings", remedy, name.place)
 
     def resolve_type(self, kind: Type) -> Type:
         span = kind.span and (self.resolve(kind.span[0]), self.resolve(kind.span[1]))
@@ -249,6 +263,9 @@ class _Reader:
             product = f'If `{head}` is a number, write {head}*(...); to define it, add let = ["{head}(t) = ..."].'
             known = [*ARITIES, *self.functions] if len(head) > 1 else []
             raise ClaimError(f"unknown function `{head}`", suggestion(head, known, product), expr.place)
+        if builtin in self.functions or (builtin, True) in self.undefined_yet:
+            problem = f"`{head}` is another name of the built-in `{builtin}`, which this claim replaces"
+            raise ClaimError(problem, f"Give your own `{builtin}` another name.", expr.place)
         if len(args) not in (counts := ARITIES[builtin]):
             wanted = str(counts[0]) if len(counts) == 1 else f"from {counts[0]} to {counts[-1]}"
             problem = f"`{head}` takes {wanted} argument{'s' * (wanted != '1')}, and has {len(args)}"
@@ -278,3 +295,15 @@ def _refuse_assumptions_about_e(assumptions: Sequence[Expr]) -> None:
         if e := next((leaf for leaf in walk(part) if leaf == Constant("e")), None):
             remedy = 'For a variable named e, add for = { e = "real" }. Otherwise drop this assumption.'
             raise ClaimError("this assumption is about `e` alone, which is Euler's number", remedy, e.place)
+
+
+def _refuse_hidden_variables(statement: Statement) -> None:
+    """With h = x^2, integral(h, x, 0, 1) and slope(x) = diff(h, x) may or may not be about the x inside h."""
+    lets = [(let.body, let.parameters) for let in statement.definitions]
+    for expr, parameters in (*lets, *((condition, ()) for condition in (*statement.assumptions, statement.goal))):
+        for part in walk(expr):
+            match part:
+                case Call("integral" | "diff" as head, (body, Name(x), *_)) if head == "integral" or x in parameters:
+                    if statement.depends_on(body, {x}, hidden=(x,)):
+                        problem = f"a definition used here has a variable `{x}`, which may or may not be this `{x}`"
+                        raise ClaimError(problem, f"Give that definition a parameter, as in h({x}) = ....", part.place)

@@ -13,11 +13,14 @@ from lemmacheck.language.tree import (
     Name,
     Number,
     Use,
+    call,
     compare,
     conjuncts,
     free_names,
     names_in,
     number,
+    substitute,
+    unused_name,
     walk,
 )
 from lemmacheck.language.types import Type
@@ -103,9 +106,30 @@ class Statement:
         assumptions, goal = tuple(map(change, self.assumptions)), change(self.goal)
         return replace(self, definitions=definitions, assumptions=assumptions, goal=goal)
 
-    def depends_on(self, expr: Expr, names: set[str]) -> bool:
-        """Whether the expression uses any of these variables, itself or through a definition."""
-        names, functions = set(names), set()
+    def without_shadowing(self) -> "Statement":
+        """With no parameter or index named like a variable or a value, so that definitions can be written in place."""
+        outer, taken = {*self.variables, *self.values}, self.taken_names()
+        # No name is `#`, but `substitute` renames whatever would capture its value.
+        avoided: dict[str, Expr] = {"#": call("list", *map(Name, outer))}
+        definitions = []
+        for let in self.definitions:
+            renamed = {name: unused_name(f"{name}_local", taken) for name in let.parameters if name in outer}
+            body = substitute(let.body, avoided | {name: Name(new) for name, new in renamed.items()})
+            definitions.append(Definition(let.name, tuple(renamed.get(p, p) for p in let.parameters), body))
+        return replace(
+            self,
+            definitions=tuple(definitions),
+            assumptions=tuple(substitute(assumption, avoided) for assumption in self.assumptions),
+            goal=substitute(self.goal, avoided),
+            captions=tuple(side._replace(expr=substitute(side.expr, avoided)) for side in self.sides),
+        )
+
+    def depends_on(self, expr: Expr, names: set[str], hidden: tuple[str, ...] = ()) -> bool:
+        """Whether the expression uses any of these variables, itself or through a definition.
+
+        In the expression's own text, the `hidden` names stand for something else.
+        """
+        names, functions = set(names), set[str]()
 
         def uses(body: Expr, parameters: tuple[str, ...] = ()) -> bool:
             called = {part.name for part in walk(body) if isinstance(part, Use)}
@@ -114,7 +138,7 @@ class Statement:
         for let in self.definitions:
             if uses(let.body, let.parameters):
                 (functions if let.parameters else names).add(let.name)
-        return uses(expr)
+        return uses(expr, hidden)
 
     def taken_names(self) -> set[str]:
         lets = {name for let in self.definitions for name in (let.name, *let.parameters)}

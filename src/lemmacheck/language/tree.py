@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from itertools import islice
 
-from lemmacheck.errors import Place
+from lemmacheck import limits
+from lemmacheck.errors import Place, TooLarge
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,14 @@ def walk(expr: Expr) -> Iterator[Expr]:
         pending.extend(reversed(children(current)))
 
 
+def require_small(expr: Expr, place: Place | None) -> Expr:
+    """For a tree that a rewrite made: shared parts let it double at each step, long before memory would notice."""
+    if next(islice(walk(expr), limits.WRITTEN_OUT_PARTS, None), None):
+        problem = f"written out, this has more than the limit of {limits.WRITTEN_OUT_PARTS:,} parts"
+        raise TooLarge(problem, "Nest fewer expectations and definitions.", place)
+    return expr
+
+
 def rewrite(expr: Expr, change: Callable[[Expr, frozenset[str]], Expr], bound: frozenset[str] = frozenset()) -> Expr:
     """Rebuilds from the leaves up. `change` also gets the loop indices that are in scope."""
     match expr:
@@ -137,10 +147,18 @@ def free_names(expr: Expr, bound: frozenset[str] = frozenset()) -> list[Name]:
 
 
 def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
-    """Replaces free names, renaming any loop index that would capture a name of the new values."""
+    """Replaces free names, renaming any index or variable of integration that would capture a name of the values."""
     match expr:
         case Name(name):
             return values.get(name, expr)
+        case Call("integral", (body, Name(name), *ends)):
+            over, inner = _bind(name, values, expr)
+            return replace(expr, args=(substitute(body, inner), Name(over), *(substitute(e, values) for e in ends)))
+        case Call("diff", (_, Name(name))) if name in values:
+            # The derivative is taken first, and then evaluated at the value.
+            at, inner = _bind(name, values, expr)
+            slope = replace(expr, args=(substitute(expr.args[0], inner), Name(at)))
+            return call("sum", Each(slope, (Loop(at, call("list", values[name])),)))
         case Call(_, args) | Use(_, args):
             return replace(expr, args=tuple([substitute(arg, values) for arg in args]))
         case Compare(terms, _):
@@ -149,15 +167,20 @@ def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
             inner, rebuilt = dict(values), []
             for loop in loops:
                 source = substitute(loop.source, inner)
-                inner.pop(loop.name, None)
-                incoming = {name.name for value in inner.values() for name in free_names(value)}
-                index = loop.name
-                if index in incoming:
-                    index = unused_name(index, incoming | names_in(expr))
-                    inner[loop.name] = Name(index)
+                index, inner = _bind(loop.name, inner, expr)
                 rebuilt.append(Loop(index, source, tuple([substitute(f, inner) for f in loop.filters])))
             return replace(expr, body=substitute(body, inner), loops=tuple(rebuilt))
     return expr
+
+
+def _bind(name: str, values: Mapping[str, Expr], within: Expr) -> tuple[str, dict[str, Expr]]:
+    """What a bound name must be called to capture nothing, and the replacements inside its scope."""
+    inner = {other: value for other, value in values.items() if other != name}
+    incoming = {free.name for value in inner.values() for free in free_names(value)}
+    if name not in incoming:
+        return name, inner
+    renamed = unused_name(name, incoming | names_in(within))
+    return renamed, inner | {name: Name(renamed)}
 
 
 def names_in(expr: Expr) -> set[str]:

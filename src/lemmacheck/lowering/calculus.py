@@ -1,7 +1,6 @@
 """`diff` and `integral`."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lemmacheck.errors import ClaimError, Unsupported
 from lemmacheck.language import graph
@@ -9,9 +8,10 @@ from lemmacheck.language.graph import Integrand, Node
 from lemmacheck.language.instance import Variable
 from lemmacheck.language.polynomials import coefficients_in
 from lemmacheck.language.scalars import entries_of
-from lemmacheck.language.tree import Call, Constant, Name, call, free_names
+from lemmacheck.language.tree import Call, Constant, Name, call
 from lemmacheck.lowering.entrywise import Entrywise
 from lemmacheck.lowering.shapes import mismatch
+from lemmacheck.lowering.values import Scope
 
 if TYPE_CHECKING:
     from lemmacheck.lowering.expressions import Lowering
@@ -34,7 +34,7 @@ def _unused_variable(lowering: "Lowering", shape: graph.Shape = ()) -> Node:
     return graph.variable(f"#{lowering.steps}", shape)
 
 
-def derivative(lowering: "Lowering", expr: Call, scope: Mapping[str, Any]) -> Node:
+def derivative(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
     """With respect to a real variable or a parameter; a gradient if that is a vector."""
     from lemmacheck.language import derivatives
 
@@ -55,12 +55,8 @@ def derivative(lowering: "Lowering", expr: Call, scope: Mapping[str, Any]) -> No
     return graph.whole(result, at)
 
 
-def integral(lowering: "Lowering", expr: Call, scope: Mapping[str, Any]) -> Node:
+def integral(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
     name, x = _variable(lowering, expr), _unused_variable(lowering)
-    for let in lowering.statement.definitions:
-        if name not in scope and Name(name) in free_names(let.body, frozenset(let.parameters)):
-            problem = f"`{let.name}` uses `{name}`, which may or may not be the variable of integration"
-            raise ClaimError(problem, f"Give it a parameter, as in {let.name}({name}) = ....", expr.place)
     body = lowering.number(expr.args[0], {**scope, name: x})
     low = None if expr.args[2] == call("neg", _INFINITY) else lowering.number(expr.args[2], scope)
     high = None if expr.args[3] == _INFINITY else lowering.number(expr.args[3], scope)

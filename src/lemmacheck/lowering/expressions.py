@@ -1,9 +1,7 @@
 """Walks a tree with some integers fixed, unrolling loops and recursion into nodes."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
-
-import numpy as np
+from typing import Any
 
 from lemmacheck import limits
 from lemmacheck.backends import exact
@@ -13,25 +11,12 @@ from lemmacheck.language.graph import Node
 from lemmacheck.language.instance import Variable
 from lemmacheck.language.printer import show
 from lemmacheck.language.statement import Statement
-from lemmacheck.language.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use, free_names, walk
+from lemmacheck.language.tree import Call, Compare, Constant, Each, Expr, Name, Number, Use, free_names, walk
 from lemmacheck.language.types import SPACES
-from lemmacheck.lowering import calculus, queries, shapes
-from lemmacheck.lowering.aggregates import AGGREGATES, aggregate, fused
-from lemmacheck.lowering.variables import Point, apply_map
-
-Value: TypeAlias = Node | Point
-Scope: TypeAlias = Mapping[str, Value]
-
-
-class NeedsValue(Exception):
-    """The graph's shape depends on this integer variable, so the caller must fix it and try again."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-
-class NoInteger(Exception):
-    """An index or a bound is undefined, or is no integer, and so what it belongs to is undefined."""
+from lemmacheck.lowering import calculus, indexing, loops, queries, shapes
+from lemmacheck.lowering.aggregates import AGGREGATES
+from lemmacheck.lowering.values import NeedsValue, NoInteger, Point, Scope, Value, alike, as_number
+from lemmacheck.lowering.variables import apply_map
 
 
 class Lowering:
@@ -43,7 +28,7 @@ class Lowering:
         self.active: set[tuple[str, tuple[Value, ...]]] = set()
         self.shared: set[Node] = set()
         # By identity, since hashing a tree walks all of it. Holding the tree keeps its identity its own.
-        self.loops: dict[int, tuple[Expr, tuple[str, ...], dict[tuple[Value | None, ...], Node]]] = {}
+        self.unrolled: dict[int, tuple[Expr, tuple[str, ...], dict[tuple[Value | None, ...], Node]]] = {}
         self.variables: list[Variable] = []
         # For each function of a class, the points at which it has been evaluated. None stands for its minimiser.
         self.queries: dict[str, list[Node | None]] = {}
@@ -71,20 +56,20 @@ class Lowering:
             case Use(name, args):
                 return self.use(name, tuple([self.value(arg, scope) for arg in args]), expr)
             case Each():
-                return self.once(self.listed, expr, scope)
+                return self.once(loops.listed, expr, scope)
             case Constant("pi" | "e" as name):
                 return graph.PI if name == "pi" else graph.apply("exp", 1)
         raise ClaimError("`inf` is not a number", "It only serves in norm(x, inf) and in intervals.", expr.place)
 
-    def once(self, build: Callable[[Any, Scope], Node], expr: Expr, scope: Scope) -> Node:
+    def once(self, build: Callable[["Lowering", Any, Scope], Node], expr: Expr, scope: Scope) -> Node:
         """An inner loop is unrolled only once for each value of the outer indices that it uses."""
         if not scope:
-            return build(expr, scope)
-        if id(expr) not in self.loops:
-            self.loops[id(expr)] = expr, tuple({name.name for name in free_names(expr)}), {}
-        _, names, results = self.loops[id(expr)]
+            return build(self, expr, scope)
+        if id(expr) not in self.unrolled:
+            self.unrolled[id(expr)] = expr, tuple({name.name for name in free_names(expr)}), {}
+        _, names, results = self.unrolled[id(expr)]
         if (key := tuple([scope.get(name) for name in names])) not in results:
-            results[key] = build(expr, scope)
+            results[key] = build(self, expr, scope)
         return results[key]
 
     def named(self, name: str, expr: Expr) -> Value:
@@ -110,9 +95,7 @@ class Lowering:
         return value
 
     def number(self, expr: Expr, scope: Scope) -> Node:
-        """A number or an array. As in Python, a condition counts as 1 or 0."""
-        node = self.node(expr, scope)
-        return library.indicator(node) if node.condition else node
+        return as_number(self.node(expr, scope))
 
     def condition(self, expr: Expr, scope: Scope) -> Node:
         node = self.node(expr, scope)
@@ -174,7 +157,7 @@ class Lowering:
             value.node if are_points and isinstance(value, Point) else self.not_a_point(value, term)
             for value, term in zip(values, expr.terms, strict=True)
         ]
-        nodes = [library.indicator(node) if node.condition else node for node in nodes]
+        nodes = [as_number(node) for node in nodes]
         links = [shapes.comparison(nodes[i], symbol, nodes[i + 1], expr) for i, symbol in enumerate(expr.relations)]
         if len(links) > 1 and not any([node.partial for node in nodes]):
             return graph.conjunction([graph.every(link) for link in links])
@@ -183,12 +166,12 @@ class Lowering:
     def call(self, expr: Call, scope: Scope) -> Value:
         head, args = expr.head, expr.args
         if head in AGGREGATES and len(args) == 1:
-            return self.once(self.aggregated, expr, scope)
+            return self.once(loops.aggregated, expr, scope)
         if head in shapes.ENTRYWISE_HEADS:
             return shapes.entrywise(expr, tuple([self.number(arg, scope) for arg in args]))
         match head:
             case "index":
-                return self.indexed(expr, scope)
+                return indexing.indexed(self, expr, scope)
             case "if":
                 return self.branch(expr, scope)
             case "and" | "or" | "implies":
@@ -196,7 +179,7 @@ class Lowering:
             case "not":
                 return graph.apply("not", self.condition(args[0], scope))
             case "list" | "range" | "..":
-                return self.listed(expr, scope)
+                return loops.listed(self, expr, scope)
             case "norm":
                 largest = args[1:] == (Constant("inf"),)
                 p = self.number(args[1], scope) if args[1:] and not largest else None
@@ -211,8 +194,12 @@ class Lowering:
             case "eye":
                 return self.identity(expr, scope)
             case "len" if isinstance(args[0], Each):
-                return self.aggregated(Call("sum", (Each(Number(graph.ONE.value), args[0].loops),)), scope)
-        result = shapes.on_tensors(expr, tuple([self.number(arg, scope) for arg in args]))
+                return loops.aggregated(self, Call("sum", (Each(Number(graph.ONE.value), args[0].loops),)), scope)
+        operands = tuple([self.number(arg, scope) for arg in args])
+        if head == "diag" and len(operands[0].shape) == 1:
+            # Counted before it is built, since it is laid out entry by entry.
+            self.count(operands[0].size ** 2 // 50, expr)
+        result = shapes.on_tensors(expr, operands)
         self.count(result.size // 50, expr)
         return result
 
@@ -221,7 +208,7 @@ class Lowering:
             size = self.integer(expr.args[0], scope)
         except NoInteger:
             raise ClaimError("`eye` takes a whole number", "Write eye(n).", expr.place) from None
-        self.count(size**2 // 2, expr)
+        self.count(max(size, 0) ** 2 // 2, expr)
         return library.eye(size) if size > 0 else graph.undefined((1, 1))
 
     def connected(self, expr: Call, scope: Scope) -> Node:
@@ -246,7 +233,7 @@ class Lowering:
         both = self.not_a_point(a, expr.args[1]), self.not_a_point(b, expr.args[2])
         if both[0].shape != both[1].shape and graph.ZERO not in both:
             raise shapes.mismatch("`if` and `else`", both, "Give both branches the same shape.", expr)
-        return graph.apply("where", test, *_alike(list(both)))
+        return graph.apply("where", test, *alike(list(both)))
 
     def distance(self, expr: Call, scope: Scope) -> Node:
         a, b = (self.value(arg, scope) for arg in expr.args)
@@ -257,133 +244,6 @@ class Lowering:
             raise ClaimError("`dist` takes two points of one metric space", remedy, expr.place)
         table = graph.variable(f"{a.space}.dist", (self.fixed[a.space],) * 2)
         return library.pick(library.pick(table, a.node), b.node)
-
-    def indexed(self, expr: Call, scope: Scope) -> Node:
-        array, positions = graph.whole(self.node(expr.args[0], scope)), expr.args[1:]
-        if len(positions) > len(array.shape):
-            remedy = f'Declare its type, as in for = {{ {show(expr.args[0])[:20]} = "vector(n)" }}.'
-            raise shapes.mismatch(f"{len(positions)} index{'es' * (len(positions) > 1)}", (array,), remedy, expr)
-        index: list[int | slice] = []
-        shape, inside = [], True
-        for position, length in zip(positions, array.shape, strict=False):
-            try:
-                if isinstance(position, Call) and position.head == "slice":
-                    start, stop = (length if e == Constant("inf") else self.integer(e, scope) for e in position.args)
-                    index.append(slice(start, stop))
-                    inside &= 0 <= start <= length and 0 <= stop <= length
-                    shape.append(min(length, max(0, stop - start)))
-                else:
-                    index.append(at := self.integer(position, scope))
-                    inside &= 0 <= at < length
-            except NoInteger:
-                inside = False
-        if not inside:
-            return graph.undefined((*shape, *array.shape[len(positions) :]) if all(shape) else (1,), array.condition)
-        return (
-            graph.entry(array, index[0]) if len(array.shape) == 1 and isinstance(index[0], int) else array[tuple(index)]
-        )
-
-    def members(self, source: Expr, scope: Scope) -> list[Value]:
-        """What a loop ranges over."""
-        match source:
-            case Call("range" | ".." as head, args):
-                bounds = [self.integer(arg, scope) for arg in args]
-                if bounds[2:] == [0]:
-                    raise NoInteger
-                span = range(bounds[0], bounds[1] + 1) if head == ".." else range(*bounds)
-                self.count(len(span[: self.most_steps + 1]), source)
-                return [graph.const(i) for i in span]
-            case Name(name) if name not in scope and self.kind(name) in SPACES:
-                return [Point(name, graph.const(i)) for i in range(self.fixed[name])]
-        array = graph.whole(self.node(source, scope))
-        if not array.shape:
-            raise ClaimError(f"cannot range over the number `{show(source)}`", "Write range(n) or 1..n.", source.place)
-        return [array[i] for i in range(array.shape[0])]
-
-    def scopes(self, loops: tuple[Loop, ...], scope: Scope, kept: Node) -> list[tuple[Scope, Node]]:
-        """Each turn of the loops that may pass the filters, with the condition under which it does."""
-        if not loops:
-            return [(scope, kept)]
-        turns = []
-        for member in self.members(loops[0].source, scope):
-            inner, passes = {**scope, loops[0].name: member}, kept
-            for test in loops[0].filters:
-                if passes is not graph.FALSE:
-                    passes = graph.apply("and", passes, self.condition(test, inner))
-            if passes is not graph.FALSE:
-                turns += self.scopes(loops[1:], inner, passes)
-        return turns
-
-    def terms(self, expr: Expr, scope: Scope) -> tuple[Node, Node | None]:
-        """The stacked terms of a collection, and their filters unless all are kept."""
-        kept = None
-        match expr:
-            case Each(body, loops):
-                turns = self.scopes(loops, scope, graph.TRUE)
-                terms = [self.node(body, inner) for inner, _ in turns]
-                if any([passes is not graph.TRUE for _, passes in turns]):
-                    kept = fused([passes for _, passes in turns], self.shared)
-                if not turns:
-                    return self.no_terms(expr, scope), None
-            case Call("list", args):
-                terms = [self.node(arg, scope) for arg in args]
-            case Call("range" | "..", _):
-                terms = [self.not_a_point(member, expr) for member in self.members(expr, scope)]
-            case _:
-                return self.node(expr, scope), None
-        shape = max((term.shape for term in terms), key=len, default=())
-        if odd := [term for term in terms if term.shape != shape and term is not graph.ZERO]:
-            widest = next(term for term in terms if term.shape == shape)
-            raise shapes.mismatch("one list", (widest, odd[0]), "Give all its entries the same shape.", expr)
-        terms = [term if term.shape == shape else graph.const(np.zeros(shape, int)) for term in terms]
-        return fused(_alike(terms), self.shared), kept
-
-    def no_terms(self, expr: Each, scope: Scope) -> Node:
-        """An empty stack. One trial turn gives its shape, so that an empty sum of vectors is a vector."""
-        shape: graph.Shape = ()
-        ranges = all(isinstance(loop.source, Call) and loop.source.head in ("range", "..") for loop in expr.loops)
-        if ranges and not self.recurses(expr.body):
-            active = set(self.active)
-            try:
-                shape = self.node(expr.body, {**scope, **{loop.name: graph.ZERO for loop in expr.loops}}).shape
-            except ClaimError:
-                self.active = active
-        return graph.const(np.zeros((0, *shape), int))
-
-    def listed(self, expr: Expr, scope: Scope) -> Node:
-        try:
-            terms, kept = self.terms(expr, scope)
-        except NoInteger:
-            return graph.undefined((1,))
-        if kept:
-            remedy = "Filter inside sum, min, max, all or any, or write `a if condition else 0`."
-            raise ClaimError("the length of this list would depend on real values", remedy, expr.place)
-        return terms
-
-    def aggregated(self, expr: Call, scope: Scope) -> Node:
-        logical = expr.head in ("all", "any")
-        try:
-            terms, kept = self.terms(expr.args[0], scope)
-        except NoInteger:
-            return graph.undefined((), logical)
-        if logical and not terms.size:
-            return graph.const(expr.head == "all")
-        if logical and not ((terms.condition and len(terms.shape) == 1) or (expr.head == "all" and terms.condition)):
-            remedy = f"Write {expr.head}(x[i] > 0 for i in range(n)); a comparison of vectors means every entry."
-            raise ClaimError(f"`{expr.head}` takes a list of conditions", remedy, expr.place)
-        if logical and not terms.shape:
-            return terms
-        if not terms.shape or (expr.head == "prod" and len(terms.shape) > 2):
-            remedy = 'Give it a comprehension or a vector, as in for = { x = "vector(n)" }; multiply matrices with @.'
-            raise shapes.mismatch(f"`{expr.head}`", (terms,), remedy, expr)
-        return aggregate(expr.head, library.indicator(terms) if terms.condition and not logical else terms, kept)
-
-
-def _alike(nodes: list[Node]) -> list[Node]:
-    """All conditions, or else all numbers."""
-    if all([node.condition for node in nodes]):
-        return nodes
-    return [library.indicator(node) if node.condition else node for node in nodes]
 
 
 def _first(node: Node) -> str:

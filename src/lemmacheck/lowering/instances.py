@@ -11,9 +11,10 @@ from lemmacheck.language.instance import Instance, Term, Variable
 from lemmacheck.language.reader import read_constant
 from lemmacheck.language.statement import Statement
 from lemmacheck.language.tree import Expr, number
-from lemmacheck.lowering.expressions import Lowering, NeedsValue, NoInteger
+from lemmacheck.lowering.expressions import Lowering
 from lemmacheck.lowering.queries import interpolation
-from lemmacheck.lowering.variables import EmptyType, Point, declare, shape_names
+from lemmacheck.lowering.values import NeedsValue, NoInteger, Point
+from lemmacheck.lowering.variables import EmptyType, declare, shape_names
 
 _STEPS_PER_EFFORT = 150
 # Unequal sizes first, since equal ones would hide a mismatch. The large ones are for claims such as n >= 50.
@@ -45,7 +46,7 @@ def lower(
         goal = lowering.condition(statement.goal, {})
         own, conditions, points = interpolation(lowering)
         variables, assumptions = variables + own, assumptions + conditions
-        terms = (*_terms(lowering), *points) if with_terms else ()
+        terms = (*_terms(lowering, variables), *points) if with_terms else ()
     return Instance(fixed, variables, assumptions, goal, terms, lowering.steps / _STEPS_PER_EFFORT)
 
 
@@ -74,14 +75,16 @@ def _assumptions(lowering: Lowering) -> tuple[Node, ...] | None:
     return tuple(node for node in found if node is not graph.TRUE)
 
 
-def _terms(lowering: Lowering) -> Iterator[Term]:
+def _terms(lowering: Lowering, variables: tuple[Variable, ...]) -> Iterator[Term]:
+    """A definition that the claim does not use may ask a function about a point that the instance does not have."""
+    known = {variable.node for variable in variables}
     for text, side, in_goal in lowering.statement.sides:
         try:
             value = lowering.value(side, {})
         except (ClaimError, NeedsValue):
             lowering.active.clear()
             continue
-        if isinstance(value, Node) and not value.condition:
+        if isinstance(value, Node) and not value.condition and known.issuperset(graph.variables_in(value)):
             yield Term(text, value, in_goal)
 
 

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from lemmacheck.errors import ClaimError
 from lemmacheck.language import graph
 from lemmacheck.language.graph import Node
 from lemmacheck.language.instance import Term, Variable
 from lemmacheck.language.interpolation import Sample, minimiser, pair_conditions, require_gradient, sample_names
 from lemmacheck.language.scalars import defined
-from lemmacheck.language.tree import Expr, Name
+from lemmacheck.language.tree import Expr, Name, Number
+from lemmacheck.language.types import FUNCTION_CLASSES
 from lemmacheck.lowering.entrywise import Entrywise
 from lemmacheck.lowering.shapes import described
 
@@ -18,14 +21,23 @@ if TYPE_CHECKING:
 
 
 def _shape(lowering: "Lowering", name: str) -> graph.Shape:
-    """In a claim without arrays, a function on R^1 takes plain numbers."""
-    size = lowering.integer(lowering.statement.variables[name].args[0], {})
-    return () if size == 1 and not any(variable.shape for variable in lowering.variables) else (size,)
+    """A function on R^1 takes plain numbers, unless the claim has arrays of that size to give it."""
+    written = lowering.statement.variables[name].args[0]
+    size, others = lowering.integer(written, {}), lowering.statement.variables.values()
+    if isinstance(written, Number):
+        has_arrays = any(written in kind.sizes for kind in others if not kind.is_function)
+    else:
+        has_arrays = any(variable.shape for variable in lowering.variables)
+    return () if size == 1 and not has_arrays else (size,)
 
 
 def answer(lowering: "Lowering", name: str, what: str, at: Node | None, expr: Expr) -> Node:
     """The function's `value` or `grad` at a point, or its `argmin`."""
+    if lowering.kind(name) not in FUNCTION_CLASSES:
+        raise ClaimError(f"`{name}` is no function of a class", "Give a value such as 3/7.", expr.place)
     shape, points = _shape(lowering, name), lowering.queries.setdefault(name, [])
+    if at is graph.ZERO:
+        at = graph.const(np.zeros(shape, int))
     if at and at.shape != shape:
         problem = f"`{name}` takes {described(graph.undefined(shape))}, and has {described(at)}"
         raise ClaimError(problem, 'Declare its points with the same size, as in x = "vector(d)".', expr.place)
@@ -49,7 +61,8 @@ def interpolation(
     variables, conditions, terms = [], [], []
     for name, points in lowering.queries.items():
         kind, shape = lowering.statement.variables[name], _shape(lowering, name)
-        scope, samples, missing = {}, [], []
+        scope: dict[str, Node] = {}
+        samples, missing = [], []
         for position, at in enumerate(points):
             point, value, gradient = sample_names(name, position)
             own = [Variable(value, "real"), Variable(gradient if at else point, "real", shape)]

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 
-from lemmacheck.errors import ClaimError
+from lemmacheck.errors import ClaimError, Place
 from lemmacheck.language import graph, library
 from lemmacheck.language.functions import ENTRYWISE
 from lemmacheck.language.graph import Node, apply
@@ -53,12 +53,19 @@ def _is_unambiguous(head: str, args: tuple[Node, ...]) -> bool:
     return (head == "*" and not args[0].shape) or (head in ("*", "/") and not args[1].shape)
 
 
+def _is_dot_or_cross(operator: Place) -> bool:
+    return operator.text.startswith(tuple("×·⋅∙"), operator.offset)
+
+
 def entrywise(expr: Call, args: tuple[Node, ...]) -> Node:
     head = expr.head
     if any([arg.shape for arg in args]):
         require_same_shape(f"`{head}`", args, expr)
         if not _is_unambiguous(head, args):
             raise _ambiguous_on_matrices(expr)
+        if head == "*" and all(arg.shape for arg in args) and expr.place and _is_dot_or_cross(expr.place):
+            remedy = "Write dot(x, y) for the inner product, or x*y for the entrywise one."
+            raise ClaimError("this product of two vectors has two readings", remedy, expr.place)
     if head in ("min", "max"):
         return functools.reduce(functools.partial(apply, head), args)
     derived = _DERIVED.get(head)

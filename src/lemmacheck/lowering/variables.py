@@ -6,7 +6,6 @@ axis for a number it is a step function: the argument picks the cell numbered by
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
@@ -17,15 +16,9 @@ from lemmacheck.language.printer import show
 from lemmacheck.language.statement import Statement
 from lemmacheck.language.tree import Expr
 from lemmacheck.language.types import FUNCTION_CLASSES, SPACES, SQUARES, Type
+from lemmacheck.lowering.values import Point
 
 _NUMBERS = ("real", "int")
-
-
-class Point(NamedTuple):
-    """A point of an abstract space. It is kept apart from numbers, so that nobody can do arithmetic on it."""
-
-    space: str
-    node: Node
 
 
 class EmptyType(Exception):

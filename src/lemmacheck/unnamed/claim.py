@@ -16,6 +16,8 @@ from lemmacheck.language.tree import Call, Compare, Each, Expr, Name, call, comp
 from lemmacheck.language.types import Type
 
 _UP_TO_A_CONSTANT = ("<~", ">~")
+# The constants are written with these, and read back.
+_BUILT_INS = frozenset(["abs", "ceil", "exp", "fro", "max", "norm"])
 
 
 def has_unnamed_constants(statement: Statement) -> bool:
@@ -50,18 +52,19 @@ class AsymptoticClaim(TextClaim):
     def wording(self) -> Any:
         return super().wording | {"exists": self.exists}
 
-    def with_constants(self, values: Mapping[str, Expr], *, for_every_slack: bool) -> TextClaim:
-        """The ordinary claim with these constants. Its proof settles this claim only if it is `for_every_slack`."""
-        explicit = Explicit(self.written, clamp=for_every_slack)
-        statement = explicit.statement
-        bounds = (compare(Name(explicit.slack), ">=", ONE),) if for_every_slack and explicit.slack else ()
-        lets = tuple(Definition(name, (), value) for name, value in values.items())
-        variables = {name: kind for name, kind in statement.variables.items() if name not in values}
-        # The constants may be sizes or bounds, so they are defined before anything that uses them.
-        statement = Statement(
-            variables, (*lets, *statement.definitions), (*bounds, *statement.assumptions), statement.goal
-        )
-        return self.restated(statement)
+    def with_constants(self, values: Mapping[str, Expr]) -> TextClaim:
+        """The ordinary claim with these constants, whose proof settles this one."""
+        explicit = Explicit(self.written, clamp=True)
+        bounds = (compare(Name(explicit.slack), ">=", ONE),) if explicit.slack else ()
+        statement = replace(explicit.statement, assumptions=(*bounds, *explicit.statement.assumptions))
+        return self.restated(with_values(statement, values))
+
+
+def with_values(statement: Statement, values: Mapping[str, Expr]) -> Statement:
+    """These variables become definitions, ahead of anything that may use them."""
+    lets = tuple(Definition(name, (), value) for name, value in values.items())
+    variables = {name: kind for name, kind in statement.variables.items() if name not in values}
+    return Statement(variables, (*lets, *statement.definitions), statement.assumptions, statement.goal)
 
 
 class Explicit:
@@ -73,10 +76,13 @@ class Explicit:
 
     def __init__(self, written: Statement, clamp: bool = False) -> None:
         self.taken, self.clamp = written.taken_names(), clamp
+        own = {*written.functions, *(name for name, kind in written.variables.items() if kind.is_function)}
+        if hidden := own & _BUILT_INS:
+            raise ClaimError(f"`{min(hidden)}` cannot be replaced beside unnamed constants", "Give it another name.")
         self.slack = ""
         self.implicit: list[str] = []
         for name in written.exists:
-            if written.variables[name].kind not in ("real", "int") or name in written.sizes:
+            if written.variables[name] not in (Type("real"), Type("int")) or name in written.sizes:
                 raise ClaimError(f"the constant `{name}` must be a number", "Leave it out of `for`.")
         assumptions = tuple(self.spelled(assumption, in_goal=False) for assumption in written.assumptions)
         goal = self.spelled(written.goal, in_goal=True)

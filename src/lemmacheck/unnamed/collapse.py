@@ -1,9 +1,8 @@
 """Restricts a statement to constant vectors and multiples of the identity, where it becomes a statement on numbers."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
-from lemmacheck.errors import Unsupported
+from lemmacheck.errors import TooLarge, Unsupported
 from lemmacheck.forms.algebra import minus
 from lemmacheck.forms.axes import AxisReader, literal, of_type
 from lemmacheck.language.parser import parse
@@ -20,6 +19,7 @@ from lemmacheck.language.tree import (
     Use,
     free_names,
     number,
+    require_small,
     rewrite,
     substitute,
 )
@@ -44,7 +44,8 @@ _FORMULAS: dict[tuple[int, ...], dict[str, str]] = {
 _MOST_STEPS = 20_000
 
 
-class Sum(NamedTuple):
+@dataclass(frozen=True)
+class Sum:
     """A sum whose terms vary, from a fixed first index to below `end`. It is the variable `name` of the collapse."""
 
     name: str
@@ -64,7 +65,12 @@ class Collapse(AxisReader):
         self.size, self.steps = sizes.pop() if sizes else None, 0
         self.sums: list[Sum] = []
         kinds = [self.formula(_KINDS[kind.kind], [Name(name)]) for name, kind in arrays.items() if _KINDS[kind.kind]]
-        assumptions, goal = (*kinds, *map(self.scalar, statement.hypotheses)), self.scalar(statement.goal)
+        if self.size is not None and not isinstance(self.size, Name):
+            kinds.append(self.formula("1 <= n == floor(n)", []))
+        try:
+            assumptions, goal = (*kinds, *map(self.scalar, statement.hypotheses)), self.scalar(statement.goal)
+        except TooLarge as error:
+            raise Unsupported(error.problem) from None
         variables = {name: Type("real") for name in (*statement.variables, *(total.name for total in self.sums))}
         self.scalars = Statement(variables, (), assumptions, goal)
 
@@ -79,7 +85,7 @@ class Collapse(AxisReader):
     def formula(self, text: str, args: list[Expr]) -> Expr:
         if self.size is None:
             raise Unsupported("an array of its own size")
-        return substitute(parse(text), {"n": self.size, **dict(zip("ab", args, strict=False))})
+        return require_small(substitute(parse(text), {"n": self.size, **dict(zip("ab", args, strict=False))}), None)
 
     def scalar(self, expr: Expr) -> Expr:
         self.steps += 1
@@ -92,7 +98,8 @@ class Collapse(AxisReader):
                 if name not in self.statement.functions or name in self.statement.recursive:
                     raise Unsupported("a recursive or unknown function")
                 let = self.statement.functions[name]
-                return self.scalar(substitute(let.body, dict(zip(let.parameters, args, strict=True))))
+                body = substitute(let.body, dict(zip(let.parameters, args, strict=True)))
+                return self.scalar(require_small(body, expr.place))
             case Compare(terms, _) if all(len(self.axes(term, {})) < 2 for term in terms):
                 return replace(expr, terms=tuple(map(self.scalar, terms)))
             case Call("sum", (Each(body, (loop,)),)) if not self.axes(body, {loop.name: ()}):

@@ -76,7 +76,12 @@ class Families:
         self.collapse = Collapse(claim.statement)
         self.constants, self.slack, scalars = explicit.constants, explicit.slack, self.collapse.scalars
         self.names = [n for n in claim.statement.variables if n not in self.constants and n != self.slack]
-        self.pinned = {name for on in self.constants.values() for name in on}
+        self.pinned = {name for on in self.constants.values() for name in on} - set(self.constants)
+        if not self.pinned <= set(self.names):
+            raise Unsupported("a constant depends on a function or a law")
+        # An array does not stay the same while its size grows.
+        sizes = [size for name in self.pinned for size in claim.statement.variables[name].sizes]
+        self.pinned |= {name.name for size in sizes for name in free_names(size)}
         instance = lower(scalars, {})
         # Assumptions on the constants alone say which constants may be chosen.
         own = [a for a in instance.assumptions if all(x.data in self.constants for x in graph.variables_in(a))]

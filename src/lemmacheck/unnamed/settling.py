@@ -10,15 +10,17 @@ from lemmacheck.budget import Budget, OutOfBudget
 from lemmacheck.certify import approximate, certify
 from lemmacheck.claims import TextClaim
 from lemmacheck.errors import ClaimError, Fault, Unsupported
+from lemmacheck.forms.axes import of_type
 from lemmacheck.language.instance import Witness
 from lemmacheck.language.parser import parse
 from lemmacheck.language.printer import show
 from lemmacheck.language.sequent import sequent_of
-from lemmacheck.language.tree import Expr, Name, compare, substitute
+from lemmacheck.language.tree import Expr, Name, compare, conjuncts, substitute
+from lemmacheck.language.types import SQUARES, VECTORS
 from lemmacheck.lowering import NeedsValue, lower
 from lemmacheck.schedule import Schedule, unsettled, with_certificate
 from lemmacheck.settings import Settings
-from lemmacheck.unnamed.claim import AsymptoticClaim
+from lemmacheck.unnamed.claim import AsymptoticClaim, with_values
 from lemmacheck.unnamed.families import Families, Family
 from lemmacheck.unnamed.orders import prove_by_orders
 from lemmacheck.verdict import Proof, Verdict
@@ -36,7 +38,7 @@ def refuted_by(claim: AsymptoticClaim, written: Witness) -> Verdict | None:
         family = Families(claim, Budget(2000)).confirm_written(written)
     except (Unsupported, NeedsValue, OutOfBudget):
         return None
-    return family and _refuted(claim, family)
+    return _refuted(claim, family) if family else None
 
 
 def _refuted(claim: AsymptoticClaim, family: Family) -> Verdict:
@@ -91,7 +93,7 @@ class Settling:
         with Budget(deadline=self.deadline).share(self.steps) as budget, contextlib.suppress(Unsupported, NeedsValue):
             for power in (1, 2, 4, 16):
                 values = dict.fromkeys(self.explicit.implicit, parse(f"(2*{self.explicit.slack})^{power}"))
-                claim = self.claim.with_constants(values, for_every_slack=True)
+                claim = self.claim.with_constants(values)
                 if proof := prove_by_orders(sequent_of(lower(claim.statement, {})), budget):
                     seen = self.attempt(replace(claim, method="search"), 60)
                     if seen.certificate:
@@ -107,8 +109,8 @@ class Settling:
             columns = [[dict.fromkeys(self.explicit.implicit, parse(c.removeprefix("1*"))) for c in grown]]
         for name, on in self.claim.written.exists.items():
             is_integer = self.claim.written.variables[name].kind == "int"
-            sizes = [parse(f"1 + {' + '.join(f'abs({x})' for x in on)}")] if on else []
-            sizes += [parse(f"1/({'*'.join(f'abs({x})' for x in on)})")] if on else []
+            parts = [part for x in on if (part := self.magnitude(x))]
+            sizes = [parse(f"1 + {' + '.join(parts)}"), parse(f"1/({'*'.join(parts)})")] if parts else []
             shapes = [(shape, s) for shape in _DEPENDENT[1:] for s in sizes]
             column = [
                 _constant(c, shape, s, is_integer)
@@ -120,15 +122,23 @@ class Settling:
         for rank in ranks[:_MOST_CANDIDATES]:
             yield {name: value for column, i in zip(columns, rank, strict=True) for name, value in column[i].items()}
 
+    def magnitude(self, name: str) -> str | None:
+        """One number for a variable that a constant may depend on. The constant must not be an array, or random."""
+        kind = self.claim.written.variables[name]
+        if name in self.claim.written.exists or kind.kind not in ("real", "int", "matrix", *VECTORS, *SQUARES):
+            return None
+        measure = {0: "abs", 1: "norm", 2: "fro"}.get(len(of_type(kind)))
+        return measure and f"{measure}({name})"
+
     def by_trial(self) -> Verdict | None:
         attempts = 0
         for values in self.candidates():
-            claim = self.claim.with_constants(values, for_every_slack=True)
+            claim = self.claim.with_constants(values)
             if self.is_known_to_fail(claim):
                 self.last_refuted = values
                 continue
             verdict = self.attempt(claim, _STEPS_EACH)
-            if verdict.kind == "proved" and self.has_value_everywhere(values):
+            if verdict.kind == "proved" and self.are_admissible(values):
                 return self.proved(values, verdict)
             if verdict.kind in ("undefined", "vacuous") and not self.claim.exists:
                 return self.transferred(values, verdict)
@@ -148,14 +158,20 @@ class Settling:
             return any(outcome in ("violated", "undefined") for outcome in outcomes)
         return False
 
-    def has_value_everywhere(self, values: Mapping[str, Expr]) -> bool:
-        """A constant such as 1/|eps| with no value at an admissible point would silently exclude that point."""
-        dependent = [value for name, value in values.items() if self.claim.written.exists.get(name)]
-        statement = self.claim.explicit.statement
-        given = [a for a in statement.assumptions if not statement.depends_on(a, set(self.explicit.constants))]
-        for value in dependent:
-            reflexive = replace(statement, assumptions=tuple(given), goal=compare(value, ">", parse("0")))
-            if self.attempt(self.claim.restated(reflexive), _STEPS_EACH).kind != "proved":
+    def are_admissible(self, values: Mapping[str, Expr]) -> bool:
+        """Constants must not exclude values of what they depend on: by having none, or by breaking their own bounds."""
+        statement, constants = self.explicit.statement, self.explicit.constants
+        parts = [part for assumption in statement.assumptions for part in conjuncts(assumption)]
+        given = tuple(part for part in parts if not statement.depends_on(part, set(constants)))
+        goals: list[Expr] = [compare(Name(name), ">", parse("0")) for name in values if constants[name]]
+        for part in parts:
+            inside = [name for name in constants if statement.depends_on(part, {name})]
+            on = {x for name in inside for x in constants[name]}
+            if on and not statement.depends_on(part, set(statement.variables) - on - set(constants)):
+                goals.append(part)
+        for goal in goals:
+            claim = self.claim.restated(with_values(replace(statement, assumptions=given, goal=goal), values))
+            if self.attempt(claim, _STEPS_EACH).kind != "proved":
                 return False
         return True
 
@@ -164,9 +180,9 @@ class Settling:
             return None
         values = self.survivors[0][0]
         steps = self.steps if self.settings.seconds is None else None
-        claim = self.claim.with_constants(values, for_every_slack=True)
+        claim = self.claim.with_constants(values)
         verdict = Schedule(claim, self.settings, steps=steps, deadline=self.deadline).run()
-        if verdict.kind == "proved" and self.has_value_everywhere(values):
+        if verdict.kind == "proved" and self.are_admissible(values):
             return self.proved(values, verdict)
         if verdict.witness is not None:
             self.counterexamples.append(verdict.witness)
@@ -203,8 +219,8 @@ class Settling:
         if self.survivors and not outgrown:
             values, seen = self.survivors[0]
             detail = f"No counterexample with {self.named(values)}." if values else ""
-            changes = {"admissible": seen.admissible, "tightest": seen.tightest, "detail": detail}
-            return replace(self.base, kind="unrefuted", method="search", **changes)  # type: ignore[arg-type]
+            base = replace(self.base, admissible=seen.admissible, tightest=seen.tightest)
+            return replace(base, kind="unrefuted", method="search", detail=detail)
         if not self.counterexamples:
             return replace(self.base, method="search")
         point = ", ".join(

@@ -1,0 +1,37 @@
+"""Entries and slices of arrays. A position that is out of range leaves no value."""
+
+from typing import TYPE_CHECKING
+
+from lemmacheck.language import graph
+from lemmacheck.language.graph import Node
+from lemmacheck.language.printer import show
+from lemmacheck.language.tree import Call, Constant
+from lemmacheck.lowering import shapes
+from lemmacheck.lowering.values import NoInteger, Scope
+
+if TYPE_CHECKING:
+    from lemmacheck.lowering.expressions import Lowering
+
+
+def indexed(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
+    array, positions = graph.whole(lowering.node(expr.args[0], scope)), expr.args[1:]
+    if len(positions) > len(array.shape):
+        remedy = f'Declare its type, as in for = {{ {show(expr.args[0])[:20]} = "vector(n)" }}.'
+        raise shapes.mismatch(f"{len(positions)} index{'es' * (len(positions) > 1)}", (array,), remedy, expr)
+    index: list[int | slice] = []
+    shape, inside = [], True
+    for position, length in zip(positions, array.shape, strict=False):
+        try:
+            if isinstance(position, Call) and position.head == "slice":
+                start, stop = (length if e == Constant("inf") else lowering.integer(e, scope) for e in position.args)
+                index.append(slice(start, stop))
+                inside &= 0 <= start <= length and 0 <= stop <= length
+                shape.append(min(length, max(0, stop - start)))
+            else:
+                index.append(at := lowering.integer(position, scope))
+                inside &= 0 <= at < length
+        except NoInteger:
+            inside = False
+    if not inside:
+        return graph.undefined((*shape, *array.shape[len(positions) :]) if all(shape) else (1,), array.condition)
+    return graph.entry(array, index[0]) if len(array.shape) == 1 and isinstance(index[0], int) else array[tuple(index)]
