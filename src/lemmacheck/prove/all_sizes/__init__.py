@@ -26,7 +26,9 @@ def prove_for_all_sizes(statement: Statement, budget: Budget) -> Proof | None:
             try:
                 if proof := prover.run(part):
                     integers = [name for name, kind in statement.variables.items() if kind.kind == "int"]
-                    return replace(proof, scope=f"Every point that meets the assumptions, for every {', '.join(integers)}.")
+                    return replace(
+                        proof, scope=f"Every point that meets the assumptions, for every {', '.join(integers)}."
+                    )
             except Unsupported:
                 continue
     return None

@@ -9,7 +9,7 @@ from lemmacheck.prove.all_sizes import words
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import sum_over
-from lemmacheck.prove.all_sizes.terms import Atom, Poly, index_variable, substitute
+from lemmacheck.prove.all_sizes.terms import POSITIVE, Atom, Poly, index_variable, substitute
 
 
 @dataclass(frozen=True)
@@ -100,15 +100,22 @@ def as_vector(context: Context, value: Value) -> Poly:
     return words.vector(array.length, index, as_number(array.at(index.term)))
 
 
+def new_matrix(rows: Poly, columns: Poly, term: Poly) -> Matrix:
+    """The lemmas about a matrix hold even in a branch that is not taken, so it must never be empty."""
+    if min(rows.sign, columns.sign) < POSITIVE:
+        raise Unsupported("a matrix that may be empty")
+    return Matrix(rows, columns, term)
+
+
 def as_matrix(context: Context, value: Value) -> Matrix:
     if isinstance(value, Matrix):
         return value
-    if rank(value) != 2 or not all(context.knows(size, strictly=True) for size in shape(value)):
+    if rank(value) != 2:
         raise Unsupported("not a matrix")
     rows, columns = shape(value)
     index, inner = context.within(rows)
     row = words.transposed(as_vector(inner, as_array(context, value).at(index.term)))
-    return Matrix(rows, columns, sum_over(rows, index, words.multiplied(words.unit(rows, index.term), row)))
+    return new_matrix(rows, columns, sum_over(rows, index, words.multiplied(words.unit(rows, index.term), row)))
 
 
 def entrywise(context: Context, args: Sequence[Value], apply: Callable[[Context, list[Poly]], Poly]) -> Value:

@@ -12,8 +12,9 @@ from flint import fmpq, fmpq_mat, fmpq_mpoly_ctx
 
 from lemmacheck.prove.algebraic.identities import Block, has_identity
 from lemmacheck.prove.all_sizes.conditions import gaps
-from lemmacheck.prove.all_sizes.context import Context, Meter
-from lemmacheck.prove.all_sizes.reductions import squared
+from lemmacheck.prove.all_sizes.context import Context
+from lemmacheck.prove.all_sizes.meter import Meter
+from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, Atom, Poly, factors, product, substitute
 from lemmacheck.verdict import Proof
 
@@ -54,7 +55,7 @@ def linear_system(context: Context, gap: Poly) -> System | None:
     goal = context.cleared(gap)
     if not _is_linear(goal):
         return None
-    stated = [term for fact in context.facts for bound in gaps(fact) for term in (bound, *squared(context, bound))]
+    stated = [simplify(context, bound) for fact in context.facts for bound in gaps(fact)]
     facts = [fact for fact in dict.fromkeys(map(context.cleared, stated)) if _is_linear(fact)]
     monomials = [monomial for term in (goal, *facts) for monomial in term.terms]
     inner = [atom for monomial in monomials for atom, _ in monomial if atom.args]
@@ -62,9 +63,13 @@ def linear_system(context: Context, gap: Poly) -> System | None:
         return None
     scaling = (atom for monomial in monomials if any(x.args for x, _ in monomial) for atom, _ in monomial)
     parameters = [atom for atom in dict.fromkeys(scaling) if not atom.args]
-    facts += [atom.term for atom in dict.fromkeys(x for monomial in monomials for x, _ in monomial) if atom.sign and not atom.args]
+    facts += [
+        atom.term
+        for atom in dict.fromkeys(x for monomial in monomials for x, _ in monomial)
+        if atom.sign and not atom.args
+    ]
     for unit in (atom for atom in parameters if atom.sign == POSITIVE and not atom.integer):
-        if _can_be_scaled([goal, *facts], unit):
+        if not any(unit in atom.inside for atom in inner) and _can_be_scaled([goal, *facts], unit):
             goal, *facts = (substitute(term, {unit: ONE}) for term in (goal, *facts))
             parameters.remove(unit)
             break
@@ -78,9 +83,11 @@ def _powers(monomial: Any) -> Iterator[tuple[Atom, int]]:
 
 
 def _can_be_scaled(terms: list[Poly], unit: Atom) -> bool:
-    """Whether each term is homogeneous for some weights that give the unit weight 1, so that it may be taken to be 1."""
+    """Whether all terms are homogeneous for weights that give the unit weight 1, so that it may be set to 1."""
     columns = list(dict.fromkeys(x for term in terms for monomial in term.terms for x, _ in _powers(monomial)))
-    degrees = [[[sum(e for x, e in _powers(m) if x is column) for column in columns] for m in term.terms] for term in terms]
+    degrees = [
+        [[sum(e for x, e in _powers(m) if x is column) for column in columns] for m in term.terms] for term in terms
+    ]
     rows = [[a - b for a, b in zip(row, term[0], strict=True)] for term in degrees for row in term]
     return fmpq_mat([*rows, [int(column is unit) for column in columns]]).rank() > fmpq_mat(rows).rank()
 

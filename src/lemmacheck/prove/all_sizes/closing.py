@@ -25,12 +25,21 @@ def _tiers(translator: Translator) -> list[list[Maker]]:
     """From the plainest lemmas to those that bring in new sums."""
     families = (moments.among_sums, convexity.convexity, spectra.among_matrices)
     return [
-        [instances.plain_facts, instances.quantified_facts, partial(instances.recurrences, recursions=translator.recursions)],
         [
- instances.related_sums, instances.equal_arguments, elementary.tangents, elementary.powers, partial(moments.between_norms, norms=translator.norms)],
+            instances.plain_facts,
+            instances.quantified_facts,
+            partial(instances.recurrences, recursions=translator.recursions),
+        ],
+        [
+            instances.related_sums,
+            instances.equal_arguments,
+            elementary.tangents,
+            elementary.powers,
+            partial(moments.between_norms, norms=translator.norms),
+        ],
         [*(partial(family, novelty=0) for family in families), instances.exchanged_sums, series.known_series],
         [moments.on_events, moments.affinities, partial(convexity.convexity, novelty=1), matrix_theorems.classical],
-[elementary.curvature],
+        [elementary.curvature],
         [partial(moments.among_sums, novelty=1), partial(spectra.among_matrices, novelty=1)],
         [partial(spectra.among_matrices, novelty=2)],
     ]
@@ -81,7 +90,9 @@ class Closing:
         meter = self.context.meter
         meter.charge(0.02 * len(query.lines))
         # Either of Z3's two procedures can take a hundred times as long as the other.
-        for steps, logic in itertools.product((_STEPS_PER_QUERY, max(4 * _STEPS_PER_QUERY, meter.budget.left / 5)), self.logics):
+        for steps, logic in itertools.product(
+            (_STEPS_PER_QUERY, max(4 * _STEPS_PER_QUERY, meter.budget.left / 5)), self.logics
+        ):
             with meter.budget.share(min(steps, meter.budget.left)) as part:
                 if (answer := solve(script := query.script(logic), part)).status != "unknown":
                     self.logics.sort(key=lambda other: other != logic)
@@ -128,7 +139,11 @@ class Closing:
 
 
 def _opaque(condition: Poly) -> list[Atom]:
-    return [atom for atom in descendants([condition]) if atom.op not in (*MATRIX_VALUED, "ge", "gt", "eq", "ne", "and", "or", "group")]
+    return [
+        atom
+        for atom in descendants([condition])
+        if atom.op not in (*MATRIX_VALUED, "ge", "gt", "eq", "ne", "and", "or", "group")
+    ]
 
 
 def _length(lemma: Lemma) -> int:

@@ -16,6 +16,7 @@ from lemmacheck.prove.all_sizes.terms import (
     Operand,
     Poly,
     bind,
+    factors,
     linear_in,
     make,
     opened,
@@ -148,6 +149,9 @@ def gaps(condition: Poly) -> list[Poly]:
         if part.op in ("ge", "gt", "eq"):
             found += [part.args[0], -part.args[0]] if part.op == "eq" else [part.args[0]]
     for gap in list(found):
+        for root in gap.parts():
+            if (-root).sign and any(e.denominator == 2 and atom.op != "exp" for atom, e in factors(root)):
+                found += [(gap - root) * (gap - root) - root * root] if len(gap.terms) == 2 else []
         for atom in (atom for atom in gap.atoms if atom.op == "abs"):
             if (line := linear_in(gap, atom)) and (-line[0]).sign:
                 found += [line[1] + line[0] * atom.args[0] * side for side in (1, -1)]

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from lemmacheck.budget import Budget
 from lemmacheck.prove.all_sizes import words
 from lemmacheck.prove.all_sizes.conditions import FALSE, TRUE, gaps, in_range, members, negation
 from lemmacheck.prove.all_sizes.facts import facts_about, matches
 from lemmacheck.prove.all_sizes.functions import factored, inverse, least_exponent, shifted
+from lemmacheck.prove.all_sizes.meter import Meter
 from lemmacheck.prove.all_sizes.sums import choice, sum_over, summands
 from lemmacheck.prove.all_sizes.terms import (
     NONNEGATIVE,
@@ -25,22 +25,7 @@ from lemmacheck.prove.all_sizes.terms import (
 )
 
 _DEPTH, _BRANCHES, _LONGEST_SQUARE = 4, 2, 40
-_STEPS_PER_TEST, _STEPS_PER_TERM, _STEPS_PER_QUESTION = 0.02, 0.008, 4
-
-
-class Meter:
-    """Counts work, and charges it to the current budget only where an interruption leaves no cache half filled."""
-
-    def __init__(self, budget: Budget) -> None:
-        self.budget, self.owed = budget, 0.0
-        # How deep the tests of sign are nested, and the debt at which the outermost one gives up.
-        self.nesting, self.limit = 0, 0.0
-        # The theorems that the normal form has drawn on, for the proof's argument.
-        self.cited: dict[str, None] = {}
-
-    def charge(self, steps: float = 0) -> None:
-        owed, self.owed = self.owed + steps, 0.0
-        self.budget.spend(owed)
+_STEPS_PER_TEST, _STEPS_PER_TERM, _STEPS_PER_QUESTION = 0.02, 0.006, 4
 
 
 class Context:
@@ -216,7 +201,9 @@ class Context:
     def without_common_factor(self, term: Poly, strictly: bool) -> Poly:
         """The term without the factors that all its monomials have, and that are above 0, or at least 0."""
         for atom in term.atoms:
-            is_weight = not strictly and atom.op == "symbol" and atom.sign and sum(atom in x.inside for x in term.atoms) == 1
+            is_weight = (
+                not strictly and atom.op == "symbol" and atom.sign and sum(atom in x.inside for x in term.atoms) == 1
+            )
             e = least_exponent(term, atom)
             is_common = len(term.terms) > 1 and all(atom in dict(monomial) for monomial in term.terms)
             if is_common and (self.atom_sign(atom) == POSITIVE or (is_weight and e > 0)):
@@ -250,7 +237,9 @@ class Context:
             return False
         if depth == _DEPTH and not strictly and self._by_square(term):
             return True
-        if sorted(signs) in ([-2, 2], [-1, 2], [-2, 1], [-1, 1]) and any(e.denominator == 2 and x.op != "exp" for m in term.terms for x, e in m):
+        if sorted(signs) in ([-2, 2], [-1, 2], [-2, 1], [-1, 1]) and any(
+            e.denominator == 2 and x.op != "exp" for m in term.terms for x, e in m
+        ):
             small, large = (part for _, part in sorted(zip(signs, term.parts(), strict=True), key=lambda pair: pair[0]))
             if self.knows(large * large - small * small, strictly=strictly, depth=depth - 1):
                 return True
@@ -298,7 +287,9 @@ class Context:
                     if (sign := self.monomial_sign(tuple(quotient.items()), scale)) > 0:
                         rest = term - bound * from_powers(quotient, scale)
                         rests.append((rest, strictly and not (is_strict and sign == POSITIVE)))
-        self.meter.owed += _STEPS_PER_TEST * 2 + sum(_STEPS_PER_TEST * 2 + _STEPS_PER_TERM * len(r.terms) for r, _ in rests)
+        self.meter.owed += _STEPS_PER_TEST * 2 + sum(
+            _STEPS_PER_TEST * 2 + _STEPS_PER_TERM * len(r.terms) for r, _ in rests
+        )
         if any(self.knows(rest, strictly=still, depth=0) for rest, still in rests):
             return True
         rests.sort(key=lambda rest: len(rest[0].terms))
@@ -333,7 +324,7 @@ class Context:
 def _quotient(monomial: Monomial, divisor: Monomial) -> dict[Atom, Exponent] | None:
     powers = dict(monomial)
     for atom, e in divisor:
-        if atom not in powers or e * powers[atom] < 0 or abs(e) > abs(powers[atom]):
+        if atom not in powers or not powers[atom] or e * powers[atom] < 0 or e / powers[atom] > 1:
             return None
         powers[atom] -= e
     return {atom: e for atom, e in powers.items() if e}

@@ -31,7 +31,9 @@ _SCALES, _LARGEST_EXPONENT = (1, -1, HALF, -HALF), 4
 def convexity(scene: Scene, novelty: int) -> Iterator[Lemma]:
     for count in scene.sums:
         moments = Moments(scene, count)
-        for weight, logs in dict.fromkeys(found for term in scene.terms for found in _weighted_logs(moments, term)):
+        for weight, logs in dict.fromkeys(
+            found for term in (*scene.terms, *scene.exponents) for found in _weighted_logs(moments, term)
+        ):
             for scale in _SCALES:
                 yield from _mean_of_logs(moments, weight, logs * scale, novelty)
         for weight, exponent in _weighted_exponentials(moments):
@@ -70,11 +72,16 @@ def _mean_of_logs(moments: Moments, weight: Poly, exponent: Poly, novelty: int) 
     if any(abs(part.lead) > _LARGEST_EXPONENT for part in logs):
         return
     # Where the weight is 0 the product below may be positive, which only raises the bound.
-    positive = inner.assuming(above(weight), *(above(atom.term) for atom in weight.atoms if atom.sign and len(weight.terms) == 1))
+    positive = inner.assuming(
+        above(weight), *(above(atom.term) for atom in weight.atoms if atom.sign and len(weight.terms) == 1)
+    )
     if not all(positive.is_nonzero(part.atoms[0].args[0]) for part in logs):
         return
     ratio = product(absolute(part.atoms[0].args[0], part.lead) for part in logs) * exponential(exponent - total(logs))
-    tilted = simplify(positive, absolute(weight) * simplify(positive, ratio) if len(weight.terms) == 1 else _cancelled(weight, ratio, moments))
+    tilted = simplify(
+        positive,
+        absolute(weight) * simplify(positive, ratio) if len(weight.terms) == 1 else _cancelled(weight, ratio, moments),
+    )
     if not inner.knows(tilted) or min(1, moments.unknown(tilted)) != novelty:
         return
     yield from _jensen(moments, weight, exponent, tilted)
@@ -87,7 +94,11 @@ def _mean_of_logs(moments: Moments, weight: Poly, exponent: Poly, novelty: int) 
 
 def _cancelled(weight: Poly, ratio: Poly, moments: Moments) -> Poly:
     """weight * ratio, where the weight is a sum that the ratio may divide by."""
-    return simplify(moments.inner, inverse(inverse(weight) * inverse(ratio))) if moments.inner.is_nonzero(weight) else weight * ratio
+    return (
+        simplify(moments.inner, inverse(inverse(weight) * inverse(ratio)))
+        if moments.inner.is_nonzero(weight)
+        else weight * ratio
+    )
 
 
 def _jensen(moments: Moments, weight: Poly, exponent: Poly, tilted: Poly) -> Iterator[Lemma]:
@@ -98,7 +109,9 @@ def _jensen(moments: Moments, weight: Poly, exponent: Poly, tilted: Poly) -> Ite
     yield Lemma(JENSEN, implies(above(mass), above(moment)))
     logs = simplify(context, logarithm(moment) - logarithm(mass))
     yield Lemma(JENSEN, at_least(mass * logs, mean))
-    if any(moments.count in [x.args[0] for x in atom.args[0].atoms if x.op == "sum"] for atom in moments.scene.of("exp")):
+    if any(
+        moments.count in [x.args[0] for x in atom.args[0].atoms if x.op == "sum"] for atom in moments.scene.of("exp")
+    ):
         yield Lemma(JENSEN, at_least(moment, mass * exponential(simplify(context, mean * inverse(mass)))))
 
 
@@ -153,7 +166,9 @@ def _symbolic_powers(moments: Moments) -> Iterator[Lemma]:
             middle = moments.summed(weight * a * b)
             yield Lemma("Hölder's inequality", implies(conjugate, at_least(bound, middle)))
             for signed in (x for x in moments.bodies if absolute(x) == weight * a * b):
-                yield Lemma("Hölder's inequality", implies(conjugate, at_least(bound, absolute(moments.summed(signed)))))
+                yield Lemma(
+                    "Hölder's inequality", implies(conjugate, at_least(bound, absolute(moments.summed(signed))))
+                )
 
 
 def _as_power(moments: Moments, body: Poly) -> Iterator[tuple[Poly, Poly, Poly]]:

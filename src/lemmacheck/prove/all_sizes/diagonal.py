@@ -10,7 +10,19 @@ from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.functions import absolute, inverse
 from lemmacheck.prove.all_sizes.simplifying import rewritten, simplify, tidied
 from lemmacheck.prove.all_sizes.sums import extreme_over, product_over, sum_over
-from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, ZERO, Atom, Poly, descendants, make, product, split, substitute, total
+from lemmacheck.prove.all_sizes.terms import (
+    ONE,
+    POSITIVE,
+    ZERO,
+    Atom,
+    Poly,
+    descendants,
+    make,
+    product,
+    split,
+    substitute,
+    total,
+)
 
 _SPECTRAL_THEOREM = "By the spectral theorem, the matrices become sums over eigenvalues."
 _TWO_BASES = "In the two eigenbases, it is a weighted sum over pairs of eigenvalues."
@@ -91,7 +103,10 @@ class Basis:
             if atom.op == "form":
                 row, *chain, column = words.letters(atom)
                 value, grades = self.along(tuple(chain), i)
-                left, right = self.coordinate(row.args[0].atoms[0], grades[0], i), self.coordinate(column, grades[-1], i)
+                left, right = (
+                    self.coordinate(row.args[0].atoms[0], grades[0], i),
+                    self.coordinate(column, grades[-1], i),
+                )
                 return sum_over(size, index, value * left * right)
             if atom.args[0] != size or atom.args[-2] != size:
                 return None
@@ -101,7 +116,11 @@ class Basis:
         if atom.op == "det":
             return product_over(size, index, value) * words.determinant(size, self.base)
         op = "least" if atom.op == "eigmin" else "greatest"
-        return extreme_over(op, size, index, absolute(value) if atom.op == "opnorm" else value) if self.is_orthogonal else None
+        return (
+            extreme_over(op, size, index, absolute(value) if atom.op == "opnorm" else value)
+            if self.is_orthogonal
+            else None
+        )
 
     def facts(self, context: Context, atoms: list[Atom]) -> Iterator[Poly]:
         index, _ = context.within(self.size)
@@ -116,7 +135,11 @@ class Basis:
             yield equal(words.trace(self.matrix), sum_over(size, index, value))
         if any(atom.op == "eig" for atom in atoms):
             ends = [words.end_of_spectrum(op, size, self.matrix) for op in ("eigmin", "eigmax")]
-            yield from (equal(self.value(context, end.atom) or end, self.eigenvalue(at)) for end, at in zip(ends, (ZERO, size - 1), strict=True) if end.atom)
+            yield from (
+                equal(self.value(context, end.atom) or end, self.eigenvalue(at))
+                for end, at in zip(ends, (ZERO, size - 1), strict=True)
+                if end.atom
+            )
             yield for_all(size - 1, index, at_least(self.eigenvalue(i + 1), value))
 
     def rotations(self, context: Context, atoms: list[Atom]) -> Iterator[tuple[Poly, Poly]]:
@@ -156,7 +179,9 @@ def diagonalised(context: Context, gap: Poly) -> Iterator[tuple[str, Context, Po
             everything = list(descendants([gap, *context.facts]))
             rotations = list(basis.rotations(context, everything))
             values = {old.atom: rotated for old, rotated in rotations if old.atom and old.op == "sum"}
-            new, *facts = (substitute(x, values) for x in (new, *(rewritten(context, f, basis.value) for f in context.facts)))
+            new, *facts = (
+                substitute(x, values) for x in (new, *(rewritten(context, f, basis.value) for f in context.facts))
+            )
             links = [equal(simplify(context, old), rotated) for old, rotated in rotations]
             inner = context.assuming(*basis.facts(context, everything), *links)
             inner = inner.assuming(*(tidied(inner, fact) for fact in facts))
@@ -171,7 +196,9 @@ def by_two_bases(context: Context, gap: Poly) -> Iterator[tuple[str, Context, Po
         return
     i, middle = context.within(size)
     j, inner = middle.within(size)
-    bases = [(Basis(size, letter, words.identity(size)), index.term) for letter, index in zip(letters, (i, j), strict=True)]
+    bases = [
+        (Basis(size, letter, words.identity(size)), index.term) for letter, index in zip(letters, (i, j), strict=True)
+    ]
     parts = []
     for key, scale in split(gap, lambda atom: atom.op == "trace").items():
         chain = words.letters(key.atom) if key.atom else ()

@@ -36,7 +36,7 @@ def _log_groups(scene: Scene) -> list[Poly]:
     """Combinations of logarithms that are likely to be close to 0 together."""
     logs = scene.of("log")
     groups = [atom.term for atom in logs]
-    for term in scene.terms:
+    for term in (*scene.terms, *scene.exponents):
         for combination in split(term, lambda atom: atom not in logs).values():
             parts = log_parts(combination)
             for subset in (parts, *itertools.combinations(parts, len(parts) - 1)) if len(parts) > 1 else ():
@@ -48,7 +48,7 @@ def _log_groups(scene: Scene) -> list[Poly]:
 
 
 def _exponentials(scene: Scene) -> list[Poly]:
-    found = (key for term in scene.terms for key in split(term, lambda atom: atom.op == "exp"))
+    found = (key for term in (*scene.terms, *scene.exponents) for key in split(term, lambda atom: atom.op == "exp"))
     return [key for key in dict.fromkeys(found) if key != ONE]
 
 
@@ -60,15 +60,17 @@ def tangents(scene: Scene) -> Iterator[Lemma]:
     context = scene.context
     for logs in _log_groups(scene):
         value = antilog(context, logs)
-        yield Lemma(_LOG, implies(_regular(context, logs), at_least(value - 1, logs), at_least(logs, 1 - inverse(value))))
+        yield Lemma(
+            _LOG, implies(_regular(context, logs), at_least(value - 1, logs), at_least(logs, 1 - inverse(value)))
+        )
     for value in (exponentials := _exponentials(scene)):
         x = exponent_of(value)
         yield Lemma(_EXP, both(at_least(value, 1 + x), at_least(1, value * (1 - x))))
     for a, b in itertools.permutations(exponentials[:_MOST_PAIRED], 2):
-        yield Lemma(_EXP, at_least(a, b * (1 + exponent_of(a) - exponent_of(b))))
+        yield Lemma("the growth of exp", implies(at_least(exponent_of(a), exponent_of(b)), at_least(a, b)))
     for atom in scene.of("exp", "log"):
-        if (x := atom.args[0].value) is not None and x > 0:
-            yield Lemma("", _enclosed(atom, x))
+        if (constant := atom.args[0].value) is not None and constant > 0:
+            yield Lemma("", _enclosed(atom, constant))
 
 
 def _enclosed(atom: Atom, x: Fraction) -> Poly:
@@ -86,6 +88,8 @@ def curvature(scene: Scene) -> Iterator[Lemma]:
         value = antilog(context, logs)
         for gap in (logs * (value + 1) - 2 * (value - 1), value * value - 1 - 2 * value * logs):
             yield Lemma("Padé bounds on log", _with_sign_of(gap, value - 1))
+    for a, b in itertools.permutations(_exponentials(scene)[:_MOST_PAIRED], 2):
+        yield Lemma(_EXP, at_least(a, b * (1 + exponent_of(a) - exponent_of(b))))
     for value in _exponentials(scene):
         x = simplify(context, exponent_of(value))
         yield Lemma("Taylor bounds on exp", _with_sign_of(value - 1 - x - x * x * HALF, x))

@@ -113,7 +113,7 @@ def absolute(term: Poly, exponent: Exponent = 1) -> Poly:
 def raised(term: Poly, exponent: Exponent) -> Poly:
     if exponent == 1:
         return term
-    if abs(exponent) > _LARGEST_EXPONENT and (term.atom is None or term.op in ("abs", "group")):
+    if max(exponent, -exponent) > _LARGEST_EXPONENT and (term.atom is None or term.op in ("abs", "group")):
         raise Unsupported("the power is too high")
     if exponent.denominator != 1:
         return absolute(term, exponent)

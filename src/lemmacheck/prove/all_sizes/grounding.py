@@ -107,7 +107,7 @@ class Query:
 
 def _unit(exponents: list[Exponent]) -> Fraction:
     common = Fraction(math.gcd(*(e.numerator for e in exponents)), math.lcm(*(e.denominator for e in exponents)))
-    return common if max(map(abs, exponents)) <= _MOST_DEGREE * common else Fraction(1)
+    return common if max(max(exponents), -min(exponents)) <= _MOST_DEGREE * common else Fraction(1)
 
 
 class Model:

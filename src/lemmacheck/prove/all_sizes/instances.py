@@ -8,7 +8,17 @@ from lemmacheck.prove.all_sizes.facts import facts_about, matches
 from lemmacheck.prove.all_sizes.recursions import Recursions
 from lemmacheck.prove.all_sizes.scene import Lemma, Scene
 from lemmacheck.prove.all_sizes.sums import choice, peeled, sum_over
-from lemmacheck.prove.all_sizes.terms import CONDITIONS, ZERO, Atom, Poly, body_at, descendants, linear_in, opened, substitute
+from lemmacheck.prove.all_sizes.terms import (
+    CONDITIONS,
+    ZERO,
+    Atom,
+    Poly,
+    body_at,
+    descendants,
+    linear_in,
+    opened,
+    substitute,
+)
 
 _EXTREMES = "the bounds that a maximum or minimum gives"
 _SPLIT = "splitting sums"
@@ -70,7 +80,7 @@ def equal_arguments(scene: Scene) -> Iterator[Lemma]:
 
 
 def monotone_sequences(scene: Scene) -> Iterator[tuple[Atom, Poly]]:
-    """Each fact that says that a term does not fall from one position to the next, with that term at `opened`'s index."""
+    """Each fact that a term never falls from one position to the next, with that term at the opened index."""
     for binder in scene.context.universals:
         index, body = opened(binder)
         if body.op in ("ge", "gt") and len((gap := body.args[0]).terms) == 2:

@@ -66,9 +66,9 @@ def _eigenvalues(scene: Scene) -> Iterator[Lemma]:
             index, _ = context.within(size)
             x, y = (words.eigenvalue(size, matrix, index.term) for matrix in (a, b))
             yield Lemma("von Neumann's trace inequality", at_least(sum_over(size, index, x * y), words.inner(a, b)))
-    for x, y in itertools.permutations(scene.of("eig"), 2):
-        (size, a, i), (other, b, j) = x.args, y.args
+    for low, high in itertools.permutations(scene.of("eig"), 2):
+        (size, a, i), (other, b, j) = low.args, high.args
         if size == other:
             largest = words.end_of_spectrum("eigmax", size, a - b)
             ordered = both(in_range(i, size), in_range(j, size), at_least(j, i))
-            yield Lemma("Weyl's inequality", implies(ordered, at_least(y.term + largest, x.term)))
+            yield Lemma("Weyl's inequality", implies(ordered, at_least(high.term + largest, low.term)))

@@ -64,7 +64,11 @@ class Moments:
 
     def telescoped(self, body: Poly) -> Poly:
         """The sum of a monomial, moved back by one place if that makes it a known one."""
-        if body in self.bodies or (earlier := moved_back(body, self.index, ONE)) is None or not self.scene.context.knows(self.count):
+        if (
+            body in self.bodies
+            or (earlier := moved_back(body, self.index, ONE)) is None
+            or not self.scene.context.knows(self.count)
+        ):
             return sum_over(self.count, self.index, body)
         first, last = (substitute(earlier, {self.index: end}) for end in (ZERO, self.count))
         return sum_over(self.count, self.index, earlier) + last - first
@@ -89,10 +93,12 @@ class Moments:
         inner, position = self.inner, self.index.term
         found = [gap for atom in self.atoms for gap, _ in inner.bounds(atom) if atom.op not in ("exp", "log")]
         for binder in (binder for binder in self.scene.context.universals if binder.args[0] == self.count):
-            found += gaps(body_at(binder, position))
+            found += [simplify(inner, gap) for gap in gaps(body_at(binder, position))]
         for binder in (binder for binder in self.scene.of("least", "greatest") if binder.args[0] == self.count):
             found.append((binder.term - (body := body_at(binder, position))) * (1 if binder.op == "greatest" else -1))
-            found += [binder.term + body.args[0] * side for side in (1, -1) if (binder.op, body.op) == ("greatest", "abs")]
+            found += [
+                binder.term + body.args[0] * side for side in (1, -1) if (binder.op, body.op) == ("greatest", "abs")
+            ]
         found += [gap for atom in self.atoms if atom.op == "abs" for gap in triangle(inner, atom)]
         for atom in (atom for atom in self.atoms if atom.op in CONDITIONS):
             found += [atom.term * gap for gap in gaps(atom.term)]
@@ -194,16 +200,25 @@ class Moments:
         for weight in self.weights:
             if len(vectors := self.vectors(weight)) > 1:
                 gram = [[self.summed(weight * u * v) for v in vectors] for u in vectors]
-                used = [i for i, row in enumerate(gram) if sum(not self.scene.novelty(x) for x in row) > 1 or vectors[i] != ONE]
+                used = [
+                    i
+                    for i, row in enumerate(gram)
+                    if sum(not self.scene.novelty(x) for x in row) > 1 or vectors[i] != ONE
+                ]
                 yield [[gram[i][j] for j in used] for i in used]
                 yield from self.without_one_term(weight, vectors, gram)
 
     def without_one_term(self, weight: Poly, vectors: list[Poly], gram: list[list[Poly]]) -> Iterator[list[list[Poly]]]:
-        places = (p for binder in self.scene.sums[self.count] for atom in self.scene.atoms for p in matches(binder, atom))
+        places = (
+            p for binder in self.scene.sums[self.count] for atom in self.scene.atoms for p in matches(binder, atom)
+        )
         for position in list(dict.fromkeys(places))[:2]:
             if position.is_integer and self.scene.context.decides(in_range(position, self.count)):
                 w, *row = (substitute(term, {self.index: position}) for term in (weight, *vectors))
-                yield [[entry - w * u * v for entry, v in zip(line, row, strict=True)] for line, u in zip(gram, row, strict=True)]
+                yield [
+                    [entry - w * u * v for entry, v in zip(line, row, strict=True)]
+                    for line, u in zip(gram, row, strict=True)
+                ]
 
 
 def minors(gram: Sequence[Sequence[Poly]], order: int) -> Iterator[Poly]:
@@ -252,7 +267,9 @@ def on_events(scene: Scene) -> Iterator[Lemma]:
 def between_norms(scene: Scene, norms: Mapping[Array, Poly]) -> Iterator[Lemma]:
     context = scene.context
     lengths = [(x, simplify(context, length)) for x, length in norms.items()]
-    present = [(x, length) for x, length in lengths if len(length.terms) == 1 and scene.present.issuperset(length.atoms)]
+    present = [
+        (x, length) for x, length in lengths if len(length.terms) == 1 and scene.present.issuperset(length.atoms)
+    ]
     for (x, a), (y, b) in itertools.combinations(present, 2):
         if x.length == y.length:
             index, _ = context.within(x.length)
@@ -266,4 +283,6 @@ def triangle(context: Context, size: Atom) -> Iterator[Poly]:
         index, inner = context.within(count)
         body, rest = summands(size.args[0], count, index)
         if body != ZERO:
-            yield simplify(context, sum_over(count, index, simplify(inner, absolute(body))) + absolute(rest)) - size.term
+            yield (
+                simplify(context, sum_over(count, index, simplify(inner, absolute(body))) + absolute(rest)) - size.term
+            )

@@ -5,7 +5,17 @@ from collections.abc import Callable
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.all_sizes import arrays, functions, words
-from lemmacheck.prove.all_sizes.arrays import Array, Matrix, Value, as_array, as_matrix, as_number, as_vector, shape
+from lemmacheck.prove.all_sizes.arrays import (
+    Array,
+    Matrix,
+    Value,
+    as_array,
+    as_matrix,
+    as_number,
+    as_vector,
+    new_matrix,
+    shape,
+)
 from lemmacheck.prove.all_sizes.conditions import above, at_least, either, equal, unequal
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.functions import HALF, absolute, exponential, inverse, raised, split_logarithm
@@ -165,24 +175,24 @@ class Operations:
                 return self.transposed(context, x)
             case "len", (1 | 2 | 3,):
                 return shape(x)[0]
-            case "hadamard", (2, 2) if all(isinstance(arg, Matrix) and arg.term.sign for arg in args) and shape(x) == shape(args[1]):
+            case "hadamard", (2, 2) if all(isinstance(arg, Matrix) and arg.term.sign for arg in args) and shape(
+                x
+            ) == shape(args[1]):
                 context.meter.cited["Schur's product theorem"] = None
                 return Matrix(shape(x)[0], shape(x)[0], words.schur_product(shape(x)[0], *map(arrays.leaf, args)))
             case "hadamard", (1, 1) | (2, 2):
                 return arrays.entrywise(context, args, lambda _, pair: pair[0] * pair[1])
             case "eye", (0,) if as_number(x).is_integer:
-                return self.square(context, as_number(x), words.identity(as_number(x)))
+                return new_matrix(as_number(x), as_number(x), words.identity(as_number(x)))
             case "outer", (1, 1):
                 u, v = (as_vector(context, arg) for arg in args)
-                for size in (*shape(x), *shape(args[1])):
-                    self.require(context, above(size))
-                return Matrix(*shape(x), *shape(args[1]), words.multiplied(u, words.transposed(v)))  # type: ignore[call-arg]
+                return new_matrix(shape(x)[0], shape(args[1])[0], words.multiplied(u, words.transposed(v)))
             case "diag", (1,):
                 array = as_array(context, x)
                 index, _ = context.within(array.length)
                 unit = words.unit(array.length, index.term)
                 entry = words.multiplied(unit, words.transposed(unit)) * as_number(array.at(index.term))
-                return self.square(context, array.length, sum_over(array.length, index, entry))
+                return new_matrix(array.length, array.length, sum_over(array.length, index, entry))
             case "diag", (2,) if len(set(shape(x))) == 1:
                 rows = as_array(context, x)
                 return arrays.tabulated(context, rows.length, lambda i, inner: as_array(inner, rows.at(i)).at(i))
@@ -191,15 +201,11 @@ class Operations:
                     return simplify(context, raised(words.inner(x.term, x.term), HALF))
                 return self.norm(context, x, poly(2))
             case "opnorm", (2,):
-                return words.operator_norm(*shape(x), as_matrix(context, x).term)  # type: ignore[call-arg]
+                return words.operator_norm(shape(x)[0], shape(x)[1], as_matrix(context, x).term)
             case _, (2,) | (2, 2) if len({size for arg in args for size in shape(arg)}) == 1:
                 terms = [as_matrix(context, arg).term for arg in args]
                 return self.on_square(context, head, shape(x)[0], terms[-1] - (terms[0] if terms[1:] else 0))
         raise Unsupported(f"`{head}` is not known for every size")
-
-    def square(self, context: Context, size: Poly, term: Poly) -> Matrix:
-        self.require(context, above(size))
-        return Matrix(size, size, term)
 
     def on_square(self, context: Context, head: str, size: Poly, matrix: Poly) -> Value:
         if head in ("trace", "det"):

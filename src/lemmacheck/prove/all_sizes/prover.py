@@ -9,17 +9,19 @@ from lemmacheck.language.statement import Statement
 from lemmacheck.prove.all_sizes import certificates, reductions
 from lemmacheck.prove.all_sizes.closing import Closing
 from lemmacheck.prove.all_sizes.conditions import TRUE, at_least, negation
-from lemmacheck.prove.all_sizes.context import Context, Meter
+from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.diagonal import by_two_bases, diagonalised
 from lemmacheck.prove.all_sizes.functions import least_exponent
-from lemmacheck.prove.all_sizes.induction import Induction, induction_variables, is_sequential, strengthenings
+from lemmacheck.prove.all_sizes.induction import Induction, induction_variables, is_sequential
+from lemmacheck.prove.all_sizes.meter import Meter
+from lemmacheck.prove.all_sizes.potentials import potentials
 from lemmacheck.prove.all_sizes.recursions import Recursions
 from lemmacheck.prove.all_sizes.sampling import Samples
 from lemmacheck.prove.all_sizes.scalar import Scalars
 from lemmacheck.prove.all_sizes.setting import set_up
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import sum_over, summands
-from lemmacheck.prove.all_sizes.terms import ZERO, Atom, Poly, descendants
+from lemmacheck.prove.all_sizes.terms import ZERO, Atom, Poly, descendants, has_local_index
 from lemmacheck.prove.all_sizes.termwise import counts, minorants
 from lemmacheck.prove.all_sizes.translating import Translator
 from lemmacheck.prove.attempts import Attempt, first_proof, joined
@@ -48,20 +50,22 @@ class Prover:
         return self.translator.recursions
 
     def run(self, budget: Budget) -> Proof | None:
-        self.meter.budget = budget
-        if self.goal is None:
-            self.translator = Translator(self.statement, Context(self.meter), self.holds)
-            self.closings, self.samples = {}, None
-            set_up(self.translator, self.as_words)
-            goal = self.translator.condition(self.statement.goal, {}, self.translator.root)
-            self.samples = Samples(self.translator.root, self.recursions)
-            # An assumption may have been dropped for want of effort.
-            self.goal = None if budget.cut_short else goal
-        else:
-            goal = self.goal
+        self.meter.budget, self.meter.products = budget, Poly.products
+        goal = self.goal or self.translated()
+        # An assumption may have been dropped for want of effort.
+        self.goal = None if budget.cut_short else goal
         proof = self.prove(self.translator.root, goal, _DEPTH)
         cited = "".join(f" The terms are rewritten by {name}." for name in self.meter.cited)
         return proof and replace(proof, argument=proof.argument + cited)
+
+    def translated(self) -> Poly:
+        """The goal. Raises Unsupported if it cannot be shown to be defined."""
+        self.translator = Translator(self.statement, Context(self.meter), self.holds)
+        self.closings, self.samples = {}, None
+        set_up(self.translator, self.as_words)
+        goal = self.translator.condition(self.statement.goal, {}, self.translator.root)
+        self.samples = Samples(self.translator.root, self.recursions)
+        return goal
 
     def holds(self, context: Context, condition: Poly, is_guess: bool) -> bool:
         """For the conditions under which the claim is defined."""
@@ -109,7 +113,11 @@ class Prover:
                 return self.prove(inner, simplify(inner, last), depth)
             case "ne" if depth:
                 sides = [(context, args[0], True), (context, -args[0], True)]
-                return self.first(context, goal, [("z3", partial(self.close, context, goal), 0.5), ("sides", partial(self.any_of, sides, depth), 1)])
+                return self.first(
+                    context,
+                    goal,
+                    [("z3", partial(self.close, context, goal), 0.5), ("sides", partial(self.any_of, sides, depth), 1)],
+                )
         return self.close(context, goal)
 
     def close(self, context: Context, goal: Poly) -> Proof | None:
@@ -124,7 +132,9 @@ class Prover:
         ]
         return self.first(goals[0][0], (tuple((context.facts, *rest) for context, *rest in goals), depth), methods)
 
-    def inequality(self, context: Context, gap: Poly, strictly: bool, depth: int, *, inducts: bool = True) -> Proof | None:
+    def inequality(
+        self, context: Context, gap: Poly, strictly: bool, depth: int, *, inducts: bool = True
+    ) -> Proof | None:
         """That the gap is at least 0, or above it."""
         gap = context.without_common_factor(simplify(context, gap), strictly)
         if context.knows(gap, strictly=strictly):
@@ -141,33 +151,42 @@ class Prover:
         finally:
             self.open.remove(key)
 
-    def methods(self, context: Context, gap: Poly, strictly: bool, depth: int, inducts: bool) -> Iterator[tuple[str, Method, float]]:
+    def methods(
+        self, context: Context, gap: Poly, strictly: bool, depth: int, inducts: bool
+    ) -> Iterator[tuple[str, Method, float]]:
         goal, ops = at_least(gap, strictly=strictly), {atom.op for atom in descendants([gap])}
         variables = induction_variables(gap)[:2] if depth and inducts else []
-        inductions = [(f"induction {i}", partial(self.induction, context, gap, strictly, x, depth - 1), 0.7) for i, x in enumerate(variables)]
-        is_first = bool(variables) and (is_sequential(context, gap) or "factorial" in ops)
+        inductions = [
+            (f"induction {i}", partial(self.induction, context, gap, strictly, x, depth - 1), 0.7)
+            for i, x in enumerate(variables)
+        ]
+        is_first = bool(variables) and is_sequential(context, gap)
+        has_arrays = any(
+            x.args and x.op in ("symbol", "component", "word") for x in descendants([gap], into_binders=True)
+        )
         yield from inductions if is_first else ()
         system = certificates.linear_system(context, gap) if depth and not strictly else None
         if system and len(system.facts) > 2:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7
-        if depth == _DEPTH and ops & {"det", "eig", "inv", "form", "trace", "eigmin", "eigmax", "opnorm"}:
-            yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth - 1, True), 0.6
-        yield "glance", partial(self.glance, context, goal), 0.3
+        if depth >= _DEPTH - 1 and ops & {"det", "eig", "inv", "form", "trace", "eigmin", "eigmax", "opnorm"}:
+            yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth - 1, True), 0.7
+        yield "glance", partial(self.glance, context, goal), 0.4
+        yield from () if is_first or has_arrays else inductions
         if depth and "trace" in ops:
             yield "two bases", partial(self.reduced, by_two_bases(context, gap), strictly, depth - 1, False), 0.5
-        if ops & {"exp", "log", "named"} and not counts(gap):
+        if ops & {"exp", "log", "named"} and not counts(gap) and not _hides_sums(gap):
             yield "scalar", partial(self.scalar, context, gap, strictly), 0.7
         if depth and counts(gap):
-            yield "termwise", partial(self.termwise, context, gap, strictly, depth - 1), 0.5
+            yield "termwise", partial(self.termwise, context, gap, strictly, depth - 1), 0.65
         if depth and (cases := reductions.cases(context, gap, strictly)):
             yield "cases", partial(self.prove, context, cases, depth - 1), 0.6
         if depth:
             simpler = reductions.reductions(context, gap)
-            yield "reductions", partial(self.reduced, simpler, strictly, depth - 1, inducts), 0.5
+            yield "reductions", partial(self.reduced, simpler, strictly, depth - 1, inducts), 0.65
         yield "z3", partial(self.close, context, goal), 0.6
         if system and len(system.facts) <= 2:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7
-        yield from () if is_first else inductions
+        yield from inductions if has_arrays and not is_first else ()
 
     def glance(self, context: Context, goal: Poly) -> Proof | None:
         attempt = Attempt("glance", partial(self.metered, partial(self.close, context, goal)), 1, _GLANCE)
@@ -180,11 +199,13 @@ class Prover:
         proof = settle(Scalars(context).sequent(at_least(gap, strictly=strictly)), self.meter.budget)
         return proof and replace(proof, argument=f"What remains is an inequality between numbers. {proof.argument}")
 
-    def reduced(self, goals: Iterator[tuple[str, Context, Poly]], strictly: bool, depth: int, inducts: bool) -> Proof | None:
+    def reduced(
+        self, goals: Iterator[tuple[str, Context, Poly]], strictly: bool, depth: int, inducts: bool
+    ) -> Proof | None:
         """Tries goals that each imply the one at hand."""
         for reason, context, gap in goals:
             method = partial(self.inequality, context, gap, strictly, depth, inducts=inducts)
-            if proof := self.first(context, (gap, strictly, depth, inducts, "reduced"), [("reduced", method, 0.7)]):
+            if proof := self.first(context, (gap, strictly, depth, inducts, "reduced"), [("reduced", method, 0.85)]):
                 return replace(proof, argument=f"{reason} {proof.argument}")
         return None
 
@@ -199,8 +220,10 @@ class Prover:
                 is_slack = strictly and context.knows(remainder, strictly=True)
                 if strictly and not is_slack and not context.knows(count, strictly=True):
                     continue
-                both = partial(self.each_and_rest, (inner, body - bound, strictly and not is_slack), context, remainder, depth)
-                if proofs := self.first(inner, (body - bound, remainder, strictly, depth), [("terms", both, 0.6)]):
+                both = partial(
+                    self.each_and_rest, (inner, body - bound, strictly and not is_slack), context, remainder, depth
+                )
+                if proofs := self.first(inner, (body - bound, remainder, strictly, depth), [("terms", both, 0.8)]):
                     return joined([Proof("termwise", ""), proofs], f"{reason} {proofs.argument}")
         return None
 
@@ -214,11 +237,22 @@ class Prover:
     def induction(self, context: Context, gap: Poly, strictly: bool, variable: Atom, depth: int) -> Proof | None:
         induction = Induction(self, context, variable, strictly)
         whole = context.cleared(gap) if least_exponent(gap, variable) < 0 else gap
-        stronger = [(reason, whole - potential) for reason, potential in strengthenings(context, whole, variable, self.recursions)]
+        stronger = [
+            (reason, whole - potential) for reason, potential in potentials(context, whole, variable, self.recursions)
+        ]
         for reason, claim in [*stronger, ("", gap)]:
-            if proof := self.first(context, (claim, strictly, variable, depth), [("induction", partial(induction.prove, claim, depth), 0.8)]):
+            if proof := self.first(
+                context,
+                (claim, strictly, variable, depth),
+                [("induction", partial(induction.prove, claim, depth), 0.8)],
+            ):
                 return replace(proof, argument=f"{reason} {proof.argument}".strip())
         return None
+
+
+def _hides_sums(gap: Poly) -> bool:
+    """Whether it holds sums that only a lemma could relate, so that as plain unknowns they leave it false."""
+    return not has_local_index(gap) and any(atom.index for atom in descendants([gap]))
 
 
 def _together(proofs: Sequence[Proof]) -> Proof:

@@ -215,7 +215,9 @@ class Recursions:
     def has_sign(self, context: Context, value: Value, sign: int | None, *, quickly: bool = False) -> bool:
         if isinstance(value, Matrix):
             is_square = value.rows == value.columns
-            return sign is None or (is_square and words.is_symmetric(value.term) and context.definiteness(value.term) >= sign)
+            return sign is None or (
+                is_square and words.is_symmetric(value.term) and context.definiteness(value.term) >= sign
+            )
         if not sign:
             return sign is not None
         signed = with_leaf(value, at_least(leaf(value), strictly=sign == POSITIVE))

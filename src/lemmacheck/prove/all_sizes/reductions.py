@@ -7,7 +7,19 @@ from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.elementary import antilog, log_parts
 from lemmacheck.prove.all_sizes.functions import exponential, inverse, split_logarithm
 from lemmacheck.prove.all_sizes.simplifying import simplify
-from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Poly, by_power, descendants, has_local_index, linear_in, make, substitute, split, total
+from lemmacheck.prove.all_sizes.terms import (
+    ONE,
+    ZERO,
+    Poly,
+    by_power,
+    descendants,
+    has_local_index,
+    linear_in,
+    make,
+    split,
+    substitute,
+    total,
+)
 
 Reduction = tuple[str, Context, Poly]
 
@@ -35,10 +47,13 @@ def cases(context: Context, gap: Poly, strictly: bool) -> Poly | None:
 
 def squared(context: Context, gap: Poly) -> Iterator[Poly]:
     """For two sides that are at least 0, of which one is a root: the difference of their squares."""
-    for root, scale in split(gap, lambda atom: atom.op != "exp" and any(e.denominator == 2 for m in gap.terms for x, e in m if x is atom)).items():
-        if root != ONE and (sign := context.sign(side := root * scale)):
+    for root, scale in split(
+        gap, lambda atom: atom.op != "exp" and any(e.denominator == 2 for m in gap.terms for x, e in m if x is atom)
+    ).items():
+        if root != ONE and (sign := context.sign(scale)) and root.sign:
+            side = root * scale
             large, small = (side, side - gap) if sign > 0 else (gap - side, -side)
-            if context.knows(large) and context.knows(small):
+            if context.knows(small if sign > 0 else large):
                 yield simplify(context, large * large - small * small)
                 return
 
@@ -74,8 +89,8 @@ def _parameters(context: Context, gap: Poly) -> Iterator[Reduction]:
             continue
         for bound, _ in context.bounds(atom) if len(ours) == 2 and 0 in ours and not has_local_index(atom.term) else ():
             for fact in (bound, *squared(context, bound)):
-                theirs, e = by_power(fact, atom), max(ours, key=abs)
-                if set(theirs) == set(ours) and any(x.args for x in fact.atoms) and context.is_nonzero(theirs[e]):
+                theirs, e = by_power(fact, atom), next(e for e in ours if e)
+                if set(theirs) == set(ours) and fact.height and context.is_nonzero(theirs[e]):
                     scale = simplify(context, ours[e] * inverse(theirs[e]))
                     if context.knows(scale) and gap != scale * fact:
                         yield "An assumption bounds one of the terms.", context, gap - scale * fact

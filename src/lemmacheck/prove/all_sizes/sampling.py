@@ -4,6 +4,7 @@ import functools
 import zlib
 from collections.abc import Mapping
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +16,29 @@ from lemmacheck.prove.all_sizes.terms import POSITIVE, Atom, Poly, make, poly
 _POINTS, _LONGEST, _TOLERANCE, _STEPS_PER_FACTOR = 400, 4, 1e-7, 0.006
 _ROWS = np.arange(_POINTS)
 _FACTORIALS = np.cumprod([1.0, *range(1, 60)])
-_FOLDS = {"sum": (np.add, 0), "prod": (np.multiply, 1), "least": (np.minimum, np.inf), "greatest": (np.maximum, -np.inf)}
+_FOLDS: dict[str, tuple[Any, float]] = {
+    "sum": (np.add, 0),
+    "prod": (np.multiply, 1),
+    "least": (np.minimum, np.inf),
+    "greatest": (np.maximum, -np.inf),
+}
 _FOLDS |= {"all": (np.minimum, 1), "any": (np.maximum, 0)}
-_FUNCTIONS = {"abs": np.abs, "exp": np.exp, "min": np.minimum, "max": np.maximum, "floor": np.floor, "group": np.asarray}
-_NAMED = {"sin": np.sin, "cos": np.cos, "atan": np.arctan, "sinh": np.sinh, "cosh": np.cosh, "tanh": np.tanh}
+_FUNCTIONS: dict[str, Any] = {
+    "abs": np.abs,
+    "exp": np.exp,
+    "min": np.minimum,
+    "max": np.maximum,
+    "floor": np.floor,
+    "group": np.asarray,
+}
+_NAMED: dict[str, Any] = {
+    "sin": np.sin,
+    "cos": np.cos,
+    "atan": np.arctan,
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "tanh": np.tanh,
+}
 Indices = Mapping[Atom, int]
 
 
@@ -40,7 +60,7 @@ class Samples:
 
     def term(self, term: Poly, indices: Indices, slack: float = 0) -> np.ndarray:
         """A condition is 1, 0, or NaN where floats fail. With a slack, one that almost holds counts as true."""
-        if slack and (atom := term.atom) and atom.op in ("ge", "gt"):
+        if slack and (atom := term.atom) and atom.op in ("ge", "gt", "eq"):
             return self.comparison(atom, indices, slack)
         return sum(self.parts(term, indices), np.zeros(_POINTS))
 
@@ -60,7 +80,9 @@ class Samples:
         gap, size = sum(parts, np.zeros(_POINTS)), sum(map(np.abs, parts), np.zeros(_POINTS))
         is_zero = np.abs(gap) <= 1e-13 * size
         holds = {"ge": is_zero | (gap > 0), "gt": ~is_zero & (gap > 0), "eq": is_zero, "ne": ~is_zero}[atom.op]
-        return np.where(np.isfinite(size), gap >= -slack * (size + 1e-3) if slack else holds, np.nan)
+        if slack:
+            holds = (-np.abs(gap) if atom.op == "eq" else gap) >= -slack * (size + 1e-3)
+        return np.where(np.isfinite(size), holds, np.nan)
 
     def atom(self, atom: Atom, indices: Indices) -> np.ndarray:
         if atom in indices:
@@ -81,10 +103,15 @@ class Samples:
                 value = np.where(i < count, fold(value, self.term(atom.args[1], {**indices, atom.index: i})), value)
             return value
         if atom.op == "component" and atom.data not in ("left", "right"):
-            return self.entry(self.table(atom, (atom.data, atom.args[0], *atom.args[2:]), 1), [self.term(atom.args[1], indices)])
+            return self.entry(
+                self.table(atom, (atom.data, atom.args[0], *atom.args[2:]), 1), [self.term(atom.args[1], indices)]
+            )
         if atom.op == "eig":
             return self.entry(np.sort(self.table(atom, atom.args[1], 1)), [self.term(atom.args[2], indices)])
-        if atom.op not in (*_FUNCTIONS, "symbol", "and", "or", "log", "power", "factorial", "binomial") and atom.data not in _NAMED:
+        if (
+            atom.op not in (*_FUNCTIONS, "symbol", "and", "or", "log", "power", "factorial", "binomial")
+            and atom.data not in _NAMED
+        ):
             raise Unsupported("no numbers stand for this")
         args = [self.term(arg, indices) for arg in atom.args]
         match atom.op:
@@ -142,7 +169,11 @@ class Samples:
                 weight, count = Poly({tuple(others): Fraction(1)}), self.term(binder.args[0], {})
                 used = np.stack([self.term(weight, {binder.index: i}) * (i < count) for i in range(table.shape[1])], 1)
                 now = (used * table**e).sum(axis=1, keepdims=True)
-                table[:] = table * (float(value.offset) / now) ** (1 / e) if value.offset else table - now / used.sum(1, keepdims=True)
+                table[:] = (
+                    table * (float(value.offset) / now) ** (1 / e)
+                    if value.offset
+                    else table - now / used.sum(1, keepdims=True)
+                )
 
     def follow_recurrence(self, atom: Atom, table: np.ndarray) -> None:
         recurrence = self.recursions.of(atom)
@@ -156,4 +187,6 @@ class Samples:
 
 
 def _factorial(x: np.ndarray) -> np.ndarray:
-    return np.where(x < len(_FACTORIALS), _FACTORIALS[np.clip(np.nan_to_num(x), 0, len(_FACTORIALS) - 1).astype(int)], np.nan)
+    return np.where(
+        x < len(_FACTORIALS), _FACTORIALS[np.clip(np.nan_to_num(x), 0, len(_FACTORIALS) - 1).astype(int)], np.nan
+    )

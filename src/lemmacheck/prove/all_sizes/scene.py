@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lemmacheck.prove.all_sizes.context import Context
-from lemmacheck.prove.all_sizes.terms import Atom, Poly, by_power, descendants
+from lemmacheck.prove.all_sizes.terms import Atom, Poly, by_power, descendants, total
 
 _COMPARISONS = ("ge", "gt", "eq", "ne")
 MATRIX_VALUED = ("word", "matrix", "column", "unit", "flip", "stack", "inv", "sqrtm", "expm", "logm")
@@ -33,8 +33,14 @@ class Scene:
     @cached_property
     def terms(self) -> list[Poly]:
         """The sides of comparisons, and the arguments of functions."""
-        holders = self.of(*_COMPARISONS, "exp", "log", "abs", "group", "min", "max")
+        holders = self.of(*_COMPARISONS, "log", "abs", "group", "min", "max")
         return list(dict.fromkeys(arg for atom in holders for arg in atom.args))
+
+    @cached_property
+    def exponents(self) -> list[Poly]:
+        """For each product of exponentials that occurs, its logarithm."""
+        found = (total(x.args[0] * e for x, e in m if x.op == "exp") for term in self.terms for m in term.terms)
+        return [exponent for exponent in dict.fromkeys(found) if exponent.terms]
 
     @cached_property
     def sums(self) -> dict[Poly, list[Atom]]:
@@ -50,7 +56,9 @@ class Scene:
     def needs_bound(self, atom: Atom, side: int) -> bool:
         """False if the given conditions only get harder to meet as the atom grows (side 1) or falls (side -1)."""
         for condition in (condition for condition in self.given if atom in condition.inside):
-            if condition.op not in ("ge", "gt") or any(atom in x.inside for x in condition.args[0].atoms if x is not atom):
+            if condition.op not in ("ge", "gt") or any(
+                atom in x.inside for x in condition.args[0].atoms if x is not atom
+            ):
                 return True
             parts = by_power(condition.args[0], atom)
             if not all(not e or ((e == 1 or (atom.sign and e > 0)) and (-side * c).sign) for e, c in parts.items()):

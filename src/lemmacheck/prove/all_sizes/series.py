@@ -17,8 +17,8 @@ _TAYLOR = "Taylor's theorem"
 def known_series(scene: Scene) -> Iterator[Lemma]:
     context = scene.context
     for binder in scene.of("sum"):
-        index, body, inner = context.inside(binder)
-        if len(body.terms) != 1 or (found := _geometric_part(context, body, index)) is None:
+        index, body, _ = context.inside(binder)
+        if len(body.terms) != 1 or (found := geometric_part(context, body, index)) is None:
             continue
         (ratio, rest), count, i = found, binder.args[0], index.term
         if not context.knows(count):
@@ -40,7 +40,7 @@ def known_series(scene: Scene) -> Iterator[Lemma]:
         yield from _counting(context, atom)
 
 
-def _geometric_part(context: Context, body: Poly, index: Atom) -> tuple[Poly, Poly] | None:
+def geometric_part(context: Context, body: Poly, index: Atom) -> tuple[Poly, Poly] | None:
     """(r, rest), where the body is a multiple of r^index * rest."""
     ratios, rest = [], body * (1 / body.lead)
     for atom, e in factors(body):
@@ -90,7 +90,10 @@ def _counting(context: Context, atom: Atom) -> Iterator[Lemma]:
         n, k = atom.args
         ways = factorial(n) * inverse(factorial(k) * factorial(n - k))
         inside = both(at_least(k), at_least(n, k))
-        yield Lemma("the formula for binomials", both(implies(inside, equal(atom.term, ways)), implies(above(k, n), equal(atom.term))))
+        yield Lemma(
+            "the formula for binomials",
+            both(implies(inside, equal(atom.term, ways)), implies(above(k, n), equal(atom.term))),
+        )
         yield Lemma("the formula for binomials", implies(above(ZERO, k), equal(atom.term)))
     else:
         [n] = atom.args
@@ -106,7 +109,12 @@ def _stirling(context: Context, atom: Atom) -> Iterator[Lemma]:
     def between(low: Poly, high: Poly) -> Poly:
         low, high = simplify(context, low), simplify(context, high)
         logs = simplify(context, logarithm(atom.term))
-        return both(at_least(atom.term, exponential(low)), at_least(exponential(high), atom.term), at_least(logs, low), at_least(high, logs))
+        return both(
+            at_least(atom.term, exponential(low)),
+            at_least(exponential(high), atom.term),
+            at_least(logs, low),
+            at_least(high, logs),
+        )
 
     if atom.op == "binomial":
         low = k * (logarithm(n) - logarithm(k))

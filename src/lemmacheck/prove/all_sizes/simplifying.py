@@ -5,7 +5,15 @@ from collections.abc import Callable
 from lemmacheck.prove.all_sizes import words
 from lemmacheck.prove.all_sizes.conditions import FALSE, both, either, negation
 from lemmacheck.prove.all_sizes.context import Context
-from lemmacheck.prove.all_sizes.functions import absolute, exponential, least_exponent, power, raised, shifted, split_logarithm
+from lemmacheck.prove.all_sizes.functions import (
+    absolute,
+    exponential,
+    least_exponent,
+    power,
+    raised,
+    shifted,
+    split_logarithm,
+)
 from lemmacheck.prove.all_sizes.sums import sum_over
 from lemmacheck.prove.all_sizes.terms import (
     BUILDERS,
@@ -75,7 +83,9 @@ def _atom(context: Context, atom: Atom) -> Poly:
         case "max" | "min" if sign := context.sign(args[0] - args[1]):
             return args[(sign > 0) != (atom.op == "max")]
         case "log" if context.is_nonzero(args[0]):
-            below = next((x for x in args[0].atoms if least_exponent(args[0], x) < 0 and context.is_nonzero(x.term)), None)
+            below = next(
+                (x for x in args[0].atoms if least_exponent(args[0], x) < 0 and context.is_nonzero(x.term)), None
+            )
             if below and len(args[0].terms) > 1:
                 e = least_exponent(args[0], below)
                 return split_logarithm(shifted(args[0], below, -e)) + split_logarithm(unwrapped(below)) * e
@@ -86,19 +96,26 @@ def _atom(context: Context, atom: Atom) -> Poly:
             return exponential(args[1] * split_logarithm(args[0]))
         case "power" if args[1].is_integer and args[1].offset > 0 and context.knows(args[1] - 1):
             return args[0] * power(args[0], args[1] - 1)
-        case "det":
-            return _without_rank_one(context, *args)
+        case "det" | "inv":
+            return _without_rank_one(context, atom)
     return atom.term
 
 
-def _without_rank_one(context: Context, size: Poly, matrix: Poly) -> Poly:
-    for atom, scale in words.combination(matrix):
-        rest = matrix - atom.term * scale
-        if any(map(words.is_column, words.letters(atom))) and context.definiteness(rest) == POSITIVE:
-            context.meter.cited["the matrix determinant lemma"] = None
-            growth = words.trace(words.multiplied(words.inverted(size, rest), atom.term)) * scale
-            return words.determinant(size, rest) * (1 + growth)
-    return words.determinant(size, matrix)
+def _without_rank_one(context: Context, atom: Atom) -> Poly:
+    """The determinant or the inverse of a definite matrix plus an outer product."""
+    size, matrix = atom.args
+    for word, scale in words.combination(matrix):
+        rest, update = matrix - word.term * scale, word.term * scale
+        if any(map(words.is_column, words.letters(word))) and context.definiteness(rest) == POSITIVE:
+            inverted = words.inverted(size, rest)
+            growth = 1 + words.trace(words.multiplied(inverted, update))
+            if atom.op == "det":
+                context.meter.cited["the matrix determinant lemma"] = None
+                return words.determinant(size, rest) * growth
+            if context.definiteness(update):
+                context.meter.cited["the Sherman-Morrison formula"] = None
+                return inverted - words.multiplied(inverted, update, inverted) * raised(growth, -1)
+    return atom.term
 
 
 def _binder(context: Context, atom: Atom) -> Poly:
@@ -132,7 +149,7 @@ def rewritten(context: Context, term: Poly, rule: Callable[[Context, Atom], Poly
     def changed(atom: Atom) -> Poly:
         if (value := rule(context, atom)) is not None:
             return value
-        if atom.index and atom.op not in ("least", "greatest") or atom.index and context.knows(atom.args[0] - 1):
+        if (atom.index and atom.op not in ("least", "greatest")) or (atom.index and context.knows(atom.args[0] - 1)):
             index, body, inner = context.inside(atom)
             new = rewritten(inner, body, rule)
             return BUILDERS[atom.op](atom.args[0], index, new) if new != body else atom.term

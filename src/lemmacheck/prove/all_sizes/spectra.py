@@ -1,4 +1,4 @@
-"""Lemmas about quadratic forms, traces and the ends of a spectrum, from the matrices that are known to be semidefinite."""
+"""Lemmas about quadratic forms, traces and the ends of a spectrum, from matrices known to be semidefinite."""
 
 import itertools
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ class Spectra:
         self.scene, self.context = scene, scene.context
 
     def inner(self, *parts: Poly) -> Poly:
-        self.context.meter.charge(0.15 * len(parts[1].terms))
+        self.context.meter.charge(0.25 * len(parts[1].terms))
         return simplify(self.context, substitute(words.inner(*parts), self.unit_lengths))
 
     @cached_property
@@ -71,14 +71,10 @@ class Spectra:
         for letter, matrix in zip(letters, plain, strict=True):
             if letter.op == "inv" and self.context.definiteness(letter.args[1]):
                 found.append((_SEMIDEFINITE, matrix))
-        for _, matrix in list(found):
-            if matrix.op != "word" or matrix.args[2:]:
-                if not self.scene.novelty(size := words.trace(matrix)):
-                    found.append(("the trace bounds each eigenvalue", words.identity(_shape(matrix)[0]) * size - matrix))
-        for matrix in plain:
-            for square in (words.multiplied(words.transposed(matrix), matrix), words.multiplied(matrix, words.transposed(matrix))):
-                if square != ZERO and not self.scene.novelty(size := words.trace(square)) and size.op == "trace":
-                    found.append(("the trace bounds each eigenvalue", words.identity(_shape(square)[0]) * size - square))
+        squares = [words.multiplied(*pair) for x in plain for pair in itertools.permutations((x, words.transposed(x)))]
+        for matrix in [*(matrix for name, matrix in found if name), *squares]:
+            if matrix != ZERO and (size := words.trace(matrix)).atoms and not self.scene.novelty(size):
+                found.append(("the trace bounds each eigenvalue", words.identity(_shape(matrix)[0]) * size - matrix))
         for atom in self.scene.of("eigmin", "eigmax", "opnorm"):
             found += [("the Rayleigh bounds", bound) for bound in _rayleigh(atom, atom.args[-1])]
         return [(name, matrix) for name, matrix in dict.fromkeys(found) if matrix != ZERO]
@@ -97,17 +93,19 @@ class Spectra:
                 if any(x in self.scene.present for end in ends for x in end.atoms):
                     yield Lemma(_EIGENVECTOR, equal(atom.term, extreme("max", -ends[0], ends[1])))
         for vector in self.vectors:
-            first, *rest = words.letters(words.combination(vector)[0][0]) or [None]
-            if first and first.op in ("inv", "sqrtm"):
-                size, matrix = first.args
-                if first.op == "inv" and self.context.decides(words.invertibility(size, matrix)):
-                    zero = words.multiplied(matrix, vector) - words.word(rest, size)
-                elif first.op == "sqrtm" and self.context.definiteness(matrix) and not matrix.sign:
-                    zero = words.multiplied(words.word([first]), vector) - words.multiplied(matrix, words.word(rest, size))
-                else:
-                    continue
+            chain = words.letters(words.combination(vector)[0][0])
+            if chain and (zero := self.residual(chain[0])) is not None:
+                zero = words.multiplied(zero, words.word(chain[1:], chain[0].args[0]))
                 for other in (other for other in self.vectors if _shape(other) == _shape(vector)):
-                    yield Lemma(f"the equation that defines {first.op}", equal(self.inner(other, zero)))
+                    yield Lemma(f"the equation that defines {chain[0].op}", equal(self.inner(other, zero)))
+
+    def residual(self, letter: Atom) -> Poly | None:
+        """A matrix that is 0 by the letter's definition, although the normal form does not show it."""
+        if letter.op == "inv" and self.context.decides(words.invertibility(*letter.args)):
+            return words.multiplied(letter.args[1], words.word([letter])) - words.identity(letter.args[0])
+        if letter.op == "sqrtm" and self.context.definiteness(letter.args[1]):
+            return words.word([letter, letter]) - letter.args[1]
+        return None
 
     def inequalities(self) -> Iterator[Lemma]:
         for name, matrix in self.semidefinite:
@@ -127,8 +125,8 @@ class Spectra:
                 if _shape(u)[1] == _shape(v)[1] and not self.scene.novelty(cross := self.inner(u, atom.args[2], v)):
                     bound = atom.term * atom.term * self.inner(u, u) * self.inner(v, v)
                     yield Lemma("the operator norm's bound", at_least(bound, cross * cross))
-        for (a, p), (b, q) in itertools.combinations(self.semidefinite if self.scene.of("trace") else (), 2):
-            if a and b and _shape(p) == _shape(q):
+        for (first, p), (second, q) in itertools.combinations(self.semidefinite if self.scene.of("trace") else (), 2):
+            if first and second and _shape(p) == _shape(q):
                 yield Lemma("the trace of a product of semidefinite matrices", at_least(self.inner(p, q)))
 
 

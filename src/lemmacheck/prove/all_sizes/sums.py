@@ -47,9 +47,9 @@ def _sum_of(count: Poly, index: Atom, monomial: Poly) -> Poly:
     for atom, _ in factors(monomial):
         if atom.term == above(count, index.term):
             return sum_over(count, index, shifted(monomial, atom, -1))
-        if atom.op == "eq" and (line := linear_in(atom.args[0], index)) and line[0].value in (1, -1):
-            if (position := -line[1] * line[0]).is_integer:
-                return in_range(position, count) * substitute(monomial, {index: position})
+        line = linear_in(atom.args[0], index) if atom.op == "eq" else None
+        if line and line[0].value in (1, -1) and (position := -line[1] * line[0]).is_integer:
+            return in_range(position, count) * substitute(monomial, {index: position})
     if (contracted := words.contracted(count, index, monomial)) is not None:
         return contracted
     # Renaming the index can change the normal form by a factor.

@@ -16,7 +16,7 @@ from lemmacheck.errors import Unsupported
 
 ANY_SIGN, NONNEGATIVE, POSITIVE = range(3)
 CONDITIONS = ("ge", "gt", "eq", "ne", "and", "or", "all", "any")
-_MOST_PRODUCTS = 20_000
+_MOST_PRODUCTS = 4_000
 
 Exponent: TypeAlias = int | Fraction
 Monomial: TypeAlias = tuple[tuple["Atom", Exponent], ...]
@@ -42,6 +42,9 @@ class Atom:
 
 
 class Poly:
+    # How many monomials have been multiplied so far, from which effort is estimated.
+    products = 0
+
     def __init__(self, terms: dict[Monomial, Fraction]) -> None:
         self.terms = terms
 
@@ -130,6 +133,7 @@ class Poly:
             return Poly({monomial: c * other for monomial, c in self.terms.items()} if other else {})
         if len(self.terms) * len(other.terms) > _MOST_PRODUCTS:
             raise Unsupported("the terms grow too long")
+        Poly.products += len(self.terms) * len(other.terms)
         return total(_times(m, k, c * d) for m, c in self.terms.items() for k, d in other.terms.items())
 
     __rmul__ = __mul__
@@ -199,7 +203,8 @@ def unwrapped(atom: Atom) -> Poly:
 
 def from_powers(exponents: Mapping[Atom, Exponent], coefficient: Exponent = 1) -> Poly:
     """The product of these powers. Only an atom that is never negative may have a fractional exponent."""
-    kept, expanded = [], []
+    kept: list[tuple[Atom, Exponent]] = []
+    expanded: list[Poly] = []
     for atom, e in exponents.items():
         if atom.op in CONDITIONS:
             e = int(e != 0)

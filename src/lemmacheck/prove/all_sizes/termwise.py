@@ -7,7 +7,17 @@ from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.functions import derivative, inverse
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import sum_over, summands
-from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, by_dependence, descendants, has_local_index, substitute, total
+from lemmacheck.prove.all_sizes.terms import (
+    ONE,
+    ZERO,
+    Atom,
+    Poly,
+    by_dependence,
+    descendants,
+    has_local_index,
+    substitute,
+    total,
+)
 
 
 def counts(gap: Poly) -> list[Poly]:

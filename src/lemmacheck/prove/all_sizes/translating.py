@@ -119,7 +119,9 @@ class Translator:
         if not shape(a) and not shape(b):
             return conditions.compared(as_number(a), symbol, as_number(b))
         gaps = self.operations.entrywise(context, "-", a, b)
-        return arrays.folded(context, arrays.with_leaf(gaps, conditions.compared(arrays.leaf(gaps), symbol, ZERO)), for_all)
+        return arrays.folded(
+            context, arrays.with_leaf(gaps, conditions.compared(arrays.leaf(gaps), symbol, ZERO)), for_all
+        )
 
     def call(self, expr: Call, scope: Scope, context: Context) -> Value:
         head, args = expr.head, expr.args
@@ -196,7 +198,9 @@ class Translator:
                 start, stop = (array.length if e == Constant("inf") else self.integer(e, scope, context) for e in ends)
                 self.require(context, both(at_least(start), at_least(stop, start), at_least(array.length, stop)))
                 return arrays.tabulated(
-                    context, stop - start, lambda i, inner: self.indexed(array.at(start + i), positions[1:], scope, inner)
+                    context,
+                    stop - start,
+                    lambda i, inner: self.indexed(array.at(start + i), positions[1:], scope, inner),
                 )
         position = self.integer(positions[0], scope, context)
         self.require(context, in_range(position, array.length))
@@ -244,7 +248,9 @@ class Translator:
             if head in _EXTREMES:
                 raise Unsupported("an extreme with a filter")
             leaf = arrays.leaf(term)
-            term = arrays.with_leaf(term, kept * leaf if head == "sum" else conditions.chosen(kept, leaf, _NEUTRAL[head]))
+            term = arrays.with_leaf(
+                term, kept * leaf if head == "sum" else conditions.chosen(kept, leaf, _NEUTRAL[head])
+            )
         return self.bound(head, members.length, index, term, context)
 
     def bound(self, head: str, count: Poly, index: Atom, term: Value, context: Context) -> Value:

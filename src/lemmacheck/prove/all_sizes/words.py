@@ -5,6 +5,7 @@ form. A vector is a word that ends in a `column` or a `unit`. `inv` is the pseud
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 from lemmacheck.prove.all_sizes.conditions import above, either, equal, in_range, unequal
 from lemmacheck.prove.all_sizes.functions import absolute, exponential, inverse, logarithm, power, raised, shifted
@@ -251,7 +252,7 @@ def _multiple_of_identity(size: Poly, matrix: Poly) -> Poly:
 def inverted(size: Poly, matrix: Poly) -> Poly:
     parts = combination(matrix)
     if len(parts) == 1:
-        [(atom, scale)], chain = parts, letters(parts[0][0])
+        scale, chain = parts[0][1], letters(parts[0][0])
         if all(map(is_invertible, chain)):
             return multiplied(identity(size), *[_inverse_letter(x) for x in reversed(chain)]) * inverse(scale)
     return word([make("inv", size, matrix, sign=matrix.sign)])
@@ -316,7 +317,11 @@ def end_of_spectrum(op: str, size: Poly, matrix: Poly) -> Poly:
         return shift
     if len(parts := combination(rest)) == 1 and parts[0][1].sign:
         return shift + parts[0][1] * make(op, size, parts[0][0].term, sign=parts[0][0].sign).term
-    op, rest, scale = op if rest.lead > 0 else {"eigmin": "eigmax", "eigmax": "eigmin"}[op], rest * (1 / rest.lead), rest.lead
+    op, rest, scale = (
+        op if rest.lead > 0 else {"eigmin": "eigmax", "eigmax": "eigmin"}[op],
+        rest * (1 / rest.lead),
+        rest.lead,
+    )
     return shift + make(op, size, rest, sign=rest.sign).term * scale
 
 
@@ -349,11 +354,11 @@ def _is_letter(part: Poly) -> bool:
     return part.op in ("matrix", "flip", "unit", "column", "stack", "inv", *SPECTRAL)
 
 
-
-
 BUILDERS.update({"word": lambda rows, _, *parts: _rebuilt_letters(identity(rows), *parts), "column": vector})
 BUILDERS.update(dict.fromkeys(("form", "trace"), lambda *parts: trace(_rebuilt_letters(*parts))))
-BUILDERS.update({"flip": lambda part: transposed(_rebuilt_letters(part)), "stack": lambda *args: BUILDERS["sum"](*args)})
+BUILDERS.update(
+    {"flip": lambda part: transposed(_rebuilt_letters(part)), "stack": lambda *args: BUILDERS["sum"](*args)}
+)
 BUILDERS.update({"inv": inverted, "det": determinant, "opnorm": operator_norm, "eig": eigenvalue})
-BUILDERS.update({op: lambda size, matrix, op=op: spectral(op, size, matrix) for op in SPECTRAL})
-BUILDERS.update({op: lambda size, matrix, op=op: end_of_spectrum(op, size, matrix) for op in ("eigmin", "eigmax")})
+BUILDERS.update({op: partial(spectral, op) for op in SPECTRAL})
+BUILDERS.update({op: partial(end_of_spectrum, op) for op in ("eigmin", "eigmax")})
