@@ -146,10 +146,11 @@ def band_has_little_mass(rng, d, kind, shift):
     source="von Berg et al. 2026, Theorem 13 (Eq 8), as its review restates it",
     relation="instance",
     note="With J = 1, classes on the sphere that fit any labels meet Eq 8 at K = 1; this reports what they need.",
+    effort=5,
     family=options("linear", "bumps"),
     n=options(1, 10, 100, 10_000, 10**6),
     d=options(2, 10, 30, 100, 200, 300),
-    scale=reals(0.001, 4),
+    scale=options(0.01, 0.1, 0.3, 0.5, 1, 1.5, 2, 3),
 )
 def theorem_13_constant(family, n, d, scale):
     if family == "linear":

@@ -13,7 +13,7 @@ from scipy import stats
 import lemmacheck
 from lemmacheck import ClaimError, assume, claim, exact, expectation, largest, probability
 from lemmacheck.certify import certify
-from lemmacheck.generators import arrays, finite_classes, integers, labelled_clouds, random_sources, reals
+from lemmacheck.generators import arrays, finite_classes, integers, labelled_clouds, options, random_sources, reals
 from lemmacheck.instruments import margins
 
 ROOT_TWO, TENTH, EXACT_ROOT = np.sqrt(2), 0.1, exact("sqrt(2)")
@@ -197,6 +197,14 @@ def test_a_finite_claim_is_enumerated_and_its_one_bad_case_is_found():
     verdict = lemmacheck.check(losses_are_bits)
     assert (verdict.kind, verdict.admissible, verdict.detail) == ("bounded", 66, "Largest class size seen: 4.")
     assert lemmacheck.check(needle).witness == {"a": "11", "b": "7"}
+
+
+def test_a_decimal_option_is_exact():
+    @claim(x=options(0.5, 0.1))
+    def above_a_tenth(x):
+        return 10 * x > 1
+
+    assert check(above_a_tenth).witness == {"x": "0.1"}
 
 
 @dataclass

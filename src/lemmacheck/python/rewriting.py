@@ -232,22 +232,8 @@ _REPLACED: dict[Any, Any] = {
     np.empty: lambda *args, **options: lifted(np.zeros(*args, **options)),
 }
 # These make floats, and round nothing.
-_EXACT = (
-    "zeros",
-    "ones",
-    "eye",
-    "identity",
-    "tri",
-    "astype",
-    "float",
-    "abs",
-    "copy",
-    "get",
-    "pop",
-    "item",
-    "reshape",
-    "reals",
-)
+_EXACT = {"zeros", "ones", "eye", "identity", "tri", "astype", "float", "abs", "copy", "get", "pop", "item", "reshape"}
+_EXACT |= {"reals", "option"}
 
 
 def callee(function: Any) -> Any:
