@@ -136,6 +136,14 @@ def test_float_intervals_and_taylor_models_hold_every_value():
     assert bounded > 1000
 
 
+@pytest.mark.parametrize("op", ["asin", "acos"])
+def test_an_unknown_float_interval_gives_the_whole_range(op):
+    unknown = np.array([np.nan])
+    with np.errstate(all="ignore"):
+        low, high = enclose_batch([apply(op, X)], {X: (unknown, unknown.copy())})[apply(op, X)]
+    assert high - low > np.pi
+
+
 def test_taylor_bounds_lie_below_every_value():
     rng, bounded = random.Random(2), 0
     for _ in range(600):

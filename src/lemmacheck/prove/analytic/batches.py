@@ -4,6 +4,7 @@ Arithmetic and roots are rounded outwards, which IEEE 754 makes rigorous. Every 
 the ends. An enclosure holds where the node is defined, and NaN means that nothing is known.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import reduce
@@ -141,7 +142,8 @@ def _integer_power(a: Span, n: int) -> Span:
 
 
 def _by_arb(function: Callable[[Any], Any], points: Any) -> Span:
-    balls = [function(arb(point)) for point in np.ravel(points).tolist()]
+    # Arb gives a finite asin and acos for a NaN float, so it is never asked.
+    balls = [arb("nan") if math.isnan(point) else function(arb(point)) for point in np.ravel(points).tolist()]
     middle, radius = np.array([[float(ball.mid()), float(ball.rad())] for ball in balls]).T
     slack = 2 * radius + abs(middle) * 2.0**-50 + 1e-300
     return (middle - slack).reshape(np.shape(points)), (middle + slack).reshape(np.shape(points))
