@@ -10,7 +10,7 @@ from lemmacheck.prove.all_sizes.functions import extreme
 from lemmacheck.prove.all_sizes.moments import CAUCHY_SCHWARZ
 from lemmacheck.prove.all_sizes.scene import Lemma, Scene
 from lemmacheck.prove.all_sizes.simplifying import simplify
-from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, ZERO, Atom, Poly, substitute
+from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, ZERO, Atom, Poly, descendants, substitute
 
 _MOST_VECTORS = 10
 _SEMIDEFINITE, _EIGENVECTOR = "semidefiniteness", "the equation of an eigenvector"
@@ -86,6 +86,10 @@ class Spectra:
         for atom, matrix, u, v in self.extremal:
             for source, target, operator in dict.fromkeys([(v, u, matrix), (u, v, words.transposed(matrix))]):
                 yield Lemma(_ATTAINED, equal(self.inner(target, operator, source), atom.term))
+                # A quadratic in the parts of M needs the equation against each part applied to the eigenvector.
+                parts = [words.multiplied(word.term, v) for word, _ in words.combination(matrix)] if u == v else []
+                for w in (w for w in parts if any(x.op == "sqrtm" for x in descendants([w]))):
+                    yield Lemma(_ATTAINED, equal(self.inner(w, operator, v), atom.term * self.inner(w, v)))
                 for w in (w for w in self.fitting(_shape(target)[0]) if _shape(w)[1] == ONE):
                     yield Lemma(_EIGENVECTOR, equal(self.inner(w, operator, source), atom.term * self.inner(w, target)))
             if atom.op == "opnorm" and words.is_symmetric(matrix):
