@@ -34,6 +34,7 @@ SHARP = [
     ("bounds", POSITIVE, "sqrt(a^2 + b^2) + sqrt(b^2 + c^2) + sqrt(c^2 + a^2) >= K*sqrt(2)*(a + b + c)"),
     ("holder", NONNEGATIVE, "K*((a + b)^(1/3) + (b + c)^(1/3) + (c + a)^(1/3)) <= (18*(a + b + c))^(1/3)"),
     ("holder", POSITIVE, "a/sqrt(a^2 + 8*b*c) + b/sqrt(b^2 + 8*c*a) + c/sqrt(c^2 + 8*a*b) >= K"),
+    ("holder on a surface", [*POSITIVE, "a^2 + b^2 + c^2 == 3"], "K*(sqrt(a + 3) + sqrt(b + 3) + sqrt(c + 3)) <= 6"),
     ("powers", ["0 <= g <= S", "S > 0"], "K*g/sqrt(S) <= 2*(sqrt(S) - sqrt(S - g))"),
     ("powers", POSITIVE, "K*3*(a*b*c)^(1/3) <= a + b + c"),
     ("extremes", ["t >= 2", "c > 0", "0 <= r <= c/t", "s <= (1 - 2/t)*r + c/t^2"], "K*s <= c/(t + 1)"),

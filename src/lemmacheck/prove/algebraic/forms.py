@@ -13,7 +13,6 @@ from lemmacheck.prove.algebraic.systems import (
     Constraint,
     Polynomial,
     System,
-    by_degree,
     by_power,
     coefficient_sign,
     degree_of,
@@ -79,10 +78,11 @@ def root_terms(p: Polynomial, system: System) -> list[Term]:
     return terms
 
 
-def forms_of(constraint: Constraint, system: System, unit: Polynomial) -> list[Form]:
-    """The constraint where `unit` is 1, made homogeneous by powers of `unit`. An equation gives two forms."""
+def forms_of(constraint: Constraint, system: System) -> list[Form]:
+    """The constraint made homogeneous by the ring's last unknown, which stands for 1. An equation gives two forms."""
+    unit = system.ring.gens()[-1]
     pieces = [
-        Term(homogenised(factor, unit), homogenised(base, unit), index)
+        Term(_homogenised(factor), _homogenised(base), index)
         for factor, base, index in root_terms(constraint.polynomial, system)
     ]
     top = max((term.degree for term in pieces), default=0)
@@ -91,11 +91,9 @@ def forms_of(constraint: Constraint, system: System, unit: Polynomial) -> list[F
     return [form, form.negated()] if constraint.relation == "==" else [form]
 
 
-def homogenised(p: Polynomial, unit: Polynomial) -> Polynomial:
-    if (top := degree_of(p)) <= 1:
-        constant = p(*[0] * p.context().nvars())
-        return p + constant * (unit - 1) if top else p
-    return sum((part * unit ** (top - degree) for degree, part in by_degree(p).items()), 0 * p)
+def _homogenised(p: Polynomial) -> Polynomial:
+    top = degree_of(p)
+    return p.context().from_dict({(*monomial[:-1], top - sum(monomial)): c for monomial, c in p.terms()})
 
 
 def _times_root(term: Term, base: Polynomial, power: Fraction) -> Term:

@@ -13,7 +13,7 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.prove.algebraic.elimination import known_from
 from lemmacheck.prove.algebraic.factors import Known
 from lemmacheck.prove.algebraic.forms import root_terms
-from lemmacheck.prove.algebraic.systems import Constraint, Polynomial, System, degree_of, unknowns_in
+from lemmacheck.prove.algebraic.systems import Constraint, Polynomial, System, degree_of, ring_of, unknowns_in
 from lemmacheck.prove.attempts import afford
 
 _HIGHEST_INDEX, _MOST_TERMS = 6, 8
@@ -72,11 +72,13 @@ def without_sums_of_roots(system: System, budget: Budget) -> Iterator[System]:
 
 
 def _centre(system: System) -> list[Any]:
-    """The point with equal coordinates that meets the first linear equation, where such claims are usually tight."""
-    size = system.ring.nvars()
+    """A point with equal coordinates at which an equation or a curved constraint is tight, as such claims often are."""
+    size, line = system.ring.nvars(), ring_of(1)
     for p, relation in system.others:
-        if relation == "==" and degree_of(p) == 1 and (slope := p(*[1] * size) - (start := p(*[0] * size))):
-            return [-start / slope] * size
+        if (relation == "==" or degree_of(p) > 1) and (diagonal := p.compose(*line.gens() * size, ctx=line)):
+            zeros = [-f(0) / f.leading_coefficient() for f, _ in diagonal.factor()[1] if degree_of(f) == 1]
+            if max(zeros, default=0) > 0:
+                return [max(zeros)] * size
     return [fmpq(1)] * size
 
 

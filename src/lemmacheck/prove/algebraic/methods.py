@@ -12,7 +12,7 @@ from lemmacheck.backends.solver import solve
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
 from lemmacheck.language import graph
-from lemmacheck.language.sequent import Sequent
+from lemmacheck.language.sequent import Sequent, negated
 from lemmacheck.prove.algebraic.elimination import (
     at_extremes,
     with_assumption_added,
@@ -40,6 +40,7 @@ _BY_FACTORS = (
     "assumptions, or from their coefficients after difference substitution."
 )
 _POWERING = "Each root is isolated and removed by raising both sides to a power, by cases on their signs."
+_HOLDER = "Hölder's inequality bounds each sum of roots by a single root."
 _EAGER, _SHALLOW = 3, 8
 _MOST_Z3_TERMS, _MOST_SUBSETS = 1500, 16
 
@@ -63,14 +64,18 @@ def by_subdivision(
     return Proof("difference substitution", " ".join(sentences))
 
 
-def by_z3(system: System, budget: Budget) -> Proof | None:
+def _conditions(system: System) -> list[graph.Node]:
     unknowns = [graph.variable(f"x{i}") for i in range(system.ring.nvars())]
+    return [graph.relation(as_node(p, unknowns), symbol, 0) for p, symbol in system.constraints]
+
+
+def by_z3(system: System, budget: Budget) -> Proof | None:
     scripts = []
     for case in rescaled(system.without_roots()):
         if (terms := sum(len(c.polynomial) for c in case.constraints)) > _MOST_Z3_TERMS:
             raise Unsupported("the polynomials are too long for the solver")
         afford(budget, 0.08 * terms)
-        scripts.append(encode([graph.relation(as_node(p, unknowns), s, 0) for p, s in case.constraints]).script)
+        scripts.append(encode(_conditions(case)).script)
         if solve(scripts[-1], budget).status != "unsat":
             return None
     return Proof(
@@ -159,8 +164,17 @@ def _subdividing_any(consequences: Iterable[System], sentence: str, budget: Budg
 
 
 def _by_holder(system: System, budget: Budget) -> Proof | None:
-    sentence = "Hölder's inequality bounds each sum of roots by a single root."
-    return _subdividing_any(without_sums_of_roots(system, budget), sentence, budget)
+    return _subdividing_any(without_sums_of_roots(system, budget), _HOLDER, budget)
+
+
+def _by_holder_on_a_surface(system: System, budget: Budget) -> Proof | None:
+    """Using the equation first would put roots under roots, so here the bounds come first."""
+    for bounded in without_sums_of_roots(system, budget):
+        target, *facts = _conditions(bounded.without_roots())
+        with budget.share(budget.left * 0.45) as part:
+            if target.op in ("lt", "le") and (proof := prove_inequality(Sequent(tuple(facts), negated(target)), part)):
+                return by_cases([proof], _HOLDER)
+    return None
 
 
 def _by_subtraction(system: System, budget: Budget) -> Proof | None:
@@ -219,6 +233,7 @@ METHODS = (
     Entry("subtraction", _by_subtraction, _curved, 0.15),
     Entry("holder", _by_holder, _has_roots, 0.15),
     _BOUNDS._replace(most=60),
+    Entry("holder on a surface", _by_holder_on_a_surface, _curved, 0.4),
     Entry("squares", _SQUARES, bool, 0.3),
     Entry("extremes", _by_extremes, bool, 0.3),
     Entry("fewer", _by_z3_on_fewer, _curved, 0.25),

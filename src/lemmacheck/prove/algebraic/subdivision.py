@@ -84,10 +84,10 @@ class _Subdivision:
 
     def first_cells(self, system: System) -> Iterator[Cell]:
         unit = system.ring.gens()[-1]
-        forms = forms_of(system.target, system, unit)
+        forms = forms_of(system.target, system)
         for constraint in system.others:
             try:
-                forms += forms_of(constraint, system, unit)
+                forms += forms_of(constraint, system)
             except Unsupported:
                 self.is_complete = False
         used = unknowns_in(*_polynomials(forms))
