@@ -19,7 +19,6 @@ from lemmacheck.search.landscape import NO_VALUE, OUTSIDE, TIE, Batch, Gauge, La
 from lemmacheck.search.placing import Points
 from lemmacheck.search.precise import in_balls
 from lemmacheck.search.rota import Rota, Weight
-from lemmacheck.search.snapping import FULL
 
 
 def explore(
@@ -34,8 +33,7 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
     """They end only if there is a single point to look at."""
     size, variables = explorer.layout.size, explorer.layout.variables
     if not size:
-        explorer.record(explorer.judge.exactly(np.zeros(0, object), most_bits=PRECISIONS[-1]), "evaluation")
-        yield explorer.judge.spent + explorer.log.spent
+        yield from explorer.costed(_evaluation(explorer), "evaluation")
         return
     if starts:
         yield from explorer.costed(_beginning(explorer, starts), "sampling")
@@ -52,7 +50,7 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
     rota = Rota()
     # Each lane, with its method's name, its weight, and how long it waits for its first turn.
     lanes: list[tuple[Callable[[Explorer], Iterator[None]], str, Weight, float]] = [
-        (sampling, "sampling", lambda: min(0.2 + explorer.reported / (100 * size), 1), 0),
+        (_sampling, "sampling", lambda: min(0.2 + explorer.reported / (100 * size), 1), 0),
         (local.descending, "descent", 0.35 * (size <= local.MOST_FOR_DESCENT), 12),
         (local.descending_branches, "descent", unmasking if size <= 150 else 0, 16),
         (local.avoiding_commuting, "deflated descent", unmasking if size <= 100 else 0, 30),
@@ -69,6 +67,13 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
     yield from rota.turns()
 
 
+def _evaluation(explorer: Explorer) -> Iterator[None]:
+    explorer.home(np.zeros((0, 1)))
+    explorer.log.alarms.clear()
+    explorer.record(explorer.judge.exactly(np.zeros(0, object), most_bits=PRECISIONS[-1]), "evaluation")
+    yield
+
+
 def _beginning(explorer: Explorer, starts: Sequence[Points]) -> Iterator[None]:
     wishes = np.stack([explorer.layout.joined(start) for start in starts], 1).astype(float)
     batch = explorer.home.batch(np.zeros_like(wishes), wishes)
@@ -78,19 +83,21 @@ def _beginning(explorer: Explorer, starts: Sequence[Points]) -> Iterator[None]:
     yield
 
 
-def sampling(explorer: Explorer) -> Iterator[None]:
+def _sampling(explorer: Explorer) -> Iterator[None]:
     if explorer.inherited:
         explorer.keep_best(explorer.home, explorer.home.batch(np.stack(explorer.inherited, 1)))
         yield
     bulk: list[Style] = ["moderate", "wide", "moderate"]
     styles: list[Style] = ["wide", "special", "patterned", *bulk * 4]
     if any(variable.node.size > 1 for variable in explorer.layout.variables):
-        styles = ["patterned", "wide", "special", "patterned"]
+        styles = ["patterned", "wide", "special", "patterned", "moderate"]
     for turn, style in enumerate(itertools.cycle(styles)):
         landscape = explorer.home if turn < 4 else Landscape(explorer.gauge, explorer.some_placer(), explorer.log)
         batch = explorer.sampled(landscape, style, 0.4 if turn < 4 else 2)
         if not explorer.log.alarms:
             _look_closely(explorer, landscape, batch)
+        elif turn > 1:
+            explorer.find_example(landscape, batch)
         yield
 
 
@@ -103,11 +110,7 @@ def _sparse_matrices(explorer: Explorer) -> Iterator[None]:
 def _look_closely(explorer: Explorer, landscape: Landscape, batch: Batch) -> None:
     """Certifies an admissible point if none is known, and points that floats cannot judge."""
     scores, chart, findings, rng = batch.scores, landscape.placer.chart, explorer.findings, explorer.rng
-    if not findings.example and (inside := np.flatnonzero(scores < OUTSIDE)).size and explorer.can_certify(0.5):
-        column = plainest(batch, inside[scores[inside] <= max(1, scores[inside].min())])
-        for digits in (2, FULL):
-            if not findings.example:
-                explorer.look_at(batch.points[:, column], digits, chart, "sampling")
+    explorer.find_example(landscape, batch)
     for score in (TIE,) if findings.undefined else (NO_VALUE, TIE):
         if (columns := np.flatnonzero(scores == score)).size and explorer.can_certify(0.1):
             column = plainest(batch, rng.choice(columns, rng.choice([1, 3, 100])))

@@ -12,7 +12,7 @@ from lemmacheck.findings import Findings
 from lemmacheck.language.graph import Node
 from lemmacheck.language.instance import Instance, Witness
 from lemmacheck.search.charts import Chart, plan
-from lemmacheck.search.landscape import OUTSIDE, TIE, Batch, Gauge, Landscape, Lead, Log
+from lemmacheck.search.landscape import OUTSIDE, TIE, Batch, Gauge, Landscape, Lead, Log, plainest
 from lemmacheck.search.placing import Placer
 from lemmacheck.search.sampling import Sampler, constants_of
 from lemmacheck.search.snapping import FULL, Judge
@@ -39,7 +39,7 @@ class Explorer:
         self.best: tuple[float, np.ndarray] | None = None
         self.inherited: list[np.ndarray] = []
         self.ends_of_descents: list[np.ndarray] = []
-        self.reported = 0.0
+        self.reported = self.spent_on_examples = 0.0
 
     def costed(self, lane: Iterator[None], method: str) -> Iterator[float]:
         """Follows up what each turn of the lane has seen, and yields the cost of both."""
@@ -63,7 +63,7 @@ class Explorer:
     def can_certify(self, share: float) -> bool:
         """Exact looks get a share of the effort, so that a tight claim's false alarms cannot take it all."""
         judge = self.judge
-        allowance = 6 * judge.cost if self.log.alarms or not self.findings.example else 2 - judge.cost
+        allowance = 6 * judge.cost if self.log.alarms else 2 - judge.cost
         return judge.spent <= judge.chart.effort + allowance + share * self.log.spent
 
     def record(self, certificate: Certificate | None, method: str) -> bool:
@@ -72,6 +72,18 @@ class Explorer:
     def look_at(self, point: np.ndarray, digits: int, chart: Chart, method: str) -> None:
         """Takes an exact look at a point that floats cannot judge."""
         self.record(self.judge.near(point, digits, chart, screen=self.findings.example is not None), method)
+
+    def find_example(self, landscape: Landscape, batch: Batch) -> None:
+        """Certifies an admissible point if none is known. False alarms do not use up the effort for this."""
+        scores = batch.scores
+        inside = np.flatnonzero((scores >= 0) & (scores < OUTSIDE))
+        if self.findings.example or not inside.size or self.spent_on_examples > self.log.spent / 2:
+            return
+        before, column = self.judge.spent, plainest(batch, inside[scores[inside] <= max(1, scores[inside].min())])
+        for digits in (2, FULL):
+            if not self.findings.example:
+                self.look_at(batch.points[:, column], digits, landscape.placer.chart, "sampling")
+        self.spent_on_examples += self.judge.spent - before
 
     def nominate(self, lead: Lead, method: str) -> None:
         few = min(FULL - 1, 4 - math.floor(math.log10(-lead.score)))

@@ -127,6 +127,7 @@ def _followed(explorer: Explorer, landscape: Landscape, run: Run) -> Generator[N
 
 def snap(explorer: Explorer, landscape: Landscape, batch: Batch) -> None:
     """A strict claim may fail, and an unsolved equation hold, only at the simple point that a descent nears."""
+    explorer.find_example(landscape, batch)
     inside = np.flatnonzero(batch.scores < OUTSIDE + 1e-4)
     explorer.ends_of_descents = [*explorer.ends_of_descents[-12:], *batch.points.T[inside[:4]]]
     for column, digits in itertools.product(inside[:2], (2, 4)):

@@ -51,9 +51,9 @@ def convergents(x: Any) -> Iterator[Any]:
 
 
 def decade(x: Any) -> int | None:
-    """The exponent of x in scientific notation, or one less. None if x may be zero."""
-    size = abs(exact.ball(x))
-    return int((size.log() / arb(10).log()).lower().floor().unique_fmpz()) if size > 0 else None
+    """The exponent of x in scientific notation, or one less. None if x may be zero, or is too far out to round."""
+    exponent = abs(exact.ball(x)).log() / arb(10).log()
+    return int(exponent.lower().floor().unique_fmpz()) if abs(exponent) < 10**9 else None
 
 
 def power_of_ten(exponent: int, arithmetic: Arithmetic, times: Any = 1) -> Any:

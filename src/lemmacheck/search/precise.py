@@ -22,7 +22,7 @@ from lemmacheck.search.settling import Inside, Settler
 from lemmacheck.search.snapping import Judge, rounded_point
 
 _STAY, _NUDGE, _FROM_BELOW, _FROM_ABOVE = range(4)
-_DRAWS, _LONGEST_CLIMB, _PATIENCE = 14, 150, 10
+_DRAWS, _LONGEST_CLIMB, _PATIENCE = 24, 120, 8
 _LEAST_BITS, _MOST_BITS = 128, 3072
 
 
@@ -38,27 +38,31 @@ class Probe(NamedTuple):
 def in_balls(explorer: Explorer) -> Iterator[None]:
     rng, search = explorer.rng, _Climber(explorer.judge, explorer.gauge, explorer.log, explorer.rng)
     while True:
-        if explorer.log.tightest and rng.random() < 0.4:
-            point = explorer.log.tightest.point
-        elif explorer.ends_of_descents and rng.random() < 0.5:
-            point = explorer.ends_of_descents[rng.integers(len(explorer.ends_of_descents))]
-        else:
-            batch = explorer.sampled(explorer.home, "special", 0.05)
-            point = batch.points[:, np.argmin(np.maximum(batch.scores, TIE))]
+        batch = explorer.sampled(explorer.home, "special", 0.05)
+        points = [batch.points[:, np.argmin(np.maximum(batch.scores, TIE))]]
+        points += [explorer.log.tightest.point] * 2 if explorer.log.tightest else []
+        ends = explorer.ends_of_descents
+        points = [np.nan_to_num(x) for x in points + ([ends[rng.integers(len(ends))]] if ends else [])]
         yield
-        point = np.nan_to_num(point)
-        is_far_out = (np.abs(np.log10(np.abs(point[point != 0]))) > 20).any() and rng.random() < 0.6
-        anchors = rounded_point(point, rng.choice([1, 1, 2, 6]))
-        for wishes in search.climb(
-            [_as_probe(point)] if is_far_out else [search.drawn(anchors) for _ in range(_DRAWS)]
-        ):
-            if wishes is not None and explorer.can_certify(0.3):
+        far_out = [x for x in points[1:] if (np.abs(np.log10(np.abs(x[x != 0]))) > 6).any()]
+        if far_out and rng.random() < 0.3:
+            probes = [_as_probe(far_out[rng.integers(len(far_out))])]
+        else:
+            anchors = [_anchors(x, digits) for x, digits in zip(points, (2, 1, rng.choice([2, 6]), 1), strict=False)]
+            probes = [search.drawn(anchors[i % len(anchors)]) for i in range(_DRAWS)]
+        for wishes in search.climb(probes):
+            if wishes is not None and explorer.can_certify(1):
                 explorer.record(explorer.judge.exactly(wishes, most_bits=PRECISIONS[-1]), "ball search")
             yield
 
 
+def _anchors(point: np.ndarray, digits: int) -> np.ndarray:
+    """Coarse rounding takes small entries for zeros, since that is where most claims are tight."""
+    return rounded_point(np.where(np.abs(point) < 1e-3 * (digits == 1), 0, point), digits)
+
+
 def _as_probe(point: np.ndarray) -> Probe:
-    """A point at the end of the range of floats, from where to go further."""
+    """A point with very large or very small entries, from where to go further."""
     exponents = np.log10(np.where(point == 0, 1, np.abs(point)))
     return Probe(rounded_point(0 * point, 1), np.where(point == 0, _STAY, _NUDGE), np.sign(point), exponents)
 

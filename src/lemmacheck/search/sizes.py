@@ -113,7 +113,14 @@ class Survey:
     def weight(self, explorer: Explorer) -> float:
         """An instance with few entries soon has little left to show."""
         weight = self.weights[explorer] + 0.5 * (explorer is self.favourite())
+        tightest = explorer.log.tightest
+        if tightest and tightest.score < 10 * _TIGHT and explorer.layout.size <= 8 and explorer in self.earliest():
+            # Floats have given out, and ball arithmetic is affordable only here.
+            return max(weight, 0.6) / min(2, 1 + explorer.reported / 100)
         return weight / min(5, 1 + explorer.reported / (2 * explorer.layout.size * (4 + explorer.layout.size) ** 0.7))
+
+    def earliest(self) -> list[Explorer]:
+        return list(itertools.islice(self.weights, 8))
 
     def opened(self, fixed: dict[str, int]) -> tuple[Explorer | None, float]:
         """The explorer of these values, unless they are inadmissible or too large, and the steps taken."""

@@ -76,7 +76,7 @@ class Judge:
                     return None
                 witness = settler.witness(values)
             formulas = {text for text in texts_in(witness) if "(" in text}
-            self.spent += sum(1.5 + 0.02 * len(text) for text in formulas) + 2 * self.cost * bool(formulas)
+            self.spent += sum(1.5 + 0.003 * len(text) for text in formulas) + 2 * self.cost * bool(formulas)
             certificate = certify(self.claim, witness, instance=self.instance, most_bits=most_bits)
         except (Unwritable, ClaimError):
             return None
