@@ -57,7 +57,9 @@ def certify(
         return Certificate(_SEAL, "outside", witness)
     parsed = {variable.name: _parsed(variable, witness) for variable in instance.variables}
     complete = {name: _as_text(value) for name, value in instance.fixed.items()}
-    complete |= {name: _as_text(witness[name]) for name in parsed}
+    # An integer such as 10^1000 reads better as it was given.
+    long = [name for name, value in instance.fixed.items() if isinstance(value, int) and abs(value) > 10**20]
+    complete |= {name: _as_text(witness[name]) for name in (*parsed, *long) if name in witness}
     for bits in (bits for bits in PRECISIONS if bits <= most_bits):
         with ctx.workprec(bits):
             arithmetic = Arithmetic(settle_ties=bits > PRECISIONS[0])

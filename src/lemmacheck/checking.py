@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from lemmacheck import store
 from lemmacheck.certify import Certificate, certify
-from lemmacheck.claims import Claim
+from lemmacheck.claims import Claim, TextClaim
 from lemmacheck.errors import ClaimError
 from lemmacheck.language.instance import Witness
 from lemmacheck.schedule import Schedule, unsettled, with_certificate
@@ -113,6 +113,8 @@ class Check:
         values = self.claim.family if isinstance(self.claim, AsymptoticClaim) else self.claim.witness
         if values is None:
             return None
+        if isinstance(self.claim, TextClaim):
+            values = self.claim.completed(values)
         verdict, why_not = self.refutation(values, GIVEN)
         if not verdict and not (self.proposal and self.proposal.outcome == "undefined"):
             self.bad_proposal = f"The proposed witness is no counterexample: {why_not}."

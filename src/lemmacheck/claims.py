@@ -14,6 +14,8 @@ from lemmacheck.language.instance import Instance, Witness
 from lemmacheck.language.printer import show
 from lemmacheck.language.reader import read_statement
 from lemmacheck.language.statement import Statement
+from lemmacheck.language.tokens import spelled_out
+from lemmacheck.language.tree import Name
 from lemmacheck.lowering import constant_node, lower, shape_names, validate
 
 
@@ -123,6 +125,20 @@ class TextClaim(Claim):
 
     def validate(self) -> None:
         _ = self.structure
+
+    def completed(self, proposal: Witness) -> Witness:
+        """A user's witness in the claim's own spelling of names, with the sizes that its arrays show."""
+        variables = self.statement.variables
+        names = {spelled_out(name): name for name in variables}
+        witness = {names.get(spelled_out(name), name): value for name, value in proposal.items()}
+        for name, kind in variables.items():
+            value = witness.get(name)
+            for size in kind.sizes:
+                if isinstance(value, list) and value:
+                    if isinstance(size, Name):
+                        witness.setdefault(size.name, str(len(value)))
+                    value = value[0]
+        return witness
 
     def instance_at(self, witness: Witness) -> Instance:
         integers = [name for name, kind in self.statement.variables.items() if kind.kind == "int" and not kind.span]

@@ -73,6 +73,10 @@ def test_a_binomial_is_surely_what_its_possible_values_are():
         "(3 if 0 < Z <= 2 else 1)",
         "(1 if Z^2 > 2 else 0)",
         "sigmoid(Z)",
+        "log(1 + exp(Z))",
+        "sqrt(1 + Z^2)",
+        "max(2*Z, 1 - Z)",
+        "min(Z, 2)",
     ],
 )
 def test_gaussian_closed_forms_agree_with_quadrature(body):
@@ -95,8 +99,13 @@ def test_a_gaussian_sample_has_its_mean():
         ("abs(integral(sqrt(x), x, 0, 1) - 2/3) < 10^-9", "satisfied"),
         ("abs(integral(abs(sin(x)), x, 4, 0) + 3 + cos(4)) < 10^-9", "satisfied"),
         ("abs(integral(x^2*exp(-x), x, 0, inf) - 2) < 10^-9", "satisfied"),
-        ("integral(1/x, x, -1, 2) < 100", "undecided"),
-        ("integral(sqrt(x), x, -1, 1) < 0", "undecided"),
+        ("integral(1/x^2, x, 1, inf) == 1 and integral(1/sqrt(x), x, 0, 1) == 2", "satisfied"),
+        ("integral(1/x, x, -1, 2) < 100", "undefined"),
+        ("integral(1/x^2, x, -1, 2) < 0", "undefined"),
+        ("integral(1/x^2, x, -1, inf) < 0", "undefined"),
+        ("integral(sqrt(x), x, -1, 1) < 0", "undefined"),
+        ("integral(exp(x)/x, x, -1, 2) < 100", "undecided"),
+        ("integral(sqrt(x^3), x, -1, 1) < 0", "undecided"),
         ("integral(exp(x), x, 0, inf) < 0", "undecided"),
         ("slope(3) == 27 and diff(dot(v, v), v) == 2*v", "satisfied"),
         ("kink(0) == 0", "undefined"),
@@ -105,6 +114,19 @@ def test_a_gaussian_sample_has_its_mean():
 def test_calculus(fact, expected):
     keys = {"types": {"v": "vector(2)"}, "let": ["slope(t) = diff(t^3, t)", "kink(t) = diff(abs(t), t)"]}
     assert outcome(fact, {"v": [1, 2]}, **keys) == expected
+
+
+@pytest.mark.parametrize(
+    "body", ["3/(1 - 2*x)^3 - x", "exp(1 - x)/2 + 2", "sin(2*x) - cos(x/3)", "(x + 1)^(-2/3)", "2/(x - 5)", "5/(3*x)"]
+)
+def test_antiderivatives_agree_with_quadrature(body):
+    gap = f"integral({body}, x, 3, 1) - integral(({body})*cosh(0*x), x, 3, 1)"
+    assert outcome(f"abs({gap}) < 10^-9", {}) == "satisfied"
+
+
+def test_a_small_gaussian_sample_has_entries():
+    fact = "E(norm(S)^2) == 9 and E(S[0]*S[1]) == 1 and Cov(S[2], sum(S[i] for i in range(3))) == 2"
+    assert outcome(fact, {}, types={"Z": "normal(1, 2)", "S": "iid(Z, 3)"}) == "satisfied"
 
 
 def test_sequences_count_from_where_they_say():

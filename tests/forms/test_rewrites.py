@@ -42,6 +42,7 @@ def test_definitions_keep_their_meaning_under_an_expectation(fact, lets):
         ("integral(g(1), x, 0, 1) == 0", {"let": ["h = x^2", "g(t) = t*h"]}),
         ("x·y <= norm(x)*norm(y)", {"types": {"x": "vector(n)", "y": "vector(n)"}}),
         ("2ab <= a^2 + b^2", {}),
+        ("εx <= x", {"assume": "0 < ε < 1"}),
         ("ln(x) == log(x)", {"let": "log(t) = 0"}),
         ("sum(c) >= 0", {"types": {"c": "real[1..T]"}, "exists": {"c": []}}),
         (None, {"steps": ["x", "<= C*x"], "exists": {"c": []}}),
@@ -140,3 +141,8 @@ def test_a_point_that_doubles_at_each_step_is_shared():
 
 def test_a_huge_gaussian_moment_is_left_to_quadrature():
     assert "integral" in str(lemma("E((((Z^16)^16)^16)^16) > 0", types={"Z": "normal(0, 1)"}).statement)
+
+
+def test_a_given_witness_may_leave_out_sizes_and_spell_out_greek():
+    verdict = check("sum(x) > ε", types={"x": "vector(n)"}, witness={"x": [0, 1], "epsilon": 2})
+    assert (verdict.method, verdict.witness) == ("given witness", {"n": "2", "x": ["0", "1"], "ε": "2"})

@@ -27,6 +27,7 @@ def goal(text, **keys):
         ("|x - |y|| <= 2|x|", "abs(x - abs(y)) <= 2*abs(x)"),
         ("x₁ < x_1 + π", "x_1 < x_1 + pi"),
         ("x\u00a0<\t1e−3", "x < 0.001"),
+        ("2⟨x, y⟩ ≤ ‖x‖₁·||y||_inf + ⌊t⌋", "2*dot(x, y) <= norm(x, 1)*norm(y, inf) + floor(t)"),
         ("2e3 < 2e", "2000 < 2*e"),
         ("lambda*gamma < E + I + N + S", "lambda*gamma < E + I + N + S"),
     ],

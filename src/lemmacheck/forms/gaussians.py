@@ -75,6 +75,9 @@ class Gaussians:
                 return chance if (a, b) == (ONE, ZERO) else plus(b, times(minus(a, b), chance))
             case Call("relu", (x,)):
                 return self.positive_part(x)
+            case Call("max" | "min" as head, (a, b)):
+                excess = self.positive_part(minus(a, b))
+                return plus(self.law(b)[0], excess) if head == "max" else minus(self.law(a)[0], excess)
             case Call("abs", (x,)):
                 return minus(times(TWO, self.positive_part(x)), self.law(x)[0])
         return total(self.moment(term) for term in self.terms(body))
@@ -123,6 +126,8 @@ class Gaussians:
 
     def law(self, expr: Expr) -> tuple[Expr, Expr, bool]:
         """The mean and deviation of an affine combination, and whether that deviation is certainly positive."""
+        if self.is_array(expr):
+            raise _NoClosedForm
         terms = self.terms(expr)
         if any(term.rates or term.curvatures or sum(term.powers.values()) > 1 for term in terms):
             raise _NoClosedForm
@@ -144,6 +149,9 @@ class Gaussians:
         match event:
             case Compare(terms, _) if any(map(self.is_array, terms)):
                 raise _NoClosedForm
+            case Compare((a, b), ("==" | "!=" as relation,)):
+                within = self.probability(Compare((b, a, b), ("<=", "<=")))
+                return within if relation == "==" else minus(ONE, within)
             case Call("not", (inner,)):
                 return minus(ONE, self.probability(inner))
             case Compare(terms, relations) if set(relations) <= {">", ">="}:

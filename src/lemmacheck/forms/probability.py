@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from lemmacheck.errors import ClaimError
 from lemmacheck.forms.algebra import ONE, ZERO, each, minus, plus, power, times
 from lemmacheck.forms.axes import AxisReader, literal
+from lemmacheck.forms.gaussian_samples import GaussianSamples
 from lemmacheck.forms.gaussians import Gaussians
 from lemmacheck.language.printer import show
 from lemmacheck.language.statement import Definition, Statement
@@ -80,7 +81,7 @@ class _Expansion:
         self.source_of: dict[str, _Source] = {}
         self.inlined: dict[str, Definition] = {}
         self.extra_parameters: dict[str, tuple[str, ...]] = {}
-        self.gaussian_samples: dict[str, tuple[Expr, Expr]] = {}
+        self.gaussian_samples = GaussianSamples(self.centred)
         for name, kind in sorted(statement.variables.items(), key=lambda item: item[1].kind == "iid"):
             self.declare(name, kind)
 
@@ -137,7 +138,7 @@ class _Expansion:
         """An outcome of n draws from k values is a number below k^n, whose digits are the draws."""
         parent = self.statement.variables.get(show(of), Type("real"))
         if parent.kind == "normal":
-            self.gaussian_samples[name] = self.centred(name, *(times(size, arg) for arg in parent.args)), size
+            self.gaussian_samples.declare(name, size, *parent.args)
             return
         if parent.kind not in ("random", "binomial"):
             remedy = 'Declare it first, as in for = { X = "random(k)", S = "iid(X, n)" }.'
@@ -207,20 +208,10 @@ class _Expansion:
         return rewrite(expr, inline)
 
     def expanded(self, expr: Expr) -> Expr:
-        summed = rewrite(self.opened(expr), self.summed_sample)
-        if stray := [name for name in free_names(summed) if name.name in self.gaussian_samples]:
-            remedy = "Use it in sum(...) or mean(...), or declare each Gaussian by itself."
-            raise ClaimError(f"cannot use the Gaussian sample `{stray[0].name}` in this way", remedy, stray[0].place)
+        summed = self.gaussian_samples.written_out(self.opened(expr))
         used = {name.name: self.meanings[name.name] for name in free_names(summed) if name.name in self.meanings}
         in_outcomes = rewrite(require_small(substitute(summed, used), expr.place), self.with_outcomes)
         return rewrite(in_outcomes, self.operator)
-
-    def summed_sample(self, expr: Expr, bound: frozenset[str]) -> Expr:
-        match expr:
-            case Call("sum" | "mean" as head, (Name(name),)) if name in self.gaussian_samples:
-                total, size = self.gaussian_samples[name]
-                return total if head == "sum" else call("/", total, size)
-        return expr
 
     def with_outcomes(self, expr: Expr, bound: frozenset[str]) -> Expr:
         """Hands the outcomes to recursive functions, and refuses chance that a name would hide from an expectation."""

@@ -13,7 +13,9 @@ from lemmacheck.language.tree import Call, Compare, Constant, Each, Expr, Loop, 
 # Reads a formula with its $ signs, in the given field. It is the caller's, since LaTeX depends on declared types.
 LatexReader: TypeAlias = Callable[[str, str], Expr]
 RELATIONS = ("<", "<=", ">", ">=", "==", "!=", "<~", ">~")
-_CLOSERS = {"(": ")", "[": "]", "|": "|", "‖": "‖"}
+_CLOSERS = {"(": ")", "[": "]", "|": "|", "‖": "‖", "⌊": "⌋", "⌈": "⌉", "⟨": "⟩"}
+_LEFT_OVER = {",": "Join conditions with `and`.", "in": "Write 0 < x <= 1, or give the interval as a type in `for`."}
+_ENCLOSING = {"|": "abs", "‖": "norm", "⌊": "floor", "⌈": "ceil"}
 
 
 def parse(text: str, field: str = "expression", latex: LatexReader | None = None) -> Expr:
@@ -69,7 +71,7 @@ class Parser:
 
     def finish(self, expr: Expr) -> Expr:
         if self.next.kind != "end":
-            remedy = "Join conditions with `and`." if self.at(",") else "Check the brackets and operators before it."
+            remedy = _LEFT_OVER.get(self.next.text, "Check the brackets and operators before it.")
             raise self.unexpected("an operator or the end", remedy)
         return require_shallow(expr, Place(self.field, self.text))
 
@@ -142,7 +144,11 @@ class Parser:
             return True
         if previous.kind not in ("number", "fraction", "raised") and previous.text != ")":
             return False
-        return self.next.kind == "name" or self.at("(") or (self.at("|", "‖") and self.next.text != self.open_bar)
+        return (
+            self.next.kind == "name"
+            or self.at("(", "⟨", "⌊", "⌈")
+            or (self.at("|", "‖") and self.next.text != self.open_bar)
+        )
 
     def refuse_two_readings(self, so_far: Expr, last: Expr, factor: Expr, place: Place) -> None:
         while isinstance(last, Call) and last.head == "neg":
@@ -240,14 +246,30 @@ class Parser:
         if token.text == "[":
             entries = self.items("]")
             return entries[0] if len(entries) == 1 and self.is_bare(entries[0]) else Call("list", entries, place=place)
+        if token.text == "⟨":
+            return Call("dot", self.items("⟩"), place=place)
         outer, self.open_bar = self.open_bar, token.text
         doubled = token.text == "|" and self.at("|")
         inner = self.comprehension()
         self.expect(_CLOSERS[token.text])
         self.open_bar = outer
         if doubled and isinstance(inner, Call) and inner.head == "abs":
-            return Call("norm", inner.args, place=place)
-        return inner if token.text == "(" else Call("abs" if token.text == "|" else "norm", (inner,), place=place)
+            return Call("norm", (*inner.args, *self.norm_order()), place=place)
+        order = self.norm_order() if token.text == "‖" else ()
+        return inner if token.text == "(" else Call(_ENCLOSING[token.text], (inner, *order), place=place)
+
+    def norm_order(self) -> tuple[Expr, ...]:
+        """The p of ‖x‖₂, ||x||_1 or ‖x‖_p."""
+        if self.next.kind == "lowered":
+            return (self.literal(),)
+        if self.next.kind == "name" and self.next.text.startswith("_"):
+            place, order = self.place(), self.advance().text[1:]
+            if order.isascii() and order.isdigit() and len(order) < 10:
+                return (number(int(order)),)
+            if not order.isalpha() or order in ("F", "op"):
+                raise ClaimError("cannot read this norm", "Write norm(x, p), norm(x, inf), fro(A) or opnorm(A).", place)
+            return (Name(order, place=place),)
+        return ()
 
     def is_bare(self, entry: Expr) -> bool:
         """Tells [f(i) for i in r], a vector, from [[f(i) for i in r]], a matrix of one row."""

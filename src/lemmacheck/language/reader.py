@@ -170,16 +170,16 @@ class _Reader:
         return variables
 
     def refuse_glued_products(self, draft: Statement, variables: Mapping[str, Type]) -> None:
-        """Whoever leaves the `*` out of 2ab may have left it out between a and b too."""
+        """In 2ab or εx, where each letter is a variable, a `*` may have been left out between the letters."""
         for name in draft.mentions():
             letters = [self.spellings.get(spelled_out(letter), letter) for letter in name.name]
             if len(letters) < 2 or name.name in self.types or name.name in self.values or not name.place:
                 continue
             if all(x in variables or x in self.values or x in ("π", "pi") for x in letters):
                 before = name.place.text[: name.place.offset].rstrip()
-                if before[-1:].isnumeric() or before.endswith(")"):
-                    remedy = f"Write *{'*'.join(name.name)} for the product, or *{name.name} for one variable."
-                    raise ClaimError(f"`{name.name}` after a factor with no `*` has two readings", remedy, name.place)
+                if before[-1:].isnumeric() or before.endswith(")") or not name.name.isascii():
+                    remedy = f"Write {'*'.join(name.name)} for the product, or declare {name.name} in `for`."
+                    raise ClaimError(f"`{name.name}` could be a product or one variable", remedy, name.place)
 
     def resolve_type(self, kind: Type) -> Type:
         span = kind.span and (self.resolve(kind.span[0]), self.resolve(kind.span[1]))

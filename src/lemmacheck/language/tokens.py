@@ -25,9 +25,11 @@ _TOKEN = re.compile(
     | (?P<latex>\$\$[^$]+\$\$|\$[^$]+\$)
     | (?P<number>(?:[0-9]+(?:_[0-9]+)*(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
     | (?P<raised>⁻?[{_RAISED}]+)
+    | (?P<lowered>[{_LOWERED}]+)
     | (?P<fraction>[{_FRACTIONS}])
     | (?P<name>[^\W\d{_NOT_IN_NAMES}{_LOWERED}](?:[^\W{_NOT_IN_NAMES}]|[\u0300-\u036f])*['′’]*|∞)
-    | (?P<symbol>\*\*|//|<=|>=|==|!=|<~|>~|\.\.|\.T\b|[-+*/^%@<>=()\[\],:|‖√ᵀ]|{"|".join(map(re.escape, _SPELLINGS))})
+    | (?P<symbol>\*\*|//|<=|>=|==|!=|<~|>~|\.\.|\.T\b|[-+*/^%@<>=()\[\],:|‖√ᵀ⟨⟩⌊⌋⌈⌉]
+        | {"|".join(map(re.escape, _SPELLINGS))})
     """,
     re.VERBOSE,
 )
@@ -37,6 +39,9 @@ _ADVICE = {
     "$": "Close the formula with a second $.",
     "!": "Write factorial(n), or `not` for negation.",
     "&": "Write `and`.",
+    "∇": "Write grad(f, x) for a function of a class, or diff(formula, x).",
+    **dict.fromkeys("⇒⟹→", "Write implies(a, b), or put the premise in `assume`."),
+    **dict.fromkeys("∑∏∫", "Write sum(a[i] for i in range(n)), prod(...) or integral(f, x, a, b)."),
     ".": "The only attribute is `.T`; call functions by their bare names, as in log(x).",
     **dict.fromkeys("\"'“”‘’", "Remove the quotation mark: an expression holds no text."),
 }

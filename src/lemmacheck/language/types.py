@@ -28,6 +28,11 @@ KINDS: dict[str, tuple[str, tuple[int, ...], tuple[int, ...]]] = {
     "convex": ("convex(d)", (1, 2), (0,)),
     "lipschitz": ("lipschitz(d, L)", (2,), (0,)),
 }
+_USUAL = {
+    **dict.fromkeys(["R", "float"], "Write real, or vector(n) for R^n."),
+    **dict.fromkeys(["N", "Z", "nat", "natural"], "Write int, and put a bound such as n >= 1 in `assume`."),
+    **dict.fromkeys(["bernoulli", "Bernoulli"], "Write binomial(1, p)."),
+}
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,7 @@ def read_type(name: str, text: str, spaces: set[str]) -> tuple[Type, Expr | None
     kind = written.name if isinstance(written, Name) else written.head if isinstance(written, Call) else show(written)
     if kind not in KINDS:
         remedy = suggestion(kind, [*KINDS, *spaces], f"The types are {', '.join(KINDS)}, and intervals such as (0, 1].")
-        raise ClaimError(f"unknown type `{kind}`", remedy, written.place)
+        raise ClaimError(f"unknown type `{kind}`", _USUAL.get(kind, remedy), written.place)
     args = written.args if isinstance(written, Call) else ()
     usage, counts, _ = KINDS[kind]
     if len(args) not in counts:

@@ -6,9 +6,9 @@ from lemmacheck.errors import ClaimError, Unsupported
 from lemmacheck.language import graph
 from lemmacheck.language.graph import Integrand, Node
 from lemmacheck.language.instance import Variable
-from lemmacheck.language.polynomials import coefficients_in
 from lemmacheck.language.scalars import entries_of
 from lemmacheck.language.tree import Call, Constant, Name, call
+from lemmacheck.lowering.antiderivatives import closed_form
 from lemmacheck.lowering.entrywise import Entrywise
 from lemmacheck.lowering.shapes import mismatch
 from lemmacheck.lowering.values import Scope
@@ -17,12 +17,11 @@ if TYPE_CHECKING:
     from lemmacheck.lowering.expressions import Lowering
 
 _INFINITY = Constant("inf")
-_MOST_DEGREE = 30
 
 
 def _variable(lowering: "Lowering", expr: Call) -> str:
     if not isinstance(name := expr.args[1], Name):
-        usage = "diff(x^2, x)" if expr.head == "diff" else "integral(x^2, x, 0, 1)"
+        usage = "diff(x^2, x), or diff(norm(v), v)[0] for an entry" if expr.head == "diff" else "integral(x^2, x, 0, 1)"
         raise ClaimError(f"the second argument of `{expr.head}` must be a name", f"Write {usage}.", expr.place)
     if any(kind.is_function for kind in lowering.statement.variables.values()):
         remedy = "For the gradient of a function of a class, write grad(f, x)."
@@ -65,22 +64,16 @@ def integral(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
     view = Entrywise(body, expr)
     scalar = view.entries[()]
     if low and high:
-        return _of_polynomial(view, x, low, high) or _quadrature(view, scalar, x, low, high)
+        return _area(view, scalar, x, low, high)
     (mirrored,) = graph.replace([scalar], {x: -x})
-    upwards = None if high else _quadrature(view, scalar, x, low or graph.ZERO, None)
-    downwards = None if low else _quadrature(view, mirrored, x, -(high or graph.ZERO), None)
+    upwards = None if high else _area(view, scalar, x, low or graph.ZERO, None)
+    downwards = None if low else _area(view, mirrored, x, -(high or graph.ZERO), None)
     return upwards + downwards if upwards and downwards else upwards or downwards or graph.ZERO
 
 
-def _quadrature(view: Entrywise, body: Node, x: Node, low: Node, high: Node | None) -> Node:
+def _area(view: Entrywise, body: Node, x: Node, low: Node, high: Node | None) -> Node:
+    if formula := closed_form(body, x, low, high):
+        return view.restored([formula])[0]
     parameters = [leaf for leaf in graph.variables_in(body) if leaf is not x]
     integrand = Integrand(body, x.data, tuple(leaf.data for leaf in parameters), high is None)
     return graph.make("integral", (low, high or low, *view.restored(parameters)), (), integrand)
-
-
-def _of_polynomial(view: Entrywise, x: Node, low: Node, high: Node) -> Node | None:
-    """The closed form, which provers can work with."""
-    if (coefficients := coefficients_in(view.entries[()], x, _MOST_DEGREE)) is None:
-        return None
-    terms = [c * (high ** (k + 1) - low ** (k + 1)) / (k + 1) for k, c in enumerate(view.restored(coefficients))]
-    return sum(terms[1:], terms[0])

@@ -104,9 +104,12 @@ class Lowering:
             raise ClaimError(f"`{show(expr)[:60]}` is not a single condition", remedy, expr.place)
         return node
 
-    def settled(self, node: Node) -> Any:
+    def settled(self, node: Node, expr: Expr) -> Any:
         """The exact value of a node that may only depend on integers. None if it depends on a real."""
-        if names := [variable.data for variable in graph.variables_in(node)]:
+        nodes = graph.order([node])
+        names = [leaf.data for leaf in nodes if leaf.op == "var"]
+        self.count(len(nodes) // 4 if names else 4 * len(nodes), expr)
+        if names:
             if integers := [name for name in names if self.kind(name) == "int"]:
                 raise NeedsValue(integers[0])
             return None
@@ -114,7 +117,7 @@ class Lowering:
 
     def integer(self, expr: Expr, scope: Scope) -> int:
         node = self.number(expr, scope)
-        value = node.value if node.value is not None else None if node.shape else self.settled(node)
+        value = node.value if node.value is not None else None if node.shape else self.settled(node, expr)
         if value is None:
             remedy = (
                 f'Indices, ranges and sizes may depend on integers only: declare for = {{ {_first(node)} = "int" }}.'
@@ -224,7 +227,7 @@ class Lowering:
         test = self.condition(expr.args[0], scope)
         taken: object = test.value
         if taken is None and self.active and (self.recurses(expr.args[1]) or self.recurses(expr.args[2])):
-            taken = self.settled(test)
+            taken = self.settled(test, expr)
         if isinstance(taken, bool):
             return self.value(expr.args[1 if taken else 2], scope)
         a, b = self.value(expr.args[1], scope), self.value(expr.args[2], scope)

@@ -27,7 +27,7 @@ from lemmacheck.unnamed.collapse import Collapse, Sum
 from lemmacheck.unnamed.limits import PARAMETER, Eventually, is_whole
 from lemmacheck.unnamed.series import LEVEL, Series, order
 
-_MOVES = ("t", "1/t", "t^2", "1/t^2", "-t", "1/sqrt(t)", "sqrt(t)", "log(t)", "exp(t)", "0", "-1/t", "t^3")
+_MOVES = ("t", "1/t", "t^2", "1/t^2", "-t", "1/sqrt(t)", "sqrt(t)", "log(t)", "exp(t)", "0", "-1/t", "t^3", "2*t")
 _SLACKS = (1, 2, 8, 1000)
 # A member of the family is certified too, with the largest of these constants that it defeats.
 _EXAMPLES = [(c, t) for c in (1000, 10, 2, 1) for t in (4, 16, 100, 400, 10**4, 10**8, 10**20, 10**100, 10**1000)]

@@ -27,6 +27,7 @@ from lemmacheck.verdict import Proof, Verdict
 
 _LARGE = ("1", "2", "4", "10", "100", "10^4", "10^8")
 _EITHER = ("1", "2", "1/2", "4", "1/4", "10", "1/10", "100", "1/100", "10^4", "10^-4", "10^8", "10^-8")
+_GROWN = ("K", "2*K^2", "4*K^3", "10*K^4", "100*K^4", "10^4*K^6", "10^8*K^8", "exp(K)", "exp(10*K^2)")
 _DEPENDENT = ("c", "c*s", "c*s^2", "c/s", "c*exp(s)")
 _STEPS_EACH, _MOST_SURVIVORS, _MOST_CANDIDATES = 400, 3, 600
 _METHOD = "family"
@@ -105,8 +106,8 @@ class Settling:
         """Positive constants, the simplest first. Those of `<~` move together, since larger is safer for all."""
         columns = [[dict.fromkeys(self.explicit.implicit, parse(c)) for c in _LARGE]] if self.explicit.implicit else []
         if self.explicit.slack:
-            grown = (f"{c}*{self.explicit.slack}^{k}" for c, k in zip(_LARGE, (1, 2, 3, 4, 4, 6, 8), strict=True))
-            columns = [[dict.fromkeys(self.explicit.implicit, parse(c.removeprefix("1*"))) for c in grown]]
+            grown = [substitute(parse(c), {"K": Name(self.explicit.slack)}) for c in _GROWN]
+            columns = [[dict.fromkeys(self.explicit.implicit, c) for c in grown]]
         for name, on in self.claim.written.exists.items():
             is_integer = self.claim.written.variables[name].kind == "int"
             parts = [part for x in on if (part := self.magnitude(x))]

@@ -112,6 +112,11 @@ class _Quadrature:
                 return args[0][0] + args[1][0], args[0][1] + args[1][1], args[0][2] + args[1][2]
             case "div" if (least := self.least_size(node.args[1])) is not None:
                 return args[0][0] - least.log(), args[0][1], args[0][2]
+            case "log" if (least := self.floor_of(node.args[0])) is not None:
+                # Where y >= least, |log y| <= y + 1/least.
+                return args[0][0].max(-least.log()) + 1, args[0][1].max(0), args[0][2].max(0)
+            case "sqrt" if _is_plainly_nonnegative(node.args[0]) or self.floor_of(node.args[0]) is not None:
+                return args[0][0] / 2, args[0][1] / 2, args[0][2] / 2
             case "pow" if node.args[1].value in range(200):
                 times = int(node.args[1].value)
                 return args[0][0] * times, args[0][1] * times, args[0][2] * times
@@ -121,12 +126,16 @@ class _Quadrature:
         return _level(arb(1)) if isinstance(self.fixed.get(node), bool) else None
 
     def least_size(self, node: Node) -> Any:
-        """A positive lower bound on a constant's size, or on a constant plus an exponential or a square."""
         if node in self.fixed:
             return abs(ball(self.fixed[node])) if abs(ball(self.fixed[node])) > 0 else None
+        return self.floor_of(node)
+
+    def floor_of(self, node: Node) -> Any:
+        """A positive lower bound on cosh, or on a constant plus an exponential or a square."""
+        if node.op == "cosh":
+            return arb(1)
         for first, second in (node.args, node.args[::-1]) if node.op == "add" else ():
-            is_square = second.op == "pow" and second.args[1].value == 2
-            if first in self.fixed and ball(self.fixed[first]) > 0 and (second.op in ("exp", "abs") or is_square):
+            if first in self.fixed and ball(self.fixed[first]) > 0 and _is_plainly_nonnegative(second):
                 return ball(self.fixed[first])
         return None
 
@@ -137,6 +146,10 @@ class _Quadrature:
         if not all(is_number(values[c]) for c in found):
             return None
         return [ball(values[c]) for c in found] + [arb(0)] * (3 - len(found))
+
+
+def _is_plainly_nonnegative(node: Node) -> bool:
+    return node.op in ("exp", "abs") or (node.op == "pow" and node.args[1].value == 2)
 
 
 def _level(size: Any) -> Growth:
