@@ -146,7 +146,7 @@ def _unsigned(conditions: Sequence[Node]) -> list[Node]:
     nodes = graph.order(conditions)
     if not (found := [node.args[0] for node in nodes if node.op == "abs" and node.args[0].op == "var"]):
         return []
-    signed = set()
+    signed: set[Node] = set()
     for node in nodes:
         is_square = node.op == "mul" and node.args[0] is node.args[1]
         is_even = node.op == "pow" and node.args[1].value is not None and node.args[1].value % 2 == 0

@@ -13,7 +13,7 @@ from lemmacheck.language import graph
 from lemmacheck.language.printer import show
 from lemmacheck.language.sequent import Sequent
 from lemmacheck.language.statement import Statement
-from lemmacheck.language.tree import Name, Number, unused_name
+from lemmacheck.language.tree import Expr, Name, Number, unused_name
 from lemmacheck.language.types import SPACES, SQUARES, VECTORS, Type
 from lemmacheck.lowering import NeedsValue, shape_names, validate
 from lemmacheck.prove import Conclusion
@@ -94,7 +94,9 @@ def _at_any_size(statement: Statement) -> Statement | None:
     """With a variable for each number that is the size of a vector or a matrix. The statement is a case of that one."""
     arrays = {name: kind for name, kind in statement.variables.items() if kind.kind in (*VECTORS, *SQUARES, "matrix")}
     numbers = [size for kind in arrays.values() for size in kind.args if isinstance(size, Number)]
-    names = {size: Name(unused_name(f"size{show(size)}", statement.taken_names())) for size in numbers}
+    names: dict[Expr, Name] = {
+        size: Name(unused_name(f"size{show(size)}", statement.taken_names())) for size in numbers
+    }
     freed = {
         name: replace(kind, args=tuple(names.get(size, size) for size in kind.args)) for name, kind in arrays.items()
     }
