@@ -16,7 +16,7 @@ from lemmacheck.prove.all_sizes.terms import Atom, Poly, descendants
 from lemmacheck.prove.all_sizes.translating import Translator
 from lemmacheck.verdict import Proof
 
-_PLAIN_TIERS = 3
+_PLAIN_TIERS = 4
 Maker = Callable[[Scene], Iterable[Lemma]]
 _ROUNDS, _AT_ONCE, _MOST_OPEN, _GENERATIONS, _STEPS_PER_QUERY = 24, 6, 16, 3, 8
 
@@ -24,20 +24,14 @@ _ROUNDS, _AT_ONCE, _MOST_OPEN, _GENERATIONS, _STEPS_PER_QUERY = 24, 6, 16, 3, 8
 def _tiers(translator: Translator) -> list[list[Maker]]:
     """From the plainest lemmas to those that bring in new sums."""
     families = (moments.among_sums, convexity.convexity, spectra.among_matrices)
+    between_norms = partial(moments.between_norms, norms=translator.norms)
+    recurrences = partial(instances.recurrences, recursions=translator.recursions)
+    rearrangements = [instances.exchanged_sums, instances.similarly_ordered]
     return [
-        [
-            instances.plain_facts,
-            instances.quantified_facts,
-            partial(instances.recurrences, recursions=translator.recursions),
-        ],
-        [
-            instances.related_sums,
-            instances.equal_arguments,
-            elementary.tangents,
-            elementary.powers,
-            partial(moments.between_norms, norms=translator.norms),
-        ],
-        [*(partial(family, novelty=0) for family in families), instances.exchanged_sums, series.known_series],
+        [instances.plain_facts, instances.quantified_facts, recurrences],
+        [instances.related_sums, instances.equal_arguments, between_norms, series.known_series],
+        [*(partial(family, novelty=0) for family in families), *rearrangements],
+        [elementary.tangents, elementary.powers],
         [moments.on_events, moments.affinities, partial(convexity.convexity, novelty=1), matrix_theorems.classical],
         [elementary.curvature],
         [partial(moments.among_sums, novelty=1), partial(spectra.among_matrices, novelty=1)],

@@ -40,7 +40,7 @@ def convexity(scene: Scene, novelty: int) -> Iterator[Lemma]:
             if (moments.unknown(weight * exponent) > 0) == novelty:
                 yield from _jensen(moments, weight, exponent, weight * exponential(exponent))
                 yield from _hoeffding(moments, weight, exponent)
-        yield from _symbolic_powers(moments) if not novelty else ()
+        yield from (*_symbolic_powers(moments), *_interpolated(moments)) if not novelty else ()
 
 
 def _weighted_logs(moments: Moments, term: Poly) -> Iterator[tuple[Poly, Poly]]:
@@ -125,15 +125,16 @@ def _weighted_exponentials(moments: Moments) -> Iterator[tuple[Poly, Poly]]:
 def _hoeffding(moments: Moments, weight: Poly, exponent: Poly) -> Iterator[Lemma]:
     """For an exponent that is a multiple of a term between two bounds."""
     parts, context = by_dependence(exponent, moments.index), moments.scene.context
-    if len(parts) != 1:
+    scale = next(iter(parts.values()))
+    x = simplify(context, exponent * inverse(scale)) if len(parts) > 1 else next(iter(parts))
+    if x * scale != exponent:
         return
-    [(x, scale)] = parts.items()
     lows, highs = [ZERO] if moments.inner.knows(x) else [], []
     for gap in moments.bounds:
-        line = by_dependence(gap, moments.index)
+        rest = by_dependence(gap, moments.index).get(ONE, ZERO)
         for term in [x, absolute(x)]:
-            if set(line) - {ONE} == {term} and (slope := line[term].value):
-                bound = line.get(ONE, ZERO) * (-1 / slope)
+            if gap - rest == term * (slope := (gap - rest).lead / term.lead):
+                bound = rest * (-1 / slope)
                 lows += [bound] if slope > 0 and term == x else [-bound] if slope < 0 and term != x else []
                 highs += [bound] if slope < 0 else []
     mass, mean = moments.summed(weight), moments.summed(weight * x)
@@ -147,6 +148,18 @@ def _hoeffding(moments: Moments, weight: Poly, exponent: Poly) -> Iterator[Lemma
             yield Lemma("Hoeffding's lemma", at_least(mass * bound, moment))
         chord = (high * mass - mean) * exponential(scale * low) + (mean - low * mass) * exponential(scale * high)
         yield Lemma("the chord of exp", at_least(chord, (high - low) * moment))
+
+
+def _interpolated(moments: Moments) -> Iterator[Lemma]:
+    """Hölder's inequality for three sums whose exponents lie on a line."""
+    context, found = moments.scene.context, list(_weighted_exponentials(moments))
+    for (weight, whole), (other, part) in itertools.permutations(found, 2):
+        key, scale = next(iter(by_dependence(whole, moments.index).items()))
+        share = simplify(context, by_dependence(part, moments.index).get(key, ZERO) * inverse(scale))
+        if weight == other and whole * share == part:
+            low, high, middle = (logarithm(moments.summed(weight * exponential(x))) for x in (ZERO, whole, part))
+            bound = at_least(simplify(context, (1 - share) * low + share * high - middle))
+            yield Lemma("Hölder's inequality", implies(both(at_least(share), at_least(1, share)), bound))
 
 
 def _symbolic_powers(moments: Moments) -> Iterator[Lemma]:

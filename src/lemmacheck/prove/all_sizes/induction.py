@@ -8,7 +8,7 @@ from lemmacheck.prove.all_sizes import words
 from lemmacheck.prove.all_sizes.conditions import at_least
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.facts import is_closed
-from lemmacheck.prove.all_sizes.functions import factorial, inverse
+from lemmacheck.prove.all_sizes.functions import factorial, inverse, least_exponent
 from lemmacheck.prove.all_sizes.moments import over
 from lemmacheck.prove.all_sizes.recursions import Recursions, sequence_name
 from lemmacheck.prove.all_sizes.simplifying import rewritten, simplify
@@ -75,12 +75,26 @@ def _with_factorials(context: Context, atom: Atom) -> Poly | None:
 
 
 class Induction:
-    def __init__(self, prover: "Prover", context: Context, variable: Atom, strictly: bool) -> None:
+    def __init__(self, prover: "Prover", context: Context, variable: Atom, gap: Poly, strictly: bool) -> None:
         self.prover, self.context, self.variable, self.strictly = prover, context, variable, strictly
+        self.gap = gap if any(atom.index for atom in descendants([gap])) else rewritten(context, gap, _with_factorials)
         self.recursions: Recursions = prover.recursions
-        self.start = self.lower_bound()
+        self.start = ZERO if self.is_plain_at_zero() else self.lower_bound()
         sign = POSITIVE if self.start is not None and context.knows(self.start, strictly=True) else NONNEGATIVE
         self.k = make("symbol", data=f"i{context.depth}", sign=sign, integer=True)
+
+    def is_plain_at_zero(self) -> bool:
+        """With nested sums, a first case of 1 would be as hard as the step."""
+        gap, variable = self.gap, self.variable
+        atoms = descendants([gap], into_binders=True)
+        holders = [atom for atom in atoms if any(variable in x.atoms for x in atom.args)]
+            atom for atom in descendants([gap], into_binders=True) if any(variable in x.atoms for x in atom.args)
+        ]
+        if gap.height < 2 or least_exponent(gap, variable) < 0 or sizes_a_matrix(gap, variable):
+            return False
+        is_only_a_count = all(x.op in ("sum", "stack") and x.args[0] == variable.term for x in holders)
+        first = simplify(self.context, substitute(gap, {variable: ZERO})) if is_only_a_count else -ONE
+        return self.context.knows(first, strictly=self.strictly)
 
     def lower_bound(self) -> Poly | None:
         """The largest that the facts state, which has the variable's sign."""
@@ -92,15 +106,16 @@ class Induction:
         ]
         return next((x for x in found if all(context.knows(x - other) for other in found)), next(iter(found), None))
 
-    def prove(self, gap: Poly, depth: int) -> Proof | None:
+    def prove(self, depth: int) -> Proof | None:
         if self.start is None or not self.context.knows(self.variable.term - self.start):
             return None
         k, context, prover = self.k, self.context, self.prover
         outer = context.assuming(
             at_least(k.term, self.start), at_least(self.variable.term, k.term + 1), depth=context.depth + 1
         )
-        gap = gap if any(atom.index for atom in descendants([gap])) else rewritten(context, gap, _with_factorials)
-        for claim in dict.fromkeys(self.generalised(gap)):
+        for claim in dict.fromkeys(self.generalised(self.gap)):
+            if k.sign < self.variable.sign and substitute(claim, {k: self.variable.term}) != self.gap:
+                continue
             before = simplify(outer, claim)
             after = simplify(outer, self.advanced(outer, before, substitute(claim, {k: k.term + 1})))
             if not (step := self.step(outer, before, after, depth)):

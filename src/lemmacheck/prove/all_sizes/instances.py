@@ -10,6 +10,7 @@ from lemmacheck.prove.all_sizes.scene import Lemma, Scene
 from lemmacheck.prove.all_sizes.sums import choice, peeled, sum_over
 from lemmacheck.prove.all_sizes.terms import (
     CONDITIONS,
+    ONE,
     ZERO,
     Atom,
     Poly,
@@ -87,6 +88,19 @@ def monotone_sequences(scene: Scene) -> Iterator[tuple[Atom, Poly]]:
             for part in gap.parts():
                 if substitute(-part, {index: index.term + 1}) + part == gap:
                     yield binder, -part
+
+
+def similarly_ordered(scene: Scene) -> Iterator[Lemma]:
+    """Two sequences that both rise are positively correlated, under any weights."""
+    for (first, a), (second, b) in itertools.combinations(monotone_sequences(scene), 2):
+        if first.args[0] == second.args[0] and (count := first.args[0] + 1) in scene.sums:
+            index, inner = scene.context.within(count)
+            x, y = substitute(a, {opened(first)[0]: index.term}), substitute(b, {opened(second)[0]: index.term})
+            bodies = (body_at(binder, index.term) for binder in scene.sums[count])
+            for weight in [ONE, *(body for body in bodies if inner.knows(body, depth=0))]:
+                mass, left, right, joint = (sum_over(count, index, weight * z) for z in (ONE, x, y, x * y))
+                if not scene.novelty(joint):
+                    yield Lemma("Chebyshev's sum inequality", at_least(mass * joint, left * right))
 
 
 def related_sums(scene: Scene) -> Iterator[Lemma]:

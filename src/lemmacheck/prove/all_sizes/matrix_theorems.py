@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from lemmacheck.prove.all_sizes import words
 from lemmacheck.prove.all_sizes.conditions import at_least, both, equal, implies, in_range
 from lemmacheck.prove.all_sizes.facts import is_closed
+from lemmacheck.prove.all_sizes.functions import inverse, power
 from lemmacheck.prove.all_sizes.scene import Lemma, Scene
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import product_over, sum_over
 from lemmacheck.prove.all_sizes.terms import Poly, descendants
 
 _MOST_PARTS = 3
+_MINKOWSKI = "Minkowski's determinant inequality"
 
 
 def classical(scene: Scene) -> Iterator[Lemma]:
@@ -48,7 +50,10 @@ def _determinants(scene: Scene) -> Iterator[Lemma]:
     for a, b in itertools.permutations(scene.of("det"), 2):
         if a.args[0] == b.args[0] and context.definiteness(b.args[1]) and context.definiteness(a.args[1] - b.args[1]):
             rest = words.determinant(a.args[0], a.args[1] - b.args[1])
-            yield Lemma("Minkowski's determinant inequality", both(at_least(a.term, b.term + rest), at_least(rest)))
+            yield Lemma(_MINKOWSKI, both(at_least(a.term, b.term + rest), at_least(rest)))
+            roots = [simplify(context, power(x, inverse(a.args[0]))) for x in (a.term, b.term, rest)]
+            if any(atom in scene.present for atom in roots[0].atoms):
+                yield Lemma(_MINKOWSKI, at_least(roots[0], roots[1] + roots[2]))
 
 
 def _eigenvalues(scene: Scene) -> Iterator[Lemma]:
@@ -59,8 +64,8 @@ def _eigenvalues(scene: Scene) -> Iterator[Lemma]:
     for size, matrix in matrices:
         index, _ = context.within(size)
         value = words.eigenvalue(size, matrix, index.term)
-        for power, function in ((matrix, value), (words.multiplied(matrix, matrix), value * value)):
-            yield Lemma("the spectral theorem", equal(words.trace(power), sum_over(size, index, function)))
+        for whole, function in ((matrix, value), (words.multiplied(matrix, matrix), value * value)):
+            yield Lemma("the spectral theorem", equal(words.trace(whole), sum_over(size, index, function)))
     for (size, a), (other, b) in itertools.combinations(matrices, 2):
         if size == other:
             index, _ = context.within(size)

@@ -164,6 +164,8 @@ class Prover:
         has_arrays = any(
             x.args and x.op in ("symbol", "component", "word") for x in descendants([gap], into_binders=True)
         )
+        if is_first and context.universals and gap.height == 1:
+            yield "early glance", partial(self.glance, context, goal), 0.2
         yield from inductions if is_first else ()
         system = certificates.linear_system(context, gap) if depth and not strictly else None
         if system and len(system.facts) > 2:
@@ -179,7 +181,7 @@ class Prover:
         if depth and counts(gap):
             yield "termwise", partial(self.termwise, context, gap, strictly, depth - 1), 0.65
         if depth and (cases := reductions.cases(context, gap, strictly)):
-            yield "cases", partial(self.prove, context, cases, depth - 1), 0.6
+            yield "cases", partial(self.prove, context, cases, depth), 0.8
         if depth:
             simpler = reductions.reductions(context, gap)
             yield "reductions", partial(self.reduced, simpler, strictly, depth - 1, inducts), 0.65
@@ -235,17 +237,16 @@ class Prover:
         return terms and others and (terms if others is _BY_SIGNS else _together([terms, others]))
 
     def induction(self, context: Context, gap: Poly, strictly: bool, variable: Atom, depth: int) -> Proof | None:
-        induction = Induction(self, context, variable, strictly)
         whole = context.cleared(gap) if least_exponent(gap, variable) < 0 else gap
-        stronger = [
-            (reason, whole - potential) for reason, potential in potentials(context, whole, variable, self.recursions)
+        claims = [
+            (reason, whole - potential, strictly and not context.knows(potential, strictly=True))
+            for reason, potential in potentials(context, whole, variable, self.recursions)
         ]
-        for reason, claim in [*stronger, ("", gap)]:
-            if proof := self.first(
-                context,
-                (claim, strictly, variable, depth),
-                [("induction", partial(induction.prove, claim, depth), 0.8)],
-            ):
+        if not any(atom.index for atom in gap.atoms):
+            claims += [(reductions.SQUARED, square, strictly) for square in reductions.squared(context, gap)]
+        for reason, claim, is_strict in [*claims, ("", gap, strictly)]:
+            method = partial(Induction(self, context, variable, claim, is_strict).prove, depth)
+            if proof := self.first(context, (claim, is_strict, variable, depth), [("induction", method, 0.8)]):
                 return replace(proof, argument=f"{reason} {proof.argument}".strip())
         return None
 

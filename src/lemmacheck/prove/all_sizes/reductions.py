@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lemmacheck.prove.all_sizes.conditions import above, at_least, both, for_all, implies
+from lemmacheck.prove.all_sizes.conditions import above, at_least, both, either, for_all, implies, negation
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.elementary import antilog, log_parts
 from lemmacheck.prove.all_sizes.functions import exponential, inverse, split_logarithm
@@ -21,18 +21,23 @@ from lemmacheck.prove.all_sizes.terms import (
     total,
 )
 
+SQUARED = "Both sides are squared."
 Reduction = tuple[str, Context, Poly]
 
 
 def reductions(context: Context, gap: Poly) -> Iterator[Reduction]:
-    yield from (("Both sides are squared.", context, square) for square in squared(context, gap) if gap.height)
+    yield from ((SQUARED, context, square) for square in squared(context, gap) if gap.height)
     yield from _logarithms_of_sides(context, gap)
     yield from _without_logarithms(context, gap)
     yield from _parameters(context, gap)
 
 
 def cases(context: Context, gap: Poly, strictly: bool) -> Poly | None:
-    """The goal as two: for each sign of an absolute value, or for a product that is or is not 0."""
+    """The goal as two: for each sign of an absolute value, each truth of a test, or a product that may be 0."""
+    if not gap.height and (test := next((atom.term for atom in gap.atoms if atom.op in ("ge", "gt")), None)):
+        goal = at_least(gap, strictly=strictly)
+        if test not in context.facts and negation(test) not in context.facts:
+            return both(implies(test, goal), either(test, goal))
     for atom in descendants([gap]):
         if atom.op == "abs" and atom.height and (line := linear_in(gap, atom)) and context.knows(-line[0]):
             return both(*(at_least(line[1] + line[0] * atom.args[0] * side, strictly=strictly) for side in (1, -1)))

@@ -32,10 +32,18 @@ def known_series(scene: Scene) -> Iterator[Lemma]:
             yield Lemma("the geometric series", equal(total * (1 - ratio) * (1 - ratio), closed))
         elif rest == inverse(factorial(i)):
             yield from _exponential_series(total, ratio, last * inverse(factorial(count)))
+            for k in (count - 1, count):
+                if context.knows(k, strictly=True) and context.knows(ratio - k):
+                    bound = exponential(simplify(context, k * (1 + logarithm(ratio) - logarithm(k))))
+                    yield Lemma("Chernoff's tilting of the exponential series", at_least(bound, total))
         elif rest == inverse(i + 1):
             yield from _logarithmic_series(context, total * ratio, ratio, last * ratio * inverse(count + 1))
-        elif rest.op == "binomial" and rest.args[1] == i and index not in rest.args[0].inside:
-            yield from _binomial_series(context, total, ratio, rest.args[0], count - 1)
+        elif rest.op == "binomial" and index not in (start := rest.args[1] - i).inside | rest.args[0].inside:
+            if start == ZERO:
+                yield from _binomial_series(context, total, ratio, rest.args[0], count - 1)
+            else:
+                tail = total * simplify(context, power(ratio, start))
+                yield from _tilted(context, tail, ratio, rest.args[0], start, -1)
     for atom in scene.of("binomial", "factorial"):
         yield from _counting(context, atom)
 
@@ -75,14 +83,20 @@ def _binomial_series(context: Context, total: Poly, r: Poly, m: Poly, k: Poly) -
     whole = simplify(context, power(1 + r, m))
     yield Lemma("the binomial theorem", implies(both(at_least(k, m), at_least(m)), equal(total, whole)))
     yield Lemma("the binomial theorem", implies(both(at_least(r), at_least(m)), at_least(whole, total)))
+    yield from _tilted(context, total, r, m, k, 1)
+
+
+def _tilted(context: Context, tail: Poly, r: Poly, m: Poly, k: Poly, side: int) -> Iterator[Lemma]:
+    """For terms C(m, i) r^i with i <= k (side 1) or i >= k (side -1). Each is at most z^(i - k) times itself."""
     if all(context.knows(term, strictly=True) for term in (r, m, k)):
-        # Term i is at most z^(i - k) times itself, for any 0 < z <= 1.
         name, log_m, log_k = "Chernoff's tilting of the binomial theorem", logarithm(m), logarithm(k)
-        crude = exponential(simplify(context, k * (1 + log_m + logarithm(r) - log_k)))
-        yield Lemma(name, implies(at_least(m * r, k), at_least(crude, total)))
+        is_tail, mean = at_least(((m - k) * r - k) * side), r * inverse(1 + r)
+        bounds = [(at_least((m * r - k) * side), k * (1 + log_m + logarithm(r) - log_k))]
+        bounds.append((is_tail, m * logarithm(1 + r) - 2 * (k - m * mean) * (k - m * mean) * inverse(m)))
         if context.knows(m - k, strictly=True):
-            sharp = exponential(simplify(context, k * (logarithm(r) - log_k) + m * log_m - (m - k) * logarithm(m - k)))
-            yield Lemma(name, implies(at_least((m - k) * r, k), at_least(sharp, total)))
+            bounds.append((is_tail, k * (logarithm(r) - log_k) + m * log_m - (m - k) * logarithm(m - k)))
+        for condition, exponent in bounds:
+            yield Lemma(name, implies(condition, at_least(exponential(simplify(context, exponent)), tail)))
 
 
 def _counting(context: Context, atom: Atom) -> Iterator[Lemma]:
