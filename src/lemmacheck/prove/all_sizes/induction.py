@@ -88,8 +88,6 @@ class Induction:
         gap, variable = self.gap, self.variable
         atoms = descendants([gap], into_binders=True)
         holders = [atom for atom in atoms if any(variable in x.atoms for x in atom.args)]
-            atom for atom in descendants([gap], into_binders=True) if any(variable in x.atoms for x in atom.args)
-        ]
         if gap.height < 2 or least_exponent(gap, variable) < 0 or sizes_a_matrix(gap, variable):
             return False
         is_only_a_count = all(x.op in ("sum", "stack") and x.args[0] == variable.term for x in holders)
