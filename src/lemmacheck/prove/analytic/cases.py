@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from flint import fmpq
 
@@ -205,3 +206,22 @@ def one_period(goal: Goal) -> Steps:
                     yield Step("", "it has the period {} in {}", (period, x), (need,), cost=0)
                     return
             yield None
+
+
+def ordering(goal: Goal) -> Steps:
+    """Sorts variables that the goal and its region treat alike."""
+    region, atlas = goal.region, goal.region.atlas
+    function = atlas.everywhere.normal(goal.normal)
+
+    def are_alike(x: Node, y: Node) -> bool:
+        swapped, *nodes = graph.replace([function, *(fact.node for fact in region.facts)], {x: y, y: x})
+        facts = (atlas.normal(fact._replace(node=node)) for fact, node in zip(region.facts, nodes, strict=True))
+        is_same_range = region.span(x) == region.span(y)
+        return is_same_range and atlas.everywhere.normal(swapped) is function and set(facts) == set(region.facts)
+
+    xs = variables(function)
+    for index, first in enumerate(xs):
+        if len(alike := [first, *(x for x in xs[index + 1 :] if are_alike(first, x))]) > 1:
+            need = goal.of(function).assuming(*(Inequality(b - a, False) for a, b in pairwise(alike)))
+            yield Step("", "by symmetry assume " + " <= ".join(["{}"] * len(alike)), tuple(alike), (need,), cost=0.1)
+            return

@@ -8,7 +8,7 @@ from lemmacheck.prove.analytic.goals import Goal, Steps
 
 Plan: TypeAlias = list[tuple[Callable[[Goal], Steps], float]]
 
-# The delay of a tactic that is sure to succeed in the end, if the goal is true.
+# The delay of a tactic that is all but sure to succeed in the end, if the goal is true.
 FAVOURED = -2.0
 _MOST_VARIABLES, _MOST_NODES = 12, 2000
 
@@ -25,6 +25,7 @@ _FOR_ANY_FORM: Plan = [
 ]
 # These wait until the goal has been cleared of denominators and other factors.
 _FOR_ONE_FACTOR: Plan = [
+    (cases.ordering, 0.2),
     (substitution.renamings, 0.4),
     (rewriting.exponentials, 0.5),
     (rewriting.logarithms, 0.5),
@@ -46,7 +47,9 @@ def tactics_for(goal: Goal, is_given: bool) -> Plan:
     can_drop = (
         smaller is not region and smaller.samples.count > 0 and not smaller.samples.refute(goal.node, goal.strict)
     )
-    plan: Plan = [(leaves.along_line, -1)] * (len(xs) == 1) + [(cases.unused_variables, -1.2 if can_drop else 1)]
+    plan: Plan = [(cases.unused_variables, -1.2 if can_drop else 1)]
+    if len(xs) == 1:
+        plan.append((leaves.along_line, FAVOURED if is_given and smaller is region else -1))
     if (len(xs) > 1 or len(region.variables) > 1) and (is_given or not has_factors):
         is_roomy = region.samples.least_margin(goal.node) > 1e-7
         is_bounded = all(region.span(x).is_bounded for x in xs)
@@ -57,7 +60,7 @@ def tactics_for(goal: Goal, is_given: bool) -> Plan:
     if can_drop and is_exact:
         return plan
     if cases.pins(goal):
-        return [*plan, (cases.pinned, -1), (estimates.tangents, -1.1)]
+        return [*plan, (cases.pinned, -1), (estimates.tangents, -1.1), (cases.ordering, 0.5)]
     if has_kink:
         return [*plan, (cases.kinks, -0.5)]
     if sum(part.op in terms.KINKS for fact in region.facts for part in terms.parts(fact.node)) in (1, 2):
