@@ -44,7 +44,7 @@ def test_no_value_is_never_lost(claim):
     assert certify(lemma(claim), {}).outcome == "undefined"
 
 
-@pytest.mark.parametrize("claim", ["9^9^9^9 < 0", "not exp(-exp(exp(100))) > 0", "sin(3) != 3*sin(1) - 4*sin(1)^3"])
+@pytest.mark.parametrize("claim", ["sin(9^9^9) < 0", "not exp(-exp(exp(100))) > 0", "sin(3) != 3*sin(1) - 4*sin(1)^3"])
 def test_what_balls_cannot_tell_refutes_nothing(claim):
     assert certify(lemma(claim), {}).outcome == "undecided"
 

@@ -126,6 +126,8 @@ def test_bad_keys(keys, problem):
         {"claim": "-" * 5000 + "x > 0"},
         {"claim": "x" + " + x" * 5000 + " > 0"},
         {"claim": "1e999999999 > 0"},
+        {"claim": "9^9^9^9 > 0"},
+        {"claim": "f(x) > 0", "let": "f(t) = 0 if t <= 0 else f(t - 1)"},
         {"claim": "sum(x) > 0", "types": {"x": "vector(10^9)"}},
         {"claim": "sum(i for i in range(10^30)) > 0"},
         {"claim": "trace(eye(10^6)) > 0"},

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from lemmacheck import ClaimError
+from lemmacheck import ClaimError, limits
 from lemmacheck.checking import Check
 from lemmacheck.claims import Claim
 from lemmacheck.load import load
@@ -80,7 +80,9 @@ def is_read(table):
 
 
 @pytest.mark.parametrize("seed", range(len(SEEDS)))
-def test_a_damaged_table_is_read_or_refused(seed):
+def test_a_damaged_table_is_read_or_refused(seed, monkeypatch):
+    # Many of these recursions never end.
+    monkeypatch.setattr(limits, "RECURSION", 20)
     assert is_read(SEEDS[seed])
     rng, outcomes = random.Random(seed), set()
     for _ in range(150):

@@ -27,6 +27,7 @@ class Lowering:
         self.calls: dict[tuple[str, tuple[Value, ...]], Value] = {}
         self.active: set[tuple[str, tuple[Value, ...]]] = set()
         self.shared: set[Node] = set()
+        self.has_variables: dict[Node, bool] = {}
         # By identity, since hashing a tree walks all of it. Holding the tree keeps its identity its own.
         self.unrolled: dict[int, tuple[Expr, tuple[str, ...], dict[tuple[Value | None, ...], Node]]] = {}
         self.variables: list[Variable] = []
@@ -40,7 +41,10 @@ class Lowering:
         self.steps += steps
         if self.steps > self.most_steps:
             problem = f"writing the claim out takes more than the limit of {self.most_steps:,} steps"
-            raise TooLarge(problem, "Use a shorter range, or a named size.", expr.place)
+            remedy = (
+                "Check that the recursion ends." if len(self.active) > 50 else "Use a shorter range, or a named size."
+            )
+            raise TooLarge(problem, remedy, expr.place)
 
     def value(self, expr: Expr, scope: Scope) -> Value:
         self.count(1, expr)
@@ -106,13 +110,13 @@ class Lowering:
 
     def settled(self, node: Node, expr: Expr) -> Any:
         """The exact value of a node that may only depend on integers. None if it depends on a real."""
-        nodes = graph.order([node])
-        names = [leaf.data for leaf in nodes if leaf.op == "var"]
-        self.count(len(nodes) // 4 if names else 4 * len(nodes), expr)
-        if names:
-            if integers := [name for name in names if self.kind(name) == "int"]:
-                raise NeedsValue(integers[0])
+        for part in graph.order([node], self.has_variables):
+            if part.op == "var" and self.kind(part.data) == "int":
+                raise NeedsValue(part.data)
+            self.has_variables[part] = part.op == "var" or any([self.has_variables[arg] for arg in part.args])
+        if self.has_variables[node]:
             return None
+        self.count(4 * len(graph.order([node])), expr)
         return exact.constant(node)
 
     def integer(self, expr: Expr, scope: Scope) -> int:

@@ -3,12 +3,12 @@
 import functools
 from collections.abc import Callable
 
-from lemmacheck.errors import ClaimError, Place
+from lemmacheck.errors import ClaimError, Place, TooLarge
 from lemmacheck.language import graph, library
 from lemmacheck.language.functions import ENTRYWISE
 from lemmacheck.language.graph import Node, apply
 from lemmacheck.language.printer import show
-from lemmacheck.language.tree import Call, Expr
+from lemmacheck.language.tree import Call, Expr, free_names
 
 _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "/": "div", "^": "pow"}
 _ENTRY_BY_ENTRY = "[[... A[i, j] ... for j in range(n)] for i in range(m)]"
@@ -57,6 +57,11 @@ def _is_dot_or_cross(operator: Place) -> bool:
     return operator.text.startswith(tuple("×·⋅∙"), operator.offset)
 
 
+def _is_huge_power(node: Node) -> bool:
+    """Whether it is a power of whole numbers that was too long to fold."""
+    return node.op == "pow" and all(arg.value and arg.value > 1 and arg.value.denominator == 1 for arg in node.args)
+
+
 def entrywise(expr: Call, args: tuple[Node, ...]) -> Node:
     head = expr.head
     if any([arg.shape for arg in args]):
@@ -66,6 +71,9 @@ def entrywise(expr: Call, args: tuple[Node, ...]) -> Node:
         if head == "*" and all(arg.shape for arg in args) and expr.place and _is_dot_or_cross(expr.place):
             remedy = "Write dot(x, y) for the inner product, or x*y for the entrywise one."
             raise ClaimError("this product of two vectors has two readings", remedy, expr.place)
+    if head == "^" and _is_huge_power(args[1]) and not free_names(expr.args[1]):
+        problem = "this exponent is past the limit of about 1,200 digits"
+        raise TooLarge(problem, "Compare the logarithms of the two sides.", expr.place)
     if head in ("min", "max"):
         return functools.reduce(functools.partial(apply, head), args)
     derived = _DERIVED.get(head)
