@@ -41,7 +41,7 @@ _BY_FACTORS = (
 )
 _POWERING = "Each root is isolated and removed by raising both sides to a power, by cases on their signs."
 _HOLDER = "Hölder's inequality bounds each sum of roots by a single root."
-_EAGER, _SHALLOW = 3, 8
+_EAGER, _SHALLOW = 4, 8
 _MOST_Z3_TERMS, _MOST_SUBSETS = 1500, 16
 
 
@@ -228,6 +228,7 @@ METHODS = (
     Entry("subdivision", by_subdivision, _has_none, 0.4, 25),
     _POWERS._replace(most=12),
     _BOUNDS._replace(most=16),
+    Entry("holder", _by_holder, _has_roots, 0.3, 20),
     _SYMMETRIC._replace(part=0.2, most=30),
     _Z3._replace(part=0.2, most=25),
     Entry("subtraction", _by_subtraction, _curved, 0.15),
