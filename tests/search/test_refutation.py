@@ -134,3 +134,15 @@ while not findings.refutation:
 print({"scipy", "z3", "hypothesis"} & set(sys.modules))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("sum(k for k in range(n, 0)) > -100", {"types": {"n": "int"}, "assume": "n < 0"}),
+        ("mean(x^2) <= mean(abs(x))^2 + 0.2", {"types": {"x": "vector(n)"}, "assume": ["n >= 300", "abs(x) <= 1"]}),
+    ],
+)
+def test_sizes_far_from_the_small_ones_are_reached(text, keys):
+    claim = lemma(text, **keys)
+    assert certify(claim, witness_of(claim)).outcome == "violated"

@@ -16,7 +16,7 @@ from lemmacheck.language.operations import OPERATIONS
 
 COMPARISONS = ("lt", "le", "eq")
 _KEEP_DEGREE = ("neg", "abs", "gather", "sum", "amin", "amax", "sort", "cumsum", "eig", "distances")
-_MOST_ATOMS = 1500
+_MOST_ATOMS = 6000
 
 
 def at(node: Node, position: int = 0) -> Node:
@@ -118,7 +118,9 @@ class Dependence:
 
     def positions(self, node: Node, variable: Variable) -> list[int]:
         mask = (self.of(node) & self.whole(variable)) >> self.first[variable.name]
-        return [i for i in range(mask.bit_length()) if mask >> i & 1]
+        if mask.bit_count() == 1:
+            return [mask.bit_length() - 1]
+        return [i for i, bit in enumerate(f"{mask:b}"[::-1]) if bit == "1"]
 
     def _from_operands(self, node: Node) -> Any:
         args, family = [self.masks[arg] for arg in node.args], OPERATIONS[node.op].family

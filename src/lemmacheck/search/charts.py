@@ -20,7 +20,7 @@ from lemmacheck.search.isolation import ABOVE, BELOW, EQUAL, Isolation, Limit
 
 LOOSE = ("real", "int", "index")
 SYMMETRIC = ("symmetric", "psd", "pd")
-_MOST_PAIRS, _MOST_DERIVED, _MOST_SCALINGS, _MOST_TRIED = 6, 150, 64, 24
+_MOST_PAIRS, _MOST_DERIVED, _MOST_SCALINGS, _MOST_TRIED, _MOST_EFFORT = 6, 150, 64, 24, 30
 
 
 @dataclass(frozen=True)
@@ -237,10 +237,11 @@ class _Planner:
         limits = list(dict.fromkeys(limit for found, _ in used for limit in found or ()))
         derived = [need for _, needs in used for need in needs]
         roots = [limit.node for limit in limits if limit.side == EQUAL]
-        if len(roots) != 1:
+        others = [atom for atom in atoms if atom is not equation]
+        if len(roots) != 1 or not others or self.effort > _MOST_EFFORT:
             return limits, derived + self.pairs(limits)
         entries = [roots[0] if i == position else graph.entry(variable.node, i) for i in range(variable.node.size)]
-        others = [atom for atom in atoms if atom is not equation]
+        self.effort += 0.005 * len(entries) + 0.03 * len(others)
         return limits, derived + graph.replace(others, {variable.node: graph.join(entries, variable.shape)})
 
     def pairs(self, limits: list[Limit]) -> list[Node]:

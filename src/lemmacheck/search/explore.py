@@ -47,6 +47,7 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
         tightest = explorer.log.tightest
         return (0.7 if tightest and tightest.score < 1e-6 else 0.2) / (1 if size <= 8 else 5)
 
+    needs_equality = any(node.op == "eq" and not wanted for node, wanted in explorer.gauge.logic.parts)
     rota = Rota()
     # Each lane, with its method's name, its weight, and how long it waits for its first turn.
     lanes: list[tuple[Callable[[Explorer], Iterator[None]], str, Weight, float]] = [
@@ -55,7 +56,12 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
         (local.descending_branches, "descent", unmasking if size <= 150 else 0, 16),
         (local.avoiding_commuting, "deflated descent", unmasking if size <= 100 else 0, 30),
         (_sparse_matrices, "sampling", 0.3 * any(len(v.shape) > 1 and v.shape[-1] > 2 for v in variables), 14),
-        (_constructing, "construction", 0.05 if size <= 12 else 0.02, 14 if size <= 12 else 150),
+        (
+            _constructing,
+            "construction",
+            0.5 if needs_equality else 0.05 if size <= 12 else 0.02,
+            14 if size <= 12 else 150,
+        ),
         (in_balls, "ball search", precision if size <= 40 else 0, 20 if size <= 12 else 200),
         (local.evolving, "evolution", 0.13, 25),
         (local.adapting, "evolution", 0.14 * (size <= 100), 30),

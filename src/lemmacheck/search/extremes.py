@@ -18,6 +18,8 @@ from lemmacheck.search.sizes import structural_integers
 from lemmacheck.search.snapping import FULL
 
 _ROUNDS = 6
+# BFGS and CMA-ES keep a matrix with a row for each entry.
+_MOST_FOR_MATRICES = 150
 
 
 def largest_violation(claim: TextClaim, budget: Budget, seed: int = 0) -> Certificate | None:
@@ -73,7 +75,7 @@ def _worse(
             optimisers.evolve(objective, starts, home.placer.ends[:, None], 96, rng),
             optimisers.adapt(objective, best[:, 0], 0.3, 24, rng),
         ]
-        batch = home.batch(_finished(runs[turn % len(runs)]))
+        batch = home.batch(_finished(runs[turn % len(runs) if len(point) <= _MOST_FOR_MATRICES else 1]))
         if batch.scores[column := int(batch.scores.argmin())] < least * (1 + 1e-6):
             attempts = (explorer.judge.near(batch.points[:, column], digits) for digits in (6, FULL))
             if found := next((found for found in attempts if found and found.outcome == "violated"), None):

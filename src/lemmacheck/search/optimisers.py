@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Generator
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from lemmacheck.search.kinds import EDGE
-from lemmacheck.search.landscape import TIE
+from lemmacheck.search.landscape import OUTSIDE
 
 # The final latents, in columns, and their scores.
 Run: TypeAlias = Generator[None, None, tuple[np.ndarray, np.ndarray]]
@@ -17,6 +17,11 @@ _FURTHEST = 700
 
 class Objective(Protocol):
     def __call__(self, latents: np.ndarray, careful: bool = True) -> np.ndarray: ...
+
+
+def _unit_of_progress(scores: Any) -> Any:
+    """A margin saturates near 1 and a shortfall near 3, and progress is slow there and close to the goal."""
+    return np.abs(scores - np.rint(scores))
 
 
 def descend(objective: Objective, starts: np.ndarray, turns: int, coarse: bool = False) -> Run:
@@ -51,7 +56,7 @@ def descend(objective: Objective, starts: np.ndarray, turns: int, coarse: bool =
         last_move[live], last_gradient[live] = (best - x[live]) * (gain > 0)[:, None], gradient
         x[live] += last_move[live]
         scores[live] -= np.maximum(gain, 0)
-        stalled = gain <= (1e-6 if coarse else 1e-4) * scores[live]
+        stalled = gain <= (1e-6 if coarse else 1e-4) * _unit_of_progress(scores[live])
         stalls[live] = np.where(stalled, stalls[live] + 1, 0)
         stuck = live[gain <= 0]
         inverse[stuck], fresh[stuck], is_coarse[stuck] = np.eye(size), True, ~is_coarse[stuck]
@@ -98,7 +103,7 @@ def adapt(objective: Objective, start: np.ndarray, spread: float, brood: int, rn
     damping = 1 + spread_rate
     usual_length = math.sqrt(size) * (1 - 1 / (4 * size) + 1 / (21 * size**2))
     mean, covariance, path, spread_path = start.copy(), np.eye(size), np.zeros(size), np.zeros(size)
-    best, least, waited, root = start, math.inf, 0, np.eye(size)
+    best, least, waited, root = start, 2 * OUTSIDE + 1, 0, np.eye(size)
     for generation in range(60 + 25 * size):
         noise = rng.standard_normal((size, brood))
         moves = root @ noise
@@ -106,7 +111,7 @@ def adapt(objective: Objective, start: np.ndarray, spread: float, brood: int, rn
         scores = objective(trials)
         yield
         order = np.argsort(scores, kind="stable")[:kept]
-        waited = 0 if scores[order[0]] < least * (1 - 1e-4) else waited + 1
+        waited = 0 if scores[order[0]] < least - 1e-4 * _unit_of_progress(least) else waited + 1
         if scores[order[0]] < least:
             best, least = trials[:, order[0]], scores[order[0]]
         if least < 0 or waited > 12 + 2 * size or scores[order[-1]] == scores[order[0]] or not 1e-13 < spread < 1e3:
@@ -136,7 +141,7 @@ def evolve(objective: Objective, starts: np.ndarray, ends: np.ndarray, brood: in
         children = _mutated(np.repeat(x, max(1, brood // count), 1), ends, rng)
         tried = objective(children).reshape(count, -1)
         yield
-        waited = 0 if (tried.min(1) < np.where(scores < TIE, scores * (1 - 1e-3), scores)).any() else waited + 1
+        waited = 0 if (tried.min(1) < scores - 1e-3 * _unit_of_progress(scores)).any() else waited + 1
         better = tried.min(1) <= scores
         x[:, better] = children.reshape(len(x), count, -1)[:, np.arange(count), tried.argmin(1)][:, better]
         scores = np.minimum(scores, tried.min(1))

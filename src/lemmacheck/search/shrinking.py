@@ -91,7 +91,7 @@ def simplify_values(claim: Claim, instance: Instance, certificate: Certificate, 
     if not instance.variables:
         return certificate
     best = _simplified(claim, instance, certificate, budget)
-    if certificate.outcome == "violated" and sum(size > 2 * SIMPLE_ENOUGH for size in best.complexities) > 3:
+    if certificate.outcome == "violated" and 3 < sum(size > 2 * SIMPLE_ENOUGH for size in best.complexities) < 200:
         # A witness that barely fails leaves no room for rounding.
         deeper = deepened(claim, instance, best.certificate, budget.share(_STEPS_FOR_DEPTH), np.random.default_rng(0))
         if deeper is not best.certificate:

@@ -21,6 +21,7 @@ from lemmacheck.search.rota import Rota
 
 _LADDER = (1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, 100, 160, 256, 400, 640, 1024, 2000)
 _FIRST_LOOK, _MOST_FOR_A_POINT, _MOST_ENTRIES, _MOST_KEPT = 2.0, 0.4, 4200, 150
+_MOST_STATED = 20_000
 _BY_ORDER = {2: 0.6, 3: 3, 4: 0.8}
 # A margin below this is taken for an equality case, which says nothing of where to look.
 _TIGHT = 1e-7
@@ -124,9 +125,10 @@ class Survey:
 
     def opened(self, fixed: dict[str, int]) -> tuple[Explorer | None, float]:
         """The explorer of these values, unless they are inadmissible or too large, and the steps taken."""
-        most_steps = min(limits.LOWERING_STEPS, int(30_000 + 20 * self.spent)) if self.weights else None
+        is_needed = not self.weights and max(fixed.values()) <= 100
+        most_steps = math.inf if is_needed else (30_000 if self.weights else 150_000) + 20 * self.spent
         try:
-            instance = lower(self.claim.statement, fixed, most_steps=most_steps or limits.LOWERING_STEPS)
+            instance = lower(self.claim.statement, fixed, most_steps=int(min(most_steps, limits.LOWERING_STEPS)))
         except NeedsValue as needed:
             self.names.append(needed.name)
             return None, 0.1
@@ -138,7 +140,8 @@ class Survey:
             return None, 0.2
         effort = 0.05 + instance.effort
         if instance.is_empty:
-            return None, effort
+            # An empty instance does not tell what it cost.
+            return None, effort + 0.02 * max((fixed[name] for name in self.shapes), default=0)
         entries = sum(v.node.size * (v.shape[-1] if v.kind == "metric" else 1) for v in instance.variables)
         if entries <= _MOST_ENTRIES or not self.weights:
             explorer = Explorer(self.claim, instance, self.findings, self.rng)
@@ -180,12 +183,13 @@ class Survey:
         numbers = [
             part.value for e in (*statement.assumptions, statement.goal) for part in walk(e) if type(part) is Number
         ]
-        own = list(dict.fromkeys(int(x) + more for x in numbers if 6 <= x <= 2000 for more in (1, 0)))
+        own = list(dict.fromkeys(int(x) + more for x in numbers if 6 <= x <= _MOST_STATED for more in (1, 0)))
         for turn in itertools.count(2):
             reach = min(_LADDER[-1], 2 * 1.25**turn if turn < 40 else math.inf)
             values = {name: round(reach ** self.rng.random()) for name in self.names}
             if own and (turn % 2 or not self.weights):
                 values[self.names[self.rng.integers(len(self.names))]] = own[turn // 2 % len(own)]
+            values |= {name: -values[name] for name in values if name not in self.shapes and self.rng.random() < 0.15}
             yield values if len(self.names) > 1 or turn % 2 or not self.weights else {}
 
 

@@ -114,8 +114,8 @@ def rounded_point(flat: np.ndarray, digits: int) -> np.ndarray:
 
 def _exact_cost(node: graph.Node) -> float:
     if OPERATIONS[node.op].family == "matrix":
-        size = node.args[0].shape[0]
-        return 0.02 + (0.0004 if node.op == "matmul" else 0.006 if node.op in ("det", "inv") else 0.02) * size**3
+        size, rate = node.args[0].shape[0], {"matmul": 0.002, "distances": 0.02, "det": 0.01, "inv": 0.02}
+        return 0.02 + rate.get(node.op, 0.05) * size**2 * (1 + size / 20)
     if node.op == "integral":
         return 5
     entries = max([node.size, *[arg.size for arg in node.args if node.op != "gather"]])
