@@ -32,6 +32,15 @@ _PATIENCE = 200
 
 def prove_claim(claim: TextClaim, findings: Findings, budget: Budget) -> Conclusion | None:
     """Only a certified example rules out vacuity: floats see points that are not there."""
+    if (
+        findings.example
+        and findings.example.outcome == "satisfied"
+        and not claim.statement.variables
+        and claim.method != "z3"
+    ):
+        return Conclusion(
+            "proved", Proof("evaluation", "It is true in exact or ball arithmetic.", "It has no variables.")
+        )
     if not findings.example and (vacuous := _vacuity(claim, budget, 0.3)):
         return vacuous
     if not (proof := first_proof(claim, _attempts(claim, sizes_of(claim)), budget)):
