@@ -101,7 +101,7 @@ class Query:
         return x if atom.op == "group" else f"(ite ({'<' if atom.op == 'min' else '>'} {x} {y}) {x} {y})"
 
     def model(self, values: Mapping[str, Value]) -> "Model":
-        numbers = {key: float(values[name].rational) if name in values else 0.0 for key, name in self.names.items()}
+        numbers = {key: values[name].rational if name in values else 0 for key, name in self.names.items()}
         return Model(numbers, self.units)
 
 
@@ -113,14 +113,14 @@ def _unit(exponents: list[Exponent]) -> Fraction:
 class Model:
     """Floats, which only choose the lemmas to add next."""
 
-    def __init__(self, numbers: Mapping[object, float], units: Mapping[Atom, Fraction]) -> None:
+    def __init__(self, numbers: Mapping[object, Exponent], units: Mapping[Atom, Fraction]) -> None:
         self.numbers, self.units = numbers, units
 
     def holds(self, condition: Poly) -> bool | None:
         """None if the model says nothing of some atom."""
         try:
             return self.truth(condition)
-        except (KeyError, OverflowError):
+        except (KeyError, OverflowError, ValueError):
             return None
 
     def truth(self, condition: Poly) -> bool:
@@ -141,9 +141,9 @@ class Model:
 
     def power(self, atom: Atom, exponent: Exponent) -> float:
         if (atom, exponent) in self.numbers:
-            return self.numbers[atom, exponent]
+            return float(self.numbers[atom, exponent])
         if atom in self.numbers:
-            base, exponent = self.numbers[atom], exponent / self.units[atom]
+            base, exponent = float(self.numbers[atom]), exponent / self.units[atom]
         elif atom.op in ("group", "abs", "min", "max"):
             args = [math.fsum(self.parts(arg)) for arg in atom.args]
             base = abs(args[0]) if atom.op == "abs" else min(args) if atom.op == "min" else max(args)

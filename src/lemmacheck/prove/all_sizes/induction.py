@@ -90,7 +90,10 @@ class Induction:
         holders = [atom for atom in atoms if any(variable in x.atoms for x in atom.args)]
         if gap.height < 2 or least_exponent(gap, variable) < 0 or sizes_a_matrix(gap, variable):
             return False
-        is_only_a_count = all(x.op in ("sum", "stack") and x.args[0] == variable.term for x in holders)
+        # A sum of positive terms may be divided by, which an empty one cannot.
+        is_only_a_count = all(
+            x.op in ("sum", "stack") and x.args[0] == variable.term and x.sign < POSITIVE for x in holders
+        )
         first = simplify(self.context, substitute(gap, {variable: ZERO})) if is_only_a_count else -ONE
         return self.context.knows(first, strictly=self.strictly)
 

@@ -54,7 +54,7 @@ class Samples:
                 failing = self.term(goal, {}, _TOLERANCE) == 0
                 for fact in context.facts:
                     failing &= failing.any() and self.term(fact, {}, 0) == 1
-            except Unsupported:
+            except (Unsupported, OverflowError):
                 return False
         return bool(failing.any())
 

@@ -90,7 +90,7 @@ def _tilted(context: Context, tail: Poly, r: Poly, m: Poly, k: Poly, side: int) 
     """For terms C(m, i) r^i with i <= k (side 1) or i >= k (side -1). Each is at most z^(i - k) times itself."""
     if all(context.knows(term, strictly=True) for term in (r, m, k)):
         name, log_m, log_k = "Chernoff's tilting of the binomial theorem", logarithm(m), logarithm(k)
-        is_tail, mean = at_least(((m - k) * r - k) * side), r * inverse(1 + r)
+        is_tail, mean = at_least(((m - k) * r - k) * side), inverse(1 + inverse(r))
         bounds = [(at_least((m * r - k) * side), k * (1 + log_m + logarithm(r) - log_k))]
         bounds.append((is_tail, m * logarithm(1 + r) - 2 * (k - m * mean) * (k - m * mean) * inverse(m)))
         if context.knows(m - k, strictly=True):

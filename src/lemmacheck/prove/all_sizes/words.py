@@ -354,11 +354,10 @@ def _is_letter(part: Poly) -> bool:
     return part.op in ("matrix", "flip", "unit", "column", "stack", "inv", *SPECTRAL)
 
 
-BUILDERS.update({"word": lambda rows, _, *parts: _rebuilt_letters(identity(rows), *parts), "column": vector})
-BUILDERS.update(dict.fromkeys(("form", "trace"), lambda *parts: trace(_rebuilt_letters(*parts))))
-BUILDERS.update(
-    {"flip": lambda part: transposed(_rebuilt_letters(part)), "stack": lambda *args: BUILDERS["sum"](*args)}
-)
-BUILDERS.update({"inv": inverted, "det": determinant, "opnorm": operator_norm, "eig": eigenvalue})
+BUILDERS["word"] = lambda *args: _rebuilt_letters(identity(args[0]), *args[2:])
+BUILDERS["form"] = BUILDERS["trace"] = lambda *parts: trace(_rebuilt_letters(*parts))
+BUILDERS["flip"] = lambda part: transposed(_rebuilt_letters(part))
+BUILDERS["stack"] = lambda *args: BUILDERS["sum"](*args)
+BUILDERS.update({"column": vector, "inv": inverted, "det": determinant, "opnorm": operator_norm, "eig": eigenvalue})
 BUILDERS.update({op: partial(spectral, op) for op in SPECTRAL})
 BUILDERS.update({op: partial(end_of_spectrum, op) for op in ("eigmin", "eigmax")})
