@@ -60,7 +60,10 @@ def _try(options: Namespace) -> int:
         if bare := [text for text in options.types if "=" not in text]:
             raise ClaimError(f"cannot read --for {bare[0]}", "Write NAME=TYPE, such as --for n=int.")
         types = {name.strip(): kind for name, _, kind in (text.partition("=") for text in options.types)}
-        table = {"claim": options.claim, "assume": options.assume, "for": types, "let": options.let}
+        if len(types) < len(options.types):
+            raise ClaimError("--for declares one name twice", "Remove one declaration.")
+        assume = [text.strip() for text in options.assume]
+        table = {"claim": options.claim.strip(), "assume": assume, "for": types, "let": options.let}
         entries = [*claims_in_table("claim", table | ({"method": options.method} if options.method else {}))]
     except ClaimError as error:
         entries = [error]

@@ -137,6 +137,8 @@ def _syntax_error(error: Exception, lines: list[str]) -> ClaimError:
         remedy = "This line has typographic quotation marks. Retype them as straight ones."
     elif "\\" in line and '"' in line:
         remedy = "In double quotes a backslash starts an escape. Put LaTeX in single quotes: '$\\frac{1}{2}$'."
+    elif line.startswith("```"):
+        remedy = "This line is a Markdown fence. Remove it, and its partner."
     elif "\u00a0" in line:
         remedy = "This line has a no-break space. Retype it as an ordinary one."
     elif line.lstrip().startswith("["):

@@ -39,7 +39,7 @@ def claims_in_table(name: str, table: Any, file: str | None = None, line: int | 
     for key, value in table.items():
         if key not in KEYS:
             nested = f'For an id with a dot, write ["{name}.{key}"].' if isinstance(value, Mapping) else ""
-            remedy = suggestion(key, KEYS, nested or f"The keys are {', '.join(KEYS)}.")
+            remedy = suggestion(key.lower(), KEYS, nested or f"The keys are {', '.join(KEYS)}.")
             raise ClaimError(f"unknown key `{key}`", remedy)
     if "claim" not in table and "steps" not in table:
         raise ClaimError("there is no `claim`", 'Add one, such as claim = "x^2 >= 0".')
@@ -104,7 +104,7 @@ def details(name: str, table: Mapping[str, Any]) -> dict[str, Any]:
     found: dict[str, Any] = {key: _text(table[key], key) for key in ("source", "note", *_CHOICES) if key in table}
     for key, choices in _CHOICES.items():
         if found.get(key, choices[0]) not in choices:
-            remedy = suggestion(found[key], choices, f"Choose from {', '.join(choices)}.")
+            remedy = suggestion(found[key].lower(), choices, f"Choose from {', '.join(choices)}.")
             raise ClaimError(f"`{key}` cannot be `{found[key]}`", remedy)
     effort = table.get("effort", 1)
     if not isinstance(effort, (int, float, Decimal)) or not 0 < float(Decimal(effort)) <= 10_000:

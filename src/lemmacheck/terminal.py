@@ -129,9 +129,8 @@ def reproduction(verdict: Verdict, settings: Settings) -> str:
 def summary(verdicts: Sequence[Verdict], errors: int, seconds: float) -> str:
     counts = ", ".join(f"{count} {kind}" for kind, count in Counter(v.kind for v in verdicts).most_common())
     unexpected = sum(not verdict.as_expected for verdict in verdicts)
-    outcome = [f"{unexpected} not as expected"] * bool(unexpected) + [f"{errors} error{'s' * (errors > 1)}"] * bool(
-        errors
-    )
+    outcome = [f"{unexpected} not as expected"] if unexpected else []
+    outcome += [f"{errors} error{'s' * (errors > 1)}"] if errors else []
     checked = f"{len(verdicts)} claim{'s' * (len(verdicts) != 1)} in {seconds:.1f} s"
     return f"{checked}{f' ({counts})' if counts else ''}: {', '.join(outcome) or 'all as expected'}."
 

@@ -2,6 +2,8 @@ from fractions import Fraction
 
 import pytest
 
+from lemmacheck.certify import approximate
+
 
 @pytest.fixture
 def explain(project):
@@ -28,7 +30,7 @@ def test_a_claim_that_fails_in_a_corner(explain):
     found = explain('assume = "x > 0"\nclaim = "log(1 + x) >= x/2"\ntypical = { x = "1e-2" }')
     assert found["typical"][0]["verdict"] == "proved"
     assert "assume x <= 2.5" in [repair["change"] for repair in found["repair"]]
-    assert Fraction(found["worst"][0]["witness"]["x"]) > 3
+    assert approximate(found["worst"][0]["witness"]["x"]) > 3
 
 
 def test_the_least_size_and_a_typical_one(explain):

@@ -26,6 +26,8 @@ def outcome(claim, witness, **keys):
         ("m(x) == 21/2", ["m(t) = integral(t*x*E(X), x, 0, 1)"]),
         ("m(x) == 21 and m(0) == 21", ["m(t) = diff(E(t*x*X), t)"]),
         ("integral(X, X, 0, 2) == 2", []),
+        ("implies(X > 0, E(X) > 3)", []),
+        ("implies(X > 0, X == 4)", []),
     ],
 )
 def test_definitions_keep_their_meaning_under_an_expectation(fact, lets):
@@ -41,6 +43,8 @@ def test_definitions_keep_their_meaning_under_an_expectation(fact, lets):
         ("slope(1) == 0", {"let": ["h = x^2", "slope(x) = diff(h, x)"]}),
         ("integral(g(1), x, 0, 1) == 0", {"let": ["h = x^2", "g(t) = t*h"]}),
         ("x·y <= norm(x)*norm(y)", {"types": {"x": "vector(n)", "y": "vector(n)"}}),
+        (None, {"steps": ["x·x", "<= dot(x, x)"], "types": {"x": "vector(n)"}}),
+        (None, {"steps": ["2ab", "<= a^2 + b^2"]}),
         ("2ab <= a^2 + b^2", {}),
         ("εx <= x", {"assume": "0 < ε < 1"}),
         ("ln(x) == log(x)", {"let": "log(t) = 0"}),

@@ -40,7 +40,7 @@ def power(base: Expr, exponent: int) -> Expr:
 
 
 def total(terms: Iterable[Expr]) -> Expr:
-    return functools.reduce(plus, terms, ZERO)
+    return functools.reduce(plus, [ZERO, *terms])
 
 
 def each(body: Expr, index: str, count: Expr) -> Each:

@@ -23,6 +23,7 @@ from lemmacheck.language.tree import (
     Name,
     Use,
     call,
+    children,
     compare,
     free_names,
     require_small,
@@ -253,6 +254,9 @@ class _Expansion:
 
     def almost_surely(self, condition: Expr) -> Expr:
         expanded = self.expanded(condition)
+        if isinstance(condition, Call) and condition.head == "implies" and not self.chance_in(children(expanded)[1]):
+            # As in implies(X >= 0, E(X) >= 0), where the premise is about the whole law, as the conclusion is.
+            return replace(condition, args=tuple(map(self.almost_surely, condition.args)))
         if any(name in self.gaussians.variances for name in self.chance_in(expanded)):
             remedy = "Put it inside E(...) or P(...)."
             raise ClaimError("a Gaussian has no single value to compare", remedy, condition.place)

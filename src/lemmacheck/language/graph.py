@@ -185,9 +185,9 @@ def every(*conditions: Node) -> Node:
     args = tuple([condition for condition in conditions if condition is not TRUE])
     if FALSE in args and not any(arg.partial for arg in args):
         return FALSE
-    return (
-        TRUE if not args else args[0] if len(args) == 1 and not args[0].shape else make("every", args, (), None, True)
-    )
+    if len(args) == 1 and not args[0].shape:
+        return args[0]
+    return make("every", args, (), None, True) if args else TRUE
 
 
 def whole(node: Node, *also: Node) -> Node:
@@ -330,13 +330,9 @@ _INFIX = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "^", "lt": "<",
 
 def describe(node: Node, depth: int = 8) -> str:
     """A bracketed spelling, cut off below `depth`."""
+    if node.op == "const" and node.shape:
+        return f"const{list(node.shape)}"
     if not node.args:
-        return (
-            node.op
-            if node.data is None
-            else f"{node.op}{list(node.shape)}"
-            if node.op == "const" and node.shape
-            else str(node.data)
-        )
+        return node.op if node.data is None else str(node.data)
     args = [describe(arg, depth - 1) for arg in node.args] if depth else ["..."] * len(node.args)
     return f"({f' {_INFIX[node.op]} '.join(args)})" if node.op in _INFIX else f"{node.op}({', '.join(args)})"

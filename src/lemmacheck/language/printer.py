@@ -7,7 +7,7 @@ from lemmacheck.language.tree import Call, Compare, Constant, Each, Expr, Name, 
 
 IF, OR, AND, NOT, COMPARISON, SPAN, SUM, PRODUCT, SIGN, POWER, ATOM = range(11)
 LEVELS = {"if": IF, "or": OR, "and": AND, "not": NOT, "..": SPAN, "+": SUM, "-": SUM, "neg": SIGN, "^": POWER}
-LEVELS |= dict.fromkeys(["*", "/", "//", "%", "@"], PRODUCT)
+LEVELS |= dict.fromkeys(["*", "·", "/", "//", "%", "@"], PRODUCT)
 
 
 def show(expr: Expr, context: int = IF) -> str:

@@ -10,7 +10,7 @@ from lemmacheck.language.functions import ALIASES, ARITIES, OPERATORS
 from lemmacheck.language.parser import RELATIONS, Parser, parse
 from lemmacheck.language.printer import SPAN, show
 from lemmacheck.language.statement import Definition, Statement
-from lemmacheck.language.tokens import plain_name, spelled_out, tokenise
+from lemmacheck.language.tokens import is_dot_or_cross, plain_name, spelled_out, tokenise
 from lemmacheck.language.tree import (
     Call,
     Compare,
@@ -19,6 +19,7 @@ from lemmacheck.language.tree import (
     Expr,
     Name,
     Use,
+    children,
     conjuncts,
     free_names,
     rewrite,
@@ -52,7 +53,16 @@ def read_steps(steps: Sequence[str], types: Mapping[str, str], let: Sequence[str
     with deep_recursion():
         reader = _Reader(types, let)
         rows = [row for i, text in enumerate(steps) for row in reader.rows(text, f"steps[{i + 1}]", is_first=not i)]
-        return [(relation, show(reader.resolve(term), SPAN)) for relation, term in rows]
+        terms = [reader.resolve(term) for _, term in rows]
+        together = Statement(reader.types, reader.definitions, (), Call("list", tuple(terms)))
+        reader.refuse_glued_products(together, reader.all_variables(together))
+        return [(row[0], show(rewrite(term, _with_dots), SPAN)) for row, term in zip(rows, terms, strict=True)]
+
+
+def _with_dots(expr: Expr, bound: frozenset[str]) -> Expr:
+    """Whether a dot is ambiguous shows only once the shapes are known, so the printed step must keep it."""
+    is_dot = isinstance(expr, Call) and expr.head == "*" and is_dot_or_cross(expr.place)
+    return Call("·", children(expr)) if is_dot else expr
 
 
 def read_name(written: str) -> str:

@@ -9,9 +9,11 @@ from lemmacheck.errors import ClaimError, Place, TooLarge
 
 KEYWORDS = frozenset(["and", "or", "not", "if", "else", "for", "in"])
 
+# Between vectors these may mean an inner or a cross product.
+_DOTS = "×·⋅∙"
 _SPELLINGS = {
     **dict.fromkeys("−–‐‑﹣－", "-"),
-    **dict.fromkeys("×·⋅∙∗", "*"),
+    **dict.fromkeys(f"{_DOTS}∗", "*"),
     **dict.fromkeys("÷∕⁄", "/"),
     **dict.fromkeys("≤⩽≦", "<="),
     **dict.fromkeys("≥⩾≧", ">="),
@@ -68,6 +70,10 @@ def spelled_out(name: str) -> str:
         return word.title() if "CAPITAL" in description else word
 
     return re.sub("[Α-Ωα-ω]", latin, name)
+
+
+def is_dot_or_cross(operator: Place | None) -> bool:
+    return operator is not None and operator.text.startswith(tuple(_DOTS), operator.offset)
 
 
 def tokenise(text: str, field: str) -> list[Token]:

@@ -3,11 +3,12 @@
 import functools
 from collections.abc import Callable
 
-from lemmacheck.errors import ClaimError, Place, TooLarge
+from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.language import graph, library
 from lemmacheck.language.functions import ENTRYWISE
 from lemmacheck.language.graph import Node, apply
 from lemmacheck.language.printer import show
+from lemmacheck.language.tokens import is_dot_or_cross
 from lemmacheck.language.tree import Call, Expr, free_names
 
 _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "/": "div", "^": "pow"}
@@ -53,10 +54,6 @@ def _is_unambiguous(head: str, args: tuple[Node, ...]) -> bool:
     return (head == "*" and not args[0].shape) or (head in ("*", "/") and not args[1].shape)
 
 
-def _is_dot_or_cross(operator: Place) -> bool:
-    return operator.text.startswith(tuple("×·⋅∙"), operator.offset)
-
-
 def _is_huge_power(node: Node) -> bool:
     """Whether it is a power of whole numbers that was too long to fold."""
     return node.op == "pow" and all(arg.value and arg.value > 1 and arg.value.denominator == 1 for arg in node.args)
@@ -68,7 +65,7 @@ def entrywise(expr: Call, args: tuple[Node, ...]) -> Node:
         require_same_shape(f"`{head}`", args, expr)
         if not _is_unambiguous(head, args):
             raise _ambiguous_on_matrices(expr)
-        if head == "*" and all(arg.shape for arg in args) and expr.place and _is_dot_or_cross(expr.place):
+        if head == "*" and all(arg.shape for arg in args) and is_dot_or_cross(expr.place):
             remedy = "Write dot(x, y) for the inner product, or x*y for the entrywise one."
             raise ClaimError("this product of two vectors has two readings", remedy, expr.place)
     if head == "^" and _is_huge_power(args[1]) and not free_names(expr.args[1]):

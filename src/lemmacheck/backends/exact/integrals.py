@@ -18,7 +18,13 @@ Growth: TypeAlias = tuple[Any, Any, Any]
 
 _MOST_BITS, _MOST_EVALUATIONS = 512, 6000
 _NAN = acb(arb.nan(), arb.nan())
-_FIELD = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "div": operator.truediv, "neg": operator.neg}
+_FIELD: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "div": operator.truediv,
+    "neg": operator.neg,
+}
 _MEROMORPHIC = ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "erfc", "gamma")
 _BOUNDED = ("sin", "cos", "atan", "tanh", "erf", "erfc", "sign")
 
@@ -96,7 +102,7 @@ class _Quadrature:
         if node is self.x:
             return arb(32).log(), arb(1) / 64, arb(0)
         if node.op in ("exp", "cosh", "sinh") and (exponent := self.quadratic(node.args[0])):
-            return tuple(c.upper() if node.op == "exp" else c.abs_upper() for c in exponent)  # type: ignore[return-value]
+            return tuple(c.upper() if node.op == "exp" else c.abs_upper() for c in exponent)
         args = [growth for arg in node.args if (growth := growths[arg] or self.as_condition(arg)) is not None]
         if len(args) < len(node.args):
             return None
