@@ -47,14 +47,16 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
         tightest = explorer.log.tightest
         return (0.7 if tightest and tightest.score < 1e-6 else 0.2) / (1 if size <= 8 else 5)
 
+    # More dimensions give a descent fewer local minima, but slow down the CMA-ES that deflation needs.
+    lean = min(max(size / 30, 1) ** 1.5, 4)
     needs_equality = any(node.op == "eq" and not wanted for node, wanted in explorer.gauge.logic.parts)
     rota = Rota()
     # Each lane, with its method's name, its weight, and how long it waits for its first turn.
     lanes: list[tuple[Callable[[Explorer], Iterator[None]], str, Weight, float]] = [
         (_sampling, "sampling", lambda: min(0.2 + explorer.reported / (100 * size), 1), 0),
         (local.descending, "descent", 0.35 * (size <= local.MOST_FOR_DESCENT), 12),
-        (local.descending_branches, "descent", unmasking if size <= 150 else 0, 16),
-        (local.avoiding_commuting, "deflated descent", unmasking if size <= 100 else 0, 30),
+        (local.descending_branches, "descent", (lambda: unmasking() * lean) if size <= 150 else 0, 16),
+        (local.avoiding_commuting, "deflated descent", (lambda: unmasking() / lean) if size <= 100 else 0, 30),
         (_sparse_matrices, "sampling", 0.3 * any(len(v.shape) > 1 and v.shape[-1] > 2 for v in variables), 14),
         (
             _constructing,

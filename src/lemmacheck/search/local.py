@@ -17,6 +17,7 @@ from lemmacheck.search.optimisers import Objective, Run
 # Starts one run, given the landscape, the objective made of it, and the number of earlier runs.
 Starter: TypeAlias = Callable[[Explorer, Landscape, Objective, int], Run]
 MOST_FOR_DESCENT = 300
+_TIGHT_BRANCH = 1e-6
 _VIEWS: tuple[View, ...] = ("sides", "absolute", "sides", "terms", "right")
 
 
@@ -49,9 +50,11 @@ def descending_branches(explorer: Explorer) -> Iterator[None]:
     for turn in itertools.count(1) if waits else ():
         gauge, placer = min(waits, key=waits.__getitem__), explorer.some_placer()
         branch = Landscape(gauge, placer, explorer.log, "right" if turn % 6 else "sides")
-        run = _descent(explorer, branch, branch, 1 if turn % 3 else turn)
+        # Sliding all the way into an equality case is slow in many dimensions, and plain descents do that anyway.
+        enough = _TIGHT_BRANCH if explorer.layout.size > 12 and turn % 5 else 0
+        run = _descent(explorer, branch, branch, 1 if turn % 5 else turn, enough)
         score = yield from _followed(explorer, Landscape(explorer.gauge, placer, explorer.log), run)
-        waits[gauge] += 1 if 1e-6 < score < 1 else 5
+        waits[gauge] += 1 if _TIGHT_BRANCH < score < 1 else 5
 
 
 def avoiding_commuting(explorer: Explorer) -> Iterator[None]:
@@ -70,12 +73,13 @@ def avoiding_commuting(explorer: Explorer) -> Iterator[None]:
         yield from _followed(explorer, home, optimisers.adapt(objective, start[:, 0], 0.2, 48, rng))
 
 
-def _descent(explorer: Explorer, landscape: Landscape, objective: Objective, turn: int) -> Run:
+def _descent(explorer: Explorer, landscape: Landscape, objective: Objective, turn: int, enough: float = 0) -> Run:
     size = explorer.layout.size
-    crowd = landscape.affordable(0.4, 1, 4096) // (2 * size + 9)
+    # Where fixed costs dominate, as in a long product of small matrices, further starts are almost free.
+    crowd = landscape.affordable(max(0.4, 5 * landscape.gauge.bare.overhead), 1, 4096) // (2 * size + 9)
     count = max(1, min(16 * (1 + turn // 2), crowd, 20_000 // size**2))
     starts, charged = explorer.starts(landscape, count, turn), _charged(explorer, objective, 3e-6 * count * size**2)
-    return optimisers.descend(charged, starts, 30 + 5 * size, coarse=objective is not landscape and size > 16)
+    return optimisers.descend(charged, starts, 30 + 5 * size, objective is not landscape and size > 16, enough)
 
 
 def _adaptation(explorer: Explorer, landscape: Landscape, objective: Objective, turn: int) -> Run:

@@ -24,10 +24,11 @@ def _unit_of_progress(scores: Any) -> Any:
     return np.abs(scores - np.rint(scores))
 
 
-def descend(objective: Objective, starts: np.ndarray, turns: int, coarse: bool = False) -> Run:
+def descend(objective: Objective, starts: np.ndarray, turns: int, coarse: bool = False, enough: float = 0) -> Run:
     """BFGS from each start at once. One batch gives all the gradients, and one more all the line searches.
 
     Where rounding is large beside the margin, only `coarse` differences show the slope. A stall turns them on.
+    It ends once any score is below `enough`.
     """
     x, (size, count) = starts.T.copy(), starts.shape
     scores = objective(starts)
@@ -37,7 +38,7 @@ def descend(objective: Objective, starts: np.ndarray, turns: int, coarse: bool =
     last_move, last_gradient = np.zeros_like(x), np.zeros_like(x)
     for _ in range(turns):
         live = np.flatnonzero(stalls < 2)
-        if not live.size or scores.min() < 0:
+        if not live.size or scores.min() < enough:
             break
         gradient = _gradients(objective, x[live], scores[live], is_coarse[live])
         yield

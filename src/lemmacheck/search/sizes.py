@@ -22,7 +22,7 @@ from lemmacheck.search.rota import Rota
 _LADDER = (1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, 100, 160, 256, 400, 640, 1024, 2000)
 _FIRST_LOOK, _MOST_FOR_A_POINT, _MOST_ENTRIES, _MOST_KEPT = 2.0, 0.4, 4200, 150
 _MOST_STATED = 20_000
-_BY_ORDER = {2: 0.6, 3: 3, 4: 0.8}
+_BY_ORDER = {2: 0.5, 3: 3, 4: 1.5}
 # A margin below this is taken for an equality case, which says nothing of where to look.
 _TIGHT = 1e-7
 
