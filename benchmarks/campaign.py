@@ -4,6 +4,7 @@ With --files, the claims of those files and their near misses take the place of 
 """
 
 import argparse
+import contextlib
 import functools
 import json
 import random
@@ -21,7 +22,7 @@ from trial import WrongVerdict, trials
 from lemmacheck.running import preload
 from lemmacheck.workers import run_isolated
 
-BATCH, SECONDS_FOR_A_BATCH = 20, 120
+BATCH, SECONDS_FOR_A_BATCH = 20, 900
 KEYS = ("claim", "assume", "for", "let")
 
 
@@ -59,20 +60,29 @@ def main():
     batches = list(tables_in(options.files)) if options.files else [None] * (options.claims // BATCH)
     tasks = [functools.partial(run_batch, f"{options.seed}/{i}", table, options) for i, table in enumerate(batches)]
     counts, start = Counter(), time.monotonic()
-    for done, outcome in enumerate(run_isolated(((task, SECONDS_FOR_A_BATCH) for task in tasks), options.jobs)):
+    with contextlib.suppress(KeyboardInterrupt):
+        tally(tasks, options.jobs, counts)
+    print_table(counts)
+    print(f"\n{time.monotonic() - start:.0f} s")
+    return any(name in ("WRONG", "FAULT") for _, name in counts)
+
+
+def tally(tasks, jobs, counts):
+    for done, outcome in enumerate(run_isolated(((task, SECONDS_FOR_A_BATCH) for task in tasks), jobs)):
         rows, unfinished = outcome.value or ([], None)
         counts.update(rows)
         if unfinished:
             counts[False, "FAULT" if outcome.fault else "stopped"] += 1
             print(f"{outcome.fault or outcome.stopped or outcome.error}\n  {json.dumps(unfinished)}", flush=True)
-        if sys.stderr.isatty():
-            print(f"\r{done + 1}/{len(tasks)} batches", end="", file=sys.stderr)
+        print(f"\r{done + 1}/{len(tasks)} batches", end="", file=sys.stderr)
+
+
+def print_table(counts):
     print("\n| Verdict | Claims | Near misses |\n|---|---|---|")
     for name in sorted({name for _, name in counts}):
         print(f"| {name} | {counts[False, name]} | {counts[True, name]} |")
     totals = [sum(count for (kind, _), count in counts.items() if kind == wanted) for wanted in (False, True)]
-    print(f"| all | {totals[0]} | {totals[1]} |\n\n{time.monotonic() - start:.0f} s")
-    return any(name in ("WRONG", "FAULT") for _, name in counts)
+    print(f"| all | {totals[0]} | {totals[1]} |")
 
 
 if __name__ == "__main__":

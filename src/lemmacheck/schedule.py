@@ -18,7 +18,8 @@ from lemmacheck.verdict import Verdict
 
 _FIRST_ROUND, _GROWTH = 40, 3
 _SHRINKING_STEPS, _SHRINKING_SECONDS = 400, 0.4
-_STEPS_AGAINST_A_PROOF = 60
+# Most false claims fall in the first turn of search, before a solver has to start.
+_FIRST_SEARCH, _STEPS_AGAINST_A_PROOF = 50, 30
 # Small sizes are a consolation, so they wait until the cheap proofs have failed.
 _FIRST_BOUNDED_ROUND = 300
 
@@ -83,7 +84,7 @@ class Schedule:
             planned += share
             if self.budget.seconds_left < share * (1 + _GROWTH) / 1000:
                 share = max(_FIRST_ROUND, min(share * (1 + _GROWTH), self.budget.seconds_left * 1000))
-            self.search(share / 2)
+            self.search(max(share / 2, _FIRST_SEARCH))
             self.report(self.verdict())
             self.attempt("prove", prove.prove, share * 0.6)
             self.attempt("model", _look_for_model, share / (1 if self.claim.method == "z3" else 8))

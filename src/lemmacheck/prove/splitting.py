@@ -17,7 +17,7 @@ from lemmacheck.smt.proofs import prove_defined_by_z3
 from lemmacheck.smt.signs import Signs
 from lemmacheck.verdict import Proof
 
-_QUICK_Z3_STEPS, _MOST_PIECEWISE = 14, 12
+_QUICK_Z3_STEPS, _MOST_PIECEWISE, _MANY_VARIABLES = 14, 12, 5
 _PIECEWISE = ("abs", "min", "max", "where", "sign")
 _BY_SIGNS = Proof("signs", "It follows from the signs of the terms and from the assumptions as they stand.")
 _BY_EVALUATION = Proof("evaluation", "It has no variables, and was evaluated in exact or ball arithmetic.")
@@ -85,6 +85,9 @@ class Splitter:
     def attempts_on_comparison(self, sequent: Sequent) -> Iterator[Attempt]:
         goal = sequent.goal
         pieces = [node for node in _always_read([*sequent.facts, goal]) if node.op in _PIECEWISE]
+        # On a box in many variables a branch is mostly decided, and as a case it would become an awkward constraint.
+        if pieces and len(sequent.variables) >= _MANY_VARIABLES and pieces[0].op == "where":
+            yield from (a._replace(part=a.part / 2) for a in self.methods(sequent) if a.name == "analysis")
         if 0 < len(pieces) <= _MOST_PIECEWISE:
             cases = _branches(sequent, pieces[0])
             yield Attempt(

@@ -17,7 +17,6 @@ _MINKOWSKI = "Minkowski's determinant inequality"
 
 
 def classical(scene: Scene) -> Iterator[Lemma]:
-    yield from _exponentials(scene)
     yield from _determinants(scene)
     yield from _eigenvalues(scene)
 
@@ -28,14 +27,6 @@ def _splits(matrix: Poly) -> Iterator[tuple[Poly, Poly]]:
     for part in parts if 1 < len(parts) <= _MOST_PARTS and words.is_symmetric(matrix) else ():
         if words.is_symmetric(part):
             yield part, matrix - part
-
-
-def _exponentials(scene: Scene) -> Iterator[Lemma]:
-    for size, matrix in (letter.args for letter in scene.of("expm")):
-        whole = words.trace(words.spectral("expm", size, matrix))
-        for pair in _splits(matrix):
-            product = words.multiplied(*(words.spectral("expm", size, part) for part in pair))
-            yield Lemma("the Golden-Thompson inequality", at_least(words.trace(product), whole))
 
 
 def _determinants(scene: Scene) -> Iterator[Lemma]:
