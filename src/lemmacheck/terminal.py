@@ -103,6 +103,8 @@ def failures(verdict: Verdict) -> list[str]:
     reasons = list(verdict.complaints)
     if verdict.meets_expect:
         return reasons
+    if (verdict.kind, verdict.method) == ("untested", "none"):
+        return reasons or ["The work ended before any point was evaluated. Allow more time, or use smaller sizes."]
     if verdict.kind in ("vacuous", "untested"):
         cause = "the assumptions contradict each other" if verdict.kind == "vacuous" else "none was found"
         return reasons or [f"The claim has no admissible point: {cause}. Check the assumptions."]
