@@ -121,7 +121,18 @@ def _work(task: Task, seconds: float, pipe: Connection) -> None:
         message = "stopped", "ran out of memory"
     except Exception:
         message = "fault", traceback.format_exc()
-    pipe.send((*message, time.monotonic() - started))
+    seconds = time.monotonic() - started
+    _end_children()
+    pipe.send((*message, seconds))
+
+
+def _end_children() -> None:
+    """An orphaned solver would stay a zombie in a container that has no init to collect it."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.killpg(0, signal.SIGTERM)
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
 
 
 def _lower_limit(kind: int, value: int) -> None:

@@ -154,10 +154,10 @@ class Statement:
     def likely_typos(self) -> list[str]:
         """Names that occur once, with no type and outside the assumptions that could have constrained them."""
         counts = Counter(name.name for name in self.mentions())
-        constrained = {name.name for condition in self.assumptions for name in free_names(condition)}
         in_types = {name.name for kind in self.variables.values() for arg in kind.args for name in free_names(arg)}
-        settled = self.declared | constrained | in_types | set(self.sizes) | set(self.exists)
-        return [name for name in self.variables if counts[name] == 1 and name not in settled]
+        settled = self.declared | in_types | set(self.sizes) | set(self.exists)
+        lone = [name for name in self.variables if counts[name] == 1 and name not in settled]
+        return [name for name in lone if not any(self.depends_on(a, {name}) for a in self.assumptions)]
 
     def __str__(self) -> str:
         """The statement as it was read, with every variable and its type."""

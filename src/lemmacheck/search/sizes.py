@@ -169,7 +169,7 @@ class Survey:
     def shells(self) -> Iterator[dict[str, int]]:
         """Every combination, by its largest value. Integers that are no sizes go to zero and a little below."""
         for largest in itertools.count(1):
-            lowest = [1 if name in self.shapes else -min(largest // 3, 3) for name in self.names]
+            lowest = [1 if name in self.shapes else -min(1 + largest // 4, 3) for name in self.names]
             for position, name in enumerate(list(self.names)):
                 ranges = [range(low, largest + 1) for low in lowest]
                 for value in dict.fromkeys([largest, lowest[position]] if largest <= 9 else [largest]):

@@ -155,6 +155,8 @@ class Algebra:
                 self.relations.append(GENERATORS[index] ** fineness - argument.top)
         elif self.atoms[index].fineness != fineness:
             raise _TooCoarse
+        if kind == "group" and fineness > 1 and abs(exponent) > 4 * _HIGHEST_EXPANDED:
+            raise Unsupported("the relation of this root would expand too high a power")
         return polynomial(GENERATORS[index]) ** int(exponent * fineness)
 
     def generator_of(self, form: Form) -> Atom | None:
