@@ -96,3 +96,7 @@ def test_enough_digits_are_shown_to_tell_the_sides_apart():
     failure = certify(lemma("exp(1) <= 2.718281828459045"), {}).evidence.failure
     assert failure.left != failure.right
     assert failure.gap == "~2.35e-16"
+
+
+def test_the_floor_of_a_number_next_to_an_integer_does_not_abort():
+    assert certify(lemma("floor(exp(-10^30)) == 0 and floor(1 - exp(-10^30)) <= 1"), {}).outcome == "satisfied"

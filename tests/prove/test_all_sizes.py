@@ -136,3 +136,9 @@ def test_a_proof_goes_on_from_earlier_rounds():
             proofs.append(prove_for_all_sizes(statement, budget))
     assert proofs[-1]
     assert not any(proofs[:-1])
+
+
+def test_a_rest_that_cancels_to_zero_is_no_fault():
+    claim = lemma("sqrt(trace(G + eye(n))) <= 0.999*trace(sqrtm(G + eye(n)))", types={"G": "psd(n)"})
+    with Budget(200) as budget:
+        assert prove_for_all_sizes(claim.statement, budget) is None

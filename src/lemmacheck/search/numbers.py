@@ -113,7 +113,7 @@ def _written(x: Any) -> tuple[str, int]:
         return _written(x.args[0])
     if x.op == "pi":
         return "pi", _ATOM
-    if x.op in ("asin", "atan") and (twelfths := (12 * x.ball / arb.pi()).unique_fmpz()):
+    if x.op in ("asin", "atan") and abs(x.ball) > 0.1 and (twelfths := (12 * x.ball / arb.pi()).unique_fmpz()):
         return _written(Real(x.ball, "mul", (fmpq(twelfths, 12), exact.arithmetic.pi())))
     text, strength = _compound(x)
     if len(text) > _LONGEST_TEXT:

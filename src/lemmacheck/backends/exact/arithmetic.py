@@ -83,9 +83,15 @@ class Arithmetic:
             return x.p if x.q == 1 else False
         if not x.ball.contains_integer():
             return False
-        if not abs(x.ball) < 2**self.rational_bits or (nearest := x.ball.unique_fmpz()) is None:
-            return None
-        return nearest if self.order(x, fmpq(nearest)) == 0 else None
+        nearest = self.nearest_integer(x)
+        return nearest if nearest is not None and self.order(x, fmpq(nearest)) == 0 else None
+
+    def nearest_integer(self, x: Real) -> Any:
+        """An fmpz that is certainly less than 1 from x, or None."""
+        # On a ball whose radius is far smaller than its midpoint, unique_fmpz itself aborts the process.
+        rounded = (x.ball.mid() + 0.5).mid().floor()
+        is_near = abs(x.ball) < 2**self.rational_bits and rounded.is_exact() and abs(x.ball - rounded) < 1
+        return rounded.unique_fmpz() if is_near else None
 
     def _neg(self, x: Any) -> Any:
         return -x if type(x) is fmpq else Real(-x.ball, "sub", (ZERO, x))
@@ -110,10 +116,9 @@ class Arithmetic:
     def _floor(self, x: Any) -> Any:
         if type(x) is fmpq:
             return fmpq(x.floor())
-        if type(exact := self.as_integer(x)) is fmpz:
-            return fmpq(exact)
-        floor = x.ball.floor()
-        return fmpq(floor.unique_fmpz()) if floor.is_exact() and abs(floor) < 2**self.rational_bits else real(floor)
+        if (nearest := self.nearest_integer(x)) is not None and (order := self.order(x, fmpq(nearest))) is not None:
+            return fmpq(nearest - (order < 0))
+        return real(x.ball.floor())
 
     def _sqrt(self, x: Any) -> Any:
         return self._pow(x, HALF)

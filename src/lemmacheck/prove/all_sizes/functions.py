@@ -38,7 +38,7 @@ def shifted(term: Poly, atom: Atom, exponent: Exponent) -> Poly:
 
 
 def least_exponent(term: Poly, atom: Atom) -> Exponent:
-    return min(dict(monomial).get(atom, 0) for monomial in term.terms)
+    return min((dict(monomial).get(atom, 0) for monomial in term.terms), default=0)
 
 
 def factored(term: Poly) -> tuple[Fraction, dict[Atom, Exponent]]:
