@@ -223,7 +223,9 @@ class Region:
         for low, high in itertools.product(self.ends(x, True), self.ends(x, False)):
             facts.append(Inequality(terms.difference(high.node, low.node), low.strict or high.strict))
         for bound in self.bounds.get(x, ()):
-            needs = terms.regularity(bound.node) if terms.is_smooth(bound.node) else []
+            # Regularity keeps gamma to positive numbers, but a bound has values below those too.
+            has_gamma = any(part.op == "gamma" for part in terms.parts(bound.node))
+            needs = terms.regularity(bound.node) if terms.is_smooth(bound.node) and not has_gamma else []
             facts += [Inequality(node, symbol == ">") for node, symbol in needs if symbol != "!=" and variables(node)]
         return self.changed({y: span for y, span in self.box.items() if y is not x}, facts)
 

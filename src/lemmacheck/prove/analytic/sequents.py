@@ -1,11 +1,13 @@
 """Reads a sequent as goals on a region."""
 
+import math
 from collections.abc import Iterator
 from itertools import accumulate
 
 from flint import fmpq
 
 from lemmacheck.backends.intervals import ABOVE, BELOW, Interval, closed
+from lemmacheck.language import graph
 from lemmacheck.language.graph import Node, apply
 from lemmacheck.language.sequent import Sequent, conjuncts
 from lemmacheck.prove.analytic import terms
@@ -69,10 +71,12 @@ def _first_integers(goal: Goal, integers: list[Node]) -> Iterator[Step]:
     for n in integers:
         for edge in region.edges(n)[:1]:
             step = 1 if edge.is_lower else -1
+            # Another integer's bound can have moved this one off the whole numbers again.
+            first = step * math.ceil(step * edge.node.value)
             for count in range(1, _MOST_PEELED + 1):
-                rest = goal.assuming(Inequality(step * (n - edge.node) - count, False))
+                rest = goal.assuming(Inequality(step * (n - first) - count, False))
                 if rest.region.is_empty or not rest.region.samples.refute(goal.node):
-                    firsts = (goal.assuming(*inequalities(apply("eq", n, edge.node + step * k))) for k in range(count))
+                    firsts = (goal.assuming(*inequalities(apply("eq", n, first + step * k))) for k in range(count))
                     text = "take the whole values of {} before {} one by one, and let it be any real from there on"
-                    yield Step("cases", text, (n, edge.node + step * count), (*firsts, rest), cost=0)
+                    yield Step("cases", text, (n, graph.const(first + step * count)), (*firsts, rest), cost=0)
                     break
