@@ -130,6 +130,8 @@ class PythonClaim(Claim):
         with running(Run(traced=True)) as run:
             try:
                 result = (exact_version or self.function)(**self._inputs(source, values))
+                if run.failure:
+                    raise run.failure
                 relations = [node_of(relation) for relation in _relations(result)]
                 figures = tuple((name, number(value)) for name, value in run.figures)
                 if not exact_version and not all(isinstance(relation, Traced) for relation in _relations(result)):

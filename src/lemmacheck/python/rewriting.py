@@ -23,7 +23,7 @@ import numpy as np
 from lemmacheck.language import graph
 from lemmacheck.python import rules
 from lemmacheck.python.operands import as_typed, node_of
-from lemmacheck.python.runs import Run, assume, current, note_rounding
+from lemmacheck.python.runs import Run, Untraceable, assume, current, note_rounding
 from lemmacheck.python.traced import Traced, exact, filled
 
 _HOOKS = "__lemmacheck__"
@@ -87,6 +87,11 @@ class _Rewriter(ast.NodeTransformer):
         # These look at the frame that calls them.
         if not (isinstance(node.func, ast.Name) and node.func.id in ("super", "locals", "globals", "vars", "eval")):
             node.func = _hook("callee", node.func)
+        return node
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
+        self.generic_visit(node)
+        node.body.insert(0, ast.Expr(_hook("caught")))
         return node
 
     def visit_MatchValue(self, node: ast.MatchValue) -> ast.AST:
@@ -155,6 +160,12 @@ def decimal(digits: str) -> Traced:
     return Traced(graph.const(Fraction(digits)))
 
 
+def caught() -> None:
+    """These errors may only be due to a stand-in, so their handler may be one that numbers never reach."""
+    if isinstance(error := sys.exception(), (TypeError, AttributeError)):
+        raise Untraceable(f"it catches {type(error).__name__}: {error}")
+
+
 def lifted(value: Any) -> Any:
     return Traced(node_of(value)) if _is_float(value) else value
 
@@ -188,6 +199,10 @@ def _stays_exact(name: str, a: Any, b: Any) -> bool:
     if kind.kind not in "biu":
         return kind.kind != "O"
     in_floats = getattr(operator, name)(np.asarray(a, float), np.asarray(b, float))
+    return _fits(in_floats, kind)
+
+
+def _fits(in_floats: Any, kind: np.dtype) -> bool:
     limits = np.iinfo(int if kind.kind == "b" else kind)
     return bool(np.all((limits.min / 2 <= in_floats) & (in_floats <= limits.max / 2)))
 
@@ -206,6 +221,8 @@ def _array(make: Any) -> Callable[..., Any]:
             return lifted(make(*args, **options))
         if make is np.full:
             return filled(*args, **options)
+        if "ndmin" in options:
+            raise Untraceable("ndmin cannot be traced; use np.atleast_2d or reshape")
         found = args[0] if make is np.asarray and isinstance(args[0], Traced) else Traced(node_of(args[0]))
         kind = args[1] if len(args) > 1 else options.get("dtype")
         return found if kind is None or found.dtype == kind else found.astype(kind)
@@ -217,6 +234,13 @@ def _of_math(ufunc: Any) -> Callable[..., Any]:
     return lambda *args: ufunc(Traced(node_of(args[0])), *args[1:])
 
 
+def _about_the_type(ask: Any) -> Callable[..., Any]:
+    def answer(value: Any, *kinds: Any) -> Any:
+        return ask(np.zeros(value.shape, value.dtype)[()] if isinstance(value, Traced) else value, *kinds)
+
+    return answer
+
+
 def _logarithm(x: Any, base: Any = math.e) -> Any:
     return _of_math(np.log)(x) if base is math.e else _logarithm(x) / _logarithm(base)
 
@@ -225,12 +249,14 @@ _MATH = ("sqrt", "exp", "log2", "log10", "log1p", "expm1", "sin", "cos", "tan", 
 _REPLACED: dict[Any, Any] = {
     **{getattr(math, name): _of_math(getattr(np, name)) for name in (*_MATH, "asin", "acos", "atan", "pow")},
     **{make: _array(make) for make in (np.array, np.asarray, np.full)},
+    **{ask: _about_the_type(ask) for ask in (isinstance, np.isscalar)},
     math.log: _logarithm,
     min: _extreme(min, np.minimum),
     max: _extreme(max, np.maximum),
     sum: lambda items, start=0: functools.reduce(functools.partial(binary, "add"), items, start),
     np.empty: lambda *args, **options: lifted(np.zeros(*args, **options)),
 }
+_GROWING = ("prod", "cumprod", "power", "square", "multiply", "outer", "dot", "matmul", "matrix_power", "sum", "cumsum")
 # These make floats, and round nothing.
 _EXACT = {"zeros", "ones", "eye", "identity", "tri", "astype", "float", "abs", "copy", "get", "pop", "item", "reshape"}
 _EXACT |= {"reals", "option"}
@@ -240,6 +266,8 @@ def callee(function: Any) -> Any:
     """What to call in the function's place."""
     if isinstance(function, types.MethodType) and is_users(function.__func__):
         return functools.partial(callee(function.__func__), function.__self__)
+    if isinstance(function, functools.partial):
+        return functools.partial(callee(function.func), *function.args, **function.keywords)
     if is_users(function) and (exact_version := rewritten(function)):
         return exact_version
     if getattr(function, "__module__", "") == "hypothesis.control" and function.__name__ == "assume":
@@ -262,9 +290,13 @@ def _library_call(function: Any, /, *args: Any, **options: Any) -> Any:
     has_rule = name in rules.UFUNCS if isinstance(function, np.ufunc) else _numpy_rule(function) is not None
     if has_rule and args and isinstance(args[0], (list, tuple)) and _holds_traced(args[0]):
         return _by_rule(function, args, options)
+    # A library may call back, as `map` does.
+    args = tuple([callee(arg) if is_users(arg) else arg for arg in args])
+    options = {key: callee(arg) if is_users(arg) else arg for key, arg in options.items()}
     result, given = function(*args, **options), [*args, *options.values()]
     is_ours = str(getattr(function, "__module__", "")).startswith("lemmacheck.")
-    if not any(map(_is_float, result if isinstance(result, tuple) else [result])):
+    is_inexact = any(map(_is_float, result if isinstance(result, tuple) else [result]))
+    if not (is_inexact or _has_overflowed(name, owner, args, options, result)):
         if not is_ours and _may_have_compared_floats(function, given, result):
             note_rounding(f"the result of `{name}`")
         return result
@@ -277,11 +309,21 @@ def _library_call(function: Any, /, *args: Any, **options: Any) -> Any:
     return lifted(result)
 
 
+def _has_overflowed(name: str, owner: Any, args: Any, options: dict[str, Any], result: Any) -> bool:
+    """NumPy's integers wrap around in silence."""
+    if name not in _GROWING or not isinstance(result, (np.ndarray, np.integer)) or result.dtype.kind not in "iu":
+        return False
+    first, *rest = (owner, *args) if isinstance(owner, np.ndarray) else args
+    in_floats = getattr(np.linalg if name == "matrix_power" else np, name)(np.asarray(first, float), *rest, **options)
+    return not _fits(in_floats, result.dtype)
+
+
 def _may_have_compared_floats(function: Any, given: list[Any], result: Any) -> bool:
-    if not isinstance(result, (int, np.integer, np.bool_, np.ndarray)) or function in (len, isinstance):
+    if not isinstance(result, (int, np.integer, np.bool_, np.ndarray)) or function is len:
         return False
     floats = [x for value in given if _is_float(value) for x in np.ravel(value).tolist() if math.isfinite(x)]
-    is_unseen_test = isinstance(function, types.FunctionType) and np.asarray(result).dtype == bool
+    is_unseen = isinstance(function, types.FunctionType) or is_users(getattr(function, "__wrapped__", None))
+    is_unseen_test = is_unseen and np.asarray(result).dtype == bool
     return is_unseen_test or any(as_typed(x) is None for x in floats)
 
 

@@ -29,8 +29,20 @@ def _logical(function: Rule, strict: bool = False) -> Rule:
     return rule
 
 
+def _keeping_truths(function: Rule) -> Rule:
+    """NumPy's arithmetic on nothing but truth values gives truth values."""
+
+    def rule(*operands: Any) -> Node:
+        result = function(*operands)
+        return truth(result) if all([node_of(operand).condition for operand in operands]) else result
+
+    return rule
+
+
 def _add(a: Any, b: Any) -> Node:
     a, b = alike([node_of(a), node_of(b)])
+    if a.condition and not (a.shape or b.shape):
+        raise Untraceable("True + True is 2 in Python and True in NumPy; write 1 * (x > 0) + (y > 0), or use |")
     return apply("or" if a.condition else "add", a, b)
 
 
@@ -97,6 +109,7 @@ UFUNCS: dict[str, Rule] = {
     "add": _add,
     "matmul": _on_numbers(_matmul),
 }
+UFUNCS |= {name: _keeping_truths(UFUNCS[name]) for name in ("multiply", "minimum", "maximum", "absolute", "matmul")}
 
 
 def _along(function: Callable[[Node, int], Node], convert: Rule = number) -> Rule:
@@ -168,6 +181,7 @@ def _diff(a: Any, n: int = 1, axis: int = -1) -> Node:
     for _ in range(n):
         where = graph.positions(node)
         node = graph.gather(node, np.delete(where, 0, axis)) - graph.gather(node, np.delete(where, -1, axis))
+        node = apply("abs", node) if node_of(a).condition else node
     return node
 
 
@@ -286,7 +300,8 @@ FUNCTIONS: dict[Any, Rule] = {
     **{f: _rearranging(f, many=True) for f in (np.concatenate, np.stack, np.vstack, np.hstack, np.column_stack)},
     **{np.sum: _sum, np.prod: _prod, np.mean: _mean, np.all: _all, np.any: _any, np.var: _variance},
     **{np.min: _min, np.amin: _min, np.max: _max, np.amax: _max, np.median: _along(_median)},
-    **{np.where: _where, np.clip: _clip, np.diff: _diff, np.dot: _dot, np.einsum: _einsum, np.linspace: _linspace},
+    **{np.where: _where, np.clip: _clip, np.diff: _diff, np.einsum: _einsum, np.linspace: _linspace},
+    np.dot: _keeping_truths(_dot),
     **{np.linalg.norm: _norm, np.linalg.svd: _svd, np.linalg.svdvals: _singular_values, np.linalg.inv: _inverse},
     np.linalg.det: _each_matrix(functools.partial(graph.on_matrix, "det")),
     np.linalg.eigvalsh: _each_matrix(_eigenvalues),
@@ -299,7 +314,7 @@ FUNCTIONS: dict[Any, Rule] = {
     np.cumprod: lambda a, axis=None: _accumulate("mul", _flat(a) if axis is None else a, axis or 0),
     np.sort: lambda a, axis=-1: _scan("sort", a, axis),
     np.trace: lambda a, *args, **options: _sum(_rearranging(np.diagonal)(a, *args, **options), -1),
-    np.outer: lambda a, b: _flat(a)[:, None] * _flat(b),
+    np.outer: _keeping_truths(lambda a, b: _flat(a)[:, None] * _flat(b)),
     np.append: lambda arr, values: _rearranging(np.concatenate, many=True)([_flat(arr), _flat(values)]),
     np.zeros_like: lambda a: _filled(a, 0),
     np.ones_like: lambda a: _filled(a, 1),

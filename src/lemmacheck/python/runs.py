@@ -14,6 +14,11 @@ from lemmacheck.language.graph import Node
 class Untraceable(TypeError):
     """The code needs something that a traced value cannot give. The message says what, and the remedy."""
 
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        if run := current():
+            run.failure = run.failure or self
+
 
 class Rejected(Exception):
     """The inputs break an assumption."""
@@ -26,6 +31,8 @@ class Run:
     figures: list[tuple[str, Any]] = field(default_factory=list)
     # The first value that was rounded before it reached the graph. Nothing computed from it is certain.
     rounding: str = ""
+    # The first thing that could not be traced. Code that catches it goes on as it never would on numbers.
+    failure: Untraceable | None = None
     has_infinity: bool = False
     # Counts the confidence intervals of all the claim's runs, which share one false-alarm rate.
     intervals: int = 0
