@@ -99,4 +99,4 @@ def test_enough_digits_are_shown_to_tell_the_sides_apart():
 
 
 def test_the_floor_of_a_number_next_to_an_integer_does_not_abort():
-    assert certify(lemma("floor(exp(-10^30)) == 0 and floor(1 - exp(-10^30)) <= 1"), {}).outcome == "satisfied"
+    assert certify(lemma("floor(exp(-10^30)) == 0 and floor(1 - exp(-10^30)) < 2"), {}).outcome == "satisfied"

@@ -150,3 +150,8 @@ def test_a_huge_gaussian_moment_is_left_to_quadrature():
 def test_a_given_witness_may_leave_out_sizes_and_spell_out_greek():
     verdict = check("sum(x) > ε", types={"x": "vector(n)"}, witness={"x": [0, 1], "epsilon": 2})
     assert (verdict.method, verdict.witness) == ("given witness", {"n": "2", "x": ["0", "1"], "ε": "2"})
+
+
+def test_an_argument_that_may_or_may_not_be_held_fixed_is_refused():
+    with pytest.raises(ClaimError, match="held fixed"):
+        lemma("f(x) == x", let="f(y) = diff(x*y, x)").validate()

@@ -7,7 +7,7 @@ from lemmacheck.language import graph
 from lemmacheck.language.graph import Integrand, Node
 from lemmacheck.language.instance import Variable
 from lemmacheck.language.scalars import entries_of
-from lemmacheck.language.tree import Call, Constant, Name, call
+from lemmacheck.language.tree import Call, Constant, Name, call, free_names
 from lemmacheck.lowering.antiderivatives import closed_form
 from lemmacheck.lowering.entrywise import Entrywise
 from lemmacheck.lowering.shapes import mismatch
@@ -41,6 +41,11 @@ def derivative(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
     at = lowering.number(expr.args[1], scope)
     if name not in scope and lowering.kind(name) not in ("real", "vector", "simplex", "sphere", "ball"):
         raise ClaimError(f"cannot differentiate by `{name}`", "Use a real or a vector variable.", expr.place)
+    used = [found.name for found in free_names(expr.args[0])]
+    for other in (other for other in used if other in scope and name in used and name not in scope):
+        if isinstance(value := scope[other], Node) and at in graph.variables_in(value):
+            problem = f"`{other}` stands for something in `{name}` here, so it may or may not be held fixed"
+            raise ClaimError(problem, f"Make `{name}` a parameter too, or write `{other}` out.", expr.place)
     moving = _unused_variable(lowering, at.shape) if name in scope else at
     body = lowering.number(expr.args[0], {**scope, name: moving} if name in scope else scope)
     if len(body.shape) + len(at.shape) > 2:

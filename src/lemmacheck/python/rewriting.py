@@ -249,7 +249,7 @@ _MATH = ("sqrt", "exp", "log2", "log10", "log1p", "expm1", "sin", "cos", "tan", 
 _REPLACED: dict[Any, Any] = {
     **{getattr(math, name): _of_math(getattr(np, name)) for name in (*_MATH, "asin", "acos", "atan", "pow")},
     **{make: _array(make) for make in (np.array, np.asarray, np.full)},
-    **{ask: _about_the_type(ask) for ask in (isinstance, np.isscalar)},
+    **{ask: _about_the_type(ask) for ask in (isinstance, np.isscalar, type, hasattr)},
     math.log: _logarithm,
     min: _extreme(min, np.minimum),
     max: _extreme(max, np.maximum),
