@@ -80,8 +80,7 @@ def interfaces(folder):
     for label, command in commands.items():
         cells = ("{:.2f} s, {} MB".format(*measure(path, *command)) for path in suites)
         print(f"| {label} | {' | '.join(cells)} |", flush=True)
-    explained = (f"{measure(path, 'lemmacheck', 'explain', '--jobs', '2')[0]:.2f} s" for path in suites[:2])
-    print(f"| `explain --jobs 2` | {' | '.join(explained)} | |")
+    print(f"| `explain --jobs 2` | {measure(suites[0], 'lemmacheck', 'explain', '--jobs', '2')[0]:.2f} s | | |")
     called = (f"{measure(folder, 'python', '-c', API_SCRIPT.format(count))[0]:.2f} s" for count in sizes)
     print(f"| `lemmacheck.check` in a loop, on false claims | {' | '.join(called)} |")
 

@@ -87,6 +87,8 @@ def test_ctrl_c_keeps_what_was_found_and_leaves_no_process(project):
     screen, terminal = pty.openpty()
     command = ["lemmacheck", "check", "--save", "--jobs", "2", "--seconds", "200"]
     options = {"stdout": subprocess.PIPE, "stderr": terminal, "start_new_session": True, "text": True}
+    # A shell starts background jobs with SIGINT ignored, and their children inherit that.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, cwd=project.root, env=project.environment, **options) as run:
         progress = b""
         while b"[6/7] checking slow" not in progress:
