@@ -74,7 +74,7 @@ def tally(tasks, jobs, counts):
         if unfinished:
             counts[False, "FAULT" if outcome.fault else "stopped"] += 1
             print(f"{outcome.fault or outcome.stopped or outcome.error}\n  {json.dumps(unfinished)}", flush=True)
-        print(f"\r{done + 1}/{len(tasks)} batches", end="", file=sys.stderr)
+        print(f"{done + 1}/{len(tasks)} batches", end="\r", file=sys.stderr)
 
 
 def print_table(counts):

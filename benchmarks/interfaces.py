@@ -1,5 +1,6 @@
 """Times each interface from a cold start, on small and large suites, and how a run scales with claims and jobs."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -70,8 +71,7 @@ def interfaces(folder):
     suites = [suite(folder / str(count), count) for count in sizes]
     commands = {
         "`check --jobs 1`": ("lemmacheck", "check", "--jobs", "1"),
-        "`check --jobs 2`": ("lemmacheck", "check", "--jobs", "2"),
-        "pytest, one process": ("pytest", "properties"),
+        "`pytest -n 2`": ("pytest", "properties", "-n", "2"),
         "`check --save --jobs 2`": ("lemmacheck", "check", "--save", "--jobs", "2"),
         "`replay --jobs 2`": ("lemmacheck", "replay", "--jobs", "2"),
         "`report --jobs 2`, with witnesses stored": ("lemmacheck", "report", "-o", "report.html", "--jobs", "2"),
@@ -86,6 +86,8 @@ def interfaces(folder):
 
 
 if __name__ == "__main__":
+    # pip compiles an installed package, and the peer is one, but it does not compile a checkout.
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         cold_starts(Path(scratch))
         interfaces(Path(scratch))

@@ -242,9 +242,10 @@ class Maker:
         table["for"] = {"X": "metric", "x": "X", "y": "X", "w": "X", "f": "map(X, sign)"}
         table["let"] = ["h(a) = inf(dist(a, z) for z in X if f(z) != f(a))"]
         lets = ["dist(a, b) = D[a, b]", "f(a) = F[a]", "h(a) = min(dist(a, z) for z in range(X) if f(z) != f(a))"]
+        points = [f"any({name} == a for a in range(X))" for name in "xyw"]
         axioms = "all(D[a, b] == D[b, a] and (D[a, b] > 0 if a != b else D[a, b] == 0) and D[a, b] <= D[a, c] + D[c, b]"
         axioms += " for a in range(X) for b in range(X) for c in range(X))"
-        keys = {"for": {"D": "matrix(X, X)", "F": "vector(X)"}, "let": lets, "assume": [axioms, "abs(F) == 1"]}
+        keys = {"for": {"D": "matrix(X, X)", "F": "vector(X)"}, "let": lets, "assume": [axioms, "abs(F) == 1", *points]}
         return Case("metric", table, lambda text: text.replace("in X", "in range(X)"), keys, {"X.dist": "D", "f": "F"})
 
     def function(self):
