@@ -1,6 +1,7 @@
 """The command line. It imports the engine only once a command needs it, so that --help is instant."""
 
 import argparse
+import gc
 import math
 import os
 import signal
@@ -17,8 +18,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
+        gc.disable()
         from lemmacheck.commands import run
 
+        # What was imported stays to the end, so collecting garbage need not look at it, now or on exit.
+        gc.freeze()
+        gc.enable()
         return run(options)
     except KeyboardInterrupt:
         return 130

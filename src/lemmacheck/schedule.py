@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from lemmacheck import prove, search
+from lemmacheck.backends import solver
 from lemmacheck.budget import Budget, OutOfBudget
 from lemmacheck.certify import Certificate, certify
-from lemmacheck.claims import Claim
+from lemmacheck.claims import Claim, TextClaim
 from lemmacheck.errors import Fault, Unsupported
 from lemmacheck.findings import Findings
 from lemmacheck.prove import Conclusion
@@ -19,7 +20,7 @@ from lemmacheck.verdict import Verdict
 _FIRST_ROUND, _GROWTH = 40, 3
 _SHRINKING_STEPS, _SHRINKING_SECONDS = 400, 0.4
 # Most false claims fall in the first turn of search, before a solver has to start.
-_FIRST_SEARCH, _STEPS_AGAINST_A_PROOF = 50, 30
+_GLANCE, _FIRST_SEARCH, _STEPS_AGAINST_A_PROOF = 5, 40, 15
 # Small sizes are a consolation, so they wait until the cheap proofs have failed.
 _FIRST_BOUNDED_ROUND = 300
 
@@ -77,6 +78,9 @@ class Schedule:
 
     def rounds(self) -> None:
         share, planned = float(_FIRST_ROUND), 0.0
+        self.search(_GLANCE)
+        if "prove" in self.open and isinstance(self.claim, TextClaim) and not self.is_settled:
+            solver.warm_up()
         while self.open and not self.is_settled and planned < self.steps:
             # The last round takes all that is left, since a prover cannot use two small turns as one large one.
             if planned + share * (1 + _GROWTH) > self.steps:

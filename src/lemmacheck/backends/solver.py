@@ -7,6 +7,7 @@ import contextlib
 import os
 import resource
 import signal
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -59,6 +60,12 @@ def solve(script: str, budget: Budget) -> Answer:
     if answer.exhausted:
         budget.give_up()
     return answer
+
+
+def warm_up() -> None:
+    """Lets the child import Z3 while this process does something else."""
+    if "z3" not in sys.modules and _CHILD.owner != os.getpid():
+        _CHILD.start()
 
 
 class _Child:
