@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from lemmacheck import prove, search
 from lemmacheck.backends import solver
 from lemmacheck.budget import Budget, OutOfBudget
@@ -98,7 +100,9 @@ class Schedule:
 
     def search(self, steps: float) -> None:
         while steps > 0 and "search" in self.open and not (self.findings.refutation or self.findings.suspicion):
-            cost = next(self.turns, None)
+            # Search goes where floats overflow, and treats what comes of it as a bad score.
+            with np.errstate(all="ignore"):
+                cost = next(self.turns, None)
             if cost is None:
                 self.open.remove("search")
             else:

@@ -100,3 +100,9 @@ def test_enough_digits_are_shown_to_tell_the_sides_apart():
 
 def test_the_floor_of_a_number_next_to_an_integer_does_not_abort():
     assert certify(lemma("floor(exp(-10^30)) == 0 and floor(1 - exp(-10^30)) < 2"), {}).outcome == "satisfied"
+
+
+def test_eigenvalues_that_nearly_coincide_are_enclosed():
+    lets = ["M = [[1, 1, 0], [1, 2, 1], [0, 1, 4]]", "close = eig(eye(3) + M/10^150)"]
+    assert certify(lemma("abs((close - 1)*10^150 - eig(M)) < 10^-20", let=lets), {}).outcome == "satisfied"
+    assert certify(lemma("eigmin(eye(3) + M/10^1000) < 1", let=lets), {}, most_bits=512).outcome == "undecided"

@@ -8,7 +8,7 @@ import itertools
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, fmpq, fmpq_mat
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpq_poly
 
 from lemmacheck.backends.exact.arithmetic import HALF, ONE, ZERO, Arithmetic
 from lemmacheck.backends.exact.numbers import UNDEFINED, UNKNOWN, Gap, ball, dyadic, gap_in, real
@@ -16,6 +16,8 @@ from lemmacheck.language.entries import boxed, product
 
 # Up to this size, irrational entries go through Arithmetic one by one, which keeps ties decidable.
 _SMALL = 4
+# Longer coefficients allow roots so close that Arb takes minutes to separate them.
+_MOST_BITS_FOR_EACH_ROOT, _MOST_HALVINGS = 350, 1024
 
 
 def is_rational(a: np.ndarray) -> bool:
@@ -75,10 +77,26 @@ def _distinct_eigenvalues(a: np.ndarray, arithmetic: Arithmetic) -> list[tuple[A
         elif factor.degree() == 2:
             spread = arithmetic("sqrt", monic[1] ** 2 / 4 - monic[0])
             roots = [arithmetic(op, -monic[1] / 2, spread) for op in ("sub", "add")]
+        elif max(c.height_bits() for c in monic) > _MOST_BITS_FOR_EACH_ROOT * factor.degree():
+            roots = [_bisected_root(monic, rank) for rank in range(factor.degree())]
         else:
             roots = [real(root.real) for root, _ in factor.complex_roots()]
         found += [(root, times) for root in roots]
     return found
+
+
+def _bisected_root(monic: list[Any], rank: int) -> Any:
+    """The root with so many below it. All roots are real, so Descartes' rule counts those above a point exactly."""
+    sum_of_squares, polynomial = monic[-2] ** 2 - 2 * monic[-3], fmpq_poly(monic)
+    if (high := dyadic(arb(sum_of_squares).sqrt().upper())) is None:
+        return UNKNOWN
+    low = -high
+    for _ in range(min(ctx.prec, _MOST_HALVINGS)):
+        middle = (low + high) / 2
+        signs = [c > 0 for c in polynomial(fmpq_poly([middle, 1])).coeffs() if c]
+        above = sum(a != b for a, b in itertools.pairwise(signs))
+        low, high = (middle, high) if above >= polynomial.degree() - rank else (low, middle)
+    return real(arb(low).union(arb(high)))
 
 
 def _nearby_rational(a: np.ndarray) -> tuple[np.ndarray, Any] | None:
