@@ -16,8 +16,8 @@ from lemmacheck.language.entries import boxed, product
 
 # Up to this size, irrational entries go through Arithmetic one by one, which keeps ties decidable.
 _SMALL = 4
-# Longer coefficients allow roots so close that Arb takes minutes to separate them.
-_MOST_BITS_FOR_EACH_ROOT, _MOST_HALVINGS = 350, 1024
+# Arb takes minutes to separate roots that agree to many more bits than this.
+_CLOSEST_BITS, _MOST_HALVINGS = 350, 1024
 
 
 def is_rational(a: np.ndarray) -> bool:
@@ -77,7 +77,7 @@ def _distinct_eigenvalues(a: np.ndarray, arithmetic: Arithmetic) -> list[tuple[A
         elif factor.degree() == 2:
             spread = arithmetic("sqrt", monic[1] ** 2 / 4 - monic[0])
             roots = [arithmetic(op, -monic[1] / 2, spread) for op in ("sub", "add")]
-        elif max(c.height_bits() for c in monic) > _MOST_BITS_FOR_EACH_ROOT * factor.degree():
+        elif _is_clustered(monic):
             roots = [_bisected_root(monic, rank) for rank in range(factor.degree())]
         else:
             roots = [real(root.real) for root, _ in factor.complex_roots()]
@@ -85,10 +85,23 @@ def _distinct_eigenvalues(a: np.ndarray, arithmetic: Arithmetic) -> list[tuple[A
     return found
 
 
+def _sum_of_squared_roots(monic: list[Any]) -> Any:
+    return monic[-2] ** 2 - 2 * monic[-3]
+
+
+def _is_clustered(monic: list[Any]) -> bool:
+    """Whether the discriminant, the product of the roots' squared gaps, is tiny for their size."""
+    polynomial, degree = fmpq_poly(monic), len(monic) - 1
+    if max(c.height_bits() for c in monic) <= _CLOSEST_BITS * degree:
+        return False
+    size = arb(_sum_of_squared_roots(monic)) ** (degree * (degree - 1) // 2)
+    return not abs(arb(polynomial.resultant(polynomial.derivative()))) > size * arb(4) ** -_CLOSEST_BITS
+
+
 def _bisected_root(monic: list[Any], rank: int) -> Any:
     """The root with so many below it. All roots are real, so Descartes' rule counts those above a point exactly."""
-    sum_of_squares, polynomial = monic[-2] ** 2 - 2 * monic[-3], fmpq_poly(monic)
-    if (high := dyadic(arb(sum_of_squares).sqrt().upper())) is None:
+    polynomial = fmpq_poly(monic)
+    if (high := dyadic(arb(_sum_of_squared_roots(monic)).sqrt().upper())) is None:
         return UNKNOWN
     low = -high
     for _ in range(min(ctx.prec, _MOST_HALVINGS)):
