@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-LIST_IDS = "from lemmacheck.load import load; print([getattr(entry, 'id', entry) for entry in load()])"
+LIST_IDS = "from lemmacheck.claims.load import load; print([getattr(entry, 'id', entry) for entry in load()])"
 WHERE = "import lemmacheck.generators as g; print(g.__file__)"
 
 

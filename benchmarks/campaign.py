@@ -19,8 +19,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests/soundness"))
 from random_claims import Case, Maker
 from trial import WrongVerdict, trials
 
-from lemmacheck.running import preload
-from lemmacheck.workers import run_isolated
+from lemmacheck.engine.running import preload
+from lemmacheck.engine.workers import run_isolated
 
 BATCH, SECONDS_FOR_A_BATCH = 20, 900
 KEYS = ("claim", "assume", "for", "let")

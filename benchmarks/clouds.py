@@ -9,11 +9,11 @@ from hypothesis.extra.numpy import arrays
 from timing import side_by_side
 
 from lemmacheck import claim
-from lemmacheck.findings import Findings
+from lemmacheck.engine.settings import DEFAULT_STEPS
 from lemmacheck.generators import labelled_clouds
 from lemmacheck.search import search
+from lemmacheck.search.findings import Findings
 from lemmacheck.search.generated_draws import isolated
-from lemmacheck.settings import DEFAULT_STEPS
 
 POINTS, DIMENSION, EXAMPLES, TARGET = 20, 2, 500, 50
 

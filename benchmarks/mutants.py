@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
-from lemmacheck import mutations
-from lemmacheck.claims import Claim, TextClaim, texts_of
+from lemmacheck.claims.asymptotic import AsymptoticClaim
+from lemmacheck.claims.claim import Claim, TextClaim, texts_of
+from lemmacheck.claims.load import load_file
+from lemmacheck.engine import mutations
 from lemmacheck.errors import ClaimError
-from lemmacheck.language.tree import Compare, call, conjuncts, number
-from lemmacheck.load import load_file
-from lemmacheck.unnamed.claim import AsymptoticClaim
+from lemmacheck.syntax.tree import Compare, call, conjuncts, number
 
 REVERSED, MOVED, DROPPED = "relation reversed", "constant moved", "assumption dropped"
 MOST_PER_CLAIM = {REVERSED: 1, MOVED: 1, DROPPED: 2}

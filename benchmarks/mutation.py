@@ -16,12 +16,12 @@ from pathlib import Path
 
 from mutants import MOST_PER_CLAIM, mutants_of
 
-from lemmacheck.checking import Result
-from lemmacheck.claims import Claim
-from lemmacheck.load import load
-from lemmacheck.running import run_claims
-from lemmacheck.settings import Settings
-from lemmacheck.verdict import EXPECTATIONS
+from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.load import load
+from lemmacheck.claims.verdict import EXPECTATIONS
+from lemmacheck.engine.checking import Result
+from lemmacheck.engine.running import run_claims
+from lemmacheck.engine.settings import Settings
 
 ARGUMENTS = Path(__file__).with_name("mutation_survivors.toml")
 CATCHING = ("refuted", "suspect", "undefined")

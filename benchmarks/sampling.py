@@ -10,10 +10,10 @@ from hypothesis.strategies import floats
 from timing import side_by_side
 
 from lemmacheck import lemma
-from lemmacheck.findings import Findings
+from lemmacheck.engine.settings import DEFAULT_STEPS
 from lemmacheck.search import search
+from lemmacheck.search.findings import Findings
 from lemmacheck.search.generated_draws import isolated
-from lemmacheck.settings import DEFAULT_STEPS
 
 EXAMPLES, TARGET = 1000, 1000
 CLAIM = lemma(

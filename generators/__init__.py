@@ -1,7 +1,7 @@
 """Hypothesis strategies for the objects that papers quantify over. Write your own with `generator`."""
 
-from lemmacheck.python.choices import Choose, generator
-from lemmacheck.python.traced import pairwise_distances
+from lemmacheck.claims.python.choices import Choose, generator
+from lemmacheck.claims.python.traced import pairwise_distances
 
 from .classes import FiniteClass, Model, bump_memorisers, finite_classes, linear_models, random_features, tanh_models
 from .clouds import LabelledCloud, labelled_clouds

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from lemmacheck.python.choices import Choose, generator
-from lemmacheck.python.runs import assume
+from lemmacheck.claims.python.choices import Choose, generator
+from lemmacheck.claims.python.runs import assume
 
 from .numbers import Size, size
 

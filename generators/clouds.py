@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from lemmacheck.python.choices import Choose, generator
-from lemmacheck.python.runs import assume
-from lemmacheck.python.traced import pairwise_distances
+from lemmacheck.claims.python.choices import Choose, generator
+from lemmacheck.claims.python.runs import assume
+from lemmacheck.claims.python.traced import pairwise_distances
 
 from .numbers import Size, size
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from lemmacheck.python.choices import Choose, generator
-from lemmacheck.python.runs import Untraceable, assume, current
+from lemmacheck.claims.python.choices import Choose, generator
+from lemmacheck.claims.python.runs import Untraceable, assume, current
 
 from .numbers import Size, size
 

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lemmacheck.python.choices import Choose, generator
+from lemmacheck.claims.python.choices import Choose, generator
 
 # A fixed size, or the least and the most.
 Size: TypeAlias = int | tuple[int, int]

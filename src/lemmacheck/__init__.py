@@ -8,19 +8,28 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lemmacheck.api import check, lemma
+    from lemmacheck.claims.python.claims import claim
+    from lemmacheck.claims.python.runs import assume, largest
+    from lemmacheck.claims.python.statistics import expectation, probability
+    from lemmacheck.claims.python.traced import exact
+    from lemmacheck.claims.verdict import Verdict
     from lemmacheck.errors import ClaimError
-    from lemmacheck.python.claims import claim
-    from lemmacheck.python.runs import assume, largest
-    from lemmacheck.python.statistics import expectation, probability
-    from lemmacheck.python.traced import exact
-    from lemmacheck.verdict import Verdict
 
 __all__ = ["ClaimError", "Verdict", "check", "lemma"]
 __all__ += ["assume", "claim", "exact", "expectation", "largest", "probability"]
 
-_HOMES = {"check": "api", "lemma": "api", "ClaimError": "errors", "Verdict": "verdict"}
-_HOMES |= {"claim": "python.claims", "assume": "python.runs", "largest": "python.runs", "exact": "python.traced"}
-_HOMES |= {"expectation": "python.statistics", "probability": "python.statistics"}
+_HOMES = {
+    "check": "api",
+    "lemma": "api",
+    "ClaimError": "errors",
+    "Verdict": "claims.verdict",
+    "claim": "claims.python.claims",
+    "assume": "claims.python.runs",
+    "largest": "claims.python.runs",
+    "exact": "claims.python.traced",
+    "expectation": "claims.python.statistics",
+    "probability": "claims.python.statistics",
+}
 
 
 def __getattr__(name: str) -> Any:

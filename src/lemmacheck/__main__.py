@@ -1,5 +1,5 @@
 import sys
 
-from lemmacheck.cli import main
+from lemmacheck.cli.main import main
 
 sys.exit(main())

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from lemmacheck.claims import Claim
+from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.tables import claims_in_table
+from lemmacheck.claims.verdict import Verdict
+from lemmacheck.engine.running import preload, run_claim
+from lemmacheck.engine.settings import Settings
 from lemmacheck.errors import Fault
 from lemmacheck.limits import deep_recursion
-from lemmacheck.running import preload, run_claim
-from lemmacheck.settings import Settings
-from lemmacheck.tables import claims_in_table
-from lemmacheck.verdict import Verdict
 
 
 def lemma(

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from lemmacheck.files import is_claim_file
+from lemmacheck.claims.files import is_claim_file
 
 if TYPE_CHECKING:
-    from lemmacheck.checking import Result
-    from lemmacheck.claims import Claim
+    from lemmacheck.claims.claim import Claim
+    from lemmacheck.engine.checking import Result
+    from lemmacheck.engine.settings import Settings
     from lemmacheck.errors import ClaimError
-    from lemmacheck.settings import Settings
 
 _RESULTS = pytest.StashKey["dict[Claim, Result]"]()
 
@@ -55,7 +55,7 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
 
 
 def _settings(config: pytest.Config) -> "Settings":
-    from lemmacheck.settings import Settings
+    from lemmacheck.engine.settings import Settings
 
     profiles = {name: p for found in config.hook.pytest_lemmacheck_profiles() for name, p in found.items()}
     if (name := config.getoption("lemma_profile")) and name not in profiles:
@@ -66,10 +66,10 @@ def _settings(config: pytest.Config) -> "Settings":
 
 class ClaimFile(pytest.File):
     def collect(self) -> Iterator["ClaimItem"]:
-        from lemmacheck.claims import Claim
+        from lemmacheck.claims.claim import Claim
+        from lemmacheck.claims.description import plain
+        from lemmacheck.claims.load import load
         from lemmacheck.limits import deep_recursion
-        from lemmacheck.load import load
-        from lemmacheck.terminal import plain
 
         settings = _settings(self.config)
         with deep_recursion():
@@ -88,11 +88,12 @@ class ClaimItem(pytest.Item):
         return self.path, (self.entry.line or 1) - 1, f"claim {self.name}"
 
     def runtest(self) -> None:
-        from lemmacheck import terminal
+        from lemmacheck.claims import description
+        from lemmacheck.output import terminal
 
         result, note = self.result(), getattr(self.entry, "note", "")
         if verdict := result.verdict:
-            self.user_properties += [("verdict", verdict.kind), ("method", terminal.plain(verdict.method))]
+            self.user_properties += [("verdict", verdict.kind), ("method", description.plain(verdict.method))]
         if result.error:
             self.user_properties.append(("annotation", terminal.error_annotation(result.error)))
             pytest.fail(terminal.error_text(result.error), pytrace=False)
@@ -100,13 +101,13 @@ class ClaimItem(pytest.Item):
             pytest.fail(f"lemmacheck has a fault; please report it with the claim.\n{result.fault}", pytrace=False)
         if not verdict.as_expected:
             self.user_properties.append(("annotation", terminal.failure_annotation(verdict, self.settings)))
-            lines = terminal.describe(verdict, note=note), terminal.whereabouts(verdict, self.settings)
+            lines = description.describe(verdict, note=note), terminal.whereabouts(verdict, self.settings)
             pytest.fail("\n".join(lines), pytrace=False)
 
     def result(self) -> "Result":
-        from lemmacheck.checking import Result
-        from lemmacheck.claims import Claim
-        from lemmacheck.running import preload, run_claims
+        from lemmacheck.claims.claim import Claim
+        from lemmacheck.engine.checking import Result
+        from lemmacheck.engine.running import preload, run_claims
 
         if not isinstance(self.entry, Claim):
             return Result(error=self.entry)

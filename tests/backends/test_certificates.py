@@ -1,9 +1,9 @@
 import pytest
 
 from lemmacheck import ClaimError, lemma
-from lemmacheck.certify import Certificate, certify
+from lemmacheck.claims.certify import Certificate, certify
+from lemmacheck.claims.verdict import Verdict
 from lemmacheck.errors import Fault
-from lemmacheck.verdict import Verdict
 
 EXACT_TIES = [
     "sqrt(2)*sqrt(3) == sqrt(6)",

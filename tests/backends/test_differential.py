@@ -9,17 +9,16 @@ import numpy as np
 import pytest
 from flint import arb, ctx
 
-from lemmacheck.backends import exact, floats, intervals
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.entries import boxed
-from lemmacheck.language.graph import apply, relation
-from lemmacheck.language.instance import Variable
-from lemmacheck.language.operations import OPERATIONS
-from lemmacheck.language.scalars import defined, entries_of, scalarise
-from lemmacheck.language.sequent import Sequent
-from lemmacheck.smt.proofs import prove_by_z3
+from lemmacheck.prove.smt.proofs import prove_by_z3
+from lemmacheck.terms import exact, floats, graph, intervals
+from lemmacheck.terms.entries import boxed
+from lemmacheck.terms.graph import apply, relation
+from lemmacheck.terms.instance import Variable
+from lemmacheck.terms.operations import OPERATIONS
+from lemmacheck.terms.scalars import defined, entries_of, scalarise
+from lemmacheck.terms.sequent import Sequent
 
 EDGES = [F(0), F(1), F(-1), F(1, 2), F(-1, 2), F(2), F(-3), F(9, 4), F(1, 2**40), F(25)]
 X, Y = graph.variable("x"), graph.variable("y")

@@ -107,7 +107,7 @@ HEAVY = "import sys; print([m for m in ('numpy', 'scipy', 'z3', 'flint', 'lark',
 
 
 def test_help_imports_nothing_heavy(project):
-    script = f"import atexit, lemmacheck.cli; atexit.register(exec, {HEAVY!r}, {{}}); lemmacheck.cli.main(['--help'])"
+    script = f"import atexit, lemmacheck.cli.main as cli; atexit.register(exec, {HEAVY!r}, {{}}); cli.main(['--help'])"
     assert project.run(sys.executable, "-c", script).stdout.endswith("[]\n")
 
 

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from lemmacheck.certify import approximate
+from lemmacheck.claims.certify import approximate
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from lemmacheck.workers import run_isolated
+from lemmacheck.engine.workers import run_isolated
 
 FALSE_CLAIMS = "".join(
     f'[c{i}]\nassume = "x > 0"\nclaim = "x^2 + y^2 > {i}*x*y"\nexpect = "fails"\n' for i in range(2, 8)

@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
-from lemmacheck import ClaimError, check, store
-from lemmacheck.load import load
+from lemmacheck import ClaimError, check
+from lemmacheck.claims import store
+from lemmacheck.claims.load import load
 
 CLAIM = '[chord]\nassume = "x > 0"\nclaim = "log(1 + x) >= x/2"\nexpect = "fails"\n'
 NAME = "counterexamples/claims/chord.json"

@@ -5,7 +5,7 @@ import pytest
 
 PARENT = """
 import os, time
-from lemmacheck.workers import run_isolated
+from lemmacheck.engine.workers import run_isolated
 
 def task(report):
     os.write(2, b"started\\n")

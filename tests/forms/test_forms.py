@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from lemmacheck import ClaimError, check, lemma
-from lemmacheck.certify import certify
-from lemmacheck.load import load
-from lemmacheck.running import run_claim
-from lemmacheck.settings import Settings
+from lemmacheck.claims.certify import certify
+from lemmacheck.claims.load import load
+from lemmacheck.engine.running import run_claim
+from lemmacheck.engine.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 CORPUS = ROOT / "benchmarks" / "corpus"

@@ -3,7 +3,7 @@
 import pytest
 
 from lemmacheck import ClaimError, check, lemma
-from lemmacheck.certify import certify
+from lemmacheck.claims.certify import certify
 from lemmacheck.errors import TooLarge
 
 COIN = {"k": 2, "P.outcomes": ["1/4", "3/4"], "X": ["0", "4"], "a": "5", "x": "7", "n": 2}

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from lemmacheck import ClaimError, lemma
-from lemmacheck.certify import certify
-from lemmacheck.claims import TextClaim, texts_of
+from lemmacheck.claims.certify import certify
+from lemmacheck.claims.claim import TextClaim, texts_of
 from lemmacheck.errors import TooLarge
 
 

@@ -7,11 +7,11 @@ import re
 import pytest
 
 from lemmacheck import ClaimError, limits
-from lemmacheck.checking import Check
-from lemmacheck.claims import Claim
-from lemmacheck.load import load
-from lemmacheck.settings import Settings
-from lemmacheck.tables import KEYS, claims_in_table
+from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.load import load
+from lemmacheck.claims.tables import KEYS, claims_in_table
+from lemmacheck.engine.checking import Check
+from lemmacheck.engine.settings import Settings
 
 SEEDS = [
     {

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 import lemmacheck
+from lemmacheck.claims.tables import claims_in_table
 from lemmacheck.errors import ClaimError
-from lemmacheck.language.printer import show
-from lemmacheck.language.reader import read_statement
-from lemmacheck.tables import claims_in_table
+from lemmacheck.meaning.reader import read_statement
+from lemmacheck.syntax.printer import show
 
 PAGE = (Path(__file__).parents[2] / "docs" / "latex.md").read_text("utf-8")
 CLAIM, DECLARATIONS = map(tomllib.loads, re.findall(r"```toml\n(.*?)```", PAGE, re.DOTALL))

@@ -4,9 +4,9 @@ import pytest
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.language.latex import Context, latex_name, latex_steps, parse_latex
-from lemmacheck.language.printer import show
-from lemmacheck.language.reader import read_statement
+from lemmacheck.meaning.reader import read_statement
+from lemmacheck.syntax.latex import Context, latex_name, latex_steps, parse_latex
+from lemmacheck.syntax.printer import show
 
 VECTORS = {"x": "vector(n)", "y": "vector(n)", "A": "psd(n)", "B": "psd(n)"}
 SEQUENCES = {"a": "real[1..T]", "b": "real[1..T]", "g": "vector(d)[1..T]", "V": "pd(d)[1..T]"}

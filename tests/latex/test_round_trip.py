@@ -6,15 +6,15 @@ import re
 import numpy as np
 import pytest
 
-from lemmacheck.backends.floats import Program
-from lemmacheck.backends.latex import Typesetter
 from lemmacheck.errors import ClaimError
-from lemmacheck.forms import expand
-from lemmacheck.language.latex import vocabulary
-from lemmacheck.language.printer import show
-from lemmacheck.language.reader import read_statement
-from lemmacheck.language.tree import Expr
 from lemmacheck.lowering import lower
+from lemmacheck.lowering.forms import expand
+from lemmacheck.meaning.reader import read_statement
+from lemmacheck.syntax.latex import vocabulary
+from lemmacheck.syntax.latex.printer import Typesetter
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.tree import Expr
+from lemmacheck.terms.floats import Program
 
 REALS = ["a", "d", "f", "T", "beta_1", "S_star", "v_hat_t", "a'", "epsilon_tilde", "lr", "gamma", "lambda_max"]
 TYPES = dict.fromkeys(REALS, "real") | {"x": "vector(n)", "y": "vector(n)", "A": "matrix(n, n)", "B": "matrix(n, n)"}

@@ -8,9 +8,8 @@ import pytest
 
 from lemmacheck import lemma
 from lemmacheck.budget import Budget
-from lemmacheck.certify import certify
+from lemmacheck.claims.certify import certify
 from lemmacheck.errors import Unsupported
-from lemmacheck.language.sequent import sequent_of
 from lemmacheck.lowering import lower
 from lemmacheck.prove.algebraic import methods, prove_algebraically, substitutions
 from lemmacheck.prove.algebraic.cones import cones_of
@@ -19,7 +18,8 @@ from lemmacheck.prove.algebraic.means import is_outweighed
 from lemmacheck.prove.algebraic.symmetry import in_natural_units
 from lemmacheck.prove.algebraic.systems import ring_of, unknowns_in
 from lemmacheck.prove.algebraic.translation import Translation
-from lemmacheck.smt.proofs import Satisfiable
+from lemmacheck.prove.smt.proofs import Satisfiable
+from lemmacheck.terms.sequent import sequent_of
 
 POSITIVE, NONNEGATIVE = ["a > 0", "b > 0", "c > 0"], ["a >= 0", "b >= 0", "c >= 0"]
 METHODS = {entry.name: entry.method for entry in methods.METHODS}

@@ -5,7 +5,7 @@ import pytest
 
 from lemmacheck import lemma, limits
 from lemmacheck.budget import Budget
-from lemmacheck.certify import certify
+from lemmacheck.claims.certify import certify
 from lemmacheck.prove.all_sizes import prove_for_all_sizes
 from lemmacheck.prove.all_sizes.closing import Closing
 from lemmacheck.prove.all_sizes.prover import Prover

@@ -6,15 +6,15 @@ from fractions import Fraction
 import pytest
 
 import lemmacheck
-from lemmacheck.backends.exact import sign_of
 from lemmacheck.budget import Budget
-from lemmacheck.certify import certify
-from lemmacheck.language import graph
-from lemmacheck.language.sequent import sequent_of
+from lemmacheck.claims.certify import certify
 from lemmacheck.lowering import lower
 from lemmacheck.prove.analytic import prove_analytically
 from lemmacheck.prove.analytic.estimates import classical_bounds
 from lemmacheck.prove.analytic.sampling import Samples
+from lemmacheck.terms import graph
+from lemmacheck.terms.exact import sign_of
+from lemmacheck.terms.sequent import sequent_of
 
 KL = "p*log(p/q) + (1 - p)*log((1 - p)/(1 - q))"
 

@@ -7,14 +7,7 @@ import numpy as np
 import pytest
 from flint import arb, ctx, fmpq
 
-from lemmacheck.backends import exact
-from lemmacheck.backends.exact import UNDEFINED, Arithmetic
-from lemmacheck.backends.intervals import ABOVE, BELOW, Interval, closed, enclose
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.derivatives import derivative
-from lemmacheck.language.graph import apply, relation
-from lemmacheck.language.operations import OPERATIONS
 from lemmacheck.prove.analytic.batches import enclose_batch
 from lemmacheck.prove.analytic.expansions import Expansion
 from lemmacheck.prove.analytic.germs import TooShort, TooWide
@@ -22,6 +15,12 @@ from lemmacheck.prove.analytic.models import models_of
 from lemmacheck.prove.analytic.regions import Atlas
 from lemmacheck.prove.analytic.scales import LOG_LOG, Scales
 from lemmacheck.prove.analytic.taylor import series_precision, taylor_bound
+from lemmacheck.terms import exact, graph
+from lemmacheck.terms.derivatives import derivative
+from lemmacheck.terms.exact import UNDEFINED, Arithmetic
+from lemmacheck.terms.graph import apply, relation
+from lemmacheck.terms.intervals import ABOVE, BELOW, Interval, closed, enclose
+from lemmacheck.terms.operations import OPERATIONS
 
 X, Y = graph.variable("x"), graph.variable("y")
 BINARY = ["add", "sub", "mul", "div", "pow", "min", "max", "binomial"]

@@ -7,13 +7,13 @@ from fractions import Fraction
 import numpy as np
 
 import lemmacheck
-from lemmacheck.backends.floats import Program
 from lemmacheck.budget import Budget
-from lemmacheck.certify import certify
-from lemmacheck.language.sequent import sequent_of
+from lemmacheck.claims.certify import certify
 from lemmacheck.lowering import lower
 from lemmacheck.prove.analytic import prove_analytically
 from lemmacheck.prove.analytic.sampling import Samples
+from lemmacheck.terms.floats import Program
+from lemmacheck.terms.sequent import sequent_of
 
 FUNCTIONS = ["exp({})", "exp(-{})", "log({})", "log(1 + {})", "sqrt({})", "abs({})", "sin({})", "cos({})", "atan({})"]
 FUNCTIONS += [

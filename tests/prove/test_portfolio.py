@@ -4,14 +4,14 @@ import pytest
 
 from lemmacheck import check, lemma
 from lemmacheck.budget import Budget
-from lemmacheck.findings import Findings
-from lemmacheck.language.sequent import sequent_of
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.lowering import lower
 from lemmacheck.prove import prove, prove_small_sizes
 from lemmacheck.prove.algebraic.tangents import by_tangents, decoupled
 from lemmacheck.prove.attempts import Attempt, first_proof
 from lemmacheck.prove.portfolio import settle
-from lemmacheck.verdict import Proof
+from lemmacheck.search.findings import Findings
+from lemmacheck.terms.sequent import sequent_of
 
 
 def conclude(prover, claim, *assume, steps=1500, **types):

@@ -3,7 +3,7 @@
 import pytest
 
 from lemmacheck.budget import Budget
-from lemmacheck.language.reader import read_statement
+from lemmacheck.meaning.reader import read_statement
 from lemmacheck.prove.spaces import prove_on_spaces
 
 METRIC = {"X": "metric", "x": "X", "y": "X", "f": "map(X, sign)"}

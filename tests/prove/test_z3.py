@@ -9,20 +9,20 @@ import pytest
 from flint import ctx
 
 from lemmacheck import lemma
-from lemmacheck.backends import exact, solver
-from lemmacheck.backends.solver import Value, solve
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
-from lemmacheck.findings import Findings
-from lemmacheck.language import graph
-from lemmacheck.language.graph import apply, relation
-from lemmacheck.language.sequent import sequent_of
 from lemmacheck.lowering import constant_node, lower
-from lemmacheck.smt.encoding import encode
-from lemmacheck.smt.lemmas import TRANSCENDENTAL, bounds_of, definition, lemmas_about
-from lemmacheck.smt.models import look_for_model, spelled
-from lemmacheck.smt.proofs import prove_by_z3
-from lemmacheck.smt.signs import Signs
+from lemmacheck.prove.smt import solver
+from lemmacheck.prove.smt.encoding import encode
+from lemmacheck.prove.smt.lemmas import TRANSCENDENTAL, bounds_of, definition, lemmas_about
+from lemmacheck.prove.smt.models import look_for_model, spelled
+from lemmacheck.prove.smt.proofs import prove_by_z3
+from lemmacheck.prove.smt.signs import Signs
+from lemmacheck.prove.smt.solver import Value, solve
+from lemmacheck.search.findings import Findings
+from lemmacheck.terms import exact, graph
+from lemmacheck.terms.graph import apply, relation
+from lemmacheck.terms.sequent import sequent_of
 
 X, Y = graph.variable("x"), graph.variable("y")
 POINTS = [

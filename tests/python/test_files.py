@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from lemmacheck.load import load
+from lemmacheck.claims.load import load
 
 HEAD = """import numpy as np
 from hypothesis import strategies as st

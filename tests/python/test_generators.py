@@ -6,9 +6,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lemmacheck import generators as g
-from lemmacheck.python.choices import Choose
-from lemmacheck.python.runs import Rejected, Run, running
-from lemmacheck.python.sources import AtRandom
+from lemmacheck.claims.python.choices import Choose
+from lemmacheck.claims.python.runs import Rejected, Run, running
+from lemmacheck.claims.python.sources import AtRandom
 from lemmacheck.search.generated_draws import isolated
 
 QUICK = settings(

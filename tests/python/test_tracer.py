@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import special
 
-from lemmacheck.backends.floats import Program
+from lemmacheck.claims.python.runs import Run, Untraceable, running
+from lemmacheck.claims.python.traced import Traced
 from lemmacheck.generators import pairwise_distances
-from lemmacheck.language import graph
-from lemmacheck.python.runs import Run, Untraceable, running
-from lemmacheck.python.traced import Traced
+from lemmacheck.terms import graph
+from lemmacheck.terms.floats import Program
 
 RNG = np.random.default_rng(0)
 INPUTS = {"x": RNG.uniform(0.1, 0.9, 4), "A": RNG.normal(size=(4, 4)), "T": RNG.normal(size=(2, 3, 4))}

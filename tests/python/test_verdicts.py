@@ -12,7 +12,7 @@ from scipy import stats
 
 import lemmacheck
 from lemmacheck import ClaimError, assume, claim, exact, expectation, largest, probability
-from lemmacheck.certify import certify
+from lemmacheck.claims.certify import certify
 from lemmacheck.generators import arrays, finite_classes, integers, labelled_clouds, options, random_sources, reals
 from lemmacheck.instruments import margins
 

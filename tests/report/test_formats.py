@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 
 import lemmacheck
-from lemmacheck.backends.latex import Typesetter
+from lemmacheck.claims.load import load
 from lemmacheck.errors import ClaimError
-from lemmacheck.load import load
-from lemmacheck.report import require_format, write_report
-from lemmacheck.report.document import breakable
-from lemmacheck.report.mathml import mathml
+from lemmacheck.output.report import require_format, write_report
+from lemmacheck.output.report.document import breakable
+from lemmacheck.output.report.mathml import mathml
+from lemmacheck.syntax.latex.printer import Typesetter
 
 ROOT = Path(__file__).parents[2]
 AWKWARD = (

@@ -5,9 +5,9 @@ import pytest
 
 import lemmacheck
 from lemmacheck.generators import descents, labelled_clouds
-from lemmacheck.report.contents import report_of
-from lemmacheck.report.document import Figure, Math
-from lemmacheck.report.pictures.drawing import HEIGHT, WIDTH, Axis, Dot, Label, Line, Shade
+from lemmacheck.output.report.contents import report_of
+from lemmacheck.output.report.document import Figure, Math
+from lemmacheck.output.report.pictures.drawing import HEIGHT, WIDTH, Axis, Dot, Label, Line, Shade
 
 
 def figures(claim, verdict=None):

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import lemmacheck
-from lemmacheck.certify import approximate
+from lemmacheck.claims.certify import approximate
 from lemmacheck.generators import labelled_clouds
-from lemmacheck.language.functions import ARITIES
-from lemmacheck.report.scripts import script_for
-from lemmacheck.report.scripts.assembling import Script
-from lemmacheck.report.scripts.from_graph import write_graph
+from lemmacheck.output.report.scripts import script_for
+from lemmacheck.output.report.scripts.assembling import Script
+from lemmacheck.output.report.scripts.from_graph import write_graph
+from lemmacheck.syntax.functions import ARITIES
 
 FALSE, TRUE = "The claim is false here.", "The claim holds here."
 TYPES = {"x": "vector(n)", "p": "simplex(n)", "q": "simplex(n)", "A": "pd(n)", "k": "int", "a": "real"}

@@ -5,14 +5,14 @@ import pytest
 from flint import ctx, fmpq
 
 from lemmacheck import lemma
-from lemmacheck.backends.exact import Arithmetic
-from lemmacheck.findings import Findings
 from lemmacheck.lowering import lower
 from lemmacheck.search.explorer import Explorer
+from lemmacheck.search.findings import Findings
 from lemmacheck.search.landscape import OUTSIDE, TIE
 from lemmacheck.search.numbers import from_text, to_text
 from lemmacheck.search.sampling import Sampler
 from lemmacheck.search.snapping import FULL, nominate
+from lemmacheck.terms.exact import Arithmetic
 
 VECTOR, MATRIX = {"x": "vector(6)"}, {"A": "symmetric(3)"}
 CONSTRAINED = [

@@ -9,10 +9,10 @@ import pytest
 
 from lemmacheck import lemma
 from lemmacheck.budget import Budget
-from lemmacheck.certify import approximate, certify
-from lemmacheck.findings import Findings
+from lemmacheck.claims.certify import approximate, certify
 from lemmacheck.search import search, shrink
 from lemmacheck.search.extremes import largest_violation
+from lemmacheck.search.findings import Findings
 
 CORPUS = Path(__file__).parents[2] / "benchmarks" / "corpus"
 # These take seconds, so the benchmark measures them.
@@ -125,7 +125,7 @@ def test_the_largest_violation_is_at_the_peak():
 def test_an_easy_claim_needs_no_heavy_import():
     script = """
 import sys, lemmacheck
-from lemmacheck.findings import Findings
+from lemmacheck.search.findings import Findings
 from lemmacheck.search import search
 findings = Findings()
 turns = search(lemmacheck.lemma("log(1 + x) >= x/2", assume="x > 0"), findings, 0)

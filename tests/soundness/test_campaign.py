@@ -7,8 +7,8 @@ import pytest
 from random_claims import Case, Maker
 from trial import WrongVerdict, trial, trials
 
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove import Conclusion
-from lemmacheck.verdict import Proof
 
 
 @pytest.mark.parametrize("seed", range(4))

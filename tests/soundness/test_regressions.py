@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from lemmacheck import check, claim, lemma, limits
 from lemmacheck.budget import Budget
-from lemmacheck.findings import Findings
 from lemmacheck.generators import arrays, integers, reals
 from lemmacheck.prove import prove
 from lemmacheck.prove.all_sizes.sampling import Samples
+from lemmacheck.search.findings import Findings
 
 VECTOR = {"x": "vector(n)"}
 FALSE_CLAIMS = {

@@ -7,13 +7,13 @@ import re
 import oracle
 
 from lemmacheck.budget import Budget
+from lemmacheck.claims.tables import claims_in_table
+from lemmacheck.engine.settings import Settings
+from lemmacheck.engine.unnamed.settling import Settling
 from lemmacheck.errors import ClaimError, Unsupported
-from lemmacheck.findings import Findings
 from lemmacheck.prove import prove, prove_small_sizes
 from lemmacheck.search import search, shrink
-from lemmacheck.settings import Settings
-from lemmacheck.tables import claims_in_table
-from lemmacheck.unnamed.settling import Settling
+from lemmacheck.search.findings import Findings
 
 VALUES = ["0", "0", "1", "1", "-1", "2", "1/2", "-1/2", "3", "1/3", "-2", "1/1000", "999/1000", "7/5", "20", "-7/3"]
 SHORT_SEARCH, PROOF_STEPS, ORACLE_POINTS = 12, 90, 25

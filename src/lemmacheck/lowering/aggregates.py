@@ -2,9 +2,9 @@
 
 from collections.abc import Container, Sequence
 
-from lemmacheck.language import graph, library
-from lemmacheck.language.graph import Node, apply
-from lemmacheck.language.operations import OPERATIONS
+from lemmacheck.terms import graph, library
+from lemmacheck.terms.graph import Node, apply
+from lemmacheck.terms.operations import OPERATIONS
 
 AGGREGATES = {"sum": "sum", "prod": "prod", "mean": "sum", "all": "all", "any": "any"}
 AGGREGATES |= {"min": "amin", "inf": "amin", "max": "amax", "sup": "amax"}

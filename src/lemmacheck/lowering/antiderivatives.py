@@ -5,9 +5,9 @@ They cover polynomials, and sums of multiples of a power, exp, sin or cos of k*x
 
 from fractions import Fraction
 
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node, apply, relation
-from lemmacheck.language.polynomials import coefficients_in
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node, apply, relation
+from lemmacheck.terms.polynomials import coefficients_in
 
 _MOST_DEGREE, _MOST_PARTS = 30, 200
 

@@ -3,15 +3,15 @@
 from typing import TYPE_CHECKING
 
 from lemmacheck.errors import ClaimError, Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Integrand, Node
-from lemmacheck.language.instance import Variable
-from lemmacheck.language.scalars import entries_of
-from lemmacheck.language.tree import Call, Constant, Name, call, free_names
 from lemmacheck.lowering.antiderivatives import closed_form
 from lemmacheck.lowering.entrywise import Entrywise
 from lemmacheck.lowering.shapes import mismatch
 from lemmacheck.lowering.values import Scope
+from lemmacheck.syntax.tree import Call, Constant, Name, call, free_names
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Integrand, Node
+from lemmacheck.terms.instance import Variable
+from lemmacheck.terms.scalars import entries_of
 
 if TYPE_CHECKING:
     from lemmacheck.lowering.expressions import Lowering
@@ -35,7 +35,7 @@ def _unused_variable(lowering: "Lowering", shape: graph.Shape = ()) -> Node:
 
 def derivative(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
     """With respect to a real variable or a parameter; a gradient if that is a vector."""
-    from lemmacheck.language import derivatives
+    from lemmacheck.terms import derivatives
 
     name = _variable(lowering, expr)
     at = lowering.number(expr.args[1], scope)

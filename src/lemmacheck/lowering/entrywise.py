@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from lemmacheck.errors import ClaimError, Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
-from lemmacheck.language.instance import Variable
-from lemmacheck.language.scalars import entries_of, scalarise
-from lemmacheck.language.tree import Expr
+from lemmacheck.syntax.tree import Expr
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.instance import Variable
+from lemmacheck.terms.scalars import entries_of, scalarise
 
 
 class Entrywise:

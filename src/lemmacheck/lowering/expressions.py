@@ -4,19 +4,18 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from lemmacheck import limits
-from lemmacheck.backends import exact
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.language import graph, library
-from lemmacheck.language.graph import Node
-from lemmacheck.language.instance import Variable
-from lemmacheck.language.printer import show
-from lemmacheck.language.statement import Statement
-from lemmacheck.language.tree import Call, Compare, Constant, Each, Expr, Name, Number, Use, free_names, walk
-from lemmacheck.language.types import SPACES
 from lemmacheck.lowering import calculus, indexing, loops, queries, shapes
 from lemmacheck.lowering.aggregates import AGGREGATES
 from lemmacheck.lowering.values import NeedsValue, NoInteger, Point, Scope, Value, alike, as_number
 from lemmacheck.lowering.variables import apply_map
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.statement import Statement
+from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Name, Number, Use, free_names, walk
+from lemmacheck.syntax.types import SPACES
+from lemmacheck.terms import exact, graph, library
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.instance import Variable
 
 
 class Lowering:

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
-from lemmacheck.language.printer import show
-from lemmacheck.language.tree import Call, Constant
 from lemmacheck.lowering import shapes
 from lemmacheck.lowering.values import NoInteger, Scope
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.tree import Call, Constant
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node
 
 if TYPE_CHECKING:
     from lemmacheck.lowering.expressions import Lowering

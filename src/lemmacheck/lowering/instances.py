@@ -5,16 +5,16 @@ from typing import Any
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
-from lemmacheck.language.instance import Instance, Term, Variable
-from lemmacheck.language.reader import read_constant
-from lemmacheck.language.statement import Statement
-from lemmacheck.language.tree import Expr, number
 from lemmacheck.lowering.expressions import Lowering
 from lemmacheck.lowering.queries import interpolation
 from lemmacheck.lowering.values import NeedsValue, NoInteger, Point
 from lemmacheck.lowering.variables import EmptyType, declare, shape_names
+from lemmacheck.meaning.reader import read_constant
+from lemmacheck.syntax.statement import Statement
+from lemmacheck.syntax.tree import Expr, number
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.instance import Instance, Term, Variable
 
 _STEPS_PER_EFFORT = 150
 # Unequal sizes first, since equal ones would hide a mismatch. The large ones are for claims such as n >= 50.

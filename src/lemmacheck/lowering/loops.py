@@ -7,14 +7,14 @@ import numpy as np
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
-from lemmacheck.language.printer import show
-from lemmacheck.language.tree import Call, Each, Expr, Loop, Name
-from lemmacheck.language.types import SPACES
 from lemmacheck.lowering import shapes
 from lemmacheck.lowering.aggregates import aggregate, fused
 from lemmacheck.lowering.values import NoInteger, Point, Scope, Value, alike, as_number
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.tree import Call, Each, Expr, Loop, Name
+from lemmacheck.syntax.types import SPACES
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node
 
 if TYPE_CHECKING:
     from lemmacheck.lowering.expressions import Lowering

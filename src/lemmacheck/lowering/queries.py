@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lemmacheck.errors import ClaimError
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
-from lemmacheck.language.instance import Term, Variable
-from lemmacheck.language.interpolation import Sample, minimiser, pair_conditions, require_gradient, sample_names
-from lemmacheck.language.scalars import defined
-from lemmacheck.language.tree import Expr, Name, Number
-from lemmacheck.language.types import FUNCTION_CLASSES
 from lemmacheck.lowering.entrywise import Entrywise
+from lemmacheck.lowering.interpolation import Sample, minimiser, pair_conditions, require_gradient, sample_names
 from lemmacheck.lowering.shapes import described
+from lemmacheck.syntax.tree import Expr, Name, Number
+from lemmacheck.syntax.types import FUNCTION_CLASSES
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.instance import Term, Variable
+from lemmacheck.terms.scalars import defined
 
 if TYPE_CHECKING:
     from lemmacheck.lowering.expressions import Lowering

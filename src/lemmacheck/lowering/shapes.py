@@ -4,12 +4,12 @@ import functools
 from collections.abc import Callable
 
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.language import graph, library
-from lemmacheck.language.functions import ENTRYWISE
-from lemmacheck.language.graph import Node, apply
-from lemmacheck.language.printer import show
-from lemmacheck.language.tokens import is_dot_or_cross
-from lemmacheck.language.tree import Call, Expr, free_names
+from lemmacheck.syntax.functions import ENTRYWISE
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.tokens import is_dot_or_cross
+from lemmacheck.syntax.tree import Call, Expr, free_names
+from lemmacheck.terms import graph, library
+from lemmacheck.terms.graph import Node, apply
 
 _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "/": "div", "^": "pow"}
 _ENTRY_BY_ENTRY = "[[... A[i, j] ... for j in range(n)] for i in range(m)]"

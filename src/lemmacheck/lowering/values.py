@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
-from lemmacheck.language import library
-from lemmacheck.language.graph import Node
+from lemmacheck.terms import library
+from lemmacheck.terms.graph import Node
 
 
 class Point(NamedTuple):

@@ -9,14 +9,14 @@ from collections.abc import Callable, Mapping, Sequence
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.language import graph, library
-from lemmacheck.language.graph import Node
-from lemmacheck.language.instance import Variable
-from lemmacheck.language.printer import show
-from lemmacheck.language.statement import Statement
-from lemmacheck.language.tree import Expr
-from lemmacheck.language.types import FUNCTION_CLASSES, SPACES, SQUARES, Type
 from lemmacheck.lowering.values import Point
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.statement import Statement
+from lemmacheck.syntax.tree import Expr
+from lemmacheck.syntax.types import FUNCTION_CLASSES, SPACES, SQUARES, Type
+from lemmacheck.terms import graph, library
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.instance import Variable
 
 _NUMBERS = ("real", "int")
 

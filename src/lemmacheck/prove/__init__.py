@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from lemmacheck.budget import Budget
-from lemmacheck.claims import Claim, TextClaim
-from lemmacheck.findings import Findings
-from lemmacheck.verdict import Proof
+from lemmacheck.claims.claim import Claim, TextClaim
+from lemmacheck.claims.verdict import Proof
+from lemmacheck.search.findings import Findings
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from lemmacheck.budget import Budget, OutOfBudget
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.errors import Unsupported
-from lemmacheck.smt.proofs import Satisfiable
-from lemmacheck.verdict import Proof
+from lemmacheck.prove.smt.proofs import Satisfiable
 
 _WORTH_REPEATING, _MOST_REMEMBERED = 1.5, 20_000
 

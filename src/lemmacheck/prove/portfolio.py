@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from functools import partial
 
 from lemmacheck.budget import Budget
-from lemmacheck.language import graph
-from lemmacheck.language.sequent import Sequent
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.algebraic.methods import prove_inequality
 from lemmacheck.prove.algebraic.tangents import by_tangents, decoupled
 from lemmacheck.prove.algebraic.translation import is_algebraic
 from lemmacheck.prove.attempts import Attempt, by_cases
+from lemmacheck.prove.smt.proofs import prove_defined_by_z3
 from lemmacheck.prove.splitting import Splitter
-from lemmacheck.smt.proofs import prove_defined_by_z3
-from lemmacheck.verdict import Proof
+from lemmacheck.terms import graph
+from lemmacheck.terms.sequent import Sequent
 
 # With other functions in the goal, algebra only helps where their signs are all that matters.
 _GLANCE, _LOOK = 25, 150

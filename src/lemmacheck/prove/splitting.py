@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from lemmacheck.backends import exact
 from lemmacheck.budget import Budget
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node, apply, relation
-from lemmacheck.language.operations import OPERATIONS
-from lemmacheck.language.scalars import defined
-from lemmacheck.language.sequent import Sequent, conjuncts, negated
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.attempts import Attempt, by_cases, first_proof, joined
-from lemmacheck.smt.proofs import prove_defined_by_z3
-from lemmacheck.smt.signs import Signs
-from lemmacheck.verdict import Proof
+from lemmacheck.prove.smt.proofs import prove_defined_by_z3
+from lemmacheck.prove.smt.signs import Signs
+from lemmacheck.terms import exact, graph
+from lemmacheck.terms.graph import Node, apply, relation
+from lemmacheck.terms.operations import OPERATIONS
+from lemmacheck.terms.scalars import defined
+from lemmacheck.terms.sequent import Sequent, conjuncts, negated
 
 _QUICK_Z3_STEPS, _MOST_PIECEWISE, _MANY_VARIABLES = 14, 12, 5
 _PIECEWISE = ("abs", "min", "max", "where", "sign")

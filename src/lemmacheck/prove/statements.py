@@ -6,22 +6,22 @@ from dataclasses import replace
 from functools import partial
 
 from lemmacheck.budget import Budget, OutOfBudget
-from lemmacheck.claims import TextClaim
+from lemmacheck.claims.claim import TextClaim
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.errors import ClaimError, Unsupported
-from lemmacheck.findings import Findings
-from lemmacheck.language import graph
-from lemmacheck.language.printer import show
-from lemmacheck.language.sequent import Sequent
-from lemmacheck.language.statement import Statement
-from lemmacheck.language.tree import Expr, Name, Number, unused_name
-from lemmacheck.language.types import SPACES, SQUARES, VECTORS, Type
 from lemmacheck.lowering import NeedsValue, shape_names, validate
 from lemmacheck.prove import Conclusion
 from lemmacheck.prove.attempts import Attempt, first_proof, joined
 from lemmacheck.prove.portfolio import settle
-from lemmacheck.smt.proofs import prove_by_z3
-from lemmacheck.smt.sizes import Sizes, choices, sizes_of
-from lemmacheck.verdict import Proof
+from lemmacheck.prove.smt.proofs import prove_by_z3
+from lemmacheck.prove.smt.sizes import Sizes, choices, sizes_of
+from lemmacheck.search.findings import Findings
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.statement import Statement
+from lemmacheck.syntax.tree import Expr, Name, Number, unused_name
+from lemmacheck.syntax.types import SPACES, SQUARES, VECTORS, Type
+from lemmacheck.terms import graph
+from lemmacheck.terms.sequent import Sequent
 
 _MOST_CASES, _MOST_LEVELS = 600, 8
 _EMPTINESS_STEPS, _FIRST_TURN = 10, 100

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from lemmacheck.budget import Budget
-from lemmacheck.certify import Certificate
-from lemmacheck.claims import Claim, TextClaim
-from lemmacheck.findings import Findings
+from lemmacheck.claims.certify import Certificate
+from lemmacheck.claims.claim import Claim, TextClaim
+from lemmacheck.search.findings import Findings
 
 
 def search(claim: Claim, findings: Findings, seed: int) -> Iterator[float]:

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from lemmacheck.language import graph
-from lemmacheck.language.entries import boxed
-from lemmacheck.language.graph import Node, apply
-from lemmacheck.language.instance import Variable
-from lemmacheck.language.operations import OPERATIONS
+from lemmacheck.terms import graph
+from lemmacheck.terms.entries import boxed
+from lemmacheck.terms.graph import Node, apply
+from lemmacheck.terms.instance import Variable
+from lemmacheck.terms.operations import OPERATIONS
 
 COMPARISONS = ("lt", "le", "eq")
 _KEEP_DEGREE = ("neg", "abs", "gather", "sum", "amin", "amax", "sort", "cumsum", "eig", "distances")

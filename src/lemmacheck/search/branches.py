@@ -6,9 +6,9 @@ A maximum that is to be too small is smoothed instead.
 
 import numpy as np
 
-from lemmacheck.language import graph, library
-from lemmacheck.language.graph import Node
-from lemmacheck.language.sequent import conjuncts
+from lemmacheck.terms import graph, library
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.sequent import conjuncts
 
 _DEPTH = 8
 

@@ -12,11 +12,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from lemmacheck.language import graph
-from lemmacheck.language.graph import ZERO, Node, apply
-from lemmacheck.language.instance import Variable
 from lemmacheck.search.atoms import COMPARISONS, Dependence, at, atoms_of, degree_in
 from lemmacheck.search.isolation import ABOVE, BELOW, EQUAL, Isolation, Limit
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import ZERO, Node, apply
+from lemmacheck.terms.instance import Variable
 
 LOOSE = ("real", "int", "index")
 SYMMETRIC = ("symmetric", "psd", "pd")

@@ -6,9 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lemmacheck.backends.floats import Program
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
 from lemmacheck.search.atoms import COMPARISONS, Dependence, atoms_of
 from lemmacheck.search.charts import Range, plan
 from lemmacheck.search.explorer import Explorer
@@ -16,6 +13,9 @@ from lemmacheck.search.landscape import OUTSIDE, Gauge
 from lemmacheck.search.local import snap
 from lemmacheck.search.margins import View, oriented, relative_gap
 from lemmacheck.search.placing import Placer
+from lemmacheck.terms import graph
+from lemmacheck.terms.floats import Program
+from lemmacheck.terms.graph import Node
 
 _MOST_CONSTRAINTS, _ITERATIONS, _STEP, _REACH = 400, 60, 1e-6, 12
 # How far inside the inequalities to aim, so that rounding does not put the result outside.

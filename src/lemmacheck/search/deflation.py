@@ -9,12 +9,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from lemmacheck.backends.floats import Program
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
 from lemmacheck.search.landscape import TIE, Landscape
 from lemmacheck.search.optimisers import Objective
 from lemmacheck.search.placing import Layout
+from lemmacheck.terms import graph
+from lemmacheck.terms.floats import Program
+from lemmacheck.terms.graph import Node
 
 Distance: TypeAlias = Callable[[np.ndarray], np.ndarray]
 

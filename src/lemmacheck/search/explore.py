@@ -5,20 +5,20 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from lemmacheck.backends.exact import PRECISIONS
-from lemmacheck.claims import Claim
-from lemmacheck.findings import Findings
-from lemmacheck.language import graph
-from lemmacheck.language.instance import Instance
-from lemmacheck.language.scalars import domain
+from lemmacheck.claims.claim import Claim
 from lemmacheck.search import local
 from lemmacheck.search.atoms import at
 from lemmacheck.search.constrained import along_constraints
 from lemmacheck.search.explorer import Explorer, Style
+from lemmacheck.search.findings import Findings
 from lemmacheck.search.landscape import NO_VALUE, OUTSIDE, TIE, Batch, Gauge, Landscape, plainest
 from lemmacheck.search.placing import Points
 from lemmacheck.search.precise import in_balls
 from lemmacheck.search.rota import Rota, Weight
+from lemmacheck.terms import graph
+from lemmacheck.terms.exact import PRECISIONS
+from lemmacheck.terms.instance import Instance
+from lemmacheck.terms.scalars import domain
 
 
 def explore(

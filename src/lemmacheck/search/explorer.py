@@ -6,16 +6,16 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from lemmacheck.certify import Certificate
-from lemmacheck.claims import Claim
-from lemmacheck.findings import Findings
-from lemmacheck.language.graph import Node
-from lemmacheck.language.instance import Instance, Witness
+from lemmacheck.claims.certify import Certificate
+from lemmacheck.claims.claim import Claim
 from lemmacheck.search.charts import Chart, plan
+from lemmacheck.search.findings import Findings
 from lemmacheck.search.landscape import OUTSIDE, TIE, Batch, Gauge, Landscape, Lead, Log, plainest
 from lemmacheck.search.placing import Placer
 from lemmacheck.search.sampling import Sampler, constants_of
 from lemmacheck.search.snapping import FULL, Judge
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.instance import Instance, Witness
 
 Style: TypeAlias = Literal["moderate", "wide", "graded", "patterned", "special"]
 # Steps for each latent drawn.

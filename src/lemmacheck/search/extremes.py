@@ -6,16 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from lemmacheck.budget import Budget, OutOfBudget
-from lemmacheck.certify import Certificate, approximate
-from lemmacheck.claims import Claim, TextClaim
-from lemmacheck.findings import Findings
-from lemmacheck.language.instance import Instance
+from lemmacheck.claims.certify import Certificate, approximate
+from lemmacheck.claims.claim import Claim, TextClaim
 from lemmacheck.lowering import lower
 from lemmacheck.search import optimisers, search
 from lemmacheck.search.explorer import Explorer
+from lemmacheck.search.findings import Findings
 from lemmacheck.search.landscape import NO_VALUE
 from lemmacheck.search.sizes import structural_integers
 from lemmacheck.search.snapping import FULL
+from lemmacheck.terms.instance import Instance
 
 _ROUNDS = 6
 # BFGS and CMA-ES keep a matrix with a row for each entry.

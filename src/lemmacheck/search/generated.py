@@ -6,25 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from lemmacheck.backends.floats import Program
 from lemmacheck.budget import Budget
-from lemmacheck.certify import Certificate, certify
-from lemmacheck.claims import Claim
-from lemmacheck.findings import Findings
-from lemmacheck.language import graph
-from lemmacheck.language.instance import Witness
-from lemmacheck.python import drawn
-from lemmacheck.python.claims import CHECKSUM, PythonClaim, Trace
-from lemmacheck.python.runs import Rejected, Run, Untraceable
-from lemmacheck.python.sources import AtRandom, FromWitness, InOrder, Recorded
-from lemmacheck.python.statistics import FALSE_ALARM_RATE, SAMPLED
+from lemmacheck.claims.certify import Certificate, certify
+from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.description import nested
+from lemmacheck.claims.python import drawn
+from lemmacheck.claims.python.claims import CHECKSUM, PythonClaim, Trace
+from lemmacheck.claims.python.runs import Rejected, Run, Untraceable
+from lemmacheck.claims.python.sources import AtRandom, FromWitness, InOrder, Recorded
+from lemmacheck.claims.python.statistics import FALSE_ALARM_RATE, SAMPLED
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.search.explore import explore
+from lemmacheck.search.findings import Findings
 from lemmacheck.search.generated_draws import hunt
 from lemmacheck.search.generated_shrinking import simplify_choices
 from lemmacheck.search.generated_sweeps import note_figure, sweep, tracing_cost
 from lemmacheck.search.rota import Rota
-from lemmacheck.terminal import nested
-from lemmacheck.verdict import Proof
+from lemmacheck.terms import graph
+from lemmacheck.terms.floats import Program
+from lemmacheck.terms.instance import Witness
 
 # No prover serves a Python claim, so its steps count several times and it ends sooner.
 _HASTE = 2.5

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from lemmacheck.budget import Budget, OutOfBudget
-from lemmacheck.certify import Certificate, approximate, certify
-from lemmacheck.findings import Findings
-from lemmacheck.language.instance import Witness
-from lemmacheck.python.choices import Discrete
-from lemmacheck.python.claims import PythonClaim
-from lemmacheck.python.runs import Untraceable
-from lemmacheck.python.sources import FromWitness, Near
+from lemmacheck.claims.certify import Certificate, approximate, certify
+from lemmacheck.claims.python.choices import Discrete
+from lemmacheck.claims.python.claims import PythonClaim
+from lemmacheck.claims.python.runs import Untraceable
+from lemmacheck.claims.python.sources import FromWitness, Near
 from lemmacheck.search.explore import explore
+from lemmacheck.search.findings import Findings
 from lemmacheck.search.generated_sweeps import tracing_cost
 from lemmacheck.search.shrinking import simplify_values
+from lemmacheck.terms.instance import Witness
 
 _STEPS_FOR_A_CANDIDATE, _MOST_ROWS = 8, 8
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from lemmacheck.backends.floats import Program
-from lemmacheck.claims import Claim
-from lemmacheck.findings import Findings
-from lemmacheck.language import graph
-from lemmacheck.python.choices import Reals
-from lemmacheck.python.claims import Trace
+from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.python.choices import Reals
+from lemmacheck.claims.python.claims import Trace
+from lemmacheck.search.findings import Findings
 from lemmacheck.search.landscape import Gauge, Log
 from lemmacheck.search.snapping import nominate
+from lemmacheck.terms import graph
+from lemmacheck.terms.floats import Program
 
 # Entries in the largest array of a batch: enough to hide Python's overhead, and few enough to stay in the cache.
 _BATCH_ENTRIES, _LARGEST_BATCH, _CLOSER_LOOKS = 40_000, 2048, 16

@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from lemmacheck.language import graph
-from lemmacheck.language.graph import ONE, ZERO, Node, apply, relation
 from lemmacheck.search.atoms import Dependence, at, folded
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import ONE, ZERO, Node, apply, relation
 
 ABOVE, EQUAL, BELOW = 1, 0, -1
 _MOST_DEGREE, _MOST_TERMS, _MOST_STEPS = 16, 5, 200

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lemmacheck.backends.floats import Program
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
-from lemmacheck.language.instance import Instance
 from lemmacheck.search.charts import Chart
 from lemmacheck.search.margins import Logic, Rounding, Values, View, is_strict, oriented, relative_gap, taken
 from lemmacheck.search.placing import Placer
+from lemmacheck.terms import graph
+from lemmacheck.terms.floats import Program
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.instance import Instance
 
 # A score is a margin from -1 to 1, or one of these, or OUTSIDE and more by as much as the assumptions fail.
 TIE, NO_VALUE, OUTSIDE = 1.25, 1.5, 2.0

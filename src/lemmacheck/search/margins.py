@@ -6,10 +6,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from lemmacheck.backends.floats import Program, rule
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
 from lemmacheck.search.atoms import COMPARISONS
+from lemmacheck.terms import graph
+from lemmacheck.terms.floats import Program, rule
+from lemmacheck.terms.graph import Node
 
 Values: TypeAlias = Mapping[Node, np.ndarray]
 # The margin of a comparison or, if the flag is false, of its negation.

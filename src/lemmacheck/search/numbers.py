@@ -6,9 +6,9 @@ from typing import Any
 
 from flint import arb, fmpq, fmpz
 
-from lemmacheck.backends import exact
-from lemmacheck.backends.exact import Arithmetic, Real
 from lemmacheck.lowering import constant_node
+from lemmacheck.terms import exact
+from lemmacheck.terms.exact import Arithmetic, Real
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _INFIX = {"add": (" + ", _SUM), "sub": (" - ", _SUM), "mul": ("*", _PRODUCT), "div": ("/", _PRODUCT)}

@@ -10,13 +10,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from lemmacheck.backends.floats import Program
-from lemmacheck.language.graph import Node
-from lemmacheck.language.instance import Variable
 from lemmacheck.search import kinds
 from lemmacheck.search.charts import Chart, Range, Scaling, Shaping, Step
 from lemmacheck.search.isolation import ABOVE, BELOW, EQUAL, Limit
 from lemmacheck.search.kinds import EDGE, NEAR_ZERO
+from lemmacheck.terms.floats import Program
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.instance import Variable
 
 Points: TypeAlias = dict[str, np.ndarray]
 # How far inside a strict limit the nearest float point lies, relatively.

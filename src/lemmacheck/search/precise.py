@@ -7,12 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import ctx
 
-from lemmacheck.backends import exact
-from lemmacheck.backends.exact import PRECISIONS, Arithmetic
-from lemmacheck.certify import judge
-from lemmacheck.language import graph
-from lemmacheck.language.entries import boxed
-from lemmacheck.language.graph import Node
+from lemmacheck.claims.certify import judge
 from lemmacheck.search.explorer import Explorer
 from lemmacheck.search.isolation import ABOVE, BELOW
 from lemmacheck.search.landscape import NO_VALUE, OUTSIDE, TIE, Gauge, Log
@@ -20,6 +15,10 @@ from lemmacheck.search.margins import oriented
 from lemmacheck.search.numbers import Unwritable, from_float, power_of_ten
 from lemmacheck.search.settling import Inside, Settler
 from lemmacheck.search.snapping import Judge, rounded_point
+from lemmacheck.terms import exact, graph
+from lemmacheck.terms.entries import boxed
+from lemmacheck.terms.exact import PRECISIONS, Arithmetic
+from lemmacheck.terms.graph import Node
 
 _STAY, _NUDGE, _FROM_BELOW, _FROM_ABOVE = range(4)
 _DRAWS, _LONGEST_CLIMB, _PATIENCE = 24, 120, 8

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from lemmacheck.backends.floats import Program
-from lemmacheck.language.instance import Variable
 from lemmacheck.search.kinds import EDGE
 from lemmacheck.search.placing import Placer
+from lemmacheck.terms.floats import Program
+from lemmacheck.terms.instance import Variable
 
 _SMALL_NUMBERS = [0, 0, 0, 1, 1, 1, 1, -1, -1, 2, 2, -2, 1 / 2, 1 / 2, -1 / 2, 3, 1 / 3, 2 / 3, 3 / 2, 4, 1 / 4, 5, 10]
 _MOST_CONSTANTS, _CONSTANTS_AT_ONCE = 200, 20

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from lemmacheck.backends import exact
-from lemmacheck.backends.exact import Arithmetic, is_number
-from lemmacheck.language.entries import boxed
-from lemmacheck.language.instance import Witness
 from lemmacheck.search.charts import Chart, Range, Scaling, Shaping
 from lemmacheck.search.isolation import ABOVE, BELOW, EQUAL
 from lemmacheck.search.kinds import shortest_paths
 from lemmacheck.search.numbers import Unwritable, decade, from_float, power_of_ten, rounded, tidied, to_float, to_text
 from lemmacheck.search.placing import Layout, nodes_read_by
+from lemmacheck.terms import exact
+from lemmacheck.terms.entries import boxed
+from lemmacheck.terms.exact import Arithmetic, is_number
+from lemmacheck.terms.instance import Witness
 
 # A limit's side, its exact value, and whether it is strict.
 End: TypeAlias = tuple[int, Any, bool]

@@ -7,19 +7,19 @@ import numpy as np
 from flint import ctx
 
 from lemmacheck.budget import Budget, OutOfBudget
-from lemmacheck.certify import Certificate, approximate
-from lemmacheck.claims import Claim, TextClaim
+from lemmacheck.claims.certify import Certificate, approximate
+from lemmacheck.claims.claim import Claim, TextClaim
 from lemmacheck.errors import ClaimError
-from lemmacheck.findings import Findings
-from lemmacheck.language.instance import Instance
 from lemmacheck.lowering import NeedsValue, lower, shape_names
 from lemmacheck.search.explore import turns_of
 from lemmacheck.search.explorer import Explorer
 from lemmacheck.search.extremes import deepened
+from lemmacheck.search.findings import Findings
 from lemmacheck.search.placing import Points
 from lemmacheck.search.simplifying import SIMPLE_ENOUGH, Simplifier
 from lemmacheck.search.sizes import resize, structural_integers
 from lemmacheck.search.snapping import WORKING_BITS
+from lemmacheck.terms.instance import Instance
 
 _STEPS_FOR_SIZES, _STEPS_FOR_ONE_SIZE, _STEPS_FOR_VALUES, _STEPS_FOR_DEPTH = 120, 7, 70, 50
 

@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from lemmacheck.backends import exact
-from lemmacheck.backends.exact import PRECISIONS, Arithmetic
 from lemmacheck.budget import Budget
-from lemmacheck.certify import Certificate
-from lemmacheck.claims import Claim
-from lemmacheck.language.entries import boxed
-from lemmacheck.language.instance import Instance
+from lemmacheck.claims.certify import Certificate
+from lemmacheck.claims.claim import Claim
 from lemmacheck.search.charts import plan
 from lemmacheck.search.isolation import EQUAL
 from lemmacheck.search.landscape import NO_VALUE, OUTSIDE, TIE, Gauge, Landscape, Log
 from lemmacheck.search.numbers import convergents, decade, from_float, from_text, rounded, to_float, to_text
 from lemmacheck.search.placing import Placer
 from lemmacheck.search.snapping import Judge, texts_in
+from lemmacheck.terms import exact
+from lemmacheck.terms.entries import boxed
+from lemmacheck.terms.exact import PRECISIONS, Arithmetic
+from lemmacheck.terms.instance import Instance
 
 _SIMPLEST = [fmpq(*pair) for pair in [(0, 1), (1, 1), (-1, 1), (2, 1), (1, 2), (-2, 1), (-1, 2), (3, 1), (1, 3)]]
 _SIMPLEST += [fmpq(*pair) for pair in [(-3, 1), (4, 1), (1, 4), (5, 1), (3, 2), (2, 3), (10, 1), (1, 10), (3, 4)]]

@@ -7,17 +7,17 @@ from collections.abc import Generator, Iterator, Mapping
 import numpy as np
 
 from lemmacheck import limits
-from lemmacheck.certify import Certificate, approximate
-from lemmacheck.claims import TextClaim
+from lemmacheck.claims.certify import Certificate, approximate
+from lemmacheck.claims.claim import TextClaim
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.findings import Findings
-from lemmacheck.language.tree import Number, walk
 from lemmacheck.lowering import NeedsValue, lower, shape_names
 from lemmacheck.search.deflation import square_matrices
 from lemmacheck.search.explore import turns_of
 from lemmacheck.search.explorer import Explorer
+from lemmacheck.search.findings import Findings
 from lemmacheck.search.local import MOST_FOR_DESCENT, refining
 from lemmacheck.search.rota import Rota
+from lemmacheck.syntax.tree import Number, walk
 
 _LADDER = (1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, 100, 160, 256, 400, 640, 1024, 2000)
 _FIRST_LOOK, _MOST_FOR_A_POINT, _MOST_ENTRIES, _MOST_KEPT = 2.0, 0.4, 4200, 150

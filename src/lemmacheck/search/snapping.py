@@ -8,21 +8,20 @@ from typing import Any
 import numpy as np
 from flint import ctx
 
-from lemmacheck.backends import exact
-from lemmacheck.backends.exact import PRECISIONS, Arithmetic
-from lemmacheck.certify import Certificate, certify
-from lemmacheck.claims import Claim
+from lemmacheck.claims.certify import Certificate, certify
+from lemmacheck.claims.claim import Claim
 from lemmacheck.errors import ClaimError
-from lemmacheck.findings import Findings
-from lemmacheck.language import graph
-from lemmacheck.language.entries import boxed
-from lemmacheck.language.instance import Instance, Witness
-from lemmacheck.language.operations import OPERATIONS
 from lemmacheck.search.charts import Chart, plan
+from lemmacheck.search.findings import Findings
 from lemmacheck.search.margins import Logic
 from lemmacheck.search.numbers import Unwritable, from_float
 from lemmacheck.search.placing import Layout
 from lemmacheck.search.settling import Settler
+from lemmacheck.terms import exact, graph
+from lemmacheck.terms.entries import boxed
+from lemmacheck.terms.exact import PRECISIONS, Arithmetic
+from lemmacheck.terms.instance import Instance, Witness
+from lemmacheck.terms.operations import OPERATIONS
 
 WORKING_BITS = 256
 FULL = 17

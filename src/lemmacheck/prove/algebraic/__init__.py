@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from lemmacheck.budget import Budget
-from lemmacheck.language.sequent import Sequent
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.algebraic.methods import prove_inequality
 from lemmacheck.prove.attempts import Attempt
 from lemmacheck.prove.splitting import Splitter
-from lemmacheck.verdict import Proof
+from lemmacheck.terms.sequent import Sequent
 
 
 def prove_algebraically(sequent: Sequent, budget: Budget) -> Proof | None:

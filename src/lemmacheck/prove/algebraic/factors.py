@@ -16,7 +16,7 @@ from lemmacheck.prove.algebraic.systems import (
     unknowns_in,
 )
 from lemmacheck.prove.attempts import afford
-from lemmacheck.smt.proofs import Satisfiable
+from lemmacheck.prove.smt.proofs import Satisfiable
 
 _MOST_FACTORED, _HIGHEST_FACTORED = 3000, 80
 _SIGN_DEPTH, _SIGN_STEPS = 2, 12

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from lemmacheck.backends.exact import rational
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.algebraic.elimination import known_from
@@ -15,6 +14,7 @@ from lemmacheck.prove.algebraic.factors import Known
 from lemmacheck.prove.algebraic.forms import root_terms
 from lemmacheck.prove.algebraic.systems import Constraint, Polynomial, System, degree_of, ring_of, unknowns_in
 from lemmacheck.prove.attempts import afford
+from lemmacheck.terms.exact import rational
 
 _HIGHEST_INDEX, _MOST_TERMS = 6, 8
 # How far the weights follow the terms: not at all, as far as they can, and half as far.

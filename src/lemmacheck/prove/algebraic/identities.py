@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from lemmacheck.backends.exact import rational
 from lemmacheck.budget import Budget
 from lemmacheck.prove.algebraic.systems import Polynomial
 from lemmacheck.prove.attempts import afford
+from lemmacheck.terms.exact import rational
 
 _MOST_REDUCTIONS = 4
 _FAILURE, _ROOM = -1e-6, 1e-7

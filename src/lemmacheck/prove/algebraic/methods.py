@@ -8,11 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
-from lemmacheck.backends.solver import solve
 from lemmacheck.budget import Budget
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.sequent import Sequent, negated
 from lemmacheck.prove.algebraic.elimination import (
     at_extremes,
     with_assumption_added,
@@ -26,9 +24,11 @@ from lemmacheck.prove.algebraic.symmetry import in_symmetric_functions, rescaled
 from lemmacheck.prove.algebraic.systems import System, as_node, degree_of
 from lemmacheck.prove.algebraic.versions import Version, versions_of
 from lemmacheck.prove.attempts import Attempt, afford, by_cases, first_proof
-from lemmacheck.smt.encoding import encode
-from lemmacheck.smt.proofs import Satisfiable
-from lemmacheck.verdict import Proof
+from lemmacheck.prove.smt.encoding import encode
+from lemmacheck.prove.smt.proofs import Satisfiable
+from lemmacheck.prove.smt.solver import solve
+from lemmacheck.terms import graph
+from lemmacheck.terms.sequent import Sequent, negated
 
 Method: TypeAlias = Callable[[System, Budget], Proof | None]
 _HELPS = {

@@ -28,7 +28,7 @@ from lemmacheck.prove.algebraic.systems import (
     unknowns_in,
 )
 from lemmacheck.prove.attempts import afford
-from lemmacheck.smt.proofs import Satisfiable
+from lemmacheck.prove.smt.proofs import Satisfiable
 
 # Shows that a polynomial is at most 0 wherever the unknowns are not negative and the constraints hold.
 Combiner: TypeAlias = Callable[[Polynomial, Sequence[Constraint], Budget], bool]

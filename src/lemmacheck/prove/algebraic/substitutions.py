@@ -6,9 +6,6 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from lemmacheck.budget import Budget
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node, relation
-from lemmacheck.language.sequent import Sequent
 from lemmacheck.prove.algebraic.systems import (
     Constraint,
     Polynomial,
@@ -19,6 +16,9 @@ from lemmacheck.prove.algebraic.systems import (
     unknowns_in,
 )
 from lemmacheck.prove.algebraic.translation import Translation
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node, relation
+from lemmacheck.terms.sequent import Sequent
 
 
 class Change(NamedTuple):

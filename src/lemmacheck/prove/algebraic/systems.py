@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from flint import fmpq_mpoly_ctx
 
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node
 
 MOST_TERMS = 40_000
 # An fmpq_mpoly.

@@ -4,15 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from lemmacheck.backends import exact
 from lemmacheck.budget import Budget
-from lemmacheck.language import graph
-from lemmacheck.language.derivatives import derivative
-from lemmacheck.language.graph import Node, apply, relation
-from lemmacheck.language.sequent import Sequent
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.attempts import by_cases
-from lemmacheck.smt.signs import NONNEGATIVE, POSITIVE, Signs
-from lemmacheck.verdict import Proof
+from lemmacheck.prove.smt.signs import NONNEGATIVE, POSITIVE, Signs
+from lemmacheck.terms import exact, graph
+from lemmacheck.terms.derivatives import derivative
+from lemmacheck.terms.graph import Node, apply, relation
+from lemmacheck.terms.sequent import Sequent
 
 
 class Separated(NamedTuple):

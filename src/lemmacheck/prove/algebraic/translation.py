@@ -11,12 +11,8 @@ from typing import Any, NamedTuple
 
 from flint import fmpz
 
-from lemmacheck.backends.exact import rational
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
-from lemmacheck.language.sequent import Sequent, negated
 from lemmacheck.prove.algebraic.factors import Known, factors_of
 from lemmacheck.prove.algebraic.systems import (
     MOST_TERMS,
@@ -33,8 +29,12 @@ from lemmacheck.prove.algebraic.systems import (
     ring_of,
 )
 from lemmacheck.prove.attempts import afford
-from lemmacheck.smt import signs
-from lemmacheck.smt.lemmas import bounds_of
+from lemmacheck.prove.smt import signs
+from lemmacheck.prove.smt.lemmas import bounds_of
+from lemmacheck.terms import graph
+from lemmacheck.terms.exact import rational
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.sequent import Sequent, negated
 
 _RELATIONS: dict[str, Relation] = {"lt": ">", "le": ">=", "eq": "=="}
 _MOST_UNKNOWNS, _MOST_ROOTS, _DEEPEST_ROOT = 150, 24, 60

@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeAlias
 
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
-from lemmacheck.language.sequent import Sequent
 from lemmacheck.prove.algebraic.substitutions import (
     Change,
     homogenise,
@@ -20,6 +19,7 @@ from lemmacheck.prove.algebraic.substitutions import (
 from lemmacheck.prove.algebraic.symmetry import in_natural_units
 from lemmacheck.prove.algebraic.systems import System
 from lemmacheck.prove.algebraic.translation import Translation
+from lemmacheck.terms.sequent import Sequent
 
 Route: TypeAlias = tuple[Callable[[Sequent, Translation, Budget], Change | None], ...]
 _ROUTES: tuple[Route, ...] = (

@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lemmacheck.budget import Budget
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.errors import Unsupported
-from lemmacheck.language.statement import Statement
-from lemmacheck.verdict import Proof
+from lemmacheck.syntax.statement import Statement
 
 if TYPE_CHECKING:
     from lemmacheck.prove.all_sizes.prover import Prover

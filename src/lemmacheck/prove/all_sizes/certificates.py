@@ -10,13 +10,13 @@ from typing import Any
 
 from flint import fmpq, fmpq_mat, fmpq_mpoly_ctx
 
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.algebraic.identities import Block, has_identity
 from lemmacheck.prove.all_sizes.conditions import gaps
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.meter import Meter
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, Atom, Poly, factors, product, substitute
-from lemmacheck.verdict import Proof
 
 _FEWEST_FACTS, _MOST_ENTRIES = 1, 2500
 _ARGUMENT = (

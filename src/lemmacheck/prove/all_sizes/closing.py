@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from lemmacheck.backends.solver import Answer, solve
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.all_sizes import convexity, elementary, instances, matrix_theorems, moments, series, spectra
 from lemmacheck.prove.all_sizes.conditions import TRUE, negation
@@ -14,7 +14,7 @@ from lemmacheck.prove.all_sizes.scene import MATRIX_VALUED, Lemma, Scene
 from lemmacheck.prove.all_sizes.simplifying import tidied
 from lemmacheck.prove.all_sizes.terms import Atom, Poly, descendants
 from lemmacheck.prove.all_sizes.translating import Translator
-from lemmacheck.verdict import Proof
+from lemmacheck.prove.smt.solver import Answer, solve
 
 _PLAIN_TIERS = 4
 Maker = Callable[[Scene], Iterable[Lemma]]

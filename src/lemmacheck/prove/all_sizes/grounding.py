@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
-from lemmacheck.backends.solver import Value
 from lemmacheck.prove.all_sizes.conditions import FALSE, TRUE, above, either
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.terms import Atom, Exponent, Poly
-from lemmacheck.smt.encoding import numeral
+from lemmacheck.prove.smt.encoding import numeral
+from lemmacheck.prove.smt.solver import Value
 
 _MOST_DEGREE, _TOLERANCE = 12, 1e-11
 _RELATIONS = {"ge": ">=", "gt": ">", "eq": "=", "ne": "distinct"}

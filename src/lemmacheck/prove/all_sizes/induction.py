@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.all_sizes import words
 from lemmacheck.prove.all_sizes.conditions import at_least
 from lemmacheck.prove.all_sizes.context import Context
@@ -29,7 +30,6 @@ from lemmacheck.prove.all_sizes.terms import (
     total,
 )
 from lemmacheck.prove.attempts import joined
-from lemmacheck.verdict import Proof
 
 if TYPE_CHECKING:
     from lemmacheck.prove.all_sizes.prover import Prover

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from lemmacheck.budget import Budget
-from lemmacheck.language.statement import Statement
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.all_sizes import certificates, reductions
 from lemmacheck.prove.all_sizes.closing import Closing
 from lemmacheck.prove.all_sizes.conditions import TRUE, at_least, negation
@@ -25,7 +25,7 @@ from lemmacheck.prove.all_sizes.terms import ZERO, Atom, Poly, descendants, has_
 from lemmacheck.prove.all_sizes.termwise import counts, minorants
 from lemmacheck.prove.all_sizes.translating import Translator
 from lemmacheck.prove.attempts import Attempt, first_proof, joined
-from lemmacheck.verdict import Proof
+from lemmacheck.syntax.statement import Statement
 
 _BY_SIGNS = Proof("normal form", "Expanding the terms and checking signs shows it.")
 _DEPTH, _GLANCE = 4, 45

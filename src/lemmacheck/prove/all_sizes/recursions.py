@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from lemmacheck.errors import Unsupported
-from lemmacheck.language.tree import Call, Name, Number, Use, walk
 from lemmacheck.prove.all_sizes import arrays, words
 from lemmacheck.prove.all_sizes.arrays import Array, Matrix, Value, leaf, replaced, shape, with_leaf
 from lemmacheck.prove.all_sizes.conditions import TRUE, at_least, both, for_all, in_range
@@ -27,6 +26,7 @@ from lemmacheck.prove.all_sizes.terms import (
     substitute,
     unused_index,
 )
+from lemmacheck.syntax.tree import Call, Name, Number, Use, walk
 
 if TYPE_CHECKING:
     from lemmacheck.prove.all_sizes.translating import Translator

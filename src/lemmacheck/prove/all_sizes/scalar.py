@@ -5,13 +5,13 @@ import operator
 from fractions import Fraction
 
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node, apply, relation
-from lemmacheck.language.sequent import Sequent
 from lemmacheck.prove.all_sizes.conditions import above, at_least
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.terms import Atom, Exponent, Poly, total
 from lemmacheck.prove.all_sizes.translating import PI
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node, apply, relation
+from lemmacheck.terms.sequent import Sequent
 
 _SYMBOLS = {"ge": ">=", "gt": ">", "eq": "==", "ne": "!="}
 _SIGNS = {2: ">", 1: ">=", -1: "<=", -2: "<"}

@@ -5,8 +5,6 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 
 from lemmacheck.errors import Unsupported
-from lemmacheck.language.statement import Statement
-from lemmacheck.language.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use
 from lemmacheck.prove.all_sizes import arrays, conditions, operations, words
 from lemmacheck.prove.all_sizes.arrays import Array, Matrix, Value, as_array, as_number, shape
 from lemmacheck.prove.all_sizes.conditions import FALSE, TRUE, at_least, both, either, for_all, in_range, negation
@@ -17,6 +15,8 @@ from lemmacheck.prove.all_sizes.recursions import Recursions
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import extreme_over, product_over, sum_over
 from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, ZERO, Atom, Poly, make, poly, total
+from lemmacheck.syntax.statement import Statement
+from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use
 
 # Tries to prove a condition: briefly if it is only a guess.
 Holds = Callable[[Context, Poly, bool], bool]

@@ -4,8 +4,8 @@ import functools
 from typing import TYPE_CHECKING
 
 from lemmacheck.budget import Budget
-from lemmacheck.language.sequent import Sequent
-from lemmacheck.verdict import Proof
+from lemmacheck.claims.verdict import Proof
+from lemmacheck.terms.sequent import Sequent
 
 if TYPE_CHECKING:
     from lemmacheck.prove.analytic.regions import Atlas

@@ -10,13 +10,13 @@ from typing import Any, Protocol
 
 from flint import fmpq
 
-from lemmacheck.backends.exact import rational, sign_of
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.graph import ONE, PI, Node, apply
 from lemmacheck.prove.analytic import quotients, terms
 from lemmacheck.prove.analytic.quotients import GENERATORS, RING, UNIT, Form, number, polynomial, quotient, used
 from lemmacheck.prove.analytic.terms import POSITIVE, fraction
+from lemmacheck.terms import graph
+from lemmacheck.terms.exact import rational, sign_of
+from lemmacheck.terms.graph import ONE, PI, Node, apply
 
 _FINEST_ROOT, _HIGHEST_EXPANDED = 1000, 24
 _MOST_FACTORED_TERMS, _HIGHEST_FACTORED = 200, 40

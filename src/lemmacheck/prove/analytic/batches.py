@@ -13,11 +13,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import arb
 
-from lemmacheck.backends.exact import rational
-from lemmacheck.backends.intervals import Interval, enclose
-from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.sampling import as_float
+from lemmacheck.terms.exact import rational
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.intervals import Interval, enclose
 
 Span: TypeAlias = tuple[Any, Any]
 # Each rises or falls on its domain, from one limit to another.

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from lemmacheck.backends.intervals import closed
-from lemmacheck.language import graph
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.batches import enclose_batch, float_span
 from lemmacheck.prove.analytic.goals import Goal, IsFalse
 from lemmacheck.prove.analytic.minima import basin
 from lemmacheck.prove.analytic.models import Model, models_of
 from lemmacheck.prove.analytic.recognition import closed_forms
+from lemmacheck.terms import graph
+from lemmacheck.terms.intervals import closed
 
 MOST_VARIABLES = 9
 _BATCH, _SMALLEST_BATCH, _MOST_SPLITS, _FIRST_LOOK, _REST = 600, 48, 44, 8, 6

@@ -10,9 +10,6 @@ from itertools import combinations, product
 from typing import Any, NamedTuple
 
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.derivatives import derivative_formula
-from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign, in_two, is_function, regularity_goals
 from lemmacheck.prove.analytic.limits import limit
@@ -20,6 +17,9 @@ from lemmacheck.prove.analytic.quotients import GENERATORS, coefficients, used
 from lemmacheck.prove.analytic.regions import Region
 from lemmacheck.prove.analytic.solving import likely_zeros
 from lemmacheck.prove.analytic.terms import POSITIVE, Inequality, difference, signed, variables
+from lemmacheck.terms import graph
+from lemmacheck.terms.derivatives import derivative_formula
+from lemmacheck.terms.graph import Node
 
 _ANCHORS_PER_VARIABLE, _LONGEST_SPLIT = 2, 12
 

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 from flint import fmpq
 
-from lemmacheck.backends.intervals import closed
-from lemmacheck.language import graph
-from lemmacheck.language.graph import FALSE, ONE, PI, TRUE, ZERO, Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign, in_two
 from lemmacheck.prove.analytic.regions import Region
 from lemmacheck.prove.analytic.terms import POSITIVE, Inequality, difference, negative, variables
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import FALSE, ONE, PI, TRUE, ZERO, Node
+from lemmacheck.terms.intervals import closed
 
 _MOST_LEVELS, _PERIODS = 4, (2, 4, 12)
 

@@ -5,9 +5,6 @@ from collections.abc import Callable
 from flint import fmpq
 
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.derivatives import derivative_formula
-from lemmacheck.language.graph import Node, apply
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.algebra import Algebra
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps, is_function, regularity_goals
@@ -15,6 +12,9 @@ from lemmacheck.prove.analytic.quotients import Form, coefficients, grouped, pol
 from lemmacheck.prove.analytic.solving import likely_zeros
 from lemmacheck.prove.analytic.substitution import range_of
 from lemmacheck.prove.analytic.terms import POSITIVE, signed
+from lemmacheck.terms import graph
+from lemmacheck.terms.derivatives import derivative_formula
+from lemmacheck.terms.graph import Node, apply
 
 _T = graph.variable("t")
 _ROOT = apply("sqrt", _T)

@@ -6,15 +6,14 @@ from typing import Any
 
 from flint import arb, arb_series, fmpq
 
-from lemmacheck.backends import exact
-from lemmacheck.backends.exact import Real, ball
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.germs import Germ, GermArithmetic, TooShort, TooWide
 from lemmacheck.prove.analytic.scales import LOG_LOG
 from lemmacheck.prove.analytic.taylor import coefficient
+from lemmacheck.terms import exact, graph
+from lemmacheck.terms.exact import Real, ball
+from lemmacheck.terms.graph import Node
 
 _HALF, _ONE = fmpq(1, 2), fmpq(1)
 _UNARY = ("exp", "log", "sin", "cos", "atan", "erfc", "gamma", "neg")

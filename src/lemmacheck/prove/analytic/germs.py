@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from flint import arb, fmpq
 
-from lemmacheck.backends.exact import Arithmetic, ball, is_number
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.analytic.scales import Scale, Scales
+from lemmacheck.terms.exact import Arithmetic, ball, is_number
 
 
 class TooWide(Exception):

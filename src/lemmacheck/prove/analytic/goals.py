@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.algebra import Algebra, Atom
 from lemmacheck.prove.analytic.regions import Region
 from lemmacheck.prove.analytic.terms import POSITIVE, Inequality
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node
 
 
 class IsFalse(Exception):

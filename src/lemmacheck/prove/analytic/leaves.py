@@ -3,14 +3,14 @@
 from collections.abc import Generator
 from dataclasses import dataclass
 
-from lemmacheck.backends.exact import sign_of
 from lemmacheck.budget import Budget
-from lemmacheck.language.scalars import defined
-from lemmacheck.language.sequent import Sequent
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.boxes import MOST_VARIABLES, Boxes
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps
 from lemmacheck.prove.analytic.line import Line
+from lemmacheck.terms.exact import sign_of
+from lemmacheck.terms.scalars import defined
+from lemmacheck.terms.sequent import Sequent
 
 
 def evident(goal: Goal) -> Step | None:

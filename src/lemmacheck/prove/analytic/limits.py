@@ -3,13 +3,13 @@
 from fractions import Fraction
 from typing import NamedTuple
 
-from lemmacheck.backends.intervals import Interval, closed
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.graph import ONE, PI, ZERO, Node, apply
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.regions import Region
 from lemmacheck.prove.analytic.terms import POSITIVE
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import ONE, PI, ZERO, Node, apply
+from lemmacheck.terms.intervals import Interval, closed
 
 Order = tuple[Fraction, Fraction, Fraction]
 _BOUNDED: Order = (Fraction(0), Fraction(0), Fraction(0))

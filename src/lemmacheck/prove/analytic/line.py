@@ -6,12 +6,7 @@ from typing import Any
 
 from flint import fmpq
 
-from lemmacheck.backends import exact
-from lemmacheck.backends.exact import UNDEFINED, Arithmetic
-from lemmacheck.backends.intervals import ABOVE, BELOW, Interval, closed, enclose
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.expansions import Expansion
 from lemmacheck.prove.analytic.germs import TooShort, TooWide
@@ -22,6 +17,10 @@ from lemmacheck.prove.analytic.sampling import as_float
 from lemmacheck.prove.analytic.scales import Scales
 from lemmacheck.prove.analytic.taylor import series_of, series_precision, taylor_bound
 from lemmacheck.prove.analytic.terms import Inequality
+from lemmacheck.terms import exact, graph
+from lemmacheck.terms.exact import UNDEFINED, Arithmetic
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.intervals import ABOVE, BELOW, Interval, closed, enclose
 
 _DEPTHS, _FAR_DEPTHS, _LENGTHS = (3, 6, 14, 40), (150, 600, 3000), (4, 8, 14)
 # Relative widths at which a cell that is still open is searched for a zero with a closed form, and then given up.

@@ -5,13 +5,13 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from lemmacheck.backends.exact import sign_of
-from lemmacheck.backends.intervals import Interval, closed, enclose
-from lemmacheck.language import graph
-from lemmacheck.language.derivatives import derivative_formula
-from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.goals import Goal
+from lemmacheck.terms import graph
+from lemmacheck.terms.derivatives import derivative_formula
+from lemmacheck.terms.exact import sign_of
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.intervals import Interval, closed, enclose
 
 _RADII = [fmpq(1, 4**k) for k in range(1, 9)]
 

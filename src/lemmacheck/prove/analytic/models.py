@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from lemmacheck.language import graph
-from lemmacheck.language.derivatives import derivative_formula
-from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.batches import Span, constant_span, enclose_batch, operate, outwards
+from lemmacheck.terms import graph
+from lemmacheck.terms.derivatives import derivative_formula
+from lemmacheck.terms.graph import Node
 
 _ROUNDING, _UNDERFLOW = 2.0**-44, 1e-150
 _DIFFERENTIABLE = (

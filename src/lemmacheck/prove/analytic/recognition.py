@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import partial
 
-from lemmacheck.language import graph
-from lemmacheck.language.graph import ONE, PI, Node, apply
 from lemmacheck.prove.analytic import terms
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import ONE, PI, Node, apply
 
 _MOST_UNITS, _DENOMINATORS = 10, (1, 12, 1000, 10**6)
 

@@ -7,10 +7,7 @@ from typing import Any
 
 from flint import fmpq
 
-from lemmacheck.backends.intervals import REALS, Interval, enclose
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.algebra import Algebra
 from lemmacheck.prove.analytic.positivity import sign_of_form
@@ -18,6 +15,9 @@ from lemmacheck.prove.analytic.quotients import UNIT, number, polynomial
 from lemmacheck.prove.analytic.sampling import Samples
 from lemmacheck.prove.analytic.solving import Bound, implied_bounds
 from lemmacheck.prove.analytic.terms import NONNEGATIVE, POSITIVE, UNKNOWN_SIGN, Inequality, variables
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.intervals import REALS, Interval, enclose
 
 # An end of the box with more bits than this is the rounding of some other bound.
 _PLAIN_BITS = 80

@@ -4,12 +4,12 @@ import itertools
 from typing import Any
 
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node, apply
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign
 from lemmacheck.prove.analytic.quotients import RING, grouped, used
 from lemmacheck.prove.analytic.terms import POSITIVE, signed
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node, apply
 
 _MOST_ANGLES = 6
 

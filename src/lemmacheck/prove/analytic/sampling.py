@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from flint import fmpq
 
-from lemmacheck.backends import floats
-from lemmacheck.backends.exact import rational
-from lemmacheck.backends.intervals import closed, enclose
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
+from lemmacheck.terms import floats, graph
+from lemmacheck.terms.exact import rational
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.intervals import closed, enclose
 
 if TYPE_CHECKING:
     from lemmacheck.prove.analytic.regions import Region

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 from flint import arb, fmpq
 
-from lemmacheck.backends.exact import Arithmetic, ball, is_number, rational
 from lemmacheck.errors import Unsupported
+from lemmacheck.terms.exact import Arithmetic, ball, is_number, rational
 
 Rate: TypeAlias = tuple[Fraction, Fraction]
 LOG: Rate = (Fraction(0), Fraction(1))

@@ -6,14 +6,14 @@ from itertools import accumulate
 
 from flint import fmpq
 
-from lemmacheck.backends.intervals import ABOVE, BELOW, Interval, closed
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node, apply
-from lemmacheck.language.sequent import Sequent, conjuncts
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.goals import Goal, Step
 from lemmacheck.prove.analytic.regions import Atlas, Region
 from lemmacheck.prove.analytic.terms import Inequality, difference, negative
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node, apply
+from lemmacheck.terms.intervals import ABOVE, BELOW, Interval, closed
+from lemmacheck.terms.sequent import Sequent, conjuncts
 
 _MOST_FACTS, _MOST_NODES, _MOST_PEELED = 60, 1500, 12
 

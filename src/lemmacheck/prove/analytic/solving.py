@@ -5,10 +5,10 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lemmacheck.errors import Unsupported
-from lemmacheck.language.graph import Node, apply
 from lemmacheck.prove.analytic.algebra import Algebra, Atom
 from lemmacheck.prove.analytic.quotients import coefficients, polynomial, quotient, used
 from lemmacheck.prove.analytic.terms import NONNEGATIVE, POSITIVE, Inequality, signed
+from lemmacheck.terms.graph import Node, apply
 
 if TYPE_CHECKING:
     from lemmacheck.prove.analytic.regions import Region

@@ -5,15 +5,15 @@ from fractions import Fraction
 
 import numpy as np
 
-from lemmacheck.backends.intervals import Interval
-from lemmacheck.language import graph
-from lemmacheck.language.derivatives import derivative_formula
-from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign, is_function
 from lemmacheck.prove.analytic.quotients import used
 from lemmacheck.prove.analytic.solving import implied_bounds
 from lemmacheck.prove.analytic.terms import POSITIVE, Inequality, variables
+from lemmacheck.terms import graph
+from lemmacheck.terms.derivatives import derivative_formula
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.intervals import Interval
 
 _MOST_TRIALS = 8
 

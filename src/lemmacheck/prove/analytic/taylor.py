@@ -7,9 +7,9 @@ from typing import Any
 
 from flint import arb, arb_series, ctx
 
-from lemmacheck.backends.exact import rational
-from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
+from lemmacheck.terms.exact import rational
+from lemmacheck.terms.graph import Node
 
 _ORDER, _BITS, _LONGEST_SERIES = 8, 256, 24
 _RING: dict[str, Any] = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "neg": operator.neg}

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from lemmacheck.backends.intervals import enclose
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node, apply
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node, apply
+from lemmacheck.terms.intervals import enclose
 
 # What is known of a sign. Zero counts as NONNEGATIVE, and minus a sign is the sign of the negation.
 POSITIVE, NONNEGATIVE, UNKNOWN_SIGN = 2, 1, 0

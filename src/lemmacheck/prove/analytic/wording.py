@@ -4,15 +4,15 @@ import math
 
 from flint import fmpq
 
-from lemmacheck.backends.intervals import Interval
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.errors import Unsupported
-from lemmacheck.language import graph
-from lemmacheck.language.graph import Node
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.goals import Goal
 from lemmacheck.prove.analytic.search import Attempt, State
 from lemmacheck.prove.analytic.terms import Inequality
-from lemmacheck.verdict import Proof
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.intervals import Interval
 
 _LONGEST_FORMULA, _MOST_STATEMENTS = 240, 30
 _INFIX = {"add": (" + ", 1), "sub": (" - ", 1), "mul": ("*", 2), "div": ("/", 2), "pow": ("^", 4)}

@@ -9,12 +9,12 @@ import re
 from collections.abc import Mapping, Sequence
 
 from lemmacheck.errors import Unsupported
-from lemmacheck.language.printer import show
-from lemmacheck.language.statement import Statement
-from lemmacheck.language.tree import Call, Compare, Each, Expr, Loop, Name, Number, Use, free_names, walk
-from lemmacheck.language.types import SPACES
 from lemmacheck.prove.spaces import terms
 from lemmacheck.prove.spaces.terms import BOOL, INT, REAL, Term, applied, both, implies, quantified
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.statement import Statement
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, Number, Use, free_names, walk
+from lemmacheck.syntax.types import SPACES
 
 Scope = Mapping[str, Term]
 _NUMBER_SORTS = {"real": REAL, "int": INT, "sign": INT}

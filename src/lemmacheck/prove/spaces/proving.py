@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from lemmacheck.backends.solver import solve
 from lemmacheck.budget import Budget
+from lemmacheck.claims.verdict import Proof
 from lemmacheck.errors import Unsupported
-from lemmacheck.language.statement import Statement
+from lemmacheck.prove.smt.solver import solve
 from lemmacheck.prove.spaces.encoding import Encoding, Scope, names_read
 from lemmacheck.prove.spaces.terms import INT, REAL, Term, applied, as_real, both, implies, magnitude, quantified
-from lemmacheck.verdict import Proof
+from lemmacheck.syntax.statement import Statement
 
 # How many times the slack may add up along an argument.
 _ROOM = "1000.0"

@@ -1,0 +1,83 @@
+"""One run of a claim's function, and what the function can tell it: assumptions and measured figures."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lemmacheck.terms.graph import Node
+
+
+class Untraceable(TypeError):
+    """The code needs something that a traced value cannot give. The message says what, and the remedy."""
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        if run := current():
+            run.failure = run.failure or self
+
+
+class Rejected(Exception):
+    """The inputs break an assumption."""
+
+
+@dataclass
+class Run:
+    traced: bool
+    assumptions: list[Node] = field(default_factory=list)
+    figures: list[tuple[str, Any]] = field(default_factory=list)
+    # The first value that was rounded before it reached the graph. Nothing computed from it is certain.
+    rounding: str = ""
+    # The first thing that could not be traced. Code that catches it goes on as it never would on numbers.
+    failure: Untraceable | None = None
+    has_infinity: bool = False
+    # Counts the confidence intervals of all the claim's runs, which share one false-alarm rate.
+    intervals: int = 0
+    last_interval: str = ""
+
+
+_CURRENT: ContextVar[Run | None] = ContextVar("run", default=None)
+
+
+def current() -> Run | None:
+    return _CURRENT.get()
+
+
+@contextmanager
+def running(run: Run) -> Iterator[Run]:
+    token = _CURRENT.set(run)
+    try:
+        with np.errstate(all="ignore"):
+            yield run
+    finally:
+        _CURRENT.reset(token)
+
+
+def note_rounding(what: str) -> None:
+    if run := current():
+        run.rounding = run.rounding or what
+
+
+def assume(condition: Any) -> None:
+    """Restricts the claim, or a generator, to inputs at which every entry of the condition holds."""
+    run, node = current(), getattr(condition, "node", None)
+    if not (node.condition if node else np.asarray(condition).dtype == bool):
+        raise TypeError("assume takes one comparison, such as assume(x > 0); join several with &")
+    if run is None:
+        import hypothesis
+
+        hypothesis.assume(bool(np.all(condition)))
+    elif node and run.traced:
+        run.assumptions.append(node)
+    elif not np.all(condition):
+        raise Rejected
+
+
+def largest(name: str, value: Any) -> Any:
+    """Returns `value`. The verdict reports the largest that it was at any sampled input, under this name."""
+    if run := current():
+        run.figures.append((name, value))
+    return value

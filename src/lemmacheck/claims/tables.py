@@ -1,0 +1,162 @@
+"""Turns one TOML table into claims, and checks its keys."""
+
+import math
+import unicodedata
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from lemmacheck import limits
+from lemmacheck.claims.asymptotic import AsymptoticClaim, has_unnamed_constants
+from lemmacheck.claims.chains import Chain
+from lemmacheck.claims.claim import Claim, TextClaim
+from lemmacheck.claims.verdict import EXPECTATIONS
+from lemmacheck.errors import ClaimError, Place, TooLarge, suggestion
+from lemmacheck.meaning.reader import read_name, read_steps
+from lemmacheck.syntax.tokens import spelled_out
+
+RELATIONS = ("statement", "step", "instance", "repair", "number")
+METHODS = ("z3", "search")
+KEYS = (
+    *("claim", "assume", "for", "let", "steps", "exists", "expect", "broken", "uses", "source", "note", "relation"),
+    *("witness", "family", "method", "effort", "best", "typical"),
+)
+_CHOICES: dict[str, Sequence[str]] = {"expect": tuple(EXPECTATIONS), "relation": RELATIONS, "method": METHODS}
+# What follows the first letter of a LaTeX command that a double-quoted string turns into a control character.
+_EATEN = {
+    "\f": ("f", ("",)),
+    "\b": ("b", ("",)),
+    "\t": ("t", ("au", "heta", "imes", "ilde", "ext", "op", "frac", "an", "o ", "r")),
+    "\n": ("n", ("u", "abla", "eq", "e ", "ot", "orm")),
+    "\r": ("r", ("ho", "ight", "angle", "Vert", "vert", "floor", "ceil")),
+}
+
+
+def claims_in_table(name: str, table: Any, file: str | None = None, line: int | None = None) -> list[Claim]:
+    """The table's own claim comes last, after the links of its chain."""
+    if not isinstance(table, Mapping):
+        raise ClaimError(f"`{name}` is not a table", "Start each claim with its id in brackets, such as [my-lemma].")
+    for key, value in table.items():
+        if key not in KEYS:
+            nested = f'For an id with a dot, write ["{name}.{key}"].' if isinstance(value, Mapping) else ""
+            remedy = suggestion(key.lower(), KEYS, nested or f"The keys are {', '.join(KEYS)}.")
+            raise ClaimError(f"unknown key `{key}`", remedy)
+    if "claim" not in table and "steps" not in table:
+        raise ClaimError("there is no `claim`", 'Add one, such as claim = "x^2 >= 0".')
+    fields: dict[str, Any] = details(name, table) | {
+        "assume": _formulas(table, "assume"),
+        "let": _formulas(table, "let"),
+        "types": {name: _formula(kind, f"for.{name}") for name, kind in _table(table, "for").items()},
+        "best": read_name(_text(table.get("best", ""), "best")),
+        "typical": _values(_table(table, "typical"), "typical"),
+        "file": file,
+        "line": line,
+    }
+    exists = {name: _formulas({"exists": on}, "exists") for name, on in _table(table, "exists").items()}
+    family = _values(_table(table, "family"), "family") if "family" in table else None
+    claim = _formula(table["claim"], "claim") if "claim" in table else None
+    if "steps" not in table:
+        if "broken" in table:
+            raise ClaimError("`broken` lists links of a chain, and there are no `steps`", 'Write expect = "fails".')
+        return [_claim(fields | {"claim": claim}, exists, family)]
+    chain = Chain(read_steps(_formulas(table, "steps"), fields["types"], fields["let"]))
+    shared = fields | {"is_part_of_chain": True, "witness": None, "best": "", "relation": "step"}
+    expectations = chain.expectations(table.get("broken", []), fields.get("expect", "holds"))
+    links = [
+        _claim(shared | {"id": f"{name}/{i + 1}", "claim": link, "expect": expectations[i]}, exists, None)
+        for i, link in enumerate(chain.links)
+    ]
+    # A link may name a constant or assume a minimiser that the ends do not, and then it says too little for them.
+    plain = all(
+        type(link) is TextClaim and not any(t.is_function for t in link.written.variables.values()) for link in links
+    )
+    ends = {"claim": claim or chain.ends, "links": tuple(links), "follows_from_links": plain and not claim}
+    claims = [*links, _claim(fields | ends | {"is_part_of_chain": True}, exists, family)]
+    used = {spelled_out(variable) for part in claims for variable in part.written.variables}
+    for written in _names_in(exists):
+        if spelled_out(read_name(written)) not in used:
+            raise ClaimError(f"`exists` names `{written}`, which the chain does not use", "Check its spelling.")
+    return list(claims)
+
+
+def _names_in(exists: Mapping[str, tuple[str, ...]]) -> list[str]:
+    return [name for constant, on in exists.items() for name in (constant, *on)]
+
+
+def _claim(fields: dict[str, Any], exists: Mapping[str, tuple[str, ...]], family: Any) -> TextClaim:
+    claim = TextClaim(**fields)
+    if claim.is_part_of_chain:
+        used = {spelled_out(variable) for variable in claim.written.variables}
+        present = {name for name in _names_in(exists) if spelled_out(read_name(name)) in used}
+        exists = {name: tuple(x for x in on if x in present) for name, on in exists.items() if name in present}
+    if exists or has_unnamed_constants(claim.written):
+        if claim.witness is not None:
+            raise ClaimError("one point cannot refute unnamed constants", 'Give a family = { d = "t" } instead.')
+        claim = AsymptoticClaim(**fields, exists=exists, family=family)
+    elif family is not None:
+        raise ClaimError("`family` needs `<~` or `exists`", "Give a `witness` instead.")
+    _ = claim.statement
+    return claim
+
+
+def details(name: str, table: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys that claim files and Python claims share."""
+    found: dict[str, Any] = {key: _text(table[key], key) for key in ("source", "note", *_CHOICES) if key in table}
+    for key, choices in _CHOICES.items():
+        if found.get(key, choices[0]) not in choices:
+            remedy = suggestion(found[key].lower(), choices, f"Choose from {', '.join(choices)}.")
+            raise ClaimError(f"`{key}` cannot be `{found[key]}`", remedy)
+    effort = table.get("effort", 1)
+    if not isinstance(effort, (int, float, Decimal)) or not 0 < float(Decimal(effort)) <= 10_000:
+        raise ClaimError("`effort` must be a number above 0, and at most 10000", "Write effort = 4, for instance.")
+    witness = _values(_table(table, "witness"), "witness") if "witness" in table else None
+    return found | {"id": name, "effort": float(effort), "witness": witness, "uses": _formulas(table, "uses")}
+
+
+def _text(value: Any, key: str) -> str:
+    if not isinstance(value, str):
+        raise ClaimError(f"`{key}` must be a string", "Put its value in quotes.")
+    return value
+
+
+def _formula(value: Any, key: str) -> str:
+    text = unicodedata.normalize("NFC", _text(value, key))
+    first_dollar = text.find("$") if "$" in text else len(text)
+    for offset, character in enumerate(text):
+        letter, endings = _EATEN.get(character, ("", ()))
+        # A tab or a line break is spacing, unless it sits in LaTeX where the start of a command would have.
+        if text.startswith(endings, offset + 1) and (character in "\f\b" or offset > first_dollar):
+            problem = f"in a double-quoted string, \\{letter} has turned into a control character"
+            raise ClaimError(problem, "Put LaTeX in single quotes: '$\\frac{1}{2}$'.", Place(key, text, offset))
+    return text
+
+
+def _formulas(table: Mapping[str, Any], key: str) -> tuple[str, ...]:
+    value = table.get(key, [])
+    items = value if isinstance(value, (list, tuple)) else [value]
+    return tuple(_formula(item, f"{key}[{i + 1}]") for i, item in enumerate(items))
+
+
+def _table(table: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    if not isinstance(value := table.get(key, {}), Mapping):
+        example = {"for": 'x = "vector(n)"', "exists": 'C = [], T0 = ["d"]', "family": 'x = "t"'}.get(key, 'x = "1/2"')
+        raise ClaimError(f"`{key}` must be a table", f"Write {key} = {{ {example} }}.")
+    return value
+
+
+def _values(table: Mapping[str, Any], key: str) -> dict[str, Any]:
+    """As text. TOML reads `X.dist = ...` as a nested table, which stands for the name with the dot."""
+
+    def written(value: Any) -> Any:
+        if isinstance(value, int) and value.bit_length() * math.log10(2) > limits.LITERAL_DIGITS:
+            raise TooLarge(
+                f"a number in `{key}` has more than {limits.LITERAL_DIGITS:,} digits", "Write it as a power."
+            )
+        return [written(item) for item in value] if isinstance(value, (list, tuple)) else str(value)
+
+    found: dict[str, Any] = {}
+    for name, value in table.items():
+        name = read_name(name)
+        nested = _values(value, key) if isinstance(value, Mapping) else None
+        found |= {name: written(value)} if nested is None else {f"{name}.{inner}": v for inner, v in nested.items()}
+    return found

@@ -1,0 +1,103 @@
+"""What each command does."""
+
+import os
+import sys
+import traceback
+from argparse import Namespace
+from pathlib import Path
+
+from lemmacheck.claims import description
+from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.load import load
+from lemmacheck.claims.tables import claims_in_table
+from lemmacheck.cli.console import Console
+from lemmacheck.engine.settings import Settings
+from lemmacheck.errors import ClaimError, suggestion
+from lemmacheck.limits import deep_recursion
+from lemmacheck.output import terminal
+
+
+def run(options: Namespace) -> int:
+    try:
+        with deep_recursion():
+            return _COMMANDS[options.command](options)
+    except ClaimError as error:
+        print(terminal.error_text(error), file=sys.stderr)
+        return 2
+    except BrokenPipeError:
+        raise
+    except Exception:
+        print(f"lemmacheck has a fault; please report it.\n{traceback.format_exc()}", file=sys.stderr)
+        return 3
+
+
+def _console(options: Namespace) -> Console:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    settings = Settings(
+        seconds=options.seconds,
+        effort=options.effort,
+        seed=options.seed,
+        jobs=options.jobs or cores,
+        fresh=options.fresh and options.command != "replay",
+        save=getattr(options, "save", False),
+    )
+    return Console(settings, as_json=options.json, verbose=getattr(options, "verbose", False))
+
+
+def _selected(options: Namespace) -> list[Claim | ClaimError]:
+    entries = load(options.paths)
+    names = [entry.id if isinstance(entry, Claim) else entry.claim for entry in entries]
+    kept = [entry for entry, name in zip(entries, names, strict=True) if name is None or options.filter in name]
+    if not kept:
+        remedy = suggestion(options.filter, filter(None, names), "Leave out -k to see all the ids.")
+        return [ClaimError(f"no claim's id contains `{options.filter}`", remedy)]
+    return kept
+
+
+def _try(options: Namespace) -> int:
+    console = _console(options)
+    entries: list[Claim | ClaimError]
+    try:
+        if bare := [text for text in options.types if "=" not in text]:
+            raise ClaimError(f"cannot read --for {bare[0]}", "Write NAME=TYPE, such as --for n=int.")
+        types = {name.strip(): kind for name, _, kind in (text.partition("=") for text in options.types)}
+        if len(types) < len(options.types):
+            raise ClaimError("--for declares one name twice", "Remove one declaration.")
+        assume = [text.strip() for text in options.assume]
+        table = {"claim": options.claim.strip(), "assume": assume, "for": types, "let": options.let}
+        entries = [*claims_in_table("claim", table | ({"method": options.method} if options.method else {}))]
+    except ClaimError as error:
+        entries = [error]
+    console.run(entries)
+    return console.finish(summarise=False)
+
+
+def _check(options: Namespace) -> int:
+    console = _console(options)
+    console.run(_selected(options), mode=options.command)
+    return console.finish()
+
+
+def _report(options: Namespace) -> int:
+    from lemmacheck.output.report import require_format, write_report
+
+    require_format(options.output)
+    console = _console(options)
+    console.run(_selected(options))
+    checked = [(claim, result.verdict) for claim, result in console.results if claim and result.verdict]
+    status = console.finish()
+    if checked:
+        write_report(checked, options.output)
+        print(f"Wrote {description.plain(options.output)}.", file=sys.stderr)
+    return status
+
+
+def _init(options: Namespace) -> int:
+    from lemmacheck.cli.starter import create
+
+    for line in create(Path(options.folder)):
+        print(description.plain(line))
+    return 0
+
+
+_COMMANDS = {"try": _try, "check": _check, "replay": _check, "explain": _check, "report": _report, "init": _init}

@@ -1,0 +1,95 @@
+"""The command line. It imports the engine only once a command needs it, so that --help is instant."""
+
+import argparse
+import gc
+import math
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # Workers share the cores among themselves, and the matrices are small.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    words = sys.argv[1:] if arguments is None else arguments
+    # A formula such as -x^2<=0 is no option.
+    options = _parser().parse_args([f" {word}" if _is_negative_formula(word) else word for word in words])
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        gc.disable()
+        from lemmacheck.cli.commands import run
+
+        # What was imported stays to the end, so collecting garbage need not look at it, now or on exit.
+        gc.freeze()
+        gc.enable()
+        return run(options)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _is_negative_formula(word: str) -> bool:
+    return word.startswith("-") and not word.startswith("--") and any(symbol in word for symbol in "<>=≤≥≠")
+
+
+def _positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError("it must be above 0")
+    return float(text)
+
+
+def _natural(text: str) -> int:
+    if int(text) < 0:
+        raise argparse.ArgumentTypeError("it must not be negative")
+    return int(text)
+
+
+_positive.__name__, _natural.__name__ = "number", "integer"
+
+
+def _parser() -> argparse.ArgumentParser:
+    effort = argparse.ArgumentParser(add_help=False)
+    add = effort.add_argument
+    add("--seconds", type=_positive, metavar="S", help="time for each claim (default: a fixed count of steps)")
+    add("--effort", type=_positive, default=1, metavar="X", help="multiply that count of steps by X")
+    add("--seed", type=_natural, default=0, metavar="N", help="the seed of the search (default: 0)")
+    add("--jobs", type=_natural, default=0, metavar="N", help="claims at a time (default: all cores)")
+    add("--fresh", action="store_true", help="ignore stored witnesses")
+    add("--json", action="store_true", help="print only a JSON document")
+
+    files = argparse.ArgumentParser(add_help=False)
+    add = files.add_argument
+    add("paths", nargs="*", metavar="PATH", help="files or folders (default: ./properties, else the bundled suite)")
+    add("-k", dest="filter", default="", metavar="TEXT", help="only claims whose id contains TEXT")
+    add("-v", "--verbose", action="store_true", help="give every claim in full, however many there are")
+
+    parser = argparse.ArgumentParser(
+        prog="lemmacheck",
+        description="Proves a lemma, or finds a small counterexample and certifies it, or says that it did neither.",
+        epilog="Exit status: 0 all as expected, 1 some claim is not, 2 bad input, 3 a fault of the tool.",
+    )
+    command = parser.add_subparsers(dest="command", required=True, metavar="COMMAND").add_parser
+
+    add = command("try", parents=[effort], help="check one claim, given on the command line").add_argument
+    add("claim", help='such as "log(1+x) >= x/2"')
+    add("--assume", action="append", default=[], metavar="CONDITION", help='such as "x > 0"; may be repeated')
+    add("--for", action="append", default=[], dest="types", metavar="NAME=TYPE", help="such as n=int or 'x=vector(n)'")
+    add("--let", action="append", default=[], metavar="DEFINITION", help='such as "h(t) = -t*log(t)"')
+    add("--method", metavar="NAME", help="use only this method: z3 or search")
+
+    add = command("check", parents=[files, effort], help="check the claims in files or folders").add_argument
+    add("--save", action="store_true", help="write new witnesses to counterexamples/")
+
+    command("replay", parents=[files, effort], help="certify the stored counterexamples again, with no search")
+    command("explain", parents=[files, effort], help="which assumptions matter, the best constant, a repair")
+
+    add = command("report", parents=[files, effort], help="write a report for a review").add_argument
+    add("-o", "--output", required=True, metavar="FILE", help="report.html, report.md or report.tex")
+
+    add = command("init", help="make a starter suite with its CI workflow").add_argument
+    add("folder", nargs="?", default=".", metavar="FOLDER")
+    return parser

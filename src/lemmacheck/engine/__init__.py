@@ -1,0 +1,1 @@
+"""Takes claims to verdicts: budgets, the schedule, processes and `explain`. It prints nothing."""

@@ -1,0 +1,63 @@
+"""Of a false claim: how small, how bad and how typical its failure is."""
+
+from collections.abc import Iterator
+
+from lemmacheck.budget import Budget
+from lemmacheck.claims.certify import approximate
+from lemmacheck.claims.description import assignments, nested
+from lemmacheck.claims.verdict import Insight, Verdict
+from lemmacheck.engine.explain.probes import Prober, holds, outcome
+from lemmacheck.engine.mutations import without_each_assumption
+from lemmacheck.errors import ClaimError, suggestion
+from lemmacheck.meaning.reader import read_constant
+from lemmacheck.syntax.tree import Name, compare, number
+
+
+def least_size(prober: Prober, verdict: Verdict) -> Iterator[Insight]:
+    for name in (name for name in prober.claim.structure if name in prober.statement.variables):
+        if prober.statement.variables[name].kind != "int":
+            continue
+        smaller, size = verdict, 0
+        while smaller.witness:
+            size = round(approximate(smaller.witness[name]))
+            smaller = prober.check(prober.assuming(compare(Name(name), "<", number(size))))
+        below = f"for {name} < {size} the claim is {outcome(smaller)}" if holds(smaller) else "no less was admissible"
+        yield Insight("smallest", f"it fails at {name} = {size}; {below}", {"name": name, "size": size})
+
+
+def worst_violation(prober: Prober, verdict: Verdict) -> Iterator[Insight]:
+    from lemmacheck.search.extremes import largest_violation
+
+    if verdict.kind != "refuted":
+        return
+    worst = largest_violation(prober.claim, Budget(prober.steps / 4, prober.deadline), prober.settings.seed)
+    worst = worst or verdict.certificate
+    if worst and worst.evidence and worst.evidence.failure:
+        prober.counterexamples.append(worst.witness)
+        text = f"{worst.evidence.failure}, at {assignments(worst.witness)}"
+        yield Insight("worst", text, {"witness": worst.witness, "gap": worst.evidence.failure.gap})
+
+
+def at_typical_values(prober: Prober) -> Iterator[Insight]:
+    typical, variables = prober.claim.typical, prober.statement.variables
+    if not typical:
+        return
+    for name in (name for name in typical if name not in variables):
+        raise ClaimError(f"`typical` names `{name}`, which is no variable", suggestion(name, variables, "Remove it."))
+    values = [compare(Name(name), "==", read_constant(nested(v), f"typical.{name}")) for name, v in typical.items()]
+    verdict = prober.check(prober.assuming(*values))
+    if holds(verdict):
+        text = f"it is {outcome(verdict)}, so the failure lies in a corner away from these values"
+    elif verdict.kind in ("vacuous", "untested"):
+        text = "no admissible point was found: compare these values with the assumptions"
+    else:
+        text = f"it fails too: {outcome(verdict)}"
+    yield Insight("typical", f"with {assignments(typical)} {text}", verdict.in_brief())
+
+
+def conflicts(prober: Prober) -> Iterator[Insight]:
+    for dropped, statement in without_each_assumption(prober.statement):
+        if prober.check(statement, quick=True).kind != "untested":
+            yield Insight(
+                "conflict", f"{dropped}: without it the other assumptions can be met", {"assumption": dropped}
+            )

@@ -1,0 +1,200 @@
+"""Shares one claim's budget between search and the provers, in rounds that grow."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lemmacheck import prove, search
+from lemmacheck.budget import Budget, OutOfBudget
+from lemmacheck.claims.certify import Certificate, certify
+from lemmacheck.claims.claim import Claim, TextClaim
+from lemmacheck.claims.verdict import Verdict
+from lemmacheck.engine.settings import Settings
+from lemmacheck.errors import Fault, Unsupported
+from lemmacheck.prove import Conclusion
+from lemmacheck.prove.smt import solver
+from lemmacheck.search.findings import Findings
+
+_FIRST_ROUND, _GROWTH = 40, 3
+_SHRINKING_STEPS, _SHRINKING_SECONDS = 400, 0.4
+# Most false claims fall in the first turn of search, before a solver has to start.
+_GLANCE, _FIRST_SEARCH, _STEPS_AGAINST_A_PROOF = 5, 40, 15
+# Small sizes are a consolation, so they wait until the cheap proofs have failed.
+_FIRST_BOUNDED_ROUND = 300
+
+
+class Schedule:
+    """`report` gets the best verdict so far, so that it survives if this process has to be killed.
+
+    `steps` and `deadline` override the settings, for a claim that is one of several behind a single answer.
+    """
+
+    def __init__(
+        self,
+        claim: Claim,
+        settings: Settings,
+        report: Callable[[Verdict], None] = lambda verdict: None,
+        *,
+        steps: float | None = None,
+        deadline: float | None = None,
+    ) -> None:
+        self.claim, self.settings, self.report = claim, settings, report
+        self.steps = steps or (settings.steps(claim.effort) if settings.seconds is None else math.inf)
+        self.budget = Budget(deadline=deadline or time.monotonic() + settings.time_limit(claim.effort))
+        self.budget.timed = settings.seconds is not None
+        self.findings = Findings()
+        self.conclusion: Conclusion | None = None
+        self.turns = search.search(claim, self.findings, settings.seed)
+        self.open = {"search", "prove", "model", "small sizes"}
+        self.open -= {"z3": {"search"}, "search": {"prove", "model", "small sizes"}}.get(claim.method, set())
+
+    @property
+    def is_proved(self) -> bool:
+        return self.conclusion is not None and self.conclusion.kind != "bounded"
+
+    @property
+    def is_settled(self) -> bool:
+        if self.findings.refutation or self.findings.suspicion:
+            return True
+        return self.is_proved and (self.findings.example is not None or self.verdict().kind == "vacuous")
+
+    def run(self, shrink: bool = True) -> Verdict:
+        try:
+            self.rounds()
+            if self.is_proved and not self.findings.refutation:
+                self.report(self.verdict())
+                # A proof is only as good as the provers, so search gets a last chance to contradict it.
+                self.open.add("search")
+                self.search(_STEPS_AGAINST_A_PROOF)
+        except OutOfBudget:
+            if self.settings.seconds is None:
+                self.budget.notes.append("The wall-clock backstop ended the work, so another run may get further.")
+        self.require_agreement()
+        if shrink:
+            self.shrink()
+        return self.verdict()
+
+    def rounds(self) -> None:
+        share, planned = float(_FIRST_ROUND), 0.0
+        self.search(_GLANCE)
+        if "prove" in self.open and isinstance(self.claim, TextClaim) and not self.is_settled:
+            solver.warm_up()
+        while self.open and not self.is_settled and planned < self.steps:
+            # The last round takes all that is left, since a prover cannot use two small turns as one large one.
+            if planned + share * (1 + _GROWTH) > self.steps:
+                share = self.steps - planned
+            planned += share
+            if self.budget.seconds_left < share * (1 + _GROWTH) / 1000:
+                share = max(_FIRST_ROUND, min(share * (1 + _GROWTH), self.budget.seconds_left * 1000))
+            self.search(max(share / 2, _FIRST_SEARCH))
+            self.report(self.verdict())
+            self.attempt("prove", prove.prove, share * 0.6)
+            self.attempt("model", _look_for_model, share / (1 if self.claim.method == "z3" else 8))
+            if share >= _FIRST_BOUNDED_ROUND or "prove" not in self.open:
+                self.attempt("small sizes", prove.prove_small_sizes, share / 8)
+            share *= _GROWTH
+
+    def search(self, steps: float) -> None:
+        while steps > 0 and "search" in self.open and not (self.findings.refutation or self.findings.suspicion):
+            # Search goes where floats overflow, and treats what comes of it as a bad score.
+            with np.errstate(all="ignore"):
+                cost = next(self.turns, None)
+            if cost is None:
+                self.open.remove("search")
+            else:
+                steps -= cost
+                self.budget.spend(cost)
+
+    def attempt(self, name: str, task: Callable[[Claim, Findings, Budget], Conclusion | None], steps: float) -> None:
+        """A task that was cut short starts again in the next round. One that ran to its end is closed."""
+        pointless = name != "model" and (self.is_proved or self.findings.undefined)
+        if pointless:
+            self.open.discard(name)
+        if name not in self.open or self.is_settled:
+            return
+        with self.budget.share(steps) as part:
+            try:
+                self.conclusion = task(self.claim, self.findings, part) or self.conclusion
+            except Unsupported:
+                self.open.remove(name)
+        if not part.cut_short:
+            self.open.discard(name)
+
+    def require_agreement(self) -> None:
+        against = self.findings.refutation or self.findings.undefined
+        if self.conclusion and self.conclusion.kind == "vacuous":
+            against = self.findings.example
+        if against and self.conclusion:
+            covered = (all(against.witness.get(n) == str(k) for n, k in s.items()) for s in self.conclusion.covered)
+            if self.is_proved or any(covered):
+                raise Fault(f"the proof by {self.conclusion.proof.method} contradicts the point {against.witness}")
+
+    def shrink(self) -> None:
+        if not (found := self.findings.refutation or self.findings.undefined):
+            return
+        self.report(self.verdict())
+        deadline = max(self.budget.deadline, time.monotonic()) + _SHRINKING_SECONDS
+        smaller = search.shrink(self.claim, found, Budget(_SHRINKING_STEPS, deadline))
+        # What is printed is certified from its own text, with nothing carried over from the search.
+        final = certify(self.claim, smaller.witness)
+        if final.outcome != found.outcome:
+            if final.outcome != "undecided":
+                raise Fault(f"{smaller.witness} was certified as {found.outcome}, and then as {final.outcome}")
+            final = smaller
+        if self.findings.refutation:
+            self.findings.refutation = final
+        else:
+            self.findings.undefined = final
+
+    def verdict(self) -> Verdict:
+        findings, conclusion = self.findings, self.conclusion
+        base = unsettled(self.claim)
+        base = replace(base, notes=tuple(dict.fromkeys([*base.notes, *self.budget.notes])), detail=findings.detail)
+        if certificate := findings.refutation or findings.undefined:
+            return with_certificate(base, certificate, findings.method)
+        seen: dict[str, Any] = {"admissible": findings.admissible, "tightest": findings.tightest}
+        base = replace(base, tightest_at=findings.tightest_at, **seen)
+        if findings.suspicion:
+            return replace(base, kind="suspect", method=findings.method, detail=findings.suspicion)
+        if conclusion and (findings.admissible or conclusion.kind == "vacuous"):
+            doubt = () if findings.example or conclusion.kind == "vacuous" else (_UNCERTIFIED,)
+            proof = conclusion.proof
+            return replace(base, kind=conclusion.kind, method=proof.method, proof=proof, notes=base.notes + doubt)
+        if findings.enumeration:
+            return replace(base, kind="bounded", method=findings.enumeration.method, proof=findings.enumeration)
+        if findings.admissible:
+            return replace(base, kind="unrefuted", method=self.claim.method or findings.method)
+        return replace(base, method="search", notes=base.notes + ((_MAYBE_VACUOUS,) if self.is_proved else ()))
+
+
+_UNCERTIFIED = "Admissible points were seen, but none was certified, so vacuity is not ruled out."
+_MAYBE_VACUOUS = "The assumptions imply the claim, but nothing shows that they can be met: it may be vacuous."
+
+
+def _look_for_model(claim: Claim, findings: Findings, budget: Budget) -> None:
+    from lemmacheck.prove.smt.models import look_for_model
+
+    look_for_model(claim, findings, budget)
+
+
+def unsettled(claim: Claim) -> Verdict:
+    return Verdict(
+        id=claim.id,
+        kind="untested",
+        method="none",
+        reading=claim.reading,
+        file=claim.file,
+        line=claim.line,
+        expect=claim.expect,
+        relation=claim.relation,
+        notes=tuple(claim.remarks),
+    )
+
+
+def with_certificate(base: Verdict, certificate: Certificate, method: str) -> Verdict:
+    kind = "refuted" if certificate.outcome == "violated" else "undefined"
+    return replace(base, kind=kind, method=method, certificate=certificate)

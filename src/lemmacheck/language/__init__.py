@@ -1,1 +1,0 @@
-"""What a claim says: its text, its parsed tree, and the graph that every back end reads."""

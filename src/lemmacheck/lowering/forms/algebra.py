@@ -1,0 +1,47 @@
+"""Builds trees for the rewritten forms, leaving out what a person would not write: + 0, * 1, ^ 1."""
+
+import functools
+from collections.abc import Iterable
+from fractions import Fraction
+
+from lemmacheck.syntax.tree import Call, Each, Expr, Loop, Number, call, number
+
+ZERO, ONE, TWO = number(0), number(1), number(2)
+
+
+def plus(a: Expr, b: Expr) -> Expr:
+    if isinstance(a, Number) and isinstance(b, Number):
+        return number(a.value + b.value)
+    if isinstance(b, Number) and isinstance(a, Call) and a.head in "+-" and isinstance(a.args[1], Number):
+        return plus(a.args[0], number(b.value + (a.args[1].value if a.head == "+" else -a.args[1].value)))
+    if isinstance(b, Number) and b.value < 0:
+        return call("-", a, number(-b.value))
+    return b if a == ZERO else a if b == ZERO else call("+", a, b)
+
+
+def minus(a: Expr, b: Expr) -> Expr:
+    return plus(a, number(-b.value)) if isinstance(b, Number) else call("neg", b) if a == ZERO else call("-", a, b)
+
+
+def times(*factors: Expr) -> Expr:
+    scale = functools.reduce(Fraction.__mul__, [f.value for f in factors if isinstance(f, Number)], Fraction(1))
+    rest = [factor for factor in factors if not isinstance(factor, Number)]
+    return functools.reduce(functools.partial(call, "*"), rest if scale == 1 and rest else [number(scale), *rest])
+
+
+def over(a: Expr, b: Expr) -> Expr:
+    return times(a, number(1 / b.value)) if isinstance(b, Number) and b.value else call("/", a, b)
+
+
+def power(base: Expr, exponent: int) -> Expr:
+    if isinstance(base, Number):
+        return number(base.value**exponent)
+    return ONE if exponent == 0 else base if exponent == 1 else call("^", base, number(exponent))
+
+
+def total(terms: Iterable[Expr]) -> Expr:
+    return functools.reduce(plus, [ZERO, *terms])
+
+
+def each(body: Expr, index: str, count: Expr) -> Each:
+    return Each(body, (Loop(index, call("range", count)),))

@@ -1,0 +1,252 @@
+"""A function of a class becomes its values and gradients at the points that the claim names.
+
+This is done on the tree where those points are the same at every size, so that a proof can cover every dimension.
+Otherwise the statement keeps its functions, and lowering collects the points size by size.
+"""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from lemmacheck.errors import ClaimError, TooLarge
+from lemmacheck.lowering import constant_value, interpolation
+from lemmacheck.lowering.forms.algebra import total
+from lemmacheck.lowering.forms.axes import AxisReader, literal
+from lemmacheck.lowering.interpolation import Sample, sample_names
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.statement import Definition, Side, Statement
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Each,
+    Expr,
+    Name,
+    Number,
+    Use,
+    children,
+    conjuncts,
+    number,
+    require_small,
+    substitute,
+    walk,
+)
+from lemmacheck.syntax.types import FUNCTION_CLASSES, Type
+
+_MOST_POINTS, _MOST_UNROLLED, _MOST_STEPS = 12, 200, 20_000
+_TOTAL = frozenset(["+", "-", "*", "neg", "@", "T", "dot", "abs", "exp", "tanh", "relu", "sign", "if"])
+
+
+class _VariesWithSize(Exception):
+    pass
+
+
+def expand_function_classes(statement: Statement) -> Statement:
+    classes = {name: kind for name, kind in statement.variables.items() if kind.kind in FUNCTION_CLASSES}
+    for part in (part for expr in statement.expressions for part in walk(expr)):
+        if isinstance(part, Call) and part.head in ("grad", "argmin") and show(part.args[0]) not in classes:
+            remedy = 'Declare it, as in for = { f = "smooth_convex(d, L)" }; for a formula use diff.'
+            raise ClaimError(f"`{show(part.args[0])}` is no function of a class", remedy, part.place)
+        if isinstance(part, Use) and part.name in classes and len(part.args) != 1:
+            raise ClaimError(f"`{part.name}` takes one point", f"Write {part.name}(x).", part.place)
+    if not classes:
+        return statement
+    bounds = [bound for kind in classes.values() for bound in interpolation.parameter_conditions(kind)]
+    statement = replace(statement, assumptions=(*bounds, *statement.assumptions))
+    try:
+        return _Unrolling(statement, classes).result()
+    except (_VariesWithSize, TooLarge):
+        return statement
+
+
+class _Unrolling:
+    def __init__(self, statement: Statement, classes: dict[str, Type]) -> None:
+        self.statement, self.classes = statement, classes
+        self.variables = {name: kind for name, kind in statement.variables.items() if name not in classes}
+        self.samples: dict[str, list[Sample]] = {name: [] for name in classes}
+        self.definitions: list[Definition] = []
+        self.unrolled: dict[Expr, Name] = {}
+        self.started = self.steps = 0
+        self.on_numbers = not any(kind.sizes for kind in self.variables.values())
+        if self.on_numbers and any(literal(kind.args[0]) != 1 for kind in classes.values()):
+            raise _VariesWithSize
+        self.querying_values: set[str] = set()
+        self.querying_functions = set(classes)
+        for let in statement.definitions:
+            if self.queries(let.body):
+                (self.querying_functions if let.parameters else self.querying_values).add(let.name)
+            else:
+                self.definitions.append(let)
+
+    def queries(self, expr: Expr) -> bool:
+        return any(
+            (isinstance(part, Use) and part.name in self.querying_functions)
+            or (isinstance(part, Name) and part.name in self.querying_values)
+            or (isinstance(part, Call) and part.head in ("grad", "argmin"))
+            for part in walk(expr)
+        )
+
+    def result(self) -> Statement:
+        assumptions = [self.opened(assumption) for assumption in self.statement.assumptions]
+        goal = self.opened(self.statement.goal)
+        counts = {name: len(samples) for name, samples in self.samples.items()}
+        variables, sides = dict(self.variables), [s._replace(expr=self.opened(s.expr)) for s in self.statement.sides]
+        core = Statement(variables, tuple(self.definitions), tuple(assumptions), goal)
+        for name, kind in self.classes.items():
+            samples = self.samples[name][: counts[name]]
+            self.require_points(samples, core)
+            assumptions += [
+                condition for *_, condition in interpolation.pair_conditions(kind, samples, self.on_numbers)
+            ]
+            sides += [Side(sample_names(name, i)[0], sample.point, False) for i, sample in enumerate(samples)]
+        if set(self.statement.sizes) != set(core.sizes):
+            raise _VariesWithSize
+        return replace(core, assumptions=tuple(assumptions), captions=tuple(sides))
+
+    def require_points(self, samples: list[Sample], core: Statement) -> None:
+        """Lowering deals with points that may be of the wrong shape or have no value."""
+        reader, total_values = AxisReader(core), set[str]()
+        for name, let in core.values.items():
+            if _is_total(let.body, core, total_values):
+                total_values.add(name)
+        for sample in samples:
+            has_shape = len(reader.axes(sample.point, {})) == (not self.on_numbers)
+            if not (has_shape and _is_total(sample.point, core, total_values)):
+                raise _VariesWithSize
+
+    def opened(self, expr: Expr) -> Expr:
+        """With no query left in it: definitions are written out, and constant conditions and ranges are resolved."""
+        self.steps += 1
+        if self.steps > _MOST_STEPS:
+            raise _VariesWithSize
+        if not self.queries(require_small(expr, expr.place)):
+            return _folded(expr)
+        match expr:
+            case Call("if", (test, *branches)) if isinstance(taken := _value(test), bool):
+                return self.opened(branches[not taken])
+            case Call("argmin", (Name(name),)):
+                return self.sample(name, None).point
+            case Call("grad", (Name(name), point)):
+                interpolation.require_gradient(name, self.classes[name], expr)
+                return self.sample(name, self.opened(point)).gradient
+            case Use(name, (point,)) if name in self.classes:
+                return self.sample(name, self.opened(point)).value
+            case Name(name):
+                return self.named(expr, self.statement.values[name].body)
+            case Use(name, args) if name in self.querying_functions:
+                let, values = self.statement.functions[name], tuple(self.opened(arg) for arg in args)
+                return self.named(
+                    Use(name, values), substitute(let.body, dict(zip(let.parameters, values, strict=True)))
+                )
+            case Call("sum", (Each(body, (loop,)),)) if not loop.filters:
+                return total(self.opened(substitute(body, {loop.name: i})) for i in _members(loop.source))
+            case Each(body, (loop,)) if not loop.filters:
+                return Call("list", tuple(self.opened(substitute(body, {loop.name: i})) for i in _members(loop.source)))
+            case Call(head, args) if head not in ("diff", "integral"):
+                return replace(expr, args=tuple(self.opened(arg) for arg in args))
+            case Use(_, args):
+                return replace(expr, args=tuple(self.opened(arg) for arg in args))
+            case Compare(terms, _):
+                return replace(expr, terms=tuple(self.opened(term) for term in terms))
+        raise _VariesWithSize
+
+    def named(self, use: Expr, body: Expr) -> Expr:
+        if use not in self.unrolled:
+            self.started += 1
+            if self.started > _MOST_UNROLLED:
+                raise _VariesWithSize
+            opened = self.opened(body)
+            if isinstance(opened, Name):
+                self.unrolled[use] = opened
+            else:
+                self.unrolled[use] = Name(show(use))
+                self.definitions.append(Definition(show(use), (), opened))
+        return self.unrolled[use]
+
+    def sample(self, name: str, point: Expr | None) -> Sample:
+        samples, kind = self.samples[name], self.classes[name]
+        for sample in samples:
+            if sample.point == point or (point is None and sample.is_minimiser):
+                return sample
+        if len(samples) == _MOST_POINTS:
+            raise _VariesWithSize
+        own, value, gradient = sample_names(name, len(samples))
+        vector = Type("real") if self.on_numbers else Type("vector", kind.args[:1])
+        self.variables[value] = Type("real")
+        if point is None or kind.kind != "lipschitz":
+            self.variables[gradient if point else own] = vector
+        new = (
+            Sample(point, Name(value), Name(gradient), False) if point else interpolation.minimiser(name, len(samples))
+        )
+        samples.append(new)
+        return new
+
+
+def _value(expr: Expr) -> Fraction | bool | None:
+    if any(isinstance(part, (Name, Use, Each)) for part in walk(expr)):
+        return None
+    try:
+        return constant_value(expr)
+    except ClaimError:
+        # Such as the `inf` of a norm, which means something only in its place.
+        return None
+
+
+def _folded(expr: Expr) -> Expr:
+    value = _value(expr)
+    return number(value) if isinstance(value, Fraction) else expr
+
+
+def _members(source: Expr) -> list[Number]:
+    bounds = (
+        [literal(_folded(arg)) for arg in source.args]
+        if isinstance(source, Call) and source.head == "range"
+        else [None]
+    )
+    known = [bound for bound in bounds if bound is not None]
+    if (
+        len(known) < len(bounds)
+        or known[2:] == [0]
+        or not 0 < len(range(*known)[: _MOST_UNROLLED + 1]) <= _MOST_UNROLLED
+    ):
+        raise _VariesWithSize
+    return [number(i) for i in range(*known)]
+
+
+def _is_total(expr: Expr, core: Statement, total_values: set[str]) -> bool:
+    """Whether the expression plainly has a value at every admissible point."""
+    match expr:
+        case Name(name) if name in core.values:
+            return name in total_values
+        case Call("/", (top, bottom)):
+            return _is_total(top, core, total_values) and _is_positive(bottom, core)
+        case Call("^", (base, exponent)):
+            return _is_positive(expr, core) or (_is_total(base, core, total_values) and (literal(exponent) or -1) >= 0)
+        case Call("sqrt", (x,)):
+            return _is_positive(x, core)
+        case Call(head, _) if head not in _TOTAL:
+            return False
+        case Use() | Each():
+            return False
+    return all(_is_total(child, core, total_values) for child in children(expr))
+
+
+def _is_positive(expr: Expr, core: Statement, strictly: bool = True, depth: int = 6) -> bool:
+    if not depth:
+        return False
+    match expr:
+        case Number(value):
+            return value > 0 or (value == 0 and not strictly)
+        case Name(name) if name in core.values:
+            return _is_positive(core.values[name].body, core, strictly, depth - 1)
+        case Call("*" | "/" | "sqrt", args):
+            return all(_is_positive(arg, core, True, depth - 1) for arg in args)
+        case Call("^", (base, Number())):
+            return _is_positive(base, core, True, depth - 1)
+        case Call("+", args):
+            signs = [[_is_positive(arg, core, strict, depth - 1) for arg in args] for strict in (False, strictly)]
+            return all(signs[0]) and any(signs[1])
+    for part in (part for assumption in core.assumptions for part in conjuncts(assumption)):
+        if isinstance(part, Compare) and part.relations[0] in ("<", "<=", ">", ">="):
+            small, big = part.terms if part.relations[0][0] == "<" else part.terms[::-1]
+            if big == expr and _is_positive(small, core, strictly and "=" in part.relations[0], depth - 1):
+                return True
+    return False

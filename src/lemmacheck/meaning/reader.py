@@ -1,0 +1,319 @@
+"""Puts the strings of a claim together into a statement, and settles what each name stands for."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from lemmacheck.errors import ClaimError, Place, suggestion
+from lemmacheck.limits import deep_recursion
+from lemmacheck.syntax.functions import ALIASES, ARITIES, OPERATORS
+from lemmacheck.syntax.parser import RELATIONS, Parser, parse
+from lemmacheck.syntax.printer import SPAN, show
+from lemmacheck.syntax.statement import Definition, Statement
+from lemmacheck.syntax.tokens import is_dot_or_cross, plain_name, spelled_out, tokenise
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Constant,
+    Each,
+    Expr,
+    Name,
+    Use,
+    children,
+    conjuncts,
+    free_names,
+    rewrite,
+    walk,
+)
+from lemmacheck.syntax.types import SPACES, Type, read_type
+
+if TYPE_CHECKING:
+    from lemmacheck.syntax.latex import Context
+
+CONSTANTS = ("pi", "e", "inf")
+_SCALAR_TYPES = ("real", "int", "sign")
+_LATEX_HEAD = re.compile(r"\s*\$+([^$(=]+?)\s*(?:((?:\\left|\\big)?\()|:?=|\\coloneqq|\\triangleq|\$)")
+_LET_REMEDY = 'Write a definition as "m = mean(x)" or "h(t) = -t*log(t)".'
+
+
+def read_statement(
+    claim: str,
+    assume: Sequence[str] = (),
+    types: Mapping[str, str] | None = None,
+    let: Sequence[str] = (),
+    exists: Mapping[str, Sequence[str]] | None = None,
+) -> Statement:
+    with deep_recursion():
+        return _Reader(types or {}, let).read(claim, assume, exists or {})
+
+
+def read_steps(steps: Sequence[str], types: Mapping[str, str], let: Sequence[str]) -> list[tuple[str, str]]:
+    """The terms of a chain in the plain language, each after the relation that leads to it."""
+    with deep_recursion():
+        reader = _Reader(types, let)
+        rows = [row for i, text in enumerate(steps) for row in reader.rows(text, f"steps[{i + 1}]", is_first=not i)]
+        terms = [reader.resolve(term) for _, term in rows]
+        together = Statement(reader.types, reader.definitions, (), Call("list", tuple(terms)))
+        reader.refuse_glued_products(together, reader.all_variables(together))
+        return [(row[0], show(rewrite(term, _with_dots), SPAN)) for row, term in zip(rows, terms, strict=True)]
+
+
+def _with_dots(expr: Expr, bound: frozenset[str]) -> Expr:
+    """Whether a dot is ambiguous shows only once the shapes are known, so the printed step must keep it."""
+    is_dot = isinstance(expr, Call) and expr.head == "*" and is_dot_or_cross(expr.place)
+    return Call("·", children(expr)) if is_dot else expr
+
+
+def read_name(written: str) -> str:
+    """A key of `for`, `exists` or `witness`, which may be LaTeX."""
+    if not any(mark in written for mark in "$\\^{"):
+        return plain_name(written.strip())
+    from lemmacheck.syntax.latex import latex_name
+
+    return latex_name(written)
+
+
+def read_constant(text: str, field: str = "value") -> Expr:
+    """An expression with no variables, as witnesses use."""
+    reader = _Reader({}, ())
+    expr = reader.resolve(parse(text, field))
+    if names := free_names(expr):
+        raise ClaimError(f"`{names[0].name}` is not a constant", "Give a value such as 3/7.", names[0].place)
+    return expr
+
+
+class _Reader:
+    def __init__(self, types: Mapping[str, str], let: Sequence[str]) -> None:
+        # ε and epsilon are one name, shown as it was first written.
+        self.spellings: dict[str, str] = {}
+        self.types: dict[str, Type] = {}
+        self.bounds: list[Expr] = []
+        self.values: set[str] = set()
+        self.functions: dict[str, int] = {}
+        self.undefined_yet: set[tuple[str, bool]] = set()
+        spaces = {plain_name(name) for name, text in types.items() if text.strip() in SPACES}
+        for written, text in types.items():
+            name = self.declared_name(written)
+            self.types[name], bound = read_type(name, text, spaces)
+            self.bounds += [bound] if bound else []
+        self.functions = {name: 0 for name, kind in self.types.items() if kind.is_function}
+        self.types = {name: self.resolve_type(kind) for name, kind in self.types.items()}
+        heads = [self.head(text, f"let[{i + 1}]") for i, text in enumerate(let)]
+        self.undefined_yet = set(heads)
+        self.definitions: tuple[Definition, ...] = ()
+        for i, text in enumerate(let):
+            self.definitions += (self.define(text, f"let[{i + 1}]", heads[i]),)
+
+    def context(self) -> "Context":
+        from lemmacheck.syntax.latex import Context
+
+        types = {spelled_out(name): kind for name, kind in self.types.items()}
+        functions = {spelled_out(name): arity for name, arity in self.functions.items()}
+        return Context(types, functions, frozenset(map(spelled_out, self.values)), self.definitions)
+
+    def latex(self, text: str, field: str) -> Expr:
+        # Building the grammar takes longer than checking an easy claim.
+        from lemmacheck.syntax.latex import parse_latex
+
+        return parse_latex(text, field, self.context())
+
+    def rows(self, text: str, field: str, is_first: bool) -> list[tuple[str, Expr]]:
+        parser = Parser(text, field, self.latex)
+        place = parser.place()
+        if _is_one_formula(parser):
+            from lemmacheck.syntax.latex import latex_steps
+
+            rows = latex_steps(parser.next.text, field, self.context())
+        else:
+            leading = parser.take(*RELATIONS)
+            rest = parser.finish(parser.comparison())
+            terms, relations = (rest.terms, rest.relations) if isinstance(rest, Compare) else ((rest,), ())
+            rows = list(zip((leading.text if leading else "", *relations), terms, strict=True))
+        if bool(rows[0][0]) == is_first:
+            problem = "the first step starts with a relation" if is_first else "this step starts with no relation"
+            raise ClaimError(problem, 'Write steps = ["a", "<= b", "== c"].', place)
+        return rows
+
+    def spelling(self, name: str) -> str:
+        return self.spellings.setdefault(spelled_out(name), name)
+
+    def declared_name(self, written: str) -> str:
+        tokens = tokenise(read_name(written), "for")
+        if len(tokens) != 2 or tokens[0].kind != "name":
+            raise ClaimError(f"`{written}` is not a name", "Declare one variable at a time.", Place("for", written))
+        if (name := self.spelling(tokens[0].text)) in self.types:
+            raise ClaimError(f"`{written}` is declared twice", "Remove one declaration.", Place("for", written))
+        return name
+
+    def read(self, claim: str, assume: Sequence[str], exists: Mapping[str, Sequence[str]]) -> Statement:
+        written = [parse(text, f"assume[{i + 1}]", self.latex) for i, text in enumerate(assume)]
+        constants = {self.spelling(read_name(name)): on for name, on in exists.items()}
+        assumptions = tuple(self.resolve(condition) for condition in (*self.bounds, *written))
+        _refuse_assumptions_about_e(assumptions)
+        draft = Statement(self.types, self.definitions, assumptions, self.resolve(parse(claim, "claim", self.latex)))
+        variables = self.all_variables(draft)
+        _refuse_hidden_variables(draft)
+        self.refuse_glued_products(draft, variables)
+        depends = {name: tuple(self.spelling(read_name(other)) for other in on) for name, on in constants.items()}
+        for name in (*depends, *(other for on in depends.values() for other in on)):
+            if name not in variables:
+                remedy = suggestion(name, variables, 'List constants as in exists = { C = [], T0 = ["d"] }.')
+                raise ClaimError(f"`exists` names `{name}`, which the claim does not use", remedy)
+        return replace(draft, variables=variables, declared=frozenset(self.types), exists=depends)
+
+    def all_variables(self, draft: Statement) -> dict[str, Type]:
+        """Sizes first, then what was declared, then the other names as reals."""
+        variables: dict[str, Type] = {}
+        for size in (n for kind in draft.variables.values() for expr in kind.sizes for n in free_names(expr)):
+            if size.name in self.values or self.types.get(size.name, Type("int")) != Type("int"):
+                remedy = f'Leave `{size.name}` out of `let` and `for`, or declare it "int".'
+                raise ClaimError(f"`{size.name}` is used as a size, so it must be an integer", remedy, size.place)
+            variables[size.name] = Type("int")
+        variables |= draft.variables
+        in_types = [name for kind in draft.variables.values() for arg in kind.args for name in free_names(arg)]
+        for name in (*(name for name in in_types if name.name not in _SCALAR_TYPES), *draft.mentions()):
+            if name.name not in self.values:
+                variables.setdefault(name.name, Type("real"))
+        if "eps" in variables and "ε" in variables:
+            raise ClaimError("`eps` and `ε` both occur, and may or may not be one variable", "Use one spelling.")
+        return variables
+
+    def refuse_glued_products(self, draft: Statement, variables: Mapping[str, Type]) -> None:
+        """In 2ab or εx, where each letter is a variable, a `*` may have been left out between the letters."""
+        for name in draft.mentions():
+            letters = [self.spellings.get(spelled_out(letter), letter) for letter in name.name]
+            if len(letters) < 2 or name.name in self.types or name.name in self.values or not name.place:
+                continue
+            if all(x in variables or x in self.values or x in ("π", "pi") for x in letters):
+                before = name.place.text[: name.place.offset].rstrip()
+                if before[-1:].isnumeric() or before.endswith(")") or not name.name.isascii():
+                    remedy = f"Write {'*'.join(name.name)} for the product, or declare {name.name} in `for`."
+                    raise ClaimError(f"`{name.name}` could be a product or one variable", remedy, name.place)
+
+    def resolve_type(self, kind: Type) -> Type:
+        span = kind.span and (self.resolve(kind.span[0]), self.resolve(kind.span[1]))
+        return Type(kind.kind, tuple(map(self.resolve, kind.args)), span)
+
+    def head(self, text: str, field: str) -> tuple[str, bool]:
+        """The name that a `let` defines, and whether it has parameters."""
+        parser = Parser(text, field)
+        if parser.next.kind == "name":
+            return self.spelling(parser.advance().text), parser.at("(")
+        if not (found := _LATEX_HEAD.match(text)):
+            raise ClaimError("cannot define this", _LET_REMEDY, parser.place())
+        return self.spelling(read_name(f"${found[1]}$")), bool(found[2])
+
+    def define(self, text: str, field: str, head: tuple[str, bool]) -> Definition:
+        (name, is_function), parser = head, Parser(text, field, self.latex)
+        place = parser.place()
+        if name in (self.functions if is_function else (*self.values, *self.types)):
+            raise ClaimError(f"`{name}` is already declared or defined", "Choose another name.", place)
+        if is_function:
+            self.functions[name] = 0
+            self.undefined_yet.discard(head)
+        left = parser.atom()
+        if isinstance(left, Compare) and left.relations == ("==",) and _is_one_formula(parser):
+            left, body = left.terms
+        else:
+            parser.take(":")
+            parser.expect("==", _LET_REMEDY)
+            body = parser.finish(parser.expression())
+        args = left.args if isinstance(left, Call) else ()
+        parameters = tuple(dict.fromkeys(self.spelling(arg.name) for arg in args if isinstance(arg, Name)))
+        if len(parameters) != len(args) or is_function != bool(args) or not isinstance(left, (Name, Call)):
+            raise ClaimError("cannot define this", "Put a name, or a name with distinct parameters, before `=`.", place)
+        if is_function:
+            self.functions[name] = len(parameters)
+        body = self.resolve(body, frozenset(parameters))
+        if not is_function:
+            self.values.add(name)
+            self.undefined_yet.discard(head)
+        return Definition(name, parameters, body)
+
+    def resolve(self, expr: Expr, parameters: frozenset[str] = frozenset()) -> Expr:
+        return rewrite(rewrite(expr, self.respell), self.identify, parameters)
+
+    def respell(self, expr: Expr, bound: frozenset[str]) -> Expr:
+        match expr:
+            case Name(name):
+                return replace(expr, name=self.spelling(name))
+            case Each(_, loops):
+                return replace(expr, loops=tuple(replace(loop, name=self.spelling(loop.name)) for loop in loops))
+        return expr
+
+    def identify(self, expr: Expr, bound: frozenset[str]) -> Expr:
+        match expr:
+            case Name(name) if name not in bound:
+                self.require_defined(name, False, expr)
+                self.refuse_index_in_name(name, bound, expr)
+                if spelled_out(name) in CONSTANTS and name not in self.types and name not in self.values:
+                    return Constant(spelled_out(name), place=expr.place)
+            case Call(head, args) if not self.is_operator(expr):
+                return self.identify_function(head, args, expr)
+        return expr
+
+    def is_operator(self, expr: Call) -> bool:
+        """Tells the operator `A.T` from a user's function `T(A)`, by what stands in the text."""
+        if expr.head not in ("T", "neg", "list", "index", "slice") or not expr.place:
+            return expr.head in OPERATORS
+        is_spelled = expr.place.text.startswith(expr.head, expr.place.offset)
+        return not is_spelled or ("$" in expr.place.text and expr.head not in self.functions)
+
+    def identify_function(self, head: str, args: tuple[Expr, ...], expr: Expr) -> Expr:
+        own = self.spellings.get(spelled_out(head), head)
+        self.require_defined(own, True, expr)
+        if own in self.functions:
+            if self.functions[own] not in (0, len(args)):
+                problem = f"`{head}` takes {self.functions[own]} arguments, and has {len(args)}"
+                raise ClaimError(problem, "Match its definition in `let`.", expr.place)
+            return Use(own, args, place=expr.place)
+        builtin = ALIASES.get(head, head)
+        if builtin not in ARITIES:
+            product = f'If `{head}` is a number, write {head}*(...); to define it, add let = ["{head}(t) = ..."].'
+            known = [*ARITIES, *self.functions] if len(head) > 1 else []
+            raise ClaimError(f"unknown function `{head}`", suggestion(head, known, product), expr.place)
+        if builtin in self.functions or (builtin, True) in self.undefined_yet:
+            problem = f"`{head}` is another name of the built-in `{builtin}`, which this claim replaces"
+            raise ClaimError(problem, f"Give your own `{builtin}` another name.", expr.place)
+        if len(args) not in (counts := ARITIES[builtin]):
+            wanted = str(counts[0]) if len(counts) == 1 else f"from {counts[0]} to {counts[-1]}"
+            problem = f"`{head}` takes {wanted} argument{'s' * (wanted != '1')}, and has {len(args)}"
+            raise ClaimError(problem, "See docs/language.md for its use.", expr.place)
+        return Call(builtin, args, place=expr.place)
+
+    def refuse_index_in_name(self, name: str, bound: frozenset[str], expr: Expr) -> None:
+        """LaTeX inside a plain loop does not know the loop's index, and makes a name of an undeclared x_i."""
+        base, *subscripts = name.split("_")
+        in_latex = expr.place is not None and expr.place.text.startswith("$")
+        if in_latex and bound.intersection(subscripts) and name not in self.types and name not in self.values:
+            remedy = f'Declare it, as in for = {{ {base} = "real[1..n]" }}.'
+            raise ClaimError(f"`{base}` has a running index, but is not a sequence or a vector", remedy, expr.place)
+
+    def require_defined(self, name: str, called: bool, expr: Expr) -> None:
+        if (name, called) in self.undefined_yet and (called or name not in self.types):
+            remedy = "Reorder `let`: each definition sees only those before it, and a function sees itself."
+            raise ClaimError(f"`{name}` is used before it is defined", remedy, expr.place)
+
+
+def _is_one_formula(parser: Parser) -> bool:
+    return [token.kind for token in parser.tokens] == ["latex", "end"]
+
+
+def _refuse_assumptions_about_e(assumptions: Sequence[Expr]) -> None:
+    for part in (part for condition in assumptions for part in conjuncts(condition) if not free_names(part)):
+        if e := next((leaf for leaf in walk(part) if leaf == Constant("e")), None):
+            remedy = 'For a variable named e, add for = { e = "real" }. Otherwise drop this assumption.'
+            raise ClaimError("this assumption is about `e` alone, which is Euler's number", remedy, e.place)
+
+
+def _refuse_hidden_variables(statement: Statement) -> None:
+    """With h = x^2, integral(h, x, 0, 1) and slope(x) = diff(h, x) may or may not be about the x inside h."""
+    lets = [(let.body, let.parameters) for let in statement.definitions]
+    for expr, parameters in (*lets, *((condition, ()) for condition in (*statement.assumptions, statement.goal))):
+        for part in walk(expr):
+            match part:
+                case Call("integral" | "diff" as head, (body, Name(x), *_)) if head == "integral" or x in parameters:
+                    if statement.depends_on(body, {x}, hidden=(x,)):
+                        problem = f"a definition used here has a variable `{x}`, which may or may not be this `{x}`"
+                        raise ClaimError(problem, f"Give that definition a parameter, as in h({x}) = ....", part.place)

@@ -1,0 +1,61 @@
+"""What a run prints beside its verdicts: totals, errors, annotations, and how to check a claim again."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+
+from lemmacheck.claims.description import failures, labelled, plain, witness_lines
+from lemmacheck.claims.verdict import Verdict
+from lemmacheck.engine.settings import Settings
+from lemmacheck.errors import ClaimError
+
+
+def reproduction(verdict: Verdict, settings: Settings) -> str:
+    """The command that checks this claim again, safe to paste into a shell."""
+    file = str(verdict.file)
+    words = ["lemmacheck", "check", f"./{file}" if file.startswith("-") else file]
+    words += [f"-k{verdict.id}"] if verdict.id.startswith("-") else ["-k", verdict.id]
+    for option in ("seconds", "effort", "seed"):
+        if (value := getattr(settings, option)) != getattr(Settings, option):
+            words += [f"--{option}", f"{value:g}" if isinstance(value, float) else str(value)]
+    return plain(shlex.join(words + ["--fresh"] * settings.fresh))
+
+
+def summary(verdicts: Sequence[Verdict], errors: int, seconds: float) -> str:
+    counts = ", ".join(f"{count} {kind}" for kind, count in Counter(v.kind for v in verdicts).most_common())
+    unexpected = sum(not verdict.as_expected for verdict in verdicts)
+    outcome = [f"{unexpected} not as expected"] if unexpected else []
+    outcome += [f"{errors} error{'s' * (errors > 1)}"] if errors else []
+    checked = f"{len(verdicts)} claim{'s' * (len(verdicts) != 1)} in {seconds:.1f} s"
+    return f"{checked}{f' ({counts})' if counts else ''}: {', '.join(outcome) or 'all as expected'}."
+
+
+def annotation(message: str, file: str | None, line: int | None, title: str) -> str:
+    """A GitHub Actions command that shows the message at the claim's line."""
+
+    def escaped(text: str, also: str = "") -> str:
+        return "".join(f"%{ord(c):02X}" if c in f"%\r\n{also}" else plain(c) for c in text)
+
+    where = {"file": file, "line": line, "title": title}
+    properties = ",".join(f"{key}={escaped(str(value), ':,')}" for key, value in where.items() if value)
+    return f"::error {properties}::{escaped(message)}"
+
+
+def failure_annotation(verdict: Verdict, settings: Settings) -> str:
+    witness = [text for _, text, _ in witness_lines(verdict)]
+    message = "\n".join([*failures(verdict), *witness, reproduction(verdict, settings)])
+    return annotation(message, verdict.file, verdict.line, f"{verdict.id}: {verdict.kind}")
+
+
+def error_annotation(error: ClaimError) -> str:
+    return annotation(str(error), error.file, error.line, "bad input")
+
+
+def whereabouts(verdict: Verdict, settings: Settings) -> str:
+    return "\n".join(
+        [labelled("at", f"{verdict.file}:{verdict.line}"), labelled("reproduce", reproduction(verdict, settings))]
+    )
+
+
+def error_text(error: ClaimError) -> str:
+    return "\n".join(plain(line).replace("::", ": :") for line in str(error).split("\n"))

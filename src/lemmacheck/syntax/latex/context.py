@@ -1,0 +1,135 @@
+"""What the rest of a claim tells about the names in a formula, and the ranks that follow from it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from lemmacheck.errors import ClaimError
+from lemmacheck.syntax.statement import Definition
+from lemmacheck.syntax.tokens import spelled_out
+from lemmacheck.syntax.tree import Call, Each, Expr, Name, Number, Use, call, number
+from lemmacheck.syntax.types import SQUARES, VECTORS, Type
+
+# 0 for a number, 1 for a vector, 2 for a matrix. None where it depends on the arguments of a `let`.
+Rank: TypeAlias = int | None
+Scope: TypeAlias = Mapping[str, Rank]
+
+_FIXED_RANKS = {
+    **dict.fromkeys(("len", "logsumexp", "entropy", "all", "any", "inf", "sup", "trace", "det", "fro", "opnorm"), 0),
+    **dict.fromkeys(("eigmin", "eigmax", "dot", "kl", "tv", "loewner", "implies", "dist", "norm", "P", "Var"), 0),
+    **dict.fromkeys(("and", "or", "not", "Cov"), 0),
+    **dict.fromkeys(("range", "..", "eig", "grad", "argmin"), 1),
+    **dict.fromkeys(("eye", "outer", "inv", "expm", "sqrtm", "logm"), 2),
+}
+
+
+@dataclass(frozen=True)
+class Context:
+    """Names are spelled out. `functions` gives arities, 0 if unknown; `definitions` are the `let`s read so far."""
+
+    types: Mapping[str, Type] = field(default_factory=dict)
+    functions: Mapping[str, int] = field(default_factory=dict)
+    values: Collection[str] = frozenset()
+    definitions: Sequence[Definition] = ()
+
+
+def axes(kind: Type) -> list[tuple[Expr, Expr]]:
+    """The first and the last index along each axis of a variable."""
+    sizes = kind.sizes[:-1] if kind.span else kind.sizes
+    lengths = sizes * 2 if kind.kind in SQUARES else sizes if kind.kind in (*VECTORS, "matrix", "iid") else ()
+    own: list[tuple[Expr, Expr]] = [(number(0), call("-", length, number(1))) for length in lengths]
+    return [kind.span, *own] if kind.span else own
+
+
+def may_count_from_one(kind: Type | None, positions: Sequence[Expr]) -> bool:
+    """Whether a subscript such as that of x_1 would mean one entry to a paper, and another to the declared array."""
+    literals = [position.value for position in positions if isinstance(position, Number)]
+    return kind is not None and not kind.span and bool(literals) and min(literals) > 0
+
+
+class Ranks:
+    """Tells numbers from vectors and matrices, which decides what writing two factors side by side means."""
+
+    def __init__(self, context: Context) -> None:
+        self.types = context.types
+        self.lets = {(spelled_out(let.name), bool(let.parameters)): let for let in context.definitions}
+        self.results: dict[tuple[str, tuple[Rank, ...]], Rank] = {}
+        # By identity, since hashing a tree costs as much as walking it. The tree is kept so that its id stays its own.
+        self.seen: dict[int, tuple[Expr, Scope, Rank]] = {}
+
+    def of(self, expr: Expr, scope: Scope) -> Rank:
+        known = self.seen.get(id(expr))
+        if known is None or known[1] is not scope:
+            known = self.seen[id(expr)] = expr, scope, self.infer(expr, scope)
+        return known[2]
+
+    def infer(self, expr: Expr, scope: Scope) -> Rank:
+        match expr:
+            case Name(name):
+                if (name := spelled_out(name)) in scope:
+                    return scope[name]
+                return len(axes(self.types[name])) if name in self.types else self.of_let(name, ())
+            case Each(body, loops):
+                for loop in loops:
+                    scope = {**scope, spelled_out(loop.name): self.of_member(loop.source, scope)}
+                return _shifted(self.of(body, scope), 1)
+            case Call(head, args) | Use(head, args):
+                ranks = tuple([self.of(arg, scope) for arg in args])
+                if (spelled_out(head), True) in self.lets:
+                    return self.of_let(spelled_out(head), ranks)
+                declared = self.types.get(spelled_out(head))
+                is_own = isinstance(expr, Use) or (declared is not None and declared.is_function)
+                return _of_builtin(expr, ranks) if isinstance(expr, Call) and not is_own else 0
+        return 0
+
+    def of_member(self, source: Expr, scope: Scope) -> Rank:
+        rank = self.of(source, scope)
+        return rank and rank - 1
+
+    def of_let(self, name: str, ranks: tuple[Rank, ...]) -> Rank:
+        if (let := self.lets.get((name, bool(ranks)))) is None:
+            return 0
+        if (key := (name, ranks)) not in self.results:
+            self.results[key] = None
+            scope = dict(zip(map(spelled_out, let.parameters), ranks, strict=False))
+            self.results[key] = self.of(let.body, scope)
+        return self.results[key]
+
+
+def _shifted(rank: Rank, change: int) -> Rank:
+    return None if rank is None else max(0, rank + change)
+
+
+def _of_builtin(expr: Call, ranks: tuple[Rank, ...]) -> Rank:
+    known = [rank for rank in ranks if rank is not None]
+    widest = None if None in ranks and not any(known) else max(known, default=0)
+    match expr.head:
+        case head if head in _FIXED_RANKS:
+            return _FIXED_RANKS[head]
+        case "sum" | "prod" | "mean":
+            return _shifted(widest, -1)
+        case "min" | "max" if len(ranks) == 1:
+            return 0
+        case "list":
+            return _shifted(widest, 1)
+        case "index":
+            return _shifted(ranks[0], -sum(not (isinstance(at, Call) and at.head == "slice") for at in expr.args[1:]))
+        case "@":
+            return max(0, sum(known) - 2) if len(known) == 2 else None
+        case "diag":
+            return widest and 3 - widest
+        case "if":
+            return max((rank for rank in ranks[1:] if rank is not None), default=None)
+        case "*" if len(known) == 2 and all(known):
+            _refuse_guessed_product(expr)
+    return widest
+
+
+def _refuse_guessed_product(product: Call) -> None:
+    """The parameters of a `let` have no types, so a product of two was read as one of numbers."""
+    place = product.place
+    if place and "$" in place.text and not place.text.startswith(("\\odot", "\\circ", "⊙"), place.offset):
+        remedy = (
+            r"Write \langle u, v \rangle, u \odot v for the entrywise product, or this `let` in the plain language."
+        )
+        raise ClaimError("this product was read for numbers, but its function is called with arrays", remedy, place)

@@ -1,0 +1,284 @@
+"""Reads one factor that is no function: numbers, names and indices, fractions, brackets, and the scripts on them."""
+
+from __future__ import annotations
+
+import re
+from fractions import Fraction
+from functools import reduce
+from typing import TYPE_CHECKING
+
+from lemmacheck.syntax.latex import indices, loops, products
+from lemmacheck.syntax.latex.names import Symbol, symbol_of
+from lemmacheck.syntax.latex.syntax import Factor, Node, bracket, kind, leaves, parts, row_of_factors, spelling
+from lemmacheck.syntax.tree import Call, Expr, Name, Number, call, number
+
+if TYPE_CHECKING:
+    from lemmacheck.syntax.latex.formulas import Reading
+
+_HALF = call("/", number(1), number(2))
+_MATRIX_NORMS = {"F": "fro", "fro": "fro", "Fro": "fro", "HS": "fro", "op": "opnorm", "2": "opnorm"}
+# Letters that papers seldom use for a factor before a bracket.
+_CALLED = ("f", "g", "h", "F", "H", "E", "P", "sigma", "ell", "psi", "phi", "varphi")
+_UNMARKED_FUNCTION = re.compile("log|exp|sqrt|max|min|sin|cos|tan")
+
+
+def plain(reading: Reading, factor: Factor, row: list[Node]) -> Expr:
+    if symbol := symbol_of(factor):
+        if symbol.token.type == "LETTER" and _UNMARKED_FUNCTION.match(reading.text, symbol.token.start_pos):
+            raise reading.error(symbol.token, "these letters would be a product", r"Write \log x, \exp(x) and so on.")
+        value = indices.named(reading, symbol)
+        if not symbol.rest and (entry := indices.bracketed(reading, value, row)):
+            return entry
+        _refuse_undeclared_call(reading, symbol, value, row)
+        return scripted(reading, value, Factor(factor.atom, symbol.rest))
+    atom = factor.atom
+    if bracket(atom) == "brace" and (inner := row_of_factors(atom)) != [] and (factor.scripts or row):
+        tight = inner is not None and (len(inner) == 1 or not factor.scripts)
+        if not tight and parts(atom.children[1])[1] not in (["/"], ["binomial"]):
+            raise reading.error(atom, "braces do not show in print, so this has two readings", "Use round brackets.")
+    if bracket(atom) in ("‖", "|", "<"):
+        return scripted(reading, _measured(reading, factor), factor)
+    return scripted(reading, _atom(reading, atom), factor)
+
+
+def _refuse_undeclared_call(reading: Reading, symbol: Symbol, value: Expr, row: list[Node]) -> None:
+    """a(b + c) is a product, but nobody brackets a lone symbol or a list in order to multiply by it."""
+    if not row or kind(row[0]) != "factor" or bracket(group := row[0].children[0]) not in ("(", "["):
+        return
+    inner, name = row_of_factors(group.children[1]), symbol.name or symbol.base
+    if not reading.knows(name) and symbol.token in ("O", "o", "Omega", "Theta") and isinstance(value, Name):
+        raise reading.error(symbol.token, "O(...) hides a constant", r"Write f \lesssim g, or name it under `exists`.")
+    held = Factor.of(inner[0]) if inner and len(inner) == 1 else None
+    lone = held is not None and held.take("^") is None and (kind(held.atom) == "NUMBER" or bool(symbol_of(held)))
+    # The brackets of d (S^*)^2 are there for the power.
+    has_power = len(row[0].children) > 1
+    usual = not symbol.rest and (symbol.token in _CALLED or (symbol.token.type == "WORD" and len(symbol.token) > 1))
+    if (lone and not has_power) or (not reading.knows(symbol.base) and (usual or (lone and held and not held.scripts))):
+        remedy = f"Define `{name}` under `let` or `for` if it is a function. Write \\cdot if this is a product."
+        raise reading.error(symbol.token, f"`{name}` is used like a function, but is not one", remedy)
+
+
+def argument(reading: Reading, atom: Node) -> Expr:
+    """What a script, a fraction or a root takes: one token, or a group in braces."""
+    if kind(atom) == "NUMBER" and len(atom) > 1:
+        raise reading.error(atom, f"TeX takes only the first digit of {atom}", f"Write {{{atom}}} for all of it.")
+    if bracket(atom) == "brace":
+        return reading.listed(atom.children[1])
+    with reading.deeper(atom):
+        return plain(reading, Factor(atom), [])
+
+
+def _atom(reading: Reading, atom: Node) -> Expr:
+    match kind(atom):
+        case "NUMBER":
+            return Number(Fraction(str(atom)), place=reading.place(atom))
+        case "group":
+            return grouped(reading, atom)
+        case "pair":
+            head, top, bottom = atom.children
+            _refuse_derivative(reading, atom)
+            return reading.call(atom, str(head), argument(reading, top), argument(reading, bottom))
+        case "root":
+            radicand = argument(reading, atom.children[-1])
+            if len(atom.children) == 2:
+                return reading.call(atom, "sqrtm" if reading.rank(radicand) == 2 else "sqrt", radicand)
+            return reading.call(atom, "^", radicand, call("/", number(1), grouped(reading, atom.children[1])))
+        case "DOTS":
+            raise reading.error(atom, "dots leave the pattern to the reader", r"Write it with \sum or \prod.")
+    remedy = r"Accent one symbol at a time. Write an indicator as \mathbf{1}[x > 0], and a sum of entries with \sum."
+    raise reading.error(atom, "cannot read this accent or font", remedy)
+
+
+def _refuse_derivative(reading: Reading, fraction: Node) -> None:
+    top, bottom = ([leaf for leaf in leaves(side) if leaf != "brace"] for side in fraction.children[1:])
+    product = row_of_factors(fraction.children[2]) or []
+    if top[:1] == bottom[:1] == ["d"] and len(product) > 1 and bottom[1].type in ("LETTER", "DECORATION"):
+        remedy = r"Write \frac{\mathrm{d}}{\mathrm{d}x}(...) for a derivative; if d is a number, put \cdot after it."
+        raise reading.error(fraction, "this may be a derivative or a quotient", remedy)
+
+
+def grouped(reading: Reading, group: Node) -> Expr:
+    opener, items, closer = group.children
+    clauses, separators = parts(items)
+    if opener != closer:
+        raise reading.error(closer, "this bracket does not match its partner", r"An interval can only follow \in.")
+    if opener in ("cases", "matrix"):
+        return _table(reading, group)
+    if opener in ("floor", "ceil"):
+        return reading.call(group, str(opener), reading.listed(items))
+    if opener in ("(", "[", "{") and separators and separators[0].type == "SEPARATOR":
+        if separators[0] == ":" or (opener, separators[0]) == ("{", "|"):
+            return loops.over(reading, clauses[1:], None, lambda: reading.value(clauses[0]))
+        if set(separators) == {","} and all(kind(clause) == "sum" for clause in clauses):
+            return reading.call(group, "list", *map(reading.value, clauses))
+    return reading.listed(items)
+
+
+def _table(reading: Reading, group: Node) -> Expr:
+    clauses, separators = parts(group.children[1])
+    rows = [[clauses[0]]]
+    for separator, clause in zip(separators, clauses[1:], strict=True):
+        if separator not in ("&", "row"):
+            raise reading.error(separator, "this separator cannot stand in a table", r"Join conditions with \land.")
+        rows += [[]] if separator == "row" else []
+        rows[-1].append(clause)
+    if bracket(group) == "matrix":
+        entries = [[reading.value(cell) for cell in row] for row in rows]
+        column = all(len(row) == 1 for row in rows)
+        return reading.call(group, "list", *(row[0] if column else call("list", *row) for row in entries))
+    if odd := [row for row in rows if len(row) != 2]:
+        raise reading.error(odd[0][0], "a case needs a value and a condition", r"Write a & \text{if } x > 0.")
+    # With no case for the remaining points, the value there is undefined.
+    result: Expr = reading.call(group, "/", number(0), number(0))
+    if spelling(rows[-1][1]) == "otherwise":
+        result = reading.value(rows.pop()[0])
+    for value, test in reversed(rows):
+        result = reading.call(group, "if", reading.condition(test), reading.value(value), result)
+    return result
+
+
+def _measured(reading: Reading, factor: Factor) -> Expr:
+    """An absolute value, a norm or an inner product. Its subscript is taken off the factor."""
+    group = factor.atom
+    if bracket(group) == "<":
+        return _inner_product(reading, group, factor.take("_"))
+    if bracket(group) == "|":
+        inner = row_of_factors(group.children[1]) or []
+        if len(inner) != 1 or len(inner[0].children) != 1 or bracket(inner[0].children[0]) != "|":
+            value = reading.listed(group.children[1])
+            if reading.rank(value):
+                remedy = r"Write \|x\| for a norm, \det(A), or \operatorname{abs}(x) for each entry."
+                raise reading.error(group, "bars around an array have several readings", remedy)
+            return reading.call(group, "abs", value)
+        group = inner[0].children[0]
+    return _norm(reading, group, factor)
+
+
+def _array(reading: Reading, node: Node, expr: Expr) -> Expr:
+    """Taken as a number, an undeclared x would have a claim about vectors checked in one dimension only."""
+    if reading.rank(expr) == 0 and (untyped := reading.untyped(expr)):
+        remedy = f'Declare it, as in for = {{ {untyped[-1]} = "vector(n)" }}. For a number write |x|.'
+        raise reading.error(node, f"`{untyped[-1]}` has no type, so this is not a vector", remedy)
+    return expr
+
+
+def _norm(reading: Reading, group: Node, factor: Factor) -> Expr:
+    x = _array(reading, group, reading.listed(group.children[1]))
+    which, rank = factor.take("_"), reading.rank(x)
+    if rank == 2 or (which is not None and spelling(which) in _MATRIX_NORMS.keys() - {"2", *reading.declared}):
+        if which is None or spelling(which) not in _MATRIX_NORMS:
+            raise reading.error(group, "cannot tell which matrix norm this is", r"Write \|A\|_F or \|A\|_{op}.")
+        return reading.call(group, _MATRIX_NORMS[spelling(which)], x)
+    if which is None or spelling(which) == "2":
+        return reading.call(group, "norm", x)
+    if spelling(which) == "0" or "," in spelling(which):
+        raise reading.error(which, "this norm is not built in", "Write it out as a sum, or define it under `let`.")
+    p = argument(reading, which)
+    if isinstance(p, Name) and not reading.knows(p.name) and p.name not in ("p", "q", "r", "s", "inf"):
+        remedy = f'Declare `{p.name}` under `for`: "real" for an exponent, or a matrix type for a weighted norm.'
+        raise reading.error(which, "cannot tell which norm this is", remedy)
+    if reading.rank(p) != 2:
+        return reading.call(group, "norm", x, p)
+    reading.require_copyable(group, x, 2)
+    square = reading.call(group, "@", reading.call(group, "@", x, p), x)
+    if [(sort, spelling(script)) for sort, script in factor.scripts] == [("^", "2")]:
+        factor.take("^")
+        return square
+    return reading.call(group, "sqrt", square)
+
+
+def _inner_product(reading: Reading, group: Node, weight: Node | None) -> Expr:
+    args = [_array(reading, group, arg) for arg in products.arguments(reading, group, (",", "|"))]
+    if len(args) != 2:
+        raise reading.error(group, "an inner product takes two arguments", r"Write \langle x, y \rangle.")
+    x, y = args
+    if reading.rank(x) == 2 and (weight is None or spelling(weight) == "F"):
+        return reading.call(group, "trace", reading.call(group, "@", transposed(reading, group, x), y))
+    if weight is not None:
+        if reading.rank(matrix := argument(reading, weight)) != 2:
+            raise reading.error(weight, "cannot tell which inner product this is", "Declare its matrix, or drop it.")
+        y = reading.call(group, "@", matrix, y)
+    return reading.call(group, "dot", x, y)
+
+
+def transposed(reading: Reading, node: Node, expr: Expr) -> Expr:
+    if isinstance(expr, Call) and expr.head == "T":
+        return expr.args[0]
+    # The reader tells this operator from a function named T by the text at its place.
+    place = reading.place(node)
+    return Call("T", (expr,), place=None if reading.text.startswith("T", place.offset) else place)
+
+
+def scripted(reading: Reading, value: Expr, factor: Factor) -> Expr:
+    if (subscript := factor.take("_")) is not None:
+        if reading.rank(value) == 0:
+            raise reading.error(subscript, "cannot read a subscript here", "Only a name or an array takes one.")
+        value = indices.entry(reading, value, subscript)
+    raised = False
+    for sort, script in factor.scripts:
+        if (sort in ("^", "entrywise", "top") and raised) or (sort == "!" and isinstance(value, Call) and raised):
+            raise reading.error(script, "this has two readings after a superscript", "Add brackets.")
+        raised = sort != "positive"
+        match sort:
+            case "^":
+                value = _power(reading, value, script)
+            case "entrywise":
+                value = reading.call(script, "^", value, argument(reading, script))
+            case "top":
+                if reading.rank(value) == 0:
+                    remedy = 'Declare its type, as in for = { x = "vector(n)" }.'
+                    raise reading.error(script, "only a vector or a matrix has a transpose", remedy)
+                value = transposed(reading, script, value)
+            case "!":
+                value = reading.call(script, "factorial", value)
+            case "positive" | "plus" if reading.rank(value) != 2:
+                value = reading.call(script, "max", value, number(0))
+            case _:
+                raise reading.error(script, "cannot read this script here", "Put it on a name, or add brackets.")
+    return value
+
+
+def _power(reading: Reading, base: Expr, script: Node) -> Expr:
+    rank = reading.rank(base)
+    if spelling(script) == "T" and not _is_power_of_t(reading, base, script):
+        return transposed(reading, script, base)
+    if isinstance(base, Name) and base.name in reading.context.types and reading.context.types[base.name].span:
+        remedy = r"Write x_k for a member of the sequence, or x^{\odot k} for the powers of all members."
+        raise reading.error(script, "a superscript on a sequence has two readings", remedy)
+    inner = row_of_factors(script) or []
+    bracketed = bracket(script) == "(" or (len(inner) == 1 and spelling(inner[0]).startswith("("))
+    if bracketed and isinstance(base, Name) and base.name != "e" and all(len(f.children) == 1 for f in inner):
+        raise reading.error(script, "this may be an index or a power", "Use a subscript, or drop the round brackets.")
+    exponent = argument(reading, script)
+    if base == Name("e") and not reading.knows("e"):
+        return Call("expm" if reading.rank(exponent) == 2 else "exp", (exponent,), place=base.place)
+    if rank == 2:
+        return _matrix_power(reading, base, exponent, script)
+    return reading.call(script, "^", base, exponent)
+
+
+def _is_power_of_t(reading: Reading, base: Expr, script: Node) -> bool:
+    rank = reading.rank(base)
+    if rank == 1 or (rank == 2 and not reading.knows("T")):
+        return False
+    # Only a number can have a number added to it, as in (1 - r)^T.
+    shifted = isinstance(base, Call) and base.head in ("+", "-") and any(isinstance(arg, Number) for arg in base.args)
+    if rank == 0 and (shifted or not reading.untyped(base)):
+        return True
+    remedy = r'For a transpose, declare the array under `for` and write ^\top. For a power, declare the base "real".'
+    raise reading.error(script, "^T may be a transpose or a power", remedy)
+
+
+def _matrix_power(reading: Reading, matrix: Expr, exponent: Expr, script: Node) -> Expr:
+    match exponent:
+        case Call("neg", (positive,)):
+            return reading.call(script, "inv", _matrix_power(reading, matrix, positive, script))
+        case Call("/", (Call("neg", (top,)), bottom)):
+            return _matrix_power(reading, matrix, call("neg", call("/", top, bottom)), script)
+        case Number(value) if value.denominator == 1 and value > 0:
+            reading.require_copyable(script, matrix, int(value))
+            return reduce(lambda a, b: reading.call(script, "@", a, b), [matrix] * int(value))
+    if exponent in (_HALF, number(Fraction(1, 2))):
+        return reading.call(script, "sqrtm", matrix)
+    remedy = 'Use a whole number or 1/2, or define let = ["M(k) = eye(n) if k == 0 else A @ M(k - 1)"].'
+    raise reading.error(script, "cannot read this power of a matrix", remedy)

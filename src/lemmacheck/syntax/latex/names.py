@@ -1,0 +1,82 @@
+"""Turns a decorated symbol into an identifier that the plain language can spell as well."""
+
+from dataclasses import dataclass, field
+
+from lemmacheck.syntax.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor
+
+_IN_NAMES = {"+": "plus", "-": "minus", "star": "star"}
+
+
+@dataclass
+class Symbol:
+    """A letter or a word with all that belongs to its name. `rest` holds the scripts that act on its value."""
+
+    token: Node
+    suffixes: list[str] = field(default_factory=list)
+    bold: bool = False
+    primes: int = 0
+    subscript: Node | None = None
+    rest: list[tuple[str, Node]] = field(default_factory=list)
+
+    @property
+    def stem(self) -> str:
+        return "_".join([self.token, *self.suffixes])
+
+    @property
+    def base(self) -> str:
+        """The name without the subscript."""
+        return self.stem + "'" * self.primes
+
+    @property
+    def name(self) -> str | None:
+        """The name with the subscript in it, if that can be spelled."""
+        if self.subscript is None:
+            return self.base
+        words = _words(self.subscript)
+        return None if words is None else "_".join([self.stem, *words]) + "'" * self.primes
+
+
+def symbol_of(factor: Factor) -> Symbol | None:
+    """The symbol, if the factor is one. Braces and accents are looked through: \\hat{v_t} is \\hat{v}_t."""
+    atom, scripts = factor.atom, factor.scripts
+    suffixes: list[str] = []
+    while kind(atom) not in ("LETTER", "WORD"):
+        if kind(atom) == "decorated":
+            suffixes.insert(0, str(atom.children[0]))
+            atom = atom.children[1]
+        elif bracket(atom) == "brace" and (inner := lone_factor(atom)):
+            held = Factor.of(inner)
+            if any(sort in ("^", "entrywise", "top", "!") for sort, _ in held.scripts):
+                return None
+            atom, scripts = held.atom, held.scripts + scripts
+        else:
+            return None
+    symbol = Symbol(atom, [suffix for suffix in suffixes if suffix], bold="" in suffixes)
+    for sort, script in scripts:
+        if sort == "_" and symbol.subscript is None:
+            symbol.subscript = script
+        elif sort == "'":
+            symbol.primes += 1
+        elif sort in ("star", "plus"):
+            symbol.suffixes.append(sort)
+        else:
+            symbol.rest.append((sort, script))
+    return symbol
+
+
+def _words(subscript: Node) -> list[str] | None:
+    """`t+1` gives t, plus, 1. Latin letters and digits that touch stay one word."""
+    words: list[str] = []
+    joinable = False
+    for leaf in leaves(subscript):
+        short = leaf.type in ("LETTER", "NUMBER") and (len(leaf) == 1 or leaf.isdigit())
+        if short and joinable:
+            words[-1] += leaf
+        elif short or leaf.type in ("LETTER", "WORD") or (leaf.type == "DECORATION" and leaf):
+            words.append(str(leaf))
+        elif leaf.type in ("SIGN", "MARK") and leaf in _IN_NAMES:
+            words.append(_IN_NAMES[leaf])
+        elif leaf not in ("brace", ",", "_", ""):
+            return None
+        joinable = short
+    return words

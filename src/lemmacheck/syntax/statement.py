@@ -1,0 +1,187 @@
+"""A whole statement: for all of these variables, with these definitions, the assumptions imply the goal."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from lemmacheck.syntax.printer import ATOM, show
+from lemmacheck.syntax.tree import (
+    Compare,
+    Expr,
+    Name,
+    Number,
+    Use,
+    call,
+    compare,
+    conjuncts,
+    free_names,
+    names_in,
+    number,
+    substitute,
+    unused_name,
+    walk,
+)
+from lemmacheck.syntax.types import Type
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A `let`. One without parameters is used as a `Name`, one with parameters as a `Use`."""
+
+    name: str
+    parameters: tuple[str, ...]
+    body: Expr
+
+    def __str__(self) -> str:
+        head = f"{self.name}({', '.join(self.parameters)})" if self.parameters else self.name
+        return f"{head} = {show(self.body)}"
+
+
+class Side(NamedTuple):
+    text: str
+    expr: Expr
+    in_goal: bool
+
+
+@dataclass(frozen=True)
+class Statement:
+    variables: Mapping[str, Type]
+    definitions: tuple[Definition, ...]
+    assumptions: tuple[Expr, ...]
+    goal: Expr
+    declared: frozenset[str] = field(default=frozenset(), compare=False)
+    # Unnamed constants, each with the variables that it may depend on.
+    exists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # For a statement that was rewritten: its sides, under the text of those that the user wrote.
+    captions: tuple[Side, ...] | None = field(default=None, compare=False)
+
+    @cached_property
+    def values(self) -> dict[str, Definition]:
+        return {let.name: let for let in self.definitions if not let.parameters}
+
+    @cached_property
+    def functions(self) -> dict[str, Definition]:
+        return {let.name: let for let in self.definitions if let.parameters}
+
+    @cached_property
+    def recursive(self) -> frozenset[str]:
+        """The functions that call themselves."""
+        return frozenset(
+            name
+            for name, let in self.functions.items()
+            if any(isinstance(part, Use) and part.name == name for part in walk(let.body))
+        )
+
+    @cached_property
+    def sizes(self) -> tuple[str, ...]:
+        """The variables that some type uses as a size. Each is an integer of at least 1."""
+        used = {name.name for kind in self.variables.values() for size in kind.sizes for name in free_names(size)}
+        return tuple(name for name in self.variables if name in used)
+
+    @property
+    def hypotheses(self) -> tuple[Expr, ...]:
+        """The assumptions, after the bounds that sizes carry without saying."""
+        return (*(compare(Name(size), ">=", number(1)) for size in self.sizes), *self.assumptions)
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return (*(let.body for let in self.definitions), *self.assumptions, self.goal)
+
+    @cached_property
+    def sides(self) -> tuple[Side, ...]:
+        """What is worth evaluating at a witness: the named values, and the terms of each comparison."""
+        if self.captions is not None:
+            return self.captions
+        found = [Side(name, Name(name), False) for name in self.values]
+        for condition in (*self.assumptions, self.goal):
+            terms = [term for part in conjuncts(condition) if isinstance(part, Compare) for term in part.terms]
+            found += [Side(show(t), t, condition is self.goal) for t in terms if not isinstance(t, Number)]
+        return tuple(dict.fromkeys(found))
+
+    def mapped(self, change: Callable[[Expr], Expr]) -> "Statement":
+        """With `change` applied to each definition, each assumption and the goal."""
+        definitions = tuple(replace(let, body=change(let.body)) for let in self.definitions)
+        assumptions, goal = tuple(map(change, self.assumptions)), change(self.goal)
+        return replace(self, definitions=definitions, assumptions=assumptions, goal=goal)
+
+    def without_shadowing(self) -> "Statement":
+        """With no parameter or index named like a variable or a value, so that definitions can be written in place."""
+        outer, taken = {*self.variables, *self.values}, self.taken_names()
+        # No name is `#`, but `substitute` renames whatever would capture its value.
+        avoided: dict[str, Expr] = {"#": call("list", *map(Name, outer))}
+        definitions = []
+        for let in self.definitions:
+            renamed = {name: unused_name(f"{name}_local", taken) for name in let.parameters if name in outer}
+            body = substitute(let.body, avoided | {name: Name(new) for name, new in renamed.items()})
+            definitions.append(Definition(let.name, tuple(renamed.get(p, p) for p in let.parameters), body))
+        return replace(
+            self,
+            definitions=tuple(definitions),
+            assumptions=tuple(substitute(assumption, avoided) for assumption in self.assumptions),
+            goal=substitute(self.goal, avoided),
+            captions=tuple(side._replace(expr=substitute(side.expr, avoided)) for side in self.sides),
+        )
+
+    def depends_on(self, expr: Expr, names: set[str], hidden: tuple[str, ...] = ()) -> bool:
+        """Whether the expression uses any of these variables, itself or through a definition.
+
+        In the expression's own text, the `hidden` names stand for something else.
+        """
+        names, functions = set(names), set[str]()
+
+        def uses(body: Expr, parameters: tuple[str, ...] = ()) -> bool:
+            called = {part.name for part in walk(body) if isinstance(part, Use)}
+            return bool(called & functions or names & {name.name for name in free_names(body, frozenset(parameters))})
+
+        for let in self.definitions:
+            if uses(let.body, let.parameters):
+                (functions if let.parameters else names).add(let.name)
+        return uses(expr, hidden)
+
+    def taken_names(self) -> set[str]:
+        lets = {name for let in self.definitions for name in (let.name, *let.parameters)}
+        return lets.union(self.variables, *map(names_in, self.expressions))
+
+    def mentions(self) -> Iterator[Name]:
+        """Each occurrence of a variable or a named value, outside the types."""
+        for let in self.definitions:
+            yield from free_names(let.body, frozenset(let.parameters))
+        for condition in (*self.assumptions, self.goal):
+            yield from free_names(condition)
+
+    def likely_typos(self) -> list[str]:
+        """Names that occur once, with no type and outside the assumptions that could have constrained them."""
+        counts = Counter(name.name for name in self.mentions())
+        in_types = {name.name for kind in self.variables.values() for arg in kind.args for name in free_names(arg)}
+        settled = self.declared | in_types | set(self.sizes) | set(self.exists)
+        lone = [name for name in self.variables if counts[name] == 1 and name not in settled]
+        return [name for name in lone if not any(self.depends_on(a, {name}) for a in self.assumptions)]
+
+    def __str__(self) -> str:
+        """The statement as it was read, with every variable and its type."""
+        ranges = [
+            f"{name} >= 1" if name in self.sizes else _ranging(name, kind)
+            for name, kind in self.variables.items()
+            if name not in self.exists
+        ]
+        constants = [f"{name}({', '.join(on)})" if on else name for name, on in self.exists.items()]
+        parts = [f"for some {', '.join(constants)}"] if constants else []
+        parts += [f"for all {', '.join(ranges)}"] if ranges else []
+        parts += [f"where {'; '.join(map(str, self.definitions))}"] if self.definitions else []
+        parts += [f"if {'; '.join(map(show, self.assumptions))}"] if self.assumptions else []
+        return f"{', '.join(parts)}: {show(self.goal)}" if parts else show(self.goal)
+
+
+def _ranging(name: str, kind: Type) -> str:
+    if kind.span:
+        return f"{name} in {kind}"
+    match kind.kind:
+        case "real" | "int":
+            return f"{name} in {'R' if kind.kind == 'real' else 'Z'}"
+        case "vector":
+            return f"{name} in R^{show(kind.args[0], ATOM)}"
+        case "metric" | "set":
+            return f"{'metric spaces' if kind.kind == 'metric' else 'sets'} {name}"
+    return f"{name} in {kind}"
