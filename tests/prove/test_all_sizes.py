@@ -95,6 +95,10 @@ TRAPS = [
     ("eigmax(A) >= eigmin(A)", {"A": "matrix(n, n)"}, [], []),
     ("trace(sqrtm(A)) >= 0", SYMMETRIC, [], []),
     ("trace(A @ B @ A @ A @ B @ B) >= 0", SYMMETRIC, [], []),
+    ("len(hadamard(X - X, X - X).T) == n", ROWS, ["n <= d <= n + floor(n/200000)"], []),
+    # The sign of a - b is an open question while that of its logarithm is asked.
+    ("sqrt(a - b)*log(a - b)*sum(x^2) <= 0", VECTORS, ["a > b", "a >= log(a - b)", "a - b <= n/5"], []),
+    ("sqrt(a - b)*sum(log(a - b)/t for t in 1..n) <= 0", COUNT, ["n >= 1", "a > b", "a >= log(a - b)"], []),
 ]
 
 

@@ -81,6 +81,7 @@ def test_lemma_is_proved_and_its_mutant_is_not(name):
         ("orbit(n, x) == orbit(n, x)", [], ITERATED, ORBIT),
         ("orbit(n/2, x) == orbit(n/2, x)", ["n >= 0"], ITERATED, ORBIT),
         ("r(n) == r(n) + 1", ["n >= 0"], ITERATED, ["r(k) = r(k) + 1"]),
+        ("dist(x, y) == Space0(x, y)", [], {**METRIC, "Space0": "map(X, X, real)"}, []),
         ("j(t/2) == j(t/2)", [], UPDATES, []),
         ("dist(orbit(n, x), x) <= 40*dist(F(x), x)", ["n >= 0", NONEXPANSIVE], ITERATED, ORBIT),
     ],

@@ -10,6 +10,7 @@ from lemmacheck.budget import Budget
 from lemmacheck.claims.asymptotic import AsymptoticClaim
 from lemmacheck.claims.certify import Certificate, approximate, certify
 from lemmacheck.engine.unnamed.collapse import Collapse, Sum
+from lemmacheck.engine.unnamed.demands import dependencies
 from lemmacheck.engine.unnamed.limits import PARAMETER, Eventually, is_whole
 from lemmacheck.engine.unnamed.series import LEVEL, Series, order
 from lemmacheck.errors import ClaimError, Unsupported
@@ -31,7 +32,7 @@ _MOVES = ("t", "1/t", "t^2", "1/t^2", "-t", "1/sqrt(t)", "sqrt(t)", "log(t)", "e
 _SLACKS = (1, 2, 8, 1000)
 # A member of the family is certified too, with the largest of these constants that it defeats.
 _EXAMPLES = [(c, t) for c in (1000, 10, 2, 1) for t in (4, 16, 100, 400, 10**4, 10**8, 10**20, 10**100, 10**1000)]
-_LARGEST_EXAMPLE_SIZE = 400
+_LARGEST_EXAMPLE_SIZE, _FAR_APART = 400, ("1", "1/10^9", "10^9")
 
 
 @dataclass(frozen=True)
@@ -76,21 +77,26 @@ class Families:
         self.collapse = Collapse(claim.statement)
         self.constants, self.slack, scalars = explicit.constants, explicit.slack, self.collapse.scalars
         self.names = [n for n in claim.statement.variables if n not in self.constants and n != self.slack]
-        self.pinned = {name for on in self.constants.values() for name in on} - set(self.constants)
+        instance = lower(scalars, {})
+        # Demands say which constants may be chosen, and whichever are chosen meet them.
+        own = [a for a in instance.assumptions if self.is_demand(a)]
+        self.assumptions, self.goal = [a for a in instance.assumptions if a not in own], instance.goal
+        self.read = {x.data for x in graph.variables_in(*self.assumptions, self.goal)}
+        self.read |= {name.name for total in self.collapse.sums for name in free_names(total.body)}
+        # What a constant depends on may not move, and an array does not stay the same while its size grows.
+        self.pinned = self.allowed(self.read) - set(self.constants)
         if not self.pinned <= set(self.names):
             raise Unsupported("a constant depends on a function or a law")
-        # An array does not stay the same while its size grows.
-        sizes = [size for name in self.pinned for size in claim.statement.variables[name].sizes]
-        self.pinned |= {name.name for size in sizes for name in free_names(size)}
-        instance = lower(scalars, {})
-        # Assumptions on the constants alone say which constants may be chosen.
-        own = [a for a in instance.assumptions if all(x.data in self.constants for x in graph.variables_in(a))]
-        self.assumptions, self.goal = (
-            [a for a in instance.assumptions if a not in own or not graph.variables_in(a)],
-            instance.goal,
-        )
         self.choices = [self.signs(name, own) for name in self.constants]
         self.cost = 0.02 * len(graph.order([*self.assumptions, self.goal])) + 0.1
+
+    def allowed(self, names: set[str]) -> set[str]:
+        """The constants among the names, and all that they may depend on."""
+        return dependencies(self.claim.written, self.constants, names.intersection(self.constants))
+
+    def is_demand(self, assumption: Node) -> bool:
+        read = {x.data for x in graph.variables_in(assumption)}
+        return not read.isdisjoint(self.constants) and read <= {self.slack, *self.allowed(read)}
 
     def signs(self, name: str, conditions: Sequence[Node]) -> list[Series]:
         """The constant as any positive number and, unless that is ruled out, as zero and as any negative one."""
@@ -202,7 +208,9 @@ class Families:
             if max(shapes, default=0) > _LARGEST_EXAMPLE_SIZE:
                 continue
             arrays = {name: self.array(name, witness) for name in witness}
-            for constants in itertools.product((str(size), f"1/{size}"), repeat=len(self.constants)):
+            # A constant that only demands read has to meet them at this member.
+            options = [(str(size), f"1/{size}") if c in self.read else _FAR_APART for c in self.constants]
+            for constants in itertools.product(*options):
                 chosen = dict(zip(self.constants, constants, strict=True))
                 if any("/" in chosen[name] for name in self.claim.explicit.implicit):
                     continue

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from lemmacheck.budget import Budget, OutOfBudget
-from lemmacheck.claims.asymptotic import AsymptoticClaim, with_values
+from lemmacheck.claims.asymptotic import AsymptoticClaim
 from lemmacheck.claims.certify import approximate, certify
 from lemmacheck.claims.claim import TextClaim
 from lemmacheck.claims.verdict import Proof, Verdict
 from lemmacheck.engine.schedule import Schedule, unsettled, with_certificate
 from lemmacheck.engine.settings import Settings
+from lemmacheck.engine.unnamed.demands import Demands
 from lemmacheck.engine.unnamed.families import Families, Family
 from lemmacheck.engine.unnamed.orders import prove_by_orders
 from lemmacheck.errors import ClaimError, Fault, Unsupported
@@ -20,7 +21,7 @@ from lemmacheck.lowering import NeedsValue, lower
 from lemmacheck.lowering.forms.axes import of_type
 from lemmacheck.syntax.parser import parse
 from lemmacheck.syntax.printer import show
-from lemmacheck.syntax.tree import Expr, Name, compare, conjuncts, substitute
+from lemmacheck.syntax.tree import Call, Expr, Name, substitute
 from lemmacheck.syntax.types import SQUARES, VECTORS
 from lemmacheck.terms.instance import Witness
 from lemmacheck.terms.sequent import sequent_of
@@ -30,7 +31,7 @@ _EITHER = ("1", "2", "1/2", "4", "1/4", "10", "1/10", "100", "1/100", "10^4", "1
 _GROWN = ("K", "2*K^2", "4*K^3", "10*K^4", "100*K^4", "10^4*K^6", "10^8*K^8", "exp(K)", "exp(10*K^2)")
 _DEPENDENT = ("c", "c*s", "c*s^2", "c/s", "c*exp(s)")
 _STEPS_EACH, _MOST_SURVIVORS, _MOST_CANDIDATES = 400, 3, 600
-_METHOD = "family"
+_METHOD, _FAR = "family", "10^9"
 
 
 def refuted_by(claim: AsymptoticClaim, written: Witness) -> Verdict | None:
@@ -50,6 +51,17 @@ def _refuted(claim: AsymptoticClaim, family: Family) -> Verdict:
 def _constant(factor: str, shape: str, size: Expr, is_integer: bool) -> Expr:
     text = shape.removeprefix("c*") if factor == "1" else shape
     return substitute(parse(f"ceil({text})" if is_integer and "s" in text else text), {"c": parse(factor), "s": size})
+
+
+def _narrowing(name: str, direction: str, sorted_out: Demands) -> ClaimError:
+    parts = [part for part in sorted_out.thresholds if name in sorted_out.reads([part])]
+    others = sorted(sorted_out.reads(parts) - set(sorted_out.constants))
+    problem = (
+        f"with `{show(parts[0])}`, a {'large' if direction == '*' else 'small'} `{name}` leaves no point, "
+        "so the choice of that constant would decide what the claim covers"
+    )
+    listed = ", ".join(f'"{other}"' for other in others)
+    return ClaimError(problem, f"Let it depend on them, as in exists = {{ {name} = [{listed}] }}, or give its value.")
 
 
 class Settling:
@@ -146,7 +158,7 @@ class Settling:
             if verdict.witness is not None:
                 self.counterexamples.append(verdict.witness)
                 self.last_refuted = values
-            elif verdict.admissible:
+            elif verdict.admissible and verdict.kind != "proved":
                 self.survivors.append((values, verdict))
                 self.report(self.open_verdict())
             if len(self.survivors) == _MOST_SURVIVORS or (attempts := attempts + 1) * 60 > self.steps:
@@ -160,20 +172,22 @@ class Settling:
         return False
 
     def are_admissible(self, values: Mapping[str, Expr]) -> bool:
-        """Constants must not exclude values of what they depend on: by having none, or by breaking their own bounds."""
-        statement, constants = self.explicit.statement, self.explicit.constants
-        parts = [part for assumption in statement.assumptions for part in conjuncts(assumption)]
-        given = tuple(part for part in parts if not statement.depends_on(part, set(constants)))
-        goals: list[Expr] = [compare(Name(name), ">", parse("0")) for name in values if constants[name]]
-        for part in parts:
-            inside = [name for name in constants if statement.depends_on(part, {name})]
-            on = {x for name in inside for x in constants[name]}
-            if on and not statement.depends_on(part, set(statement.variables) - on - set(constants)):
-                goals.append(part)
-        for goal in goals:
-            claim = self.claim.restated(with_values(replace(statement, assumptions=given, goal=goal), values))
-            if self.attempt(claim, _STEPS_EACH).kind != "proved":
-                return False
+        """Whether the constants meet the demands on them, and do not owe their proof to the points they exclude."""
+        if not self.claim.exists:
+            return True
+        sorted_out = Demands(self.claim.with_constants(values), self.explicit.constants, self.explicit.slack)
+        if (met := sorted_out.claim_that_they_are_met()) and self.attempt(met, _STEPS_EACH).kind != "proved":
+            return False
+        read = sorted_out.reads(sorted_out.thresholds)
+        for name in (name for name in values if name in read):
+            is_integer = self.explicit.statement.variables[name].kind == "int"
+            for direction in "*" if is_integer else "*/":
+                extreme = Call(direction, (values[name], parse(_FAR)))
+                verdict = self.attempt(sorted_out.claim_at_threshold(name, extreme), _STEPS_EACH)
+                if verdict.kind == "vacuous":
+                    raise _narrowing(name, direction, sorted_out)
+                if not verdict.admissible:
+                    return False
         return True
 
     def by_full_effort(self) -> Verdict | None:

@@ -133,8 +133,9 @@ class Context:
                 return self.sign(args[0])
             case "abs":
                 return POSITIVE if abs(self.sign(args[0])) == POSITIVE else NONNEGATIVE
-            case "log" if self.knows(args[0], strictly=True) or self.knows(-args[0], strictly=True):
-                return self.sign(args[0] * (1 if self.knows(args[0]) else -1) - 1)
+            case "log":
+                sides = (side for side in (args[0], -args[0]) if self.knows(side, strictly=True))
+                return next((self.sign(size - 1) for size in sides), 0)
             case "max" | "min":
                 signs = [self.sign(arg) * (1 if atom.op == "max" else -1) for arg in args]
                 return max(signs) * (1 if atom.op == "max" else -1)
@@ -211,7 +212,11 @@ class Context:
         return term
 
     def knows(self, term: Poly, *, strictly: bool = False, depth: int = _DEPTH) -> bool:
-        """Whether the term is at least 0, by the signs of its factors or as a combination of a few facts."""
+        """Whether the term is shown to be at least 0, by the signs of its factors or as a combination of a few facts.
+
+        False says nothing of the term. It is also the answer while the same question is open, or when effort runs out,
+        so it may be False although a stronger question was just answered True.
+        """
         if term.sign > strictly or not term.atoms:
             return term.sign > strictly
         if (key := (term, strictly, depth)) not in self._known:

@@ -175,9 +175,7 @@ class Operations:
                 return self.transposed(context, x)
             case "len", (1 | 2 | 3,):
                 return shape(x)[0]
-            case "hadamard", (2, 2) if all(isinstance(arg, Matrix) and arg.term.sign for arg in args) and shape(
-                x
-            ) == shape(args[1]):
+            case "hadamard", (2, 2) if all(map(_is_semidefinite, args)) and shape(x) == shape(args[1]):
                 context.meter.cited["Schur's product theorem"] = None
                 return Matrix(shape(x)[0], shape(x)[0], words.schur_product(shape(x)[0], *map(arrays.leaf, args)))
             case "hadamard", (1, 1) | (2, 2):
@@ -228,6 +226,11 @@ class Operations:
                     self.require(context, at_least(least, strictly=head == "logm"))
                 return Matrix(size, size, words.spectral(head, size, matrix))
         raise Unsupported(f"`{head}` is not known for every size")
+
+
+def _is_semidefinite(value: Value) -> bool:
+    """The form of a zero matrix has a sign whatever its shape."""
+    return isinstance(value, Matrix) and value.rows == value.columns and bool(value.term.sign)
 
 
 _TOTAL: dict[str, Callable[[Poly], Poly]] = {

@@ -38,6 +38,7 @@ class Encoding:
         self.bound: dict[str, Term] = {}
         self.sorts = dict(_NUMBER_SORTS)
         self.maps: dict[str, str] = {}
+        self.metrics: dict[str, str] = {}
         self.variables: dict[str, Term] = {}
         self.extremes: dict[tuple[str, ...], Term] = {}
         # For each recursive `let` and sorts of its arguments: its symbol, where it is defined, and its sort.
@@ -69,7 +70,7 @@ class Encoding:
         sort = self.sorts[name] = f"Space{next(self.counter)}"
         self.declarations.append(f"(declare-sort {sort} 0)")
         if is_metric:
-            d = self.maps[sort] = self.symbol("dist", [sort, sort], REAL)
+            d = self.metrics[sort] = self.symbol("dist", [sort, sort], REAL)
             a, b, c = points = [self.fresh(sort) for _ in range(3)]
             ab, ba, bc, ac = (f"({d} {p.text} {q.text})" for p, q in ((a, b), (b, a), (b, c), (a, c)))
             separates = f"(and (>= {ab} 0.0) (= {ab} {ba}) (= (= {ab} 0.0) (= {a.text} {b.text})))"
@@ -127,8 +128,8 @@ class Encoding:
             if head in ("not", "if"):
                 return terms.negation(args[0]) if head == "not" else terms.chosen(*args)
             return functools.reduce(functools.partial(terms.connected, head), args)
-        if head == "dist" and args[0].sort == args[1].sort and args[0].sort in self.maps:
-            return Term(applied(self.maps[args[0].sort], [arg.text for arg in args]), REAL).needing(*args)
+        if head == "dist" and args[0].sort == args[1].sort and args[0].sort in self.metrics:
+            return Term(applied(self.metrics[args[0].sort], [arg.text for arg in args]), REAL).needing(*args)
         if head in _UNINTERPRETED:
             return self.increasing_function(head, terms.as_real(args[0]))
         if head in ("min", "max") and len(args) == 1:
