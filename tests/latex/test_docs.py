@@ -9,7 +9,7 @@ import pytest
 import lemmacheck
 from lemmacheck.claims.tables import claims_in_table
 from lemmacheck.errors import ClaimError
-from lemmacheck.meaning.reader import read_statement
+from lemmacheck.reading.statements import read_statement
 from lemmacheck.syntax.printer import show
 
 PAGE = (Path(__file__).parents[2] / "docs" / "latex.md").read_text("utf-8")

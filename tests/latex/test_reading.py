@@ -4,8 +4,8 @@ import pytest
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.meaning.reader import read_statement
-from lemmacheck.syntax.latex import Context, latex_name, latex_steps, parse_latex
+from lemmacheck.reading.latex import Context, latex_name, latex_steps, parse_latex
+from lemmacheck.reading.statements import read_statement
 from lemmacheck.syntax.printer import show
 
 VECTORS = {"x": "vector(n)", "y": "vector(n)", "A": "psd(n)", "B": "psd(n)"}

@@ -9,9 +9,9 @@ import pytest
 from lemmacheck.errors import ClaimError
 from lemmacheck.lowering import lower
 from lemmacheck.lowering.forms import expand
-from lemmacheck.meaning.reader import read_statement
-from lemmacheck.syntax.latex import vocabulary
-from lemmacheck.syntax.latex.printer import Typesetter
+from lemmacheck.reading.latex import vocabulary
+from lemmacheck.reading.latex.printer import Typesetter
+from lemmacheck.reading.statements import read_statement
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tree import Expr
 from lemmacheck.terms.floats import Program

@@ -3,8 +3,8 @@
 import pytest
 
 from lemmacheck.budget import Budget
-from lemmacheck.meaning.reader import read_statement
 from lemmacheck.prove.spaces import prove_on_spaces
+from lemmacheck.reading.statements import read_statement
 
 METRIC = {"X": "metric", "x": "X", "y": "X", "f": "map(X, sign)"}
 SCORED = {**METRIC, "g": "map(X, real)"}

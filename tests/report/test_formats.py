@@ -16,7 +16,7 @@ from lemmacheck.errors import ClaimError
 from lemmacheck.output.report import require_format, write_report
 from lemmacheck.output.report.document import breakable
 from lemmacheck.output.report.mathml import mathml
-from lemmacheck.syntax.latex.printer import Typesetter
+from lemmacheck.reading.latex.printer import Typesetter
 
 ROOT = Path(__file__).parents[2]
 AWKWARD = (

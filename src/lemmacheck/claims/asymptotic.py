@@ -8,8 +8,8 @@ from typing import Any
 from lemmacheck.claims.claim import TextClaim
 from lemmacheck.errors import ClaimError
 from lemmacheck.lowering.forms import expand
-from lemmacheck.lowering.forms.algebra import ONE, ZERO
-from lemmacheck.meaning.reader import read_statement
+from lemmacheck.reading.statements import read_statement
+from lemmacheck.syntax.building import ONE, ZERO
 from lemmacheck.syntax.statement import Definition, Statement
 from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, call, compare, conjuncts, unused_name, walk
 from lemmacheck.syntax.types import Type

@@ -11,7 +11,7 @@ from typing import Any
 from lemmacheck.errors import ClaimError
 from lemmacheck.lowering import constant_node, lower, shape_names, validate
 from lemmacheck.lowering.forms import expand
-from lemmacheck.meaning.reader import read_statement
+from lemmacheck.reading.statements import read_statement
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tokens import spelled_out

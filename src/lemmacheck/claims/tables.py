@@ -12,7 +12,7 @@ from lemmacheck.claims.chains import Chain
 from lemmacheck.claims.claim import Claim, TextClaim
 from lemmacheck.claims.verdict import EXPECTATIONS
 from lemmacheck.errors import ClaimError, Place, TooLarge, suggestion
-from lemmacheck.meaning.reader import read_name, read_steps
+from lemmacheck.reading.statements import read_name, read_steps
 from lemmacheck.syntax.tokens import spelled_out
 
 RELATIONS = ("statement", "step", "instance", "repair", "number")

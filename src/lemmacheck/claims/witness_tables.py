@@ -7,7 +7,7 @@ from lemmacheck.claims.claim import Claim, TextClaim
 from lemmacheck.claims.description import nested
 from lemmacheck.claims.verdict import Table
 from lemmacheck.lowering.forms.probability import LAW
-from lemmacheck.lowering.interpolation import explicit_function, sample_names
+from lemmacheck.meaning.interpolation import explicit_function, sample_names
 from lemmacheck.syntax.types import FUNCTION_CLASSES, Type
 
 

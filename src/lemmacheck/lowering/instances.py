@@ -9,7 +9,7 @@ from lemmacheck.lowering.expressions import Lowering
 from lemmacheck.lowering.queries import interpolation
 from lemmacheck.lowering.values import NeedsValue, NoInteger, Point
 from lemmacheck.lowering.variables import EmptyType, declare, shape_names
-from lemmacheck.meaning.reader import read_constant
+from lemmacheck.reading.statements import read_constant
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Expr, number
 from lemmacheck.terms import graph

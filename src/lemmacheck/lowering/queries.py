@@ -7,8 +7,8 @@ import numpy as np
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.lowering.entrywise import Entrywise
-from lemmacheck.lowering.interpolation import Sample, minimiser, pair_conditions, require_gradient, sample_names
 from lemmacheck.lowering.shapes import described
+from lemmacheck.meaning.interpolation import Sample, minimiser, pair_conditions, require_gradient, sample_names
 from lemmacheck.syntax.tree import Expr, Name, Number
 from lemmacheck.syntax.types import FUNCTION_CLASSES
 from lemmacheck.terms import graph

@@ -1,1 +1,1 @@
-"""Settles what a statement means: what each name stands for, and the sort of each part."""
+"""What a statement means: the sort of each part, what is refused as ambiguous, and what is implied."""

@@ -1,1 +1,1 @@
-"""What the user typed, as a tree: the plain and LaTeX readers, and the printers."""
+"""The tree of a claim, with the parser and the printer of the plain language."""

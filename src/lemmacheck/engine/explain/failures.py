@@ -9,7 +9,7 @@ from lemmacheck.claims.verdict import Insight, Verdict
 from lemmacheck.engine.explain.probes import Prober, holds, outcome
 from lemmacheck.engine.mutations import without_each_assumption
 from lemmacheck.errors import ClaimError, suggestion
-from lemmacheck.meaning.reader import read_constant
+from lemmacheck.reading.statements import read_constant
 from lemmacheck.syntax.tree import Name, compare, number
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from lemmacheck.errors import TooLarge, Unsupported
-from lemmacheck.lowering.forms.algebra import minus
 from lemmacheck.lowering.forms.axes import AxisReader, literal, of_type
 from lemmacheck.lowering.shapes import ENTRYWISE_HEADS
+from lemmacheck.syntax.building import minus
 from lemmacheck.syntax.parser import parse
 from lemmacheck.syntax.printer import ATOM, show
 from lemmacheck.syntax.statement import Statement

@@ -15,9 +15,9 @@ from lemmacheck.engine.unnamed.limits import PARAMETER, Eventually, is_whole
 from lemmacheck.engine.unnamed.series import LEVEL, Series, order
 from lemmacheck.errors import ClaimError, Unsupported
 from lemmacheck.lowering import lower
-from lemmacheck.lowering.forms.algebra import ZERO
 from lemmacheck.lowering.forms.axes import of_type
-from lemmacheck.meaning.reader import read_statement
+from lemmacheck.reading.statements import read_statement
+from lemmacheck.syntax.building import ZERO
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Number, compare, free_names, number, substitute, walk

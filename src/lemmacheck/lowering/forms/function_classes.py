@@ -9,9 +9,9 @@ from fractions import Fraction
 
 from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.lowering import constant_value, interpolation
-from lemmacheck.lowering.forms.algebra import total
 from lemmacheck.lowering.forms.axes import AxisReader, literal
-from lemmacheck.lowering.interpolation import Sample, sample_names
+from lemmacheck.meaning.interpolation import Sample, sample_names
+from lemmacheck.syntax.building import total
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Definition, Side, Statement
 from lemmacheck.syntax.tree import (

@@ -8,10 +8,10 @@ import functools
 from dataclasses import dataclass, replace
 
 from lemmacheck.errors import ClaimError
-from lemmacheck.lowering.forms.algebra import ONE, ZERO, each, minus, plus, power, times
 from lemmacheck.lowering.forms.axes import AxisReader, literal
 from lemmacheck.lowering.forms.gaussian_samples import GaussianSamples
 from lemmacheck.lowering.forms.gaussians import Gaussians
+from lemmacheck.syntax.building import ONE, ZERO, each, minus, plus, power, times
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Definition, Statement
 from lemmacheck.syntax.tree import (

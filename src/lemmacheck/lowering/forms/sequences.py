@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from lemmacheck.errors import ClaimError
-from lemmacheck.lowering.forms.algebra import ONE, minus, plus
 from lemmacheck.lowering.forms.axes import Axes, AxisReader, Scope, merged
+from lemmacheck.syntax.building import ONE, minus, plus
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Use, number, walk

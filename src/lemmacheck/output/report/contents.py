@@ -24,7 +24,7 @@ from lemmacheck.output.report.document import (
     Section,
     Text,
 )
-from lemmacheck.syntax.latex.printer import Typesetter
+from lemmacheck.reading.latex.printer import Typesetter
 
 _PROMISES = {
     "proved": "defined and true at every admissible point, for every size",

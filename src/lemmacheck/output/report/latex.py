@@ -25,7 +25,7 @@ from lemmacheck.output.report.document import (
     printable,
 )
 from lemmacheck.output.report.pictures.drawing import HEIGHT, WIDTH, Dot, Drawing, Label, Line, Shade
-from lemmacheck.syntax.latex.vocabulary import GREEK
+from lemmacheck.reading.latex.vocabulary import GREEK
 from lemmacheck.syntax.tokens import spelled_out
 
 _PREAMBLE = r"""\documentclass{article}

@@ -10,11 +10,11 @@ from lemmacheck.claims.description import nested
 from lemmacheck.claims.evidence import Evidence, Failure
 from lemmacheck.claims.verdict import Verdict
 from lemmacheck.errors import ClaimError
-from lemmacheck.meaning.reader import read_statement
 from lemmacheck.output.report.document import Block, Grid, Inline, Listing, Math, Mono, Paragraph, Text
 from lemmacheck.output.report.pictures.choosing import pictures
 from lemmacheck.output.report.scripts import script_for
-from lemmacheck.syntax.latex.printer import RELATIONS, Typesetter, scientific
+from lemmacheck.reading.latex.printer import RELATIONS, Typesetter, scientific
+from lemmacheck.reading.statements import read_statement
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tree import Compare, Expr, Number, conjuncts
 

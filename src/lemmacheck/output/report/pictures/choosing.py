@@ -7,7 +7,7 @@ from lemmacheck.claims.verdict import Verdict
 from lemmacheck.output.report.document import Figure
 from lemmacheck.output.report.pictures import objects, slices
 from lemmacheck.output.report.pictures.scene import Scene
-from lemmacheck.syntax.latex.printer import Typesetter
+from lemmacheck.reading.latex.printer import Typesetter
 
 
 def pictures(claim: Claim, verdict: Verdict, typeset: Typesetter) -> list[Figure]:

@@ -11,7 +11,7 @@ from lemmacheck.lowering import lower
 from lemmacheck.output.report.document import Figure, Math, Mono, Text
 from lemmacheck.output.report.pictures.drawing import SERIES, Axis, Chart
 from lemmacheck.output.report.pictures.scene import Scene
-from lemmacheck.syntax.latex.printer import Typesetter
+from lemmacheck.reading.latex.printer import Typesetter
 from lemmacheck.syntax.statement import Definition, Side, Statement
 from lemmacheck.syntax.tree import Call, Expr, Name, Number, Use, free_names, number, walk
 from lemmacheck.terms import graph

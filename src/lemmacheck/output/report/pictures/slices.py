@@ -16,7 +16,7 @@ from lemmacheck.lowering import NeedsValue, lower
 from lemmacheck.output.report.document import Figure, Inline, Math, Mono
 from lemmacheck.output.report.pictures.drawing import SERIES, Axis, Chart, runs
 from lemmacheck.output.report.pictures.scene import Scene, sides
-from lemmacheck.syntax.latex.printer import Typesetter
+from lemmacheck.reading.latex.printer import Typesetter
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tree import Compare, Expr, Name, Number, call, conjuncts, number
 from lemmacheck.terms import graph

@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from lemmacheck.errors import Unsupported
-from lemmacheck.meaning.reader import read_constant
 from lemmacheck.output.report.scripts.assembling import Script, helpers
+from lemmacheck.reading.latex.context import Context, Ranks, Scope
+from lemmacheck.reading.statements import read_constant
 from lemmacheck.syntax import printer
 from lemmacheck.syntax.functions import ENTRYWISE
-from lemmacheck.syntax.latex.context import Context, Ranks, Scope
 from lemmacheck.syntax.printer import ATOM, COMPARISON, IF, NOT, OR, POWER, PRODUCT, SIGN, SUM, show
 from lemmacheck.syntax.statement import Definition, Statement
 from lemmacheck.syntax.tokens import spelled_out

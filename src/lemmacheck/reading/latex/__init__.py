@@ -5,7 +5,7 @@ settled by `formulas`, `products`, `factors` and `loops`. Those are imported on 
 """
 
 from lemmacheck.limits import deep_recursion
-from lemmacheck.syntax.latex.context import Context
+from lemmacheck.reading.latex.context import Context
 from lemmacheck.syntax.tree import Expr
 
 __all__ = ["Context", "latex_name", "latex_steps", "parse_latex"]
@@ -13,7 +13,7 @@ __all__ = ["Context", "latex_name", "latex_steps", "parse_latex"]
 
 def parse_latex(text: str, field: str, context: Context) -> Expr:
     """The tree of one formula between `$` signs, unresolved like that of `parser.parse`."""
-    from lemmacheck.syntax.latex.formulas import Reading
+    from lemmacheck.reading.latex.formulas import Reading
 
     with deep_recursion():
         return Reading(text, field, context).formula()
@@ -21,7 +21,7 @@ def parse_latex(text: str, field: str, context: Context) -> Expr:
 
 def latex_steps(text: str, field: str, context: Context) -> list[tuple[str, Expr]]:
     """The links of a chain as (relation, term). The first relation is "" unless the text opens with one."""
-    from lemmacheck.syntax.latex.formulas import Reading
+    from lemmacheck.reading.latex.formulas import Reading
 
     with deep_recursion():
         return Reading(text, field, context).steps()
@@ -29,7 +29,7 @@ def latex_steps(text: str, field: str, context: Context) -> list[tuple[str, Expr
 
 def latex_name(text: str, field: str = "for") -> str:
     """The identifier of a decorated symbol, with or without `$` signs."""
-    from lemmacheck.syntax.latex.formulas import Reading
+    from lemmacheck.reading.latex.formulas import Reading
 
     with deep_recursion():
         return Reading(text, field, Context()).name()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from lemmacheck.syntax.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor
+from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor
 
 _IN_NAMES = {"+": "plus", "-": "minus", "star": "star"}
 

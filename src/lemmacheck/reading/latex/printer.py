@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from lemmacheck.syntax.latex.context import Context, Ranks, Scope, may_count_from_one
-from lemmacheck.syntax.latex.printed_names import Names
-from lemmacheck.syntax.latex.vocabulary import BIG_OPERATORS, FUNCTIONS
+from lemmacheck.reading.latex.context import Context, Ranks, Scope, may_count_from_one
+from lemmacheck.reading.latex.printed_names import Names
+from lemmacheck.reading.latex.vocabulary import BIG_OPERATORS, FUNCTIONS
 from lemmacheck.syntax.printer import decimal
 from lemmacheck.syntax.statement import Definition, Statement
 from lemmacheck.syntax.tokens import spelled_out

@@ -10,7 +10,7 @@ from lark import Lark, Token, Tree, UnexpectedToken
 from lark.lexer import Lexer
 
 from lemmacheck.errors import ClaimError, Place
-from lemmacheck.syntax.latex.tokens import Tokeniser
+from lemmacheck.reading.latex.tokens import Tokeniser
 
 Node: TypeAlias = Any  # A lark tree or token: the grammar fixes which, where a type checker cannot see it.
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from lemmacheck.reading.latex import factors, indices, loops, products
+from lemmacheck.reading.latex.names import Symbol, symbol_of
+from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, row_of_factors, spelling
+from lemmacheck.reading.latex.vocabulary import BIG_OPERATORS, FUNCTION_NAMES
 from lemmacheck.syntax.functions import ALIASES, ARITIES
-from lemmacheck.syntax.latex import factors, indices, loops, products
-from lemmacheck.syntax.latex.names import Symbol, symbol_of
-from lemmacheck.syntax.latex.syntax import Factor, Node, bracket, kind, leaves, row_of_factors, spelling
-from lemmacheck.syntax.latex.vocabulary import BIG_OPERATORS, FUNCTION_NAMES
 from lemmacheck.syntax.tree import Call, Expr, Name, Number, number, walk
 from lemmacheck.syntax.types import LAWS
 
 if TYPE_CHECKING:
-    from lemmacheck.syntax.latex.formulas import Reading
+    from lemmacheck.reading.latex.formulas import Reading
 
 # Symbols that are functions where a bracket follows them, unless the claim declares them.
 _SYMBOLS = {"Phi": "Phi", "Gamma": "gamma", "lambda_max": "eigmax", "lambda_min": "eigmin", "sigma_max": "opnorm"}

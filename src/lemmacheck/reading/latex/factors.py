@@ -7,13 +7,13 @@ from fractions import Fraction
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from lemmacheck.syntax.latex import indices, loops, products
-from lemmacheck.syntax.latex.names import Symbol, symbol_of
-from lemmacheck.syntax.latex.syntax import Factor, Node, bracket, kind, leaves, parts, row_of_factors, spelling
+from lemmacheck.reading.latex import indices, loops, products
+from lemmacheck.reading.latex.names import Symbol, symbol_of
+from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, parts, row_of_factors, spelling
 from lemmacheck.syntax.tree import Call, Expr, Name, Number, call, number
 
 if TYPE_CHECKING:
-    from lemmacheck.syntax.latex.formulas import Reading
+    from lemmacheck.reading.latex.formulas import Reading
 
 _HALF = call("/", number(1), number(2))
 _MATRIX_NORMS = {"F": "fro", "fro": "fro", "Fro": "fro", "HS": "fro", "op": "opnorm", "2": "opnorm"}

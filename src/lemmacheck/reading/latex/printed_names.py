@@ -2,8 +2,8 @@
 
 import re
 
-from lemmacheck.syntax.latex.context import Ranks
-from lemmacheck.syntax.latex.vocabulary import GREEK
+from lemmacheck.reading.latex.context import Ranks
+from lemmacheck.reading.latex.vocabulary import GREEK
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tokens import spelled_out
 from lemmacheck.syntax.tree import Each, Name, walk

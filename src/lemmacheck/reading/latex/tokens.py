@@ -8,7 +8,7 @@ from lark import Token
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, Place, TooLarge, suggestion
-from lemmacheck.syntax.latex import vocabulary as words
+from lemmacheck.reading.latex import vocabulary as words
 from lemmacheck.syntax.tokens import plain_name, spelled_out
 
 _WRAPPED = re.compile(r"\s*(\$\$?)(?P<body>.*)\1\s*", re.DOTALL)

@@ -6,12 +6,12 @@ from itertools import islice
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, Place, TooLarge
+from lemmacheck.reading.latex import loops, products
+from lemmacheck.reading.latex.context import Context, Rank, Ranks, Scope
+from lemmacheck.reading.latex.names import symbol_of
+from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor, parts, structure
+from lemmacheck.reading.latex.vocabulary import FUNCTION_NAMES, GREEK
 from lemmacheck.syntax.functions import ALIASES, ARITIES
-from lemmacheck.syntax.latex import loops, products
-from lemmacheck.syntax.latex.context import Context, Rank, Ranks, Scope
-from lemmacheck.syntax.latex.names import symbol_of
-from lemmacheck.syntax.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor, parts, structure
-from lemmacheck.syntax.latex.vocabulary import FUNCTION_NAMES, GREEK
 from lemmacheck.syntax.parser import RELATIONS, require_shallow
 from lemmacheck.syntax.tokens import spelled_out
 from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, call, compare, number, walk

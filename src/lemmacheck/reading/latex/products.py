@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from lemmacheck.syntax.latex import factors, functions
-from lemmacheck.syntax.latex.syntax import Factor, Node, kind, parts
-from lemmacheck.syntax.latex.vocabulary import BIG_OPERATORS
+from lemmacheck.reading.latex import factors, functions
+from lemmacheck.reading.latex.syntax import Factor, Node, kind, parts
+from lemmacheck.reading.latex.vocabulary import BIG_OPERATORS
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tree import Call, Expr, Number
 
 if TYPE_CHECKING:
-    from lemmacheck.syntax.latex.formulas import Reading
+    from lemmacheck.reading.latex.formulas import Reading
 
 
 @dataclass

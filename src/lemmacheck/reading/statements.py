@@ -29,7 +29,7 @@ from lemmacheck.syntax.tree import (
 from lemmacheck.syntax.types import SPACES, Type, read_type
 
 if TYPE_CHECKING:
-    from lemmacheck.syntax.latex import Context
+    from lemmacheck.reading.latex import Context
 
 CONSTANTS = ("pi", "e", "inf")
 _SCALAR_TYPES = ("real", "int", "sign")
@@ -69,7 +69,7 @@ def read_name(written: str) -> str:
     """A key of `for`, `exists` or `witness`, which may be LaTeX."""
     if not any(mark in written for mark in "$\\^{"):
         return plain_name(written.strip())
-    from lemmacheck.syntax.latex import latex_name
+    from lemmacheck.reading.latex import latex_name
 
     return latex_name(written)
 
@@ -106,7 +106,7 @@ class _Reader:
             self.definitions += (self.define(text, f"let[{i + 1}]", heads[i]),)
 
     def context(self) -> "Context":
-        from lemmacheck.syntax.latex import Context
+        from lemmacheck.reading.latex import Context
 
         types = {spelled_out(name): kind for name, kind in self.types.items()}
         functions = {spelled_out(name): arity for name, arity in self.functions.items()}
@@ -114,7 +114,7 @@ class _Reader:
 
     def latex(self, text: str, field: str) -> Expr:
         # Building the grammar takes longer than checking an easy claim.
-        from lemmacheck.syntax.latex import parse_latex
+        from lemmacheck.reading.latex import parse_latex
 
         return parse_latex(text, field, self.context())
 
@@ -122,7 +122,7 @@ class _Reader:
         parser = Parser(text, field, self.latex)
         place = parser.place()
         if _is_one_formula(parser):
-            from lemmacheck.syntax.latex import latex_steps
+            from lemmacheck.reading.latex import latex_steps
 
             rows = latex_steps(parser.next.text, field, self.context())
         else:

@@ -8,14 +8,14 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from lemmacheck.syntax.latex import factors, products
-from lemmacheck.syntax.latex.names import symbol_of
-from lemmacheck.syntax.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor, parts, spelling
-from lemmacheck.syntax.latex.vocabulary import BIG_OPERATORS
+from lemmacheck.reading.latex import factors, products
+from lemmacheck.reading.latex.names import symbol_of
+from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor, parts, spelling
+from lemmacheck.reading.latex.vocabulary import BIG_OPERATORS
 from lemmacheck.syntax.tree import Call, Each, Expr, Loop, Name, call, number
 
 if TYPE_CHECKING:
-    from lemmacheck.syntax.latex.formulas import Reading
+    from lemmacheck.reading.latex.formulas import Reading
 
 _HOW = r"Write the range as in \sum_{i=1}^{n}, \sum_{1 \le i < j \le n} or \sum_{i \in [n]}."
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from lemmacheck.syntax.latex import factors, products
-from lemmacheck.syntax.latex.context import axes, may_count_from_one
-from lemmacheck.syntax.latex.names import Symbol
-from lemmacheck.syntax.latex.syntax import Factor, Node, bracket, kind, leaves, parts, row_of_factors, spelling
+from lemmacheck.reading.latex import factors, products
+from lemmacheck.reading.latex.context import axes, may_count_from_one
+from lemmacheck.reading.latex.names import Symbol
+from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, parts, row_of_factors, spelling
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tokens import KEYWORDS, spelled_out
 from lemmacheck.syntax.tree import Call, Expr, Name, Number, number
 from lemmacheck.syntax.types import SQUARES, VECTORS
 
 if TYPE_CHECKING:
-    from lemmacheck.syntax.latex.formulas import Reading
+    from lemmacheck.reading.latex.formulas import Reading
 
 
 def named(reading: Reading, symbol: Symbol) -> Expr:
