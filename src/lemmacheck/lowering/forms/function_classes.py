@@ -8,8 +8,9 @@ from dataclasses import replace
 from fractions import Fraction
 
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.lowering import constant_value, interpolation
+from lemmacheck.lowering import constant_value
 from lemmacheck.lowering.forms.axes import AxisReader, literal
+from lemmacheck.meaning import interpolation
 from lemmacheck.meaning.interpolation import Sample, sample_names
 from lemmacheck.syntax.building import total
 from lemmacheck.syntax.printer import show
