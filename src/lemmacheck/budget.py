@@ -5,6 +5,10 @@ A step is a nominal millisecond. Callers estimate it from counts (nodes, boxes, 
 
 import math
 import time
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
 
 
 class OutOfBudget(Exception):
@@ -23,6 +27,9 @@ class Budget:
         self.notes: list[str] = parent.notes if parent else []
         # Whether the user asked for a time rather than a count, so that nothing needs to repeat exactly.
         self.timed: bool = parent.timed if parent else False
+        # What the provers have found out, so that a later round goes on from there. It lasts as long as the claim's
+        # outermost budget, and so no verdict depends on the claims that were checked before.
+        self.progress: dict[Hashable, Any] = parent.progress if parent else {}
 
     @property
     def left(self) -> float:
@@ -49,6 +56,22 @@ class Budget:
     def share(self, steps: float) -> "Budget":
         """A part of this budget. `with budget.share(n) as part:` ends quietly when only that part runs out."""
         return Budget(steps, self.deadline, self)
+
+    def apart(self, steps: float) -> "Budget":
+        """An allowance that is the same however much is left here. The caller charges what it has spent."""
+        allowance = Budget(steps, self.deadline)
+        allowance.notes, allowance.timed, allowance.progress = self.notes, self.timed, self.progress
+        return allowance
+
+    def kept(self, make: Callable[..., _T], *args: Hashable) -> _T:
+        """`make(*args)`, made once for this claim."""
+        if (key := (make, *args)) not in self.progress:
+            self.progress[key] = make(*args)
+        return self.progress[key]
+
+    def table(self, *name: Hashable) -> dict[Any, Any]:
+        """A dictionary that lasts as long as the work on this claim."""
+        return self.progress.setdefault(name, {})
 
     def __enter__(self) -> "Budget":
         return self

@@ -35,6 +35,9 @@ UNARY = {
         op: getattr(mp, op)
         for op in ["exp", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "erf", "erfc", "sign", "floor"]
     },
+    "asinh": mp.asinh,
+    "digamma": lambda a: None if a <= 0 and a == int(a) else mp.digamma(a),
+    "lambertw": lambda a: mp.lambertw(a) if a >= -1 / mp.e else None,
     "neg": lambda a: -a,
     "abs": abs,
     "sqrt": lambda a: mp.sqrt(a) if a >= 0 else None,

@@ -16,9 +16,10 @@ from lemmacheck.prove.algebraic.cones import cones_of
 from lemmacheck.prove.algebraic.identities import is_semidefinite
 from lemmacheck.prove.algebraic.means import is_outweighed
 from lemmacheck.prove.algebraic.symmetry import in_natural_units
-from lemmacheck.prove.algebraic.systems import ring_of, unknowns_in
+from lemmacheck.prove.algebraic.systems import ring_of
 from lemmacheck.prove.algebraic.translation import Translation
 from lemmacheck.prove.smt.proofs import Satisfiable
+from lemmacheck.terms.quotients import unknowns_in
 from lemmacheck.terms.sequent import sequent_of
 
 POSITIVE, NONNEGATIVE = ["a > 0", "b > 0", "c > 0"], ["a >= 0", "b >= 0", "c >= 0"]

@@ -135,8 +135,9 @@ def test_what_may_be_undefined_or_misread_is_not_proved(trap, no_sampling):
 def test_a_proof_goes_on_from_earlier_rounds():
     claim, right, _, _, types, assume, let = LEMMAS["hedge"]
     statement, proofs = lemma(claim.format(right), types=types, assume=assume, let=let).statement, []
+    whole = Budget()
     for steps in (5, 20, 600):
-        with limits.deep_recursion(), Budget(steps) as budget:
+        with limits.deep_recursion(), whole.share(steps) as budget:
             proofs.append(prove_for_all_sizes(statement, budget))
     assert proofs[-1]
     assert not any(proofs[:-1])

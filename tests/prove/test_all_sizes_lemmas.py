@@ -12,7 +12,7 @@ from lemmacheck.prove.all_sizes.prover import Prover
 from lemmacheck.prove.all_sizes.sampling import Samples
 
 TYPES = {"x": "vector(n)", "y": "vector(n)", "p": "simplex(n)", "q": "simplex(n)"}
-SCENES = [
+CLAIMS = [
     "sum(x^2) + sum(x^3) + sum(x^4) + norm(x, 1) <= sum(x)*max(y) + dot(x, y)",
     "kl(p, q) + entropy(q) + tv(p, q) <= log(sum(p^2/q)) + sum(sqrt(p*q))",
     "log(dot(p, exp(t*q))) + logsumexp(x) <= exp(dot(p, x)) + min(x)",
@@ -24,7 +24,7 @@ TERMS = ["sum(x)", "dot(x, y)", "norm(x)", "norm(y, 1)", "max(x)", "min(y)", "me
 TERMS += ["norm(x - y)", "sum(abs(x*y))", "norm(x, inf)", "sum(relu(y))", "sum(x[i] for i in range(n - 1))", "1"]
 
 
-@pytest.mark.parametrize("claim", SCENES)
+@pytest.mark.parametrize("claim", CLAIMS)
 def test_lemmas_hold(claim):
     prover = Prover(lemma(claim, types=TYPES, assume=["p > 0", "q > 0"]).statement, as_words=False)
     goal = prover.translated()

@@ -105,8 +105,8 @@ def lemma(assume, text):
     return lemmacheck.lemma(text, assume=[part for part in assume.split(";") if part], types=types)
 
 
-def attempt(claim, steps):
-    with Budget(steps) as budget:
+def attempt(claim, steps, whole=None):
+    with Budget(steps, parent=whole) as budget:
         return prove_analytically(sequent_of(lower(claim.statement, {})), budget), budget
     return None, budget
 
@@ -132,10 +132,11 @@ def test_slightly_false_claims_are_not_proved(assume, text, point, blind, monkey
 
 def test_a_later_turn_goes_on_where_the_last_one_stopped():
     claim = lemma("0 < a < 1; 0 < b < 1", "a^b + b^a > 1")
-    proof, budget = attempt(claim, 15)
+    proof, budget = attempt(claim, 15, whole := Budget())
     assert proof is None
     assert budget.cut_short
-    assert any(attempt(claim, 15)[0] for _ in range(100))
+    assert not any(attempt(claim, 15)[0] for _ in range(10))
+    assert any(attempt(claim, 15, whole)[0] for _ in range(100))
 
 
 def test_a_plainly_false_goal_asks_for_no_more_effort():

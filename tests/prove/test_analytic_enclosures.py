@@ -12,7 +12,7 @@ from lemmacheck.prove.analytic.batches import enclose_batch
 from lemmacheck.prove.analytic.expansions import Expansion
 from lemmacheck.prove.analytic.germs import TooShort, TooWide
 from lemmacheck.prove.analytic.models import models_of
-from lemmacheck.prove.analytic.regions import Atlas
+from lemmacheck.prove.analytic.regions import Regions
 from lemmacheck.prove.analytic.scales import LOG_LOG, Scales
 from lemmacheck.prove.analytic.taylor import series_precision, taylor_bound
 from lemmacheck.terms import exact, graph
@@ -91,7 +91,7 @@ def test_open_and_infinite_ends_give_strict_signs():
     assert not enclose(apply("sqrt", X), {X: closed(fmpq(0), ABOVE)}).is_positive()
 
 
-@pytest.mark.parametrize("node", [node for node in NODES if node.op not in ("gamma", "binomial")], ids=repr)
+@pytest.mark.parametrize("node", [node for node in NODES if node.op not in ("gamma", "digamma", "binomial")], ids=repr)
 def test_derivatives_match_difference_quotients_from_both_sides(node):
     rng, step, compared = random.Random(repr(node)), Fraction(1, 10**40), 0
     for _ in range(40):
@@ -195,7 +195,7 @@ def test_normal_forms_and_their_signs_agree_with_the_expression():
     for _ in range(700):
         node = expression(rng, [X, Y], 3)
         (across, xs), (up, ys) = random_interval(rng), random_interval(rng)
-        region = Atlas().region({X: across, Y: up}, [])
+        region = Regions().region({X: across, Y: up}, [])
         normal, sign = region.normal(node), region.sign(node)
         for x, y in ((x, y) for x in xs for y in ys):
             if type(value := value_at(node, x, y)) is arb:

@@ -139,10 +139,9 @@ def test_an_attempt_is_repeated_only_with_much_more_effort():
         budget.spend(min(50, budget.left + 1))
         return Proof("test", "")
 
+    whole, attempts = Budget(), [Attempt("costly", costly, 0.5), Attempt("hopeless", lambda _: calls.append(0))]
     for steps in (40, 44, 400, 400):
-        first_proof(
-            costly, [Attempt("costly", costly, 0.5), Attempt("hopeless", lambda _: calls.append(0))], Budget(steps)
-        )
+        first_proof(costly, attempts, whole.share(steps))
     assert calls == [20, 0, 200]
 
 

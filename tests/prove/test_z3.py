@@ -17,12 +17,12 @@ from lemmacheck.prove.smt.encoding import encode
 from lemmacheck.prove.smt.lemmas import TRANSCENDENTAL, bounds_of, definition, lemmas_about
 from lemmacheck.prove.smt.models import look_for_model, spelled
 from lemmacheck.prove.smt.proofs import prove_by_z3
-from lemmacheck.prove.smt.signs import Signs
 from lemmacheck.prove.smt.solver import Value, solve
 from lemmacheck.search.findings import Findings
 from lemmacheck.terms import exact, graph
 from lemmacheck.terms.graph import apply, relation
 from lemmacheck.terms.sequent import sequent_of
+from lemmacheck.terms.signs import Signs
 
 X, Y = graph.variable("x"), graph.variable("y")
 POINTS = [

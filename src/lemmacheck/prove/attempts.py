@@ -10,7 +10,7 @@ from lemmacheck.claims.verdict import Proof
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.smt.proofs import Satisfiable
 
-_WORTH_REPEATING, _MOST_REMEMBERED = 1.5, 20_000
+_WORTH_REPEATING = 1.5
 
 
 class Attempt(NamedTuple):
@@ -25,20 +25,14 @@ class Attempt(NamedTuple):
     most: float = math.inf
 
 
-_answers: dict[Hashable, Proof | None] = {}
-# The steps with which an attempt ran out: infinite if no more would help.
-_outcomes: dict[tuple[Hashable, str], float] = {}
-
-
 def first_proof(question: Hashable, attempts: Iterable[Attempt], budget: Budget) -> Proof | None:
     """An attempt that raises Satisfiable ends the matter."""
-    if question in _answers:
-        return _answers[question]
-    if len(_answers) + len(_outcomes) > _MOST_REMEMBERED:
-        _answers.clear()
-        _outcomes.clear()
+    # An outcome is the steps with which an attempt ran out: infinite if no more would help.
+    answers, outcomes = budget.table("answers"), budget.table("outcomes")
+    if question in answers:
+        return answers[question]
     for attempt in attempts:
-        steps, before = min(budget.left * attempt.part, attempt.most), _outcomes.get((question, attempt.name), 0.0)
+        steps, before = min(budget.left * attempt.part, attempt.most), outcomes.get((question, attempt.name), 0.0)
         if before * _WORTH_REPEATING >= attempt.most:
             continue
         if steps <= before * _WORTH_REPEATING:
@@ -47,14 +41,14 @@ def first_proof(question: Hashable, attempts: Iterable[Attempt], budget: Budget)
         with budget.share(steps) as part:
             try:
                 if proof := attempt.run(part):
-                    _answers[question] = proof
+                    answers[question] = proof
                     return proof
             except Unsupported:
                 pass
             except Satisfiable:
-                _answers[question] = None
+                answers[question] = None
                 return None
-        _outcomes[question, attempt.name] = steps if part.cut_short else math.inf
+        outcomes[question, attempt.name] = steps if part.cut_short else math.inf
     return None
 
 

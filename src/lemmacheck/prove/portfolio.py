@@ -15,7 +15,7 @@ from lemmacheck.terms import graph
 from lemmacheck.terms.sequent import Sequent
 
 # With other functions in the goal, algebra only helps where their signs are all that matters.
-_GLANCE, _LOOK = 25, 150
+_BRIEF_STEPS, _SHORT_STEPS = 25, 150
 
 
 def settle(sequent: Sequent, budget: Budget) -> Proof | None:
@@ -35,13 +35,13 @@ def _methods(sequent: Sequent) -> Iterator[Attempt]:
         yield Attempt("analysis", analysis, 0.5)
         return
     if is_transcendental:
-        yield Attempt("algebra", algebra, 0.2, _GLANCE)
+        yield Attempt("algebra", algebra, 0.2, _BRIEF_STEPS)
     else:
-        yield Attempt("algebra", algebra, 0.6, _LOOK)
-        yield Attempt("z3", partial(prove_defined_by_z3, sequent), 0.15, _LOOK / 2)
+        yield Attempt("algebra", algebra, 0.6, _SHORT_STEPS)
+        yield Attempt("z3", partial(prove_defined_by_z3, sequent), 0.15, _SHORT_STEPS / 2)
     yield Attempt("tangents", partial(by_tangents, sequent, settle), 0.25)
     if box := decoupled(sequent):
-        yield Attempt("box", partial(_on_box, box), 0.3, _LOOK)
+        yield Attempt("box", partial(_on_box, box), 0.3, _SHORT_STEPS)
     yield Attempt("analysis", analysis, 0.85 if is_transcendental else 0.2)
     yield Attempt("algebra", algebra, 0.5 if is_transcendental else 0.85)
 

@@ -1,6 +1,5 @@
 """Reduces a sequent to single comparisons: first that the goal has a value, then its parts, then its cases."""
 
-import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,19 +8,17 @@ from lemmacheck.budget import Budget
 from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.attempts import Attempt, by_cases, first_proof, joined
 from lemmacheck.prove.smt.proofs import prove_defined_by_z3
-from lemmacheck.prove.smt.signs import Signs
 from lemmacheck.terms import exact, graph
 from lemmacheck.terms.graph import Node, apply, relation
 from lemmacheck.terms.operations import OPERATIONS
 from lemmacheck.terms.scalars import defined
 from lemmacheck.terms.sequent import Sequent, conjuncts, negated
+from lemmacheck.terms.signs import Signs
 
 _QUICK_Z3_STEPS, _MOST_PIECEWISE, _MANY_VARIABLES = 14, 12, 5
 _PIECEWISE = ("abs", "min", "max", "where", "sign")
 _BY_SIGNS = Proof("signs", "It follows from the signs of the terms and from the assumptions as they stand.")
 _BY_EVALUATION = Proof("evaluation", "It has no variables, and was evaluated in exact or ball arithmetic.")
-
-_signs_of = functools.lru_cache(maxsize=64)(Signs)
 
 
 @dataclass(frozen=True)
@@ -59,11 +56,15 @@ class Splitter:
         goal = sequent.goal
         if goal is graph.TRUE or (not graph.variables_in(goal) and _is_true(goal)):
             return _BY_EVALUATION
-        if goal in sequent.facts or graph.FALSE in sequent.facts or _signs_of(sequent.facts).show(goal):
+        if (
+            goal in sequent.facts
+            or graph.FALSE in sequent.facts
+            or (signs := budget.kept(Signs, sequent.facts)).show(goal)
+        ):
             return _BY_SIGNS
-        return first_proof((self, sequent), self.attempts(sequent), budget)
+        return first_proof((self, sequent), self.attempts(sequent, signs), budget)
 
-    def attempts(self, sequent: Sequent) -> Iterator[Attempt]:
+    def attempts(self, sequent: Sequent, signs: Signs) -> Iterator[Attempt]:
         goal, z3 = sequent.goal, partial(prove_defined_by_z3, sequent)
         yield Attempt("z3", z3, 0.7, _QUICK_Z3_STEPS)
         if (parts := _parts(goal)) != [goal]:
@@ -76,19 +77,19 @@ class Splitter:
                 opening = "Where the other alternatives fail, the remaining one holds."
                 yield Attempt(f"or {count}", partial(self.each, [case], opening), 0.6)
         else:
-            yield from self.attempts_on_comparison(sequent)
-        if choice := next((f for f in sequent.facts if f.op == "or" and not _is_idle(f, sequent)), None):
+            yield from self.attempts_on_comparison(sequent, signs)
+        if choice := next((f for f in sequent.facts if f.op == "or" and not _is_idle(f, sequent, signs)), None):
             yield Attempt("choice", partial(self.each, _choices(sequent, choice), "By cases on an assumption."), 0.6)
         yield Attempt("z3", z3)
 
-    def attempts_on_comparison(self, sequent: Sequent) -> Iterator[Attempt]:
+    def attempts_on_comparison(self, sequent: Sequent, signs: Signs) -> Iterator[Attempt]:
         goal = sequent.goal
         pieces = [node for node in _always_read([*sequent.facts, goal]) if node.op in _PIECEWISE]
         # On a box in many variables a branch is mostly decided, and as a case it would become an awkward constraint.
         if pieces and len(sequent.variables) >= _MANY_VARIABLES and pieces[0].op == "where":
             yield from (a._replace(part=a.part / 2) for a in self.methods(sequent) if a.name == "analysis")
         if 0 < len(pieces) <= _MOST_PIECEWISE:
-            cases = _branches(sequent, pieces[0])
+            cases = _branches(sequent, pieces[0], signs)
             yield Attempt(
                 "cases", partial(self.each, cases, "By cases on absolute values, extremes and branches."), 0.7
             )
@@ -175,7 +176,7 @@ def _always_read(conditions: Sequence[Node]) -> list[Node]:
     return [node for node in nodes if node in read]
 
 
-def _branches(sequent: Sequent, piece: Node) -> Iterator[Sequent]:
+def _branches(sequent: Sequent, piece: Node, signs: Signs) -> Iterator[Sequent]:
     x, y = piece.args[0], piece.args[-1]
     match piece.op:
         case "abs":
@@ -187,15 +188,15 @@ def _branches(sequent: Sequent, piece: Node) -> Iterator[Sequent]:
         case _:
             low, high = (x, y) if piece.op == "min" else (y, x)
             cases = [(relation(low, "<=", high), x), (relation(high, "<=", low), y)]
-    certain = [case for case in cases if _signs_of(sequent.facts).show(case[0])]
+    certain = [case for case in cases if signs.show(case[0])]
     for condition, value in certain[:1] or cases:
         goal, *facts = graph.replace([sequent.goal, *sequent.facts], {piece: value})
         yield _tidied(Sequent(tuple(facts), goal, sequent.integers).assuming(condition))
 
 
-def _is_idle(choice: Node, sequent: Sequent) -> bool:
+def _is_idle(choice: Node, sequent: Sequent, signs: Signs) -> bool:
     """Whether the fact only says what the others do."""
-    return choice.args[0] in sequent.facts or _signs_of(sequent.facts).show(choice)
+    return choice.args[0] in sequent.facts or signs.show(choice)
 
 
 def _choices(sequent: Sequent, choice: Node) -> Iterator[Sequent]:

@@ -1,9 +1,8 @@
 """The names of the built-in functions, and how many arguments each takes."""
 
-ENTRYWISE = (
-    *("sqrt", "exp", "log", "log2", "log10", "abs", "sign", "floor", "ceil", "gamma", "factorial"),
-    *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "erf", "erfc", "Phi", "sigmoid", "relu"),
-)
+from lemmacheck.functions import DERIVED, PRIMITIVE
+
+ENTRYWISE = ("abs", "sign", "floor", *PRIMITIVE, *DERIVED)
 ON_ONE_ARRAY = (
     *("sum", "prod", "mean", "len", "cumsum", "sort", "softmax", "logsumexp", "entropy", "all", "any", "inf", "sup"),
     *("trace", "det", "inv", "eye", "diag", "fro", "opnorm", "eig", "eigmin", "eigmax", "expm", "sqrtm", "logm"),
@@ -25,5 +24,6 @@ ARITIES: dict[str, range] = {
 }
 ALIASES = {"ln": "log", "sgn": "sign", "tr": "trace", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
 ALIASES |= {"Φ": "Phi", "Γ": "gamma", "Pr": "P"}
+ALIASES |= {f"{prefix}{name}": f"a{name}" for prefix in ("arc", "ar") for name in ("sinh", "cosh", "tanh")}
 OPERATORS = frozenset(["+", "-", "*", "/", "^", "%", "//", "@", "..", "neg", "T", "and", "or", "not", "if"])
 OPERATORS |= {"list", "index", "slice"}

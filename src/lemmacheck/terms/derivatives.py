@@ -1,8 +1,10 @@
 """Derivatives of scalar graphs. One may be undefined at a kink, but wherever it has a value, that value is right."""
 
 from lemmacheck.errors import Unsupported
+from lemmacheck.functions import PRIMITIVE
 from lemmacheck.terms import graph
-from lemmacheck.terms.graph import ONE, PI, ZERO, Node, apply, relation
+from lemmacheck.terms.formulas import at
+from lemmacheck.terms.graph import ONE, ZERO, Node, apply, relation
 from lemmacheck.terms.scalars import is_whole_number
 
 
@@ -69,29 +71,10 @@ def _power_rule(base: Node, exponent: Node) -> Node:
 
 
 def _outer_slope(node: Node, x: Node) -> Node:
-    match node.op:
-        case "abs":
-            return x / node
-        case "sqrt":
-            return 1 / (2 * node)
-        case "exp":
-            return node
-        case "log":
-            return 1 / x
-        case "sin" | "sinh" | "cosh":
-            return apply({"sin": "cos", "sinh": "cosh", "cosh": "sinh"}[node.op], x)
-        case "cos":
-            return -apply("sin", x)
-        case "tan":
-            return 1 + node**2
-        case "tanh":
-            return 1 / apply("cosh", x) ** 2
-        case "asin" | "acos":
-            return (1 if node.op == "asin" else -1) / apply("sqrt", 1 - x**2)
-        case "atan":
-            return 1 / (1 + x**2)
-        case "erf" | "erfc":
-            return (2 if node.op == "erf" else -2) * apply("exp", -(x**2)) / apply("sqrt", PI)
+    if node.op == "abs":
+        return x / node
+    if node.op in PRIMITIVE and (text := PRIMITIVE[node.op].derivative):
+        return at(text, x, node)
     raise Unsupported(f"`{node.op}` has no derivative in the claim language")
 
 

@@ -12,15 +12,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from lemmacheck.functions import PRIMITIVE
 from lemmacheck.terms import graph
+from lemmacheck.terms.formulas import X, in_domain
 from lemmacheck.terms.graph import Node
 
 Rule: TypeAlias = Callable[..., np.ndarray]
 _ASYMMETRY = 1e-7
 # Nanoseconds for each entry.
 _FACTORISED = {"det": 20, "inv": 60, "eig": 70, "expm": 150, "sqrtm": 150, "logm": 150}
-_SLOW = dict.fromkeys(["exp", "log", "sqrt", "sinh", "cosh", "tanh", "where"], 6)
-_SLOW |= dict.fromkeys(["pow", "sin", "cos", "tan", "asin", "acos", "atan", "erf", "erfc", "gamma", "sort"], 20)
+_SLOW = dict.fromkeys([*PRIMITIVE, "pow", "sort"], 20)
+_SLOW |= dict.fromkeys(["exp", "log", "sqrt", "sinh", "cosh", "tanh", "where"], 6)
 _PANELS = 12
 
 
@@ -101,7 +103,7 @@ def rule(node: Node) -> Rule:
             return _integral(data)
         case "join":
             return functools.partial(_join, shape)
-        case "erf" | "erfc" | "gamma" | "binomial":
+        case op if op == "binomial" or (op in PRIMITIVE and op not in _ENTRYWISE):
             return _special(node.op)
     return _ENTRYWISE.get(node.op) or _ON_TENSORS[node.op]
 
@@ -146,11 +148,13 @@ def _special(op: str) -> Rule:
     # SciPy takes longer to import than an easy claim takes to check, so only these operations pay for it.
     from scipy import special
 
-    if op == "gamma":
-        return lambda a: np.where((a <= 0) & (a == np.floor(a)), np.nan, special.gamma(a))
     if op == "binomial":
         return lambda n, k: np.where((n >= 0) & (n % 1 == 0) & (k % 1 == 0), np.rint(special.comb(n, k)), np.nan)
-    return getattr(special, op)
+    function = getattr(special, op)
+    if not PRIMITIVE[op].is_partial:
+        return function
+    program = Program([inside := in_domain(op, X)])
+    return lambda a: np.where(program.run({X.data: a})[inside] == 1, function(a).real, np.nan)
 
 
 def _integral(integrand: graph.Integrand) -> Rule:
@@ -237,8 +241,7 @@ def _root_of_spectrum(values: np.ndarray) -> np.ndarray:
 
 
 _ENTRYWISE: dict[str, Rule] = {
-    **{op: getattr(np, op) for op in ("abs", "sign", "floor", "sqrt", "exp", "sin", "cos", "tan")},
-    **{op: getattr(np, op) for op in ("asin", "acos", "atan", "sinh", "cosh", "tanh", "add")},
+    **{op: getattr(np, op) for op in ("abs", "sign", "floor", "add", *PRIMITIVE) if op in vars(np)},
     **{"sub": np.subtract, "mul": np.multiply, "div": _divide, "neg": np.negative, "log": _log},
     **{"min": np.minimum, "max": np.maximum, "lt": np.less, "le": np.less_equal, "eq": np.equal},
     **{"not": lambda a: 1 - a, "where": _where},

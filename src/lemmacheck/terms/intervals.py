@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from flint import arb, ctx, fmpq
 
-from lemmacheck.terms import graph
+from lemmacheck.functions import EVEN, PRIMITIVE, RISING
+from lemmacheck.terms import formulas, graph
 from lemmacheck.terms.graph import Node
 
 # Longer rationals are rounded outwards, and sizes beyond 2^_RANGE count as infinite or as next to zero.
@@ -195,13 +196,35 @@ def _abs(a: Interval) -> Interval:
 
 def _increasing(function: Callable[[Any], Any], values: Interval, domain: Interval, a: Interval) -> Interval:
     """The image under a strictly increasing function that maps `domain` into `values`."""
-    part = a if domain is REALS else a.meet(domain)
+    part = a if domain == REALS else a.meet(domain)
     if part.is_empty:
         return _ANYTHING
     low = BELOW if part.low is BELOW else -_above(-function(arb(part.low)))
     high = ABOVE if part.high is ABOVE else _above(function(arb(part.high)))
     image = Interval(low, high, part.low_open or low is BELOW, part.high_open or high is ABOVE).meet(values)
     return image if part[:4] == a[:4] else image._replace(total=False)
+
+
+@functools.cache
+def interval_of(text: str, inwards: bool = False) -> Interval:
+    """An interval of the table of functions, with irrational ends rounded outwards or inwards."""
+    (low, low_open), (high, high_open) = formulas.ends(text)
+    first, last = enclose(low, {})[inwards] if low else BELOW, enclose(high, {})[not inwards] if high else ABOVE
+    return Interval(first, last, low_open, high_open)
+
+
+def _monotone(op: str, a: Interval) -> Interval:
+    function = PRIMITIVE[op]
+    if function.poles and enclose(formulas.formula(function.poles), {formulas.X: a._replace(total=True)}).high:
+        return _ANYTHING
+    a, values, domain = _abs(a) if function.parity == EVEN else a, *map(interval_of, (function.values, function.domain))
+    at = getattr(arb, op)
+    if function.trend == RISING:
+        image = _increasing(at, values, domain, a)
+    else:
+        image = _neg(_increasing(lambda x: -at(x), _neg(values), domain, a))
+    inner = interval_of(function.domain, inwards=True)
+    return image if inner == domain or a.meet(inner)[:4] == a[:4] else image._replace(total=False)
 
 
 def _integer_power(a: Interval, n: int) -> Interval:
@@ -246,11 +269,6 @@ def _wave(name: str, peak: Any, a: Interval) -> Interval:
         if (first.low - turn).ceil() <= last.high - turn:
             result = _hull(result, extreme)
     return result.meet(_UNIT)
-
-
-def _tan(a: Interval) -> Interval:
-    cosine = _wave("cos", _ZERO, a)
-    return _increasing(arb.tan, REALS, REALS, a) if cosine.is_positive() or cosine.is_negative() else _ANYTHING
 
 
 def _gamma(a: Interval) -> Interval:
@@ -302,26 +320,16 @@ def _where(test: Interval, a: Interval, b: Interval) -> Interval:
 
 with ctx.workprec(_BITS):
     _PI = of_ball(arb.pi())._replace(low_open=True, high_open=True)
-_QUARTER_TURN, _OPEN_UNIT = Interval(-_PI.high / 2, _PI.high / 2), Interval(-_ONE, _ONE)
-_exp = functools.partial(_increasing, arb.exp, _POSITIVE, REALS)
-_log = functools.partial(_increasing, arb.log, REALS, _POSITIVE)
-_sqrt = functools.partial(_increasing, arb.sqrt, _NONNEGATIVE, _NONNEGATIVE)
+_exp, _log, _sqrt = (functools.partial(_monotone, op) for op in ("exp", "log", "sqrt"))
 
 _RULES: dict[str, Callable[..., Interval]] = {
     **{"add": _add, "sub": _sub, "mul": _mul, "div": _div, "neg": _neg, "pow": _pow, "abs": _abs, "max": _max},
-    **{"exp": _exp, "log": _log, "sqrt": _sqrt, "tan": _tan, "gamma": _gamma, "floor": _floor, "sign": _sign},
+    **{op: functools.partial(_monotone, op) for op, function in PRIMITIVE.items() if function.trend},
+    **{"gamma": _gamma, "floor": _floor, "sign": _sign},
     "pi": lambda: _PI,
     "min": lambda a, b: _neg(_max(_neg(a), _neg(b))),
     "sin": functools.partial(_wave, "sin", fmpq(1, 4)),
     "cos": functools.partial(_wave, "cos", _ZERO),
-    "asin": functools.partial(_increasing, arb.asin, _QUARTER_TURN, _UNIT),
-    "acos": lambda a: _neg(_increasing(lambda x: -x.acos(), closed(-_PI.high, _ZERO), _UNIT, a)),
-    "atan": functools.partial(_increasing, arb.atan, _QUARTER_TURN, REALS),
-    "sinh": functools.partial(_increasing, arb.sinh, REALS, REALS),
-    "cosh": lambda a: _increasing(arb.cosh, closed(_ONE, ABOVE), REALS, _abs(a)),
-    "tanh": functools.partial(_increasing, arb.tanh, _OPEN_UNIT, REALS),
-    "erf": functools.partial(_increasing, arb.erf, _OPEN_UNIT, REALS),
-    "erfc": lambda a: _increasing(lambda x: (-x).erfc(), Interval(_ZERO, fmpq(2)), REALS, _neg(a)),
     "binomial": lambda a, b: _NONNEGATIVE._replace(total=False),
     "lt": functools.partial(_less, True),
     "le": functools.partial(_less, False),

@@ -1,11 +1,13 @@
 """Functions that are built from the primitives, shared by claim files and traced Python claims."""
 
+import functools
 from collections.abc import Callable
-from fractions import Fraction
 
 import numpy as np
 
+from lemmacheck.functions import DERIVED
 from lemmacheck.terms import graph
+from lemmacheck.terms.formulas import call
 from lemmacheck.terms.graph import Node, apply, on_matrix, reduce, relation
 
 
@@ -13,17 +15,7 @@ def indicator(condition: Node) -> Node:
     return apply("where", condition, 1, 0)
 
 
-def floor_divide(a: Node, b: Node) -> Node:
-    return apply("floor", a / b)
-
-
-def remainder(a: Node, b: Node) -> Node:
-    return a - b * floor_divide(a, b)
-
-
-def xlogy(x: Node, y: Node) -> Node:
-    """x log y, which is 0 where x is 0 and y has a value."""
-    return apply("where", relation(x, "==", 0), 0 * y if y.partial else 0, x * apply("log", y))
+floor_divide, remainder, xlogy = (functools.partial(call, head) for head in ("//", "%", "xlogy"))
 
 
 def mean(x: Node, axis: int | None = 0) -> Node:
@@ -81,15 +73,7 @@ def pick(table: Node, position: Node) -> Node:
     return reduce("sum", apply("where", relation(position, "==", graph.const(slots)), table, 0))
 
 
-DERIVED_ENTRYWISE: dict[str, Callable[[Node], Node]] = {
-    "log2": lambda x: apply("log", x) / apply("log", 2),
-    "log10": lambda x: apply("log", x) / apply("log", 10),
-    "ceil": lambda x: -apply("floor", -x),
-    "factorial": lambda x: apply("gamma", x + 1),
-    "Phi": lambda x: apply("erfc", -x / apply("sqrt", 2)) * Fraction(1, 2),
-    "sigmoid": lambda x: 1 / (1 + apply("exp", -x)),
-    "relu": lambda x: apply("max", x, 0),
-}
+DERIVED_ENTRYWISE: dict[str, Callable[[Node], Node]] = {name: functools.partial(call, name) for name in DERIVED}
 
 ON_VECTORS: dict[str, Callable[..., Node]] = {
     "cumsum": lambda x: graph.scan("cumsum", x),

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
 
+from lemmacheck.functions import PRIMITIVE
+
 Family = Literal["leaf", "entrywise", "reduction", "scan", "structure", "matrix", "integral"]
 _FOLDED_BITS = 4096
 
@@ -66,15 +68,9 @@ OPERATIONS: dict[str, Operation] = {
     "abs": Operation("entrywise", "|a|", fold=abs),
     "sign": Operation("entrywise", "-1, 0 or 1", fold=lambda a: (a > 0) - (a < 0)),
     "floor": Operation("entrywise", "the largest integer <= a", fold=math.floor),
-    "sqrt": Operation("entrywise", "for a >= 0", True),
-    "log": Operation("entrywise", "natural, for a > 0", True),
-    "tan": Operation("entrywise", "for cos(a) != 0", True),
-    "asin": Operation("entrywise", "for |a| <= 1", True),
-    "acos": Operation("entrywise", "for |a| <= 1", True),
+    **{name: Operation("entrywise", name, function.is_partial) for name, function in PRIMITIVE.items()},
     "gamma": Operation("entrywise", "except at 0, -1, -2, ...", True, fold=_gamma),
     "binomial": Operation("entrywise", "for integers a >= 0 and b; 0 unless 0 <= b <= a", True, fold=_binomial),
-    **{name: Operation("entrywise", name) for name in ("exp", "sin", "cos", "atan", "sinh", "cosh", "tanh")},
-    **{name: Operation("entrywise", name) for name in ("erf", "erfc")},
     "lt": Operation("entrywise", "a < b", condition=True, fold=operator.lt),
     "le": Operation("entrywise", "a <= b", condition=True, fold=operator.le),
     "eq": Operation("entrywise", "a == b", condition=True, fold=operator.eq),

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from lemmacheck.errors import Unsupported
+from lemmacheck.functions import PRIMITIVE
 from lemmacheck.terms import graph
 from lemmacheck.terms.entries import boxed, expand
+from lemmacheck.terms.formulas import in_domain
 from lemmacheck.terms.graph import Node, apply, conjunction, relation
 from lemmacheck.terms.instance import Variable
 
@@ -139,19 +141,11 @@ def domain(node: Node) -> Node:
             return graph.FALSE
         case "div":
             return relation(node.args[1], "!=", 0)
-        case "sqrt" | "log":
-            return relation(x, ">=" if node.op == "sqrt" else ">", 0)
         case "pow":
             return _power_domain(x, node.args[1])
-        case "tan":
-            return relation(apply("cos", x), "!=", 0)
-        case "asin" | "acos":
-            return conjunction([relation(x, ">=", -1), relation(x, "<=", 1)])
-        case "gamma":
-            return apply("or", relation(x, ">", 0), apply("not", is_whole_number(x)))
         case "binomial":
             return conjunction([relation(x, ">=", 0), *map(is_whole_number, node.args)])
-    return graph.TRUE
+    return in_domain(node.op, x) if node.op in PRIMITIVE else graph.TRUE
 
 
 def _power_domain(base: Node, exponent: Node) -> Node:

@@ -37,6 +37,7 @@ from lemmacheck.syntax.types import LAWS, Type
 LAW = "P.outcomes"
 _OPERATORS = ("E", "P", "Var", "Cov")
 _PARTIAL = frozenset(["log", "log2", "log10", "sqrt", "xlogy", "gamma", "factorial", "asin", "acos", "binomial"])
+_PARTIAL |= {"tan", "sec", "csc", "cot", "acosh", "atanh", "log1p", "digamma", "lambertw"}
 _PARTIAL |= {"entropy", "kl", "inv", "sqrtm", "logm", "range"}
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from math import gcd
-from weakref import WeakKeyDictionary
 
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
@@ -14,21 +13,15 @@ from lemmacheck.prove.algebraic.systems import (
     Polynomial,
     Root,
     System,
-    by_power,
     degree_of,
     distinct,
     linked_to,
-    power_size,
     reduced,
-    unknowns_in,
 )
 from lemmacheck.prove.attempts import afford
+from lemmacheck.terms.quotients import by_power, power_size, unknowns_in
 
 _MOST_CASES, _MOST_CONSTRAINTS = 32, 60
-
-
-# Several methods start from the same powers. The cases hold no reference to the system that they came from.
-_powered: WeakKeyDictionary[System, list[System] | None] = WeakKeyDictionary()
 
 
 def known_from(system: System) -> Known:
@@ -37,12 +30,13 @@ def known_from(system: System) -> Known:
 
 def without_target_roots(system: System, budget: Budget) -> list[System]:
     """Isolates one root at a time and raises both sides to its order, by cases on their signs."""
-    if system not in _powered:
+    # Several methods start from the same powers.
+    if system not in (powered := budget.table("powers")):
         try:
-            _powered[system] = list(_cases(system, budget))
+            powered[system] = list(_cases(system, budget))
         except Unsupported:
-            _powered[system] = None
-    if (cases := _powered[system]) is None:
+            powered[system] = None
+    if (cases := powered[system]) is None:
         raise Unsupported("the roots cannot be isolated")
     return cases
 

@@ -13,10 +13,10 @@ from lemmacheck.prove.algebraic.systems import (
     coefficient_sign,
     degree_of,
     linked_to,
-    unknowns_in,
 )
 from lemmacheck.prove.attempts import afford
 from lemmacheck.prove.smt.proofs import Satisfiable
+from lemmacheck.terms.quotients import unknowns_in
 
 _MOST_FACTORED, _HIGHEST_FACTORED = 3000, 80
 _SIGN_DEPTH, _SIGN_STEPS = 2, 12
@@ -91,7 +91,7 @@ class Known:
         system = System(constraint, tuple(linked_to(constraint.polynomial, self.linear)))
         # An allowance of its own keeps the answer the same whatever the budget.
         found = None
-        with Budget(_SIGN_STEPS, budget.deadline) as allowance:
+        with budget.apart(_SIGN_STEPS) as allowance:
             try:
                 found = subdivide(system, allowance, deepest=_SIGN_DEPTH)
             except (Unsupported, Satisfiable):

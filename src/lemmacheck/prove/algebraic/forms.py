@@ -13,10 +13,10 @@ from lemmacheck.prove.algebraic.systems import (
     Constraint,
     Polynomial,
     System,
-    by_power,
     coefficient_sign,
     degree_of,
 )
+from lemmacheck.terms.quotients import by_power
 
 
 class Term(NamedTuple):

@@ -12,9 +12,10 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.prove.algebraic.elimination import known_from
 from lemmacheck.prove.algebraic.factors import Known
 from lemmacheck.prove.algebraic.forms import root_terms
-from lemmacheck.prove.algebraic.systems import Constraint, Polynomial, System, degree_of, ring_of, unknowns_in
+from lemmacheck.prove.algebraic.systems import Constraint, Polynomial, System, degree_of, ring_of
 from lemmacheck.prove.attempts import afford
 from lemmacheck.terms.exact import rational
+from lemmacheck.terms.quotients import unknowns_in
 
 _HIGHEST_INDEX, _MOST_TERMS = 6, 8
 # How far the weights follow the terms: not at all, as far as they can, and half as far.

@@ -10,8 +10,9 @@ from typing import Any, TypeAlias
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.algebraic.identities import Block, has_identity
-from lemmacheck.prove.algebraic.systems import Constraint, Polynomial, System, degree_of, is_homogeneous, unknowns_in
+from lemmacheck.prove.algebraic.systems import Constraint, Polynomial, System, degree_of, is_homogeneous
 from lemmacheck.prove.attempts import afford
+from lemmacheck.terms.quotients import unknowns_in
 
 Monomial: TypeAlias = tuple[int, ...]
 _MOST_MONOMIALS, _MOST_PRODUCTS, _LONGEST_PRODUCT = 800, 150, 3

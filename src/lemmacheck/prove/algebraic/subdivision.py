@@ -25,10 +25,10 @@ from lemmacheck.prove.algebraic.systems import (
     coefficient_sign,
     degree_of,
     ring_of,
-    unknowns_in,
 )
 from lemmacheck.prove.attempts import afford
 from lemmacheck.prove.smt.proofs import Satisfiable
+from lemmacheck.terms.quotients import unknowns_in
 
 # Shows that a polynomial is at most 0 wherever the unknowns are not negative and the constraints hold.
 Combiner: TypeAlias = Callable[[Polynomial, Sequence[Constraint], Budget], bool]

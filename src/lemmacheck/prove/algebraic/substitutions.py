@@ -11,13 +11,12 @@ from lemmacheck.prove.algebraic.systems import (
     Polynomial,
     as_node,
     by_degree,
-    by_power,
     degree_of,
-    unknowns_in,
 )
 from lemmacheck.prove.algebraic.translation import Translation
 from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Node, relation
+from lemmacheck.terms.quotients import by_power, unknowns_in
 from lemmacheck.terms.sequent import Sequent
 
 

@@ -9,8 +9,9 @@ from flint import fmpz_mat
 
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
-from lemmacheck.prove.algebraic.systems import Constraint, Polynomial, System, is_homogeneous, unknowns_in
+from lemmacheck.prove.algebraic.systems import Constraint, Polynomial, System, is_homogeneous
 from lemmacheck.prove.attempts import afford
+from lemmacheck.terms.quotients import unknowns_in
 
 _MOST_COMPARED, _MOST_UNKNOWNS = 200, 7
 

@@ -1,6 +1,5 @@
 """Systems of polynomial conditions. Every algebraic method shows that such a system has no real solution."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -11,6 +10,7 @@ from flint import fmpq_mpoly_ctx
 from lemmacheck.errors import Unsupported
 from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Node
+from lemmacheck.terms.quotients import power_size, unknowns_in
 
 MOST_TERMS = 40_000
 # An fmpq_mpoly.
@@ -74,10 +74,6 @@ def ring_of(size: int) -> Any:
     return fmpq_mpoly_ctx.get(("x", size), "lex")
 
 
-def unknowns_in(*polynomials: Polynomial) -> list[int]:
-    return sorted({i for p in polynomials for i, degree in enumerate(p.degrees()) if degree > 0})
-
-
 def degree_of(p: Polynomial) -> int:
     return max(0, int(p.total_degree()))
 
@@ -90,17 +86,6 @@ def coefficient_sign(p: Polynomial) -> int | None:
     """1 or -1 if all the coefficients have that sign, and 0 if there are none."""
     coefficients = p.coeffs()
     return 0 if not coefficients else 1 if min(coefficients) > 0 else -1 if max(coefficients) < 0 else None
-
-
-def by_power(p: Polynomial, position: int) -> dict[int, Polynomial]:
-    """The coefficient of each power of one unknown."""
-    x, power, parts = p.context().gen(position), 0, {}
-    while p:
-        lowest = int(p.term_content().degrees()[position])
-        p, part = divmod(p, x ** (lowest + 1))
-        parts[power + lowest] = part / x**lowest
-        power += lowest + 1
-    return parts
 
 
 def by_degree(p: Polynomial) -> dict[int, Polynomial]:
@@ -121,14 +106,6 @@ def reduced(p: Polynomial, roots: Sequence[Root]) -> Polynomial:
                 raise Unsupported("the polynomials are too long")
             p = high * root.base + low
     return p
-
-
-def power_size(p: Polynomial, exponent: int) -> int:
-    """An upper bound on the number of terms of a power."""
-    count = len(unknowns_in(p))
-    return (
-        min(math.comb(len(p) + exponent - 1, exponent), math.comb(degree_of(p) * exponent + count, count)) if p else 1
-    )
 
 
 def as_node(p: Polynomial, unknowns: Sequence[Node]) -> Node:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from lemmacheck.budget import Budget
 from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.attempts import by_cases
-from lemmacheck.prove.smt.signs import NONNEGATIVE, POSITIVE, Signs
 from lemmacheck.terms import exact, graph
 from lemmacheck.terms.derivatives import derivative
 from lemmacheck.terms.graph import Node, apply, relation
 from lemmacheck.terms.sequent import Sequent
+from lemmacheck.terms.signs import NONNEGATIVE, POSITIVE, Signs
 
 
 class Separated(NamedTuple):

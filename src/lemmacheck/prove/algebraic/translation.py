@@ -7,12 +7,13 @@ denominator is not 0 and a radicand is not negative. A term that is not algebrai
 import math
 import operator
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 from flint import fmpz
 
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
+from lemmacheck.functions import PRIMITIVE
 from lemmacheck.prove.algebraic.factors import Known, factors_of
 from lemmacheck.prove.algebraic.systems import (
     MOST_TERMS,
@@ -24,29 +25,28 @@ from lemmacheck.prove.algebraic.systems import (
     degree_of,
     distinct,
     linked_to,
-    power_size,
     reduced,
     ring_of,
 )
 from lemmacheck.prove.attempts import afford
-from lemmacheck.prove.smt import signs
 from lemmacheck.prove.smt.lemmas import bounds_of
-from lemmacheck.terms import graph
+from lemmacheck.terms import graph, signs
 from lemmacheck.terms.exact import rational
 from lemmacheck.terms.graph import Node
+from lemmacheck.terms.quotients import FIELD, Quotient, power_size
 from lemmacheck.terms.sequent import Sequent, negated
 
 _RELATIONS: dict[str, Relation] = {"lt": ">", "le": ">=", "eq": "=="}
 _MOST_UNKNOWNS, _MOST_ROOTS, _DEEPEST_ROOT = 150, 24, 60
 _ROOTS_PER_RADICAL = 8
 _HIGHEST_POWER = 5000
-_ARITHMETIC = ("add", "sub", "mul", "div", "neg", "whole")
+_ARITHMETIC = (*FIELD, "neg", "whole")
 
 
-class Quotient(NamedTuple):
-    top: Polynomial
-    # It is not 0 at the counterexample.
-    bottom: Polynomial
+class _Value(Quotient):
+    """Its denominator is not 0 at the counterexample."""
+
+    most_terms, most_degree = MOST_TERMS, 10**6
 
 
 def exponent_of(node: Node) -> Fraction | None:
@@ -85,7 +85,7 @@ class Translation:
         # The last unknown is kept for making the system homogeneous.
         self.ring = ring_of(len(self.unknowns) + min(_MOST_ROOTS, _ROOTS_PER_RADICAL * radicals) + 1)
         self.one = self.ring.constant(1)
-        self.values = {node: Quotient(self.ring.gen(i), self.one) for i, node in enumerate(self.unknowns)}
+        self.values = {node: _Value(self.ring.gen(i), self.one) for i, node in enumerate(self.unknowns)}
         self.roots: list[Root] = []
         self.known = Known(self.bounds(signs.Signs(sequent.facts)))
         # Simple facts go first, since they tell the signs of denominators.
@@ -112,7 +112,7 @@ class Translation:
             x = self.values[node].top
             if node.op != "var" and not graph.variables_in(node) and (ends := bounds_of(node)):
                 found += [Constraint(x - rational(ends[0]), ">="), Constraint(rational(ends[1]) - x, ">=")]
-            elif node.op in ("sin", "cos", "tanh", "erf", "sign"):
+            elif node.op == "sign" or (node.op in PRIMITIVE and PRIMITIVE[node.op].values[1:-1] == "-1, 1"):
                 found += [Constraint(1 + x, ">="), Constraint(1 - x, ">=")]
             for side in (1, -1):
                 if -side not in possible(node):
@@ -120,7 +120,8 @@ class Translation:
         return found
 
     def constraint(self, comparison: Node) -> Constraint:
-        top, bottom = self.value(comparison.args[1] - comparison.args[0])
+        gap = self.value(comparison.args[1] - comparison.args[0])
+        top, bottom = gap.top, gap.bottom
         relation = _RELATIONS[comparison.op]
         constant, factors = factors_of(bottom, self.budget)
         for factor, count in factors if relation != "==" else ():
@@ -152,60 +153,42 @@ class Translation:
             math.prod((self.ring.gen(r.position) ** s for r, s in zip(roots, best, strict=True)), start=p), self.roots
         )
 
-    def value(self, root: Node) -> Quotient:
+    def value(self, root: Node) -> _Value:
         for node in operands([graph.apply("neg", root)]) if root.op != "const" else [root]:
             if node not in self.values:
                 self.values[node] = self.computed(node)
         return self.values[root]
 
-    def computed(self, node: Node) -> Quotient:
+    def computed(self, node: Node) -> _Value:
         if node.op == "const":
-            return Quotient(self.ring.constant(rational(node.data)), self.one)
+            return _Value(self.ring.constant(rational(node.data)), self.one)
         if node.args[0] not in self.values:
             raise Unsupported("an operand was too large")
-        a, b = self.values[node.args[0]]
+        a = self.values[node.args[0]]
         if (power := exponent_of(node)) is not None:
-            base = Quotient(a, b) if power.denominator == 1 else self.root_of(Quotient(a, b), power.denominator)
-            return self.raised(base, power.numerator)
-        if node.op in ("neg", "whole"):
-            return Quotient(-a if node.op == "neg" else a, b)
-        c, d = self.values[node.args[1]]
-        if node.op in ("mul", "div"):
-            c, d = (c, d) if node.op == "mul" else (d, c)
-            return self.cancelled(self.times(a, c), self.times(b, d))
-        common = b.gcd(d)
-        left, right = self.times(a, d / common), self.times(c, b / common)
-        return self.cancelled(left + right if node.op == "add" else left - right, self.times(b, d / common))
+            a, size = a if power.denominator == 1 else self.root_of(a, power.denominator), abs(power.numerator)
+            if (terms := power_size(a.top, size) + power_size(a.bottom, size)) > MOST_TERMS:
+                raise Unsupported("the polynomials are too long")
+            bits = max(c.height_bits() for c in (*a.top.coeffs(), *a.bottom.coeffs())) * size
+            afford(self.budget, terms * (0.001 + bits * 1e-6))
+            result = a**power.numerator
+        elif node.op in FIELD:
+            b = self.values[node.args[1]]
+            afford(self.budget, 0.015 + (len(a.top) + len(a.bottom)) * (len(b.top) + len(b.bottom)) * 2e-5)
+            result = FIELD[node.op](a, b)
+        else:
+            return -a if node.op == "neg" else a
+        if not result.bottom.is_constant():
+            afford(self.budget, 0.02 + 0.002 * (len(result.top) + len(result.bottom)))
+        if not self.roots:
+            return result
+        return _Value.of(reduced(result.top, self.roots), reduced(result.bottom, self.roots))
 
-    def times(self, a: Polynomial, b: Polynomial) -> Polynomial:
-        afford(self.budget, 0.005 + len(a) * len(b) * 2e-5)
-        if len(product := a * b) > MOST_TERMS:
-            raise Unsupported("the polynomials are too long")
-        return product
-
-    def raised(self, base: Quotient, exponent: int) -> Quotient:
-        top, bottom = base if exponent >= 0 else base[::-1]
-        if (terms := power_size(top, abs(exponent)) + power_size(bottom, abs(exponent))) > MOST_TERMS:
-            raise Unsupported("the polynomials are too long")
-        bits = max(c.height_bits() for c in (*top.coeffs(), *bottom.coeffs())) * abs(exponent)
-        afford(self.budget, terms * (0.001 + bits * 1e-6))
-        return self.cancelled(top ** abs(exponent), bottom ** abs(exponent))
-
-    def cancelled(self, top: Polynomial, bottom: Polynomial) -> Quotient:
-        top, bottom = reduced(top, self.roots), reduced(bottom, self.roots)
-        if not bottom:
-            raise Unsupported("a denominator is always 0")
-        if not bottom.is_constant():
-            afford(self.budget, 0.02 + 0.002 * (len(top) + len(bottom)))
-            common = top.gcd(bottom)
-            top, bottom = top / common, bottom / common
-        return Quotient(top / bottom.leading_coefficient(), bottom / bottom.leading_coefficient())
-
-    def root_of(self, radicand: Quotient, index: int) -> Quotient:
+    def root_of(self, radicand: _Value, index: int) -> _Value:
         """Factors of known sign get roots of their own, so that sqrt(a*b) is sqrt(a)*sqrt(b)."""
         if not radicand.top:
             return radicand
-        (constant, above), (divisor, below) = (factors_of(p, self.budget) for p in radicand)
+        (constant, above), (divisor, below) = (factors_of(p, self.budget) for p in (radicand.top, radicand.bottom))
         constant /= divisor
         factors = [*above, *((factor, -count) for factor, count in below)]
         found = [self.known.sign(factor, self.budget) for factor, _ in factors]
@@ -230,7 +213,7 @@ class Translation:
             whole, fraction = divmod(abs(count), index)
             power = base**whole * (self.root(base) ** (fraction * self.index // index) if fraction else 1)
             top, bottom = (top * power, bottom) if count > 0 else (top, bottom * power)
-        return Quotient(top, bottom)
+        return _Value(top, bottom)
 
     def root(self, base: Polynomial) -> Polynomial:
         for root in self.roots:

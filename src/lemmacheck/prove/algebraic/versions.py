@@ -33,7 +33,7 @@ _ROUTES: tuple[Route, ...] = (
     (homogenise_bound,),
     (name_radicand, name_slack),
 )
-_MOST_CHANGES, _MOST_REMEMBERED = 8, 2000
+_MOST_CHANGES = 8
 
 
 class Version(NamedTuple):
@@ -57,34 +57,30 @@ class _Stage:
         return system, (*dict.fromkeys(self.sentences), *scaling)
 
 
-_stages: dict[tuple[Sequent, Route], _Stage | None] = {}
-
-
 def versions_of(sequent: Sequent, budget: Budget) -> Iterator[Version]:
-    if len(_stages) > _MOST_REMEMBERED:
-        _stages.clear()
+    stages = budget.table("stages", sequent)
     for number, route in enumerate(_ROUTES):
         stage = None
         with budget.share(budget.left / 2) as part:
             try:
                 stage = _stage(sequent, route, part)
             except Unsupported:
-                _stages[sequent, route] = None
+                stages[route] = None
         if stage:
             yield Version(str(number), *stage.version)
-        elif not _stages.get((sequent, ())):
+        elif not stages.get(()):
             return
 
 
 def _stage(sequent: Sequent, route: Route, budget: Budget) -> _Stage | None:
     """After each substitution of the route has been made as often as it applies. None if one never does."""
-    if (sequent, route) in _stages:
-        return _stages[sequent, route]
+    if route in (stages := budget.table("stages", sequent)):
+        return stages[route]
     if not route:
-        return _stages.setdefault((sequent, route), _Stage(sequent, Translation(sequent, budget)))
+        return stages.setdefault(route, _Stage(sequent, Translation(sequent, budget)))
     start = stage = _stage(sequent, route[:-1], budget)
     for _ in range(_MOST_CHANGES):
         if not stage or not (change := route[-1](stage.sequent, stage.translation, budget)):
             break
         stage = _Stage(change.sequent, Translation(change.sequent, budget), (*stage.sentences, change.sentence))
-    return _stages.setdefault((sequent, route), None if stage is start else stage)
+    return stages.setdefault(route, None if stage is start else stage)

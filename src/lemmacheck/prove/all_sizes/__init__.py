@@ -1,28 +1,22 @@
 """Proofs for every size: sums, recurrences, vectors and matrices."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from lemmacheck.budget import Budget
 from lemmacheck.claims.verdict import Proof
 from lemmacheck.errors import Unsupported
 from lemmacheck.syntax.statement import Statement
 
-if TYPE_CHECKING:
-    from lemmacheck.prove.all_sizes.prover import Prover
-
-# The scheduler asks again with more effort, and the provers of the latest statement go on from what they know.
-_latest: list["Prover"] = []
-
 
 def prove_for_all_sizes(statement: Statement, budget: Budget) -> Proof | None:
     from lemmacheck.prove.all_sizes.prover import Prover
     from lemmacheck.prove.all_sizes.setting import matrix_readings
 
-    if not _latest or _latest[0].statement is not statement:
-        _latest[:] = [Prover(statement, as_words) for as_words in matrix_readings(statement)]
-    for prover in _latest:
-        with budget.share(budget.left * (1 if prover is _latest[-1] else 0.7)) as part:
+    # A statement has no hash, but the provers that are kept hold on to it, so its id stays its own.
+    provers = budget.table("all sizes", id(statement))
+    for as_words in (readings := matrix_readings(statement)):
+        prover = provers.setdefault(as_words, Prover(statement, as_words))
+        with budget.share(budget.left * (1 if as_words == readings[-1] else 0.7)) as part:
             try:
                 if proof := prover.run(part):
                     integers = [name for name, kind in statement.variables.items() if kind.kind == "int"]

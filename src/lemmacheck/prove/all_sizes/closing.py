@@ -9,20 +9,20 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.prove.all_sizes import convexity, elementary, instances, matrix_theorems, moments, series, spectra
 from lemmacheck.prove.all_sizes.conditions import TRUE, negation
 from lemmacheck.prove.all_sizes.context import Context
+from lemmacheck.prove.all_sizes.ground_terms import MATRIX_VALUED, GroundTerms, Lemma
 from lemmacheck.prove.all_sizes.grounding import Model, Query
-from lemmacheck.prove.all_sizes.scene import MATRIX_VALUED, Lemma, Scene
 from lemmacheck.prove.all_sizes.simplifying import tidied
 from lemmacheck.prove.all_sizes.terms import Atom, Poly, descendants
 from lemmacheck.prove.all_sizes.translating import Translator
 from lemmacheck.prove.smt.solver import Answer, solve
 
 _PLAIN_TIERS = 4
-Maker = Callable[[Scene], Iterable[Lemma]]
+Maker = Callable[[GroundTerms], Iterable[Lemma]]
 _ROUNDS, _AT_ONCE, _MOST_OPEN, _GENERATIONS, _STEPS_PER_QUERY = 24, 6, 16, 3, 8
 
 
 def _tiers(translator: Translator) -> list[list[Maker]]:
-    """From the plainest lemmas to those that bring in new sums."""
+    """From the plainest lemmas to those that bring in new sums. `fresh` says how many of those a lemma has."""
     families = (moments.among_sums, convexity.convexity, spectra.among_matrices)
     between_norms = partial(moments.between_norms, norms=translator.norms)
     recurrences = partial(instances.recurrences, recursions=translator.recursions)
@@ -30,12 +30,12 @@ def _tiers(translator: Translator) -> list[list[Maker]]:
     return [
         [instances.plain_facts, instances.quantified_facts, recurrences],
         [instances.related_sums, instances.equal_arguments, between_norms, series.known_series],
-        [*(partial(family, novelty=0) for family in families), *rearrangements],
+        [*(partial(family, fresh=0) for family in families), *rearrangements],
         [elementary.tangents, elementary.powers],
-        [moments.on_events, moments.affinities, partial(convexity.convexity, novelty=1), matrix_theorems.classical],
+        [moments.on_events, moments.affinities, partial(convexity.convexity, fresh=1), matrix_theorems.classical],
         [elementary.curvature],
-        [partial(moments.among_sums, novelty=1), partial(spectra.among_matrices, novelty=1)],
-        [partial(spectra.among_matrices, novelty=2)],
+        [partial(moments.among_sums, fresh=1), partial(spectra.among_matrices, fresh=1)],
+        [partial(spectra.among_matrices, fresh=2)],
     ]
 
 
@@ -57,15 +57,15 @@ class Closing:
         self.context, self.tiers = context, _tiers(translator)[: 1 if plainly else None]
         self.given = [*relevant(context, goal), negation(goal)]
         self.added: dict[Poly, str] = {}
-        # Lemmas are made from this scene. It grows with those that bring in new atoms, a few times only.
-        self.scene, self.generation = Scene(context, self.given, self.given), 0
+        # Lemmas are made from these terms. It grows with those that bring in new atoms, a few times only.
+        self.ground, self.generation = GroundTerms(context, self.given, self.given), 0
         self.made: dict[int, list[Lemma]] = {}
         self.rounds, self.logics = 0, ["QF_NRA", "ALL"]
 
     def run(self) -> Proof | None:
         """It can be run again after it was interrupted, and goes on from there."""
         if not self.rounds:
-            closed = (x for x in self.lemmas(0) if all(atom in self.scene.present for atom in _opaque(x.condition)))
+            closed = (x for x in self.lemmas(0) if all(atom in self.ground.present for atom in _opaque(x.condition)))
             self.added |= {lemma.condition: lemma.name for lemma in closed}
         while self.rounds < _ROUNDS:
             query = Query(self.context, [*self.given, *self.added])
@@ -99,7 +99,7 @@ class Closing:
             found: dict[Poly, str] = {}
             for maker in self.tiers[tier]:
                 try:
-                    for lemma in maker(self.scene):
+                    for lemma in maker(self.ground):
                         self.context.meter.charge(0.1)
                         for part in instances.flattened(Lemma(lemma.name, tidied(self.context, lemma.condition))):
                             found.setdefault(part.condition, part.name)
@@ -124,11 +124,11 @@ class Closing:
         return []
 
     def grow(self) -> bool:
-        scene = Scene(self.context, [*self.given, *self.added], self.given)
-        is_new = any(atom not in self.scene.present for lemma in self.added for atom in _opaque(lemma))
+        ground = GroundTerms(self.context, [*self.given, *self.added], self.given)
+        is_new = any(atom not in self.ground.present for lemma in self.added for atom in _opaque(lemma))
         if not is_new or self.generation >= _GENERATIONS:
             return False
-        self.scene, self.generation, self.made = scene, self.generation + 1, {}
+        self.ground, self.generation, self.made = ground, self.generation + 1, {}
         return True
 
 

@@ -23,6 +23,7 @@ from lemmacheck.prove.all_sizes.terms import (
     index_variable,
     linear_in,
 )
+from lemmacheck.terms.signs import BY_STRENGTH, signs_under, strength
 
 _DEPTH, _BRANCHES, _LONGEST_SQUARE = 4, 2, 40
 _STEPS_PER_TEST, _STEPS_PER_TERM, _STEPS_PER_QUESTION = 0.02, 0.006, 4
@@ -131,20 +132,15 @@ class Context:
         match atom.op:
             case "group":
                 return self.sign(args[0])
-            case "abs":
-                return POSITIVE if abs(self.sign(args[0])) == POSITIVE else NONNEGATIVE
+            case "abs" | "max" | "min" | "floor" | "named":
+                return strength(signs_under(atom.data or atom.op, *(BY_STRENGTH[self.sign(arg)] for arg in args)))
             case "log":
                 sides = (side for side in (args[0], -args[0]) if self.knows(side, strictly=True))
                 return next((self.sign(size - 1) for size in sides), 0)
-            case "max" | "min":
-                signs = [self.sign(arg) * (1 if atom.op == "max" else -1) for arg in args]
-                return max(signs) * (1 if atom.op == "max" else -1)
-            case "power" | "floor":
+            case "power":
                 return int(self.knows(args[0]))
             case "binomial":
                 return POSITIVE if self.knows(args[1]) and self.knows(args[0] - args[1]) else NONNEGATIVE
-            case "named" if atom.data in ("sinh", "tanh", "atan", "erf"):
-                return self.sign(args[0])
             case "det" | "eigmin" | "eigmax" | "eig":
                 return self.definiteness(args[1])
             case "sum" | "prod" | "least" | "greatest":
@@ -179,15 +175,15 @@ class Context:
         return found
 
     def monomial_sign(self, monomial: Monomial, coefficient: Exponent) -> int:
-        side, strength = (1 if coefficient > 0 else -1), POSITIVE
+        side, least = (1 if coefficient > 0 else -1), POSITIVE
         for atom, e in monomial:
             sign = self.atom_sign(atom)
             if e % 2 == 0:
                 sign = abs(sign) or NONNEGATIVE
             elif atom.sign:
                 sign = max(sign, atom.sign)
-            side, strength = side * (-1 if sign < 0 else 1), min(strength, abs(sign))
-        return side * strength
+            side, least = side * (-1 if sign < 0 else 1), min(least, abs(sign))
+        return side * least
 
     def cleared(self, term: Poly) -> Poly:
         """A positive multiple, without the denominators whose sign is known."""

@@ -7,8 +7,8 @@ from fractions import Fraction
 from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, implies
 from lemmacheck.prove.all_sizes.elementary import exponent_of, log_parts
 from lemmacheck.prove.all_sizes.functions import HALF, absolute, exponential, inverse, logarithm, power
+from lemmacheck.prove.all_sizes.ground_terms import GroundTerms, Lemma
 from lemmacheck.prove.all_sizes.moments import Moments, over
-from lemmacheck.prove.all_sizes.scene import Lemma, Scene
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import summands
 from lemmacheck.prove.all_sizes.terms import (
@@ -28,19 +28,19 @@ JENSEN = "Jensen's inequality"
 _SCALES, _LARGEST_EXPONENT = (1, -1, HALF, -HALF), 4
 
 
-def convexity(scene: Scene, novelty: int) -> Iterator[Lemma]:
-    for count in scene.sums:
-        moments = Moments(scene, count)
+def convexity(ground: GroundTerms, fresh: int) -> Iterator[Lemma]:
+    for count in ground.sums:
+        moments = Moments(ground, count)
         for weight, logs in dict.fromkeys(
-            found for term in (*scene.terms, *scene.exponents) for found in _weighted_logs(moments, term)
+            found for term in (*ground.terms, *ground.exponents) for found in _weighted_logs(moments, term)
         ):
             for scale in _SCALES:
-                yield from _mean_of_logs(moments, weight, logs * scale, novelty)
+                yield from _mean_of_logs(moments, weight, logs * scale, fresh)
         for weight, exponent in _weighted_exponentials(moments):
-            if (moments.unknown(weight * exponent) > 0) == novelty:
+            if (moments.unknown(weight * exponent) > 0) == fresh:
                 yield from _jensen(moments, weight, exponent, weight * exponential(exponent))
                 yield from _hoeffding(moments, weight, exponent)
-        yield from (*_symbolic_powers(moments), *_interpolated(moments)) if not novelty else ()
+        yield from (*_symbolic_powers(moments), *_interpolated(moments)) if not fresh else ()
 
 
 def _weighted_logs(moments: Moments, term: Poly) -> Iterator[tuple[Poly, Poly]]:
@@ -66,7 +66,7 @@ def _weighted_logs(moments: Moments, term: Poly) -> Iterator[tuple[Poly, Poly]]:
             yield weight, logs
 
 
-def _mean_of_logs(moments: Moments, weight: Poly, exponent: Poly, novelty: int) -> Iterator[Lemma]:
+def _mean_of_logs(moments: Moments, weight: Poly, exponent: Poly, fresh: int) -> Iterator[Lemma]:
     inner = moments.inner
     logs = log_parts(exponent)
     if any(abs(part.lead) > _LARGEST_EXPONENT for part in logs):
@@ -82,7 +82,7 @@ def _mean_of_logs(moments: Moments, weight: Poly, exponent: Poly, novelty: int) 
         positive,
         absolute(weight) * simplify(positive, ratio) if len(weight.terms) == 1 else _cancelled(weight, ratio, moments),
     )
-    if not inner.knows(tilted) or min(1, moments.unknown(tilted)) != novelty:
+    if not inner.knows(tilted) or min(1, moments.unknown(tilted)) != fresh:
         return
     yield from _jensen(moments, weight, exponent, tilted)
     distance = simplify(inner, absolute(weight - tilted))
@@ -103,14 +103,14 @@ def _cancelled(weight: Poly, ratio: Poly, moments: Moments) -> Poly:
 
 def _jensen(moments: Moments, weight: Poly, exponent: Poly, tilted: Poly) -> Iterator[Lemma]:
     """For a weight >= 0, and tilted >= weight * exp(exponent)."""
-    context = moments.scene.context
+    context = moments.ground.context
     mass, mean, moment = moments.summed(weight), moments.summed(weight * exponent), moments.summed(tilted)
     yield Lemma(JENSEN, at_least(moment - mass, mean))
     yield Lemma(JENSEN, implies(above(mass), above(moment)))
     logs = simplify(context, logarithm(moment) - logarithm(mass))
     yield Lemma(JENSEN, at_least(mass * logs, mean))
     if any(
-        moments.count in [x.args[0] for x in atom.args[0].atoms if x.op == "sum"] for atom in moments.scene.of("exp")
+        moments.count in [x.args[0] for x in atom.args[0].atoms if x.op == "sum"] for atom in moments.ground.of("exp")
     ):
         yield Lemma(JENSEN, at_least(moment, mass * exponential(simplify(context, mean * inverse(mass)))))
 
@@ -124,7 +124,7 @@ def _weighted_exponentials(moments: Moments) -> Iterator[tuple[Poly, Poly]]:
 
 def _hoeffding(moments: Moments, weight: Poly, exponent: Poly) -> Iterator[Lemma]:
     """For an exponent that is a multiple of a term between two bounds."""
-    parts, context = by_dependence(exponent, moments.index), moments.scene.context
+    parts, context = by_dependence(exponent, moments.index), moments.ground.context
     scale = next(iter(parts.values()))
     x = simplify(context, exponent * inverse(scale)) if len(parts) > 1 else next(iter(parts))
     if x * scale != exponent:
@@ -144,7 +144,7 @@ def _hoeffding(moments: Moments, weight: Poly, exponent: Poly) -> Iterator[Lemma
         spread = scale * scale * (high - low) * (high - low) * Fraction(1, 8)
         yield Lemma("Hoeffding's lemma", at_least(scale * mean + mass * spread, mass * logs))
         bound = exponential(simplify(context, scale * mean * inverse(mass) + spread))
-        if any(atom in moments.scene.present for atom in bound.atoms):
+        if any(atom in moments.ground.present for atom in bound.atoms):
             yield Lemma("Hoeffding's lemma", at_least(mass * bound, moment))
         chord = (high * mass - mean) * exponential(scale * low) + (mean - low * mass) * exponential(scale * high)
         yield Lemma("the chord of exp", at_least(chord, (high - low) * moment))
@@ -152,7 +152,7 @@ def _hoeffding(moments: Moments, weight: Poly, exponent: Poly) -> Iterator[Lemma
 
 def _interpolated(moments: Moments) -> Iterator[Lemma]:
     """Hölder's inequality for three sums whose exponents lie on a line."""
-    context, found = moments.scene.context, list(_weighted_exponentials(moments))
+    context, found = moments.ground.context, list(_weighted_exponentials(moments))
     for (weight, whole), (other, part) in itertools.permutations(found, 2):
         key, scale = next(iter(by_dependence(whole, moments.index).items()))
         share = simplify(context, by_dependence(part, moments.index).get(key, ZERO) * inverse(scale))
@@ -164,7 +164,7 @@ def _interpolated(moments: Moments) -> Iterator[Lemma]:
 
 def _symbolic_powers(moments: Moments) -> Iterator[Lemma]:
     """Jensen's and Hölder's inequalities, where the exponent is a variable."""
-    context, found = moments.scene.context, []
+    context, found = moments.ground.context, []
     for body in moments.bodies:
         for weight, base, exponent in _as_power(moments, body):
             found.append((weight, base, exponent, moments.summed(body)))

@@ -1,9 +1,10 @@
 """What holds of one atom whatever the assumptions, and the instances of quantified facts that concern it."""
 
-import functools
 from collections.abc import Iterator
 
+from lemmacheck.functions import PRIMITIVE
 from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, implies, in_range
+from lemmacheck.prove.all_sizes.functions import in_terms
 from lemmacheck.prove.all_sizes.sums import choice
 from lemmacheck.prove.all_sizes.terms import (
     CONDITIONS,
@@ -13,15 +14,18 @@ from lemmacheck.prove.all_sizes.terms import (
     body_at,
     descendants,
     linear_in,
+    memoised,
 )
 from lemmacheck.prove.all_sizes.words import end_of_spectrum
+from lemmacheck.terms.formulas import X, within
+from lemmacheck.terms.graph import PI, order
 
 # For each operation, the arguments that are positions in a sequence.
 _POSITIONS = {"symbol": slice(0, None), "unit": slice(1, 2), "eig": slice(2, 3), "matrix": slice(2, None)}
 _POSITIONS |= dict.fromkeys(("sum", "prod", "stack", "least", "greatest"), slice(0, 1)) | {"component": slice(1, 2)}
 
 
-@functools.cache
+@memoised
 def facts_about(atom: Atom) -> tuple[Poly, ...]:
     x, args = atom.term, atom.args
     found = [at_least(x, 1)] if atom.integer and atom.sign == POSITIVE else []
@@ -32,10 +36,9 @@ def facts_about(atom: Atom) -> tuple[Poly, ...]:
             found += [at_least(x, args[0]), at_least(x, -args[0])]
         case "floor":
             found += [at_least(args[0], x), above(x + 1, args[0])]
-        case "named" if atom.data in ("sin", "cos", "tanh", "erf"):
-            found += [at_least(1, x), at_least(x, -1)]
-        case "named" if atom.data == "cosh":
-            found += [at_least(x, 1)]
+        case "named":
+            limits = (limit for limit in within(PRIMITIVE[atom.data].values, X) if PI not in order([limit]))
+            found += [in_terms(limit, x) for limit in limits]
         case "eigmin" | "eigmax":
             found += [at_least(end_of_spectrum("eigmax", *args), end_of_spectrum("eigmin", *args))]
         case "choice" if (binder := args[0].atom) and binder.index:
@@ -58,7 +61,7 @@ def _places(atom: Atom) -> list[tuple[object, Poly]]:
     return [((key, i), arg) for i, arg in enumerate(atom.args[_POSITIONS.get(atom.op, slice(0))])]
 
 
-@functools.cache
+@memoised
 def _patterns(binder: Atom) -> list[tuple[object, Poly, Poly]]:
     assert binder.index
     found = []

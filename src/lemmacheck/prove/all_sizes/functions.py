@@ -2,13 +2,16 @@
 
 import functools
 import math
+import operator
+from collections.abc import Callable
 from fractions import Fraction
 
 from flint import fmpq, fmpq_mpoly_ctx, fmpz
 
 from lemmacheck.errors import Unsupported
+from lemmacheck.functions import PRIMITIVE
+from lemmacheck.prove.all_sizes.conditions import above, both, compared, either, negation
 from lemmacheck.prove.all_sizes.terms import (
-    ANY_SIGN,
     BUILDERS,
     NONNEGATIVE,
     ONE,
@@ -20,16 +23,19 @@ from lemmacheck.prove.all_sizes.terms import (
     factors,
     from_powers,
     make,
+    memoised,
     poly,
     product,
     total,
     unwrapped,
 )
+from lemmacheck.terms.formulas import X, Y, formula, interpret
+from lemmacheck.terms.graph import Node
+from lemmacheck.terms.signs import BY_STRENGTH, signs_under, strength
 
 _LARGEST_EXPONENT, _FACTORED_BITS, _MOST_PEELED, _LONGEST_FACTORED = 40, 60, 8, 12
 HALF = Fraction(1, 2)
-# Functions that are defined everywhere and known only by name, with the sign of their values.
-NAMED = dict.fromkeys(("sin", "cos", "atan", "sinh", "tanh", "erf"), ANY_SIGN) | {"cosh": POSITIVE, "erfc": POSITIVE}
+PI = make("symbol", data="pi", sign=POSITIVE)
 
 
 def shifted(term: Poly, atom: Atom, exponent: Exponent) -> Poly:
@@ -63,7 +69,7 @@ def factored(term: Poly) -> tuple[Fraction, dict[Atom, Exponent]]:
     return term.lead, powers
 
 
-@functools.cache
+@memoised
 def _irreducible(term: Poly) -> tuple[Fraction, list[tuple[Poly, int]]]:
     """The factors of a short polynomial that has no common monomial, unless they would hide its sign."""
     atoms, exponents = term.atoms, [e for monomial in term.terms for _, e in monomial]
@@ -203,9 +209,38 @@ def binomial(n: Poly, k: Poly) -> Poly:
 
 
 def named(term: Poly, data: str) -> Poly:
-    if term == ZERO:
-        return poly(int(data in ("cos", "cosh", "erfc")))
-    return make("named", term, data=data, sign=NAMED[data]).term
+    """A primitive function. Past an end of its domain it keeps its value there, and at a pole it is 0."""
+    function = PRIMITIVE[data]
+    if term == ZERO and "0" in function.special:
+        return in_terms(formula(function.special["0"]))
+    if function.parity and term.atoms and not term.sign and ((-term).sign or term.lead < 0):
+        return named(-term, data) * function.parity
+    return make("named", term, data=data, sign=max(0, strength(signs_under(data, BY_STRENGTH[term.sign])))).term
+
+
+def operate(op: str, *args: Poly) -> Poly:
+    """An entrywise operation of the graph, wherever that has a value. An exponent must be a number."""
+    match op, args:
+        case "pi", _:
+            return PI.term
+        case "div", (x, y):
+            return x * inverse(y)
+        case "pow" | "sqrt", (x, *exponent):
+            return raised(x, exponent[0].offset if exponent else HALF)
+        case "lt" | "le" | "eq", (x, y):
+            return compared(x, {"lt": "<", "le": "<=", "eq": "=="}[op], y)
+        case "sign", (x,):
+            return above(x) - above(-x)
+        case _ if op in _PLAIN:
+            return _PLAIN[op](*args)
+        case _, (x,) if op in PRIMITIVE:
+            return named(x, op)
+    raise Unsupported(f"`{op}` is not known for every size")
+
+
+def in_terms(node: Node, x: Poly = ZERO, y: Poly = ZERO) -> Poly:
+    """A formula in X and Y, such as one from the table of functions."""
+    return interpret(node, {X: x, Y: y}, poly, operate)
 
 
 def derivative(term: Poly, variable: Atom) -> Poly:
@@ -222,20 +257,23 @@ def _atom_derivative(atom: Atom, variable: Atom) -> Poly:
         return ONE
     inner = atom.args[0]
     match atom.op:
-        case "group" | "exp" | "log" | "abs":
-            slopes = {"group": ONE, "exp": atom.term, "log": inverse(inner), "abs": atom.term * inverse(inner)}
-            return slopes[atom.op] * derivative(inner, variable)
+        case "group" | "abs":
+            return (ONE if atom.op == "group" else atom.term * inverse(inner)) * derivative(inner, variable)
+        case "exp" | "log" | "named" if text := PRIMITIVE[atom.data or atom.op].derivative:
+            return in_terms(formula(text), inner, atom.term) * derivative(inner, variable)
         case "max" | "min":
             a, b = atom.args
             return derivative(a + b + absolute(a - b) * (1 if atom.op == "max" else -1), variable) * HALF
         case "power" if variable not in atom.args[1].inside:
             return atom.args[1] * power(inner, atom.args[1] - 1) * derivative(inner, variable)
-        case "named" if atom.data in ("cosh", "sinh", "sin", "cos", "tanh"):
-            other = named(inner, {"cosh": "sinh", "sinh": "cosh", "sin": "cos", "cos": "sin"}.get(atom.data, "tanh"))
-            return {"cos": -other, "tanh": 1 - other * other}.get(atom.data, other) * derivative(inner, variable)
     return ZERO
 
 
+_PLAIN: dict[str, Callable[..., Poly]] = {
+    **{"add": operator.add, "sub": operator.sub, "mul": operator.mul, "neg": operator.neg, "floor": floor},
+    **{"exp": exponential, "log": split_logarithm, "abs": absolute, "not": negation, "and": both, "or": either},
+    **{op: functools.partial(extreme, op) for op in ("min", "max")},
+}
 BUILDERS.update({"raise": raised, "group": lambda term: term, "abs": absolute, "log": logarithm, "exp": exponential})
 BUILDERS.update({"power": power, "floor": floor, "factorial": factorial, "binomial": binomial, "named": named})
 BUILDERS.update({"min": lambda a, b: extreme("min", a, b), "max": lambda a, b: extreme("max", a, b)})

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, implies, in_range, members
 from lemmacheck.prove.all_sizes.facts import facts_about, matches
+from lemmacheck.prove.all_sizes.ground_terms import GroundTerms, Lemma
 from lemmacheck.prove.all_sizes.recursions import Recursions
-from lemmacheck.prove.all_sizes.scene import Lemma, Scene
 from lemmacheck.prove.all_sizes.sums import choice, peeled, sum_over
 from lemmacheck.prove.all_sizes.terms import (
     CONDITIONS,
@@ -25,33 +25,33 @@ _EXTREMES = "the bounds that a maximum or minimum gives"
 _SPLIT = "splitting sums"
 
 
-def positions(scene: Scene, binder: Atom) -> list[Poly]:
-    found = (position for atom in scene.everything for position in matches(binder, atom))
-    chosen = (choice(x) for x in scene.of("least", "greatest", "any") if x.args[0] == binder.args[0])
+def positions(ground: GroundTerms, binder: Atom) -> list[Poly]:
+    found = (position for atom in ground.everything for position in matches(binder, atom))
+    chosen = (choice(x) for x in ground.of("least", "greatest", "any") if x.args[0] == binder.args[0])
     return [position for position in dict.fromkeys([*chosen, *found]) if position.is_integer]
 
 
-def plain_facts(scene: Scene) -> Iterator[Lemma]:
-    for atom in scene.atoms:
+def plain_facts(ground: GroundTerms) -> Iterator[Lemma]:
+    for atom in ground.atoms:
         if atom.op not in ("exp", "log", "abs", "min", "max", "eigmin", "eigmax", *CONDITIONS):
             yield from (Lemma("", fact) for fact in facts_about(atom))
         if atom.op in ("least", "greatest", "any"):
             yield from (Lemma(_EXTREMES * (atom.op != "any"), fact) for fact in facts_about(choice(atom).atoms[0]))
 
 
-def quantified_facts(scene: Scene) -> Iterator[Lemma]:
-    context = scene.context
-    for binder in dict.fromkeys([*context.universals, *scene.of("all")]):
-        for position in positions(scene, binder):
+def quantified_facts(ground: GroundTerms) -> Iterator[Lemma]:
+    context = ground.context
+    for binder in dict.fromkeys([*context.universals, *ground.of("all")]):
+        for position in positions(ground, binder):
             inside = context.plain.truth(in_range(position, binder.args[0]))
             premise = inside if binder in context.universals else both(inside, binder.term)
             yield Lemma("", implies(premise, body_at(binder, position)))
-    for binder in scene.of("least", "greatest"):
-        for position in positions(scene, binder) or [ZERO]:
+    for binder in ground.of("least", "greatest"):
+        for position in positions(ground, binder) or [ZERO]:
             gap = (binder.term - body_at(binder, position)) * (1 if binder.op == "greatest" else -1)
             yield Lemma(_EXTREMES, implies(in_range(position, binder.args[0]), at_least(gap)))
-    for binder in scene.of("sum"):
-        if places := positions(scene, binder):
+    for binder in ground.of("sum"):
+        if places := positions(ground, binder):
             _, body, inner = context.inside(binder)
             for position in places if inner.knows(body) else ():
                 bound = at_least(binder.term, body_at(binder, position))
@@ -59,30 +59,30 @@ def quantified_facts(scene: Scene) -> Iterator[Lemma]:
                 yield Lemma(name, implies(in_range(position, binder.args[0]), bound))
 
 
-def recurrences(scene: Scene, recursions: Recursions) -> Iterator[Lemma]:
-    for atom in scene.of("symbol"):
+def recurrences(ground: GroundTerms, recursions: Recursions) -> Iterator[Lemma]:
+    for atom in ground.of("symbol"):
         if recurrence := recursions.of(atom):
             for condition, value in recurrence.unfolded(atom):
                 yield Lemma("the recurrence", implies(condition, equal(atom.term, value)))
 
 
-def equal_arguments(scene: Scene) -> Iterator[Lemma]:
+def equal_arguments(ground: GroundTerms) -> Iterator[Lemma]:
     """Equal arguments give equal values, and a monotone sequence keeps the order of its positions."""
-    entries = [atom for atom in scene.of("symbol", "named", "floor", "factorial", "binomial") if atom.args]
+    entries = [atom for atom in ground.of("symbol", "named", "floor", "factorial", "binomial") if atom.args]
     for a, b in itertools.combinations(entries, 2):
         if (a.op, a.data) == (b.op, b.data):
             same = both(*(equal(x, y) for x, y in zip(a.args, b.args, strict=True)))
             yield Lemma("", implies(same, equal(a.term, b.term)))
-    for binder, term in monotone_sequences(scene):
+    for binder, term in monotone_sequences(ground):
         index = opened(binder)[0]
-        for p, q in itertools.permutations(positions(scene, binder), 2):
+        for p, q in itertools.permutations(positions(ground, binder), 2):
             ordered = both(at_least(p), at_least(q, p), at_least(binder.args[0], q))
             yield Lemma("monotonicity", implies(ordered, at_least(*(substitute(term, {index: x}) for x in (q, p)))))
 
 
-def monotone_sequences(scene: Scene) -> Iterator[tuple[Atom, Poly]]:
+def monotone_sequences(ground: GroundTerms) -> Iterator[tuple[Atom, Poly]]:
     """Each fact that a term never falls from one position to the next, with that term at the opened index."""
-    for binder in scene.context.universals:
+    for binder in ground.context.universals:
         index, body = opened(binder)
         if body.op in ("ge", "gt") and len((gap := body.args[0]).terms) == 2:
             for part in gap.parts():
@@ -90,22 +90,22 @@ def monotone_sequences(scene: Scene) -> Iterator[tuple[Atom, Poly]]:
                     yield binder, -part
 
 
-def similarly_ordered(scene: Scene) -> Iterator[Lemma]:
+def similarly_ordered(ground: GroundTerms) -> Iterator[Lemma]:
     """Two sequences that both rise are positively correlated, under any weights."""
-    for (first, a), (second, b) in itertools.combinations(monotone_sequences(scene), 2):
-        if first.args[0] == second.args[0] and (count := first.args[0] + 1) in scene.sums:
-            index, inner = scene.context.within(count)
+    for (first, a), (second, b) in itertools.combinations(monotone_sequences(ground), 2):
+        if first.args[0] == second.args[0] and (count := first.args[0] + 1) in ground.sums:
+            index, inner = ground.context.within(count)
             x, y = substitute(a, {opened(first)[0]: index.term}), substitute(b, {opened(second)[0]: index.term})
-            bodies = (body_at(binder, index.term) for binder in scene.sums[count])
+            bodies = (body_at(binder, index.term) for binder in ground.sums[count])
             for weight in [ONE, *(body for body in bodies if inner.knows(body, depth=0))]:
                 mass, left, right, joint = (sum_over(count, index, weight * z) for z in (ONE, x, y, x * y))
-                if not scene.novelty(joint):
+                if not ground.new_atoms(joint):
                     yield Lemma("Chebyshev's sum inequality", at_least(mass * joint, left * right))
 
 
-def related_sums(scene: Scene) -> Iterator[Lemma]:
-    context = scene.context
-    binders = scene.of("sum", "prod", "least", "greatest")
+def related_sums(ground: GroundTerms) -> Iterator[Lemma]:
+    context = ground.context
+    binders = ground.of("sum", "prod", "least", "greatest")
     for binder in binders:
         count, least = binder.args[0], 1 + (binder.op in ("least", "greatest"))
         if any(other.op == binder.op and (count - other.args[0]).value in (1, 2) for other in binders):
@@ -113,7 +113,7 @@ def related_sums(scene: Scene) -> Iterator[Lemma]:
         if binder.op == "sum":
             yield Lemma("", implies(at_least(0, count), equal(binder.term)))
             yield from _shifted(binder)
-    for a, b in itertools.permutations(scene.of("sum"), 2):
+    for a, b in itertools.permutations(ground.of("sum"), 2):
         if a.args[1] == b.args[1] and (a.args[0] - b.args[0]).value is None:
             _, body, inner = context.inside(a)
             if inner.knows(body):
@@ -146,10 +146,10 @@ def _shifted(binder: Atom) -> Iterator[Lemma]:
             yield Lemma("shifting the index of a sum", implies(at_least(count), equal(binder.term, whole)))
 
 
-def exchanged_sums(scene: Scene) -> Iterator[Lemma]:
+def exchanged_sums(ground: GroundTerms) -> Iterator[Lemma]:
     """The order of two sums does not matter."""
-    for outer in scene.of("sum"):
-        i, body, inner = scene.context.inside(outer)
+    for outer in ground.of("sum"):
+        i, body, inner = ground.context.inside(outer)
         for nested in (atom for atom in body.atoms if atom.op == "sum" and i not in atom.args[0].inside):
             if line := linear_in(body, nested):
                 j, term, _ = inner.inside(nested)

@@ -7,7 +7,7 @@ from lemmacheck.prove.all_sizes import words
 from lemmacheck.prove.all_sizes.conditions import at_least, both, equal, implies, in_range
 from lemmacheck.prove.all_sizes.facts import is_closed
 from lemmacheck.prove.all_sizes.functions import inverse, power
-from lemmacheck.prove.all_sizes.scene import Lemma, Scene
+from lemmacheck.prove.all_sizes.ground_terms import GroundTerms, Lemma
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import product_over, sum_over
 from lemmacheck.prove.all_sizes.terms import Poly, descendants
@@ -16,9 +16,9 @@ _MOST_PARTS = 3
 _MINKOWSKI = "Minkowski's determinant inequality"
 
 
-def classical(scene: Scene) -> Iterator[Lemma]:
-    yield from _determinants(scene)
-    yield from _eigenvalues(scene)
+def classical(ground: GroundTerms) -> Iterator[Lemma]:
+    yield from _determinants(ground)
+    yield from _eigenvalues(ground)
 
 
 def _splits(matrix: Poly) -> Iterator[tuple[Poly, Poly]]:
@@ -29,27 +29,27 @@ def _splits(matrix: Poly) -> Iterator[tuple[Poly, Poly]]:
             yield part, matrix - part
 
 
-def _determinants(scene: Scene) -> Iterator[Lemma]:
-    context = scene.context
-    for atom in scene.of("det"):
+def _determinants(ground: GroundTerms) -> Iterator[Lemma]:
+    context = ground.context
+    for atom in ground.of("det"):
         size, matrix = atom.args
-        if context.definiteness(matrix) and scene.of("prod", "sum"):
+        if context.definiteness(matrix) and ground.of("prod", "sum"):
             index, inner = context.within(size)
             unit = words.unit(size, index.term)
             diagonal = product_over(size, index, simplify(inner, words.inner(unit, matrix, unit)))
             yield Lemma("Hadamard's inequality", at_least(diagonal, atom.term))
-    for a, b in itertools.permutations(scene.of("det"), 2):
+    for a, b in itertools.permutations(ground.of("det"), 2):
         if a.args[0] == b.args[0] and context.definiteness(b.args[1]) and context.definiteness(a.args[1] - b.args[1]):
             rest = words.determinant(a.args[0], a.args[1] - b.args[1])
             yield Lemma(_MINKOWSKI, both(at_least(a.term, b.term + rest), at_least(rest)))
             roots = [simplify(context, power(x, inverse(a.args[0]))) for x in (a.term, b.term, rest)]
-            if any(atom in scene.present for atom in roots[0].atoms):
+            if any(atom in ground.present for atom in roots[0].atoms):
                 yield Lemma(_MINKOWSKI, at_least(roots[0], roots[1] + roots[2]))
 
 
-def _eigenvalues(scene: Scene) -> Iterator[Lemma]:
-    context = scene.context
-    inside = descendants((atom.term for atom in scene.atoms), into_binders=True)
+def _eigenvalues(ground: GroundTerms) -> Iterator[Lemma]:
+    context = ground.context
+    inside = descendants((atom.term for atom in ground.atoms), into_binders=True)
     matrices = [atom.args[:2] for atom in inside if atom.op == "eig" and is_closed(atom.args[1])]
     matrices = list(dict.fromkeys(matrices))
     for size, matrix in matrices:
@@ -62,7 +62,7 @@ def _eigenvalues(scene: Scene) -> Iterator[Lemma]:
             index, _ = context.within(size)
             x, y = (words.eigenvalue(size, matrix, index.term) for matrix in (a, b))
             yield Lemma("von Neumann's trace inequality", at_least(sum_over(size, index, x * y), words.inner(a, b)))
-    for low, high in itertools.permutations(scene.of("eig"), 2):
+    for low, high in itertools.permutations(ground.of("eig"), 2):
         (size, a, i), (other, b, j) = low.args, high.args
         if size == other:
             largest = words.end_of_spectrum("eigmax", size, a - b)

@@ -10,8 +10,8 @@ from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, 
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.facts import matches
 from lemmacheck.prove.all_sizes.functions import HALF, absolute, raised
+from lemmacheck.prove.all_sizes.ground_terms import GroundTerms, Lemma
 from lemmacheck.prove.all_sizes.instances import moved_back
-from lemmacheck.prove.all_sizes.scene import Lemma, Scene
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import sum_over, summands
 from lemmacheck.prove.all_sizes.terms import (
@@ -46,12 +46,12 @@ def over(monomial: Poly, divisor: Poly) -> Poly:
 
 
 class Moments:
-    """The sums of one scene that have this count."""
+    """The sums among the ground terms that have this count."""
 
-    def __init__(self, scene: Scene, count: Poly) -> None:
-        self.scene, self.count = scene, count
-        self.index, self.inner = scene.context.within(count)
-        bodies = (body_at(atom, self.index.term) for atom in scene.sums.get(count, ()))
+    def __init__(self, ground: GroundTerms, count: Poly) -> None:
+        self.ground, self.count = ground, count
+        self.index, self.inner = ground.context.within(count)
+        bodies = (body_at(atom, self.index.term) for atom in ground.sums.get(count, ()))
         self.bodies = list(dict.fromkeys([*(key for body in bodies for key in self.parts(body)), ONE]))
 
     def parts(self, term: Poly) -> list[Poly]:
@@ -60,14 +60,14 @@ class Moments:
     def summed(self, term: Poly) -> Poly:
         self.inner.meter.owed += 0.03 * len(term.terms)
         parts = by_dependence(simplify(self.inner, term), self.index)
-        return simplify(self.scene.context, total(self.telescoped(part) * scale for part, scale in parts.items()))
+        return simplify(self.ground.context, total(self.telescoped(part) * scale for part, scale in parts.items()))
 
     def telescoped(self, body: Poly) -> Poly:
         """The sum of a monomial, moved back by one place if that makes it a known one."""
         if (
             body in self.bodies
             or (earlier := moved_back(body, self.index, ONE)) is None
-            or not self.scene.context.knows(self.count)
+            or not self.ground.context.knows(self.count)
         ):
             return sum_over(self.count, self.index, body)
         first, last = (substitute(earlier, {self.index: end}) for end in (ZERO, self.count))
@@ -76,7 +76,7 @@ class Moments:
     def unknown(self, term: Poly) -> int:
         new = [part for part in self.parts(term) if part not in self.bodies]
         if any(moved_back(part, self.index, ONE) is not None for part in new):
-            return self.scene.novelty(self.summed(term))
+            return self.ground.new_atoms(self.summed(term))
         return len(new)
 
     @cached_property
@@ -92,9 +92,9 @@ class Moments:
         """Terms that are at least 0 at every index."""
         inner, position = self.inner, self.index.term
         found = [gap for atom in self.atoms for gap, _ in inner.bounds(atom) if atom.op not in ("exp", "log")]
-        for binder in (binder for binder in self.scene.context.universals if binder.args[0] == self.count):
+        for binder in (binder for binder in self.ground.context.universals if binder.args[0] == self.count):
             found += [simplify(inner, gap) for gap in gaps(body_at(binder, position))]
-        for binder in (binder for binder in self.scene.of("least", "greatest") if binder.args[0] == self.count):
+        for binder in (binder for binder in self.ground.of("least", "greatest") if binder.args[0] == self.count):
             found.append((binder.term - (body := body_at(binder, position))) * (1 if binder.op == "greatest" else -1))
             found += [
                 binder.term + body.args[0] * side for side in (1, -1) if (binder.op, body.op) == ("greatest", "abs")
@@ -118,20 +118,20 @@ class Moments:
             if is_regular and self.inner.knows(quotient, depth=0):
                 yield term * quotient
 
-    def products(self, novelty: int) -> Iterator[Lemma]:
+    def products(self, fresh: int) -> Iterator[Lemma]:
         below_total = [self.summed(weight) - weight for weight in self.weights if weight != ONE]
-        bounds = [gap for gap in dict.fromkeys([*self.bounds, *below_total]) if not novelty or gap not in below_total]
+        bounds = [gap for gap in dict.fromkeys([*self.bounds, *below_total]) if not fresh or gap not in below_total]
         short = [gap for gap in bounds if len(gap.terms) < 5][:_MOST_FACTORS]
         pairs = (a * b for a, b in itertools.combinations(short, 2))
         for term in itertools.chain(bounds, pairs):
             self.inner.meter.charge(0.02 * len(self.bodies) * len(term.terms))
             for multiple in self.multiples(term):
-                if self.unknown(multiple) == novelty and (len(self.parts(multiple)) > novelty or not self.bodies[1:]):
+                if self.unknown(multiple) == fresh and (len(self.parts(multiple)) > fresh or not self.bodies[1:]):
                     yield Lemma(TERMWISE, at_least(self.summed(multiple)))
-        for a, b in itertools.permutations(self.bodies[:_MOST_VECTORS] if not novelty else (), 2):
+        for a, b in itertools.permutations(self.bodies[:_MOST_VECTORS] if not fresh else (), 2):
             if self.inner.knows(a - b, depth=2):
                 yield Lemma(TERMWISE, at_least(self.summed(a - b)))
-        for body in self.bodies if not novelty else ():
+        for body in self.bodies if not fresh else ():
             if (size := simplify(self.inner, absolute(body))) != body and size in self.bodies:
                 yield Lemma(TERMWISE, at_least(self.summed(size), absolute(self.summed(body))))
 
@@ -141,7 +141,7 @@ class Moments:
         vanishing = (atom for atom in weight.atoms if self.inner.atom_sign(atom) != POSITIVE)
         return all(atom in body.atoms or atom in present for atom in vanishing)
 
-    def holder(self, novelty: int) -> Iterator[Lemma]:
+    def holder(self, fresh: int) -> Iterator[Lemma]:
         """With a weight w, the mean of |b/w| is at most its mean of any higher order."""
         for weight, body in itertools.product(self.weights, self.bodies):
             if weight == body or not self.dominates(weight, body):
@@ -153,12 +153,12 @@ class Moments:
                 for atom, e in factors(ratio):
                     powers[atom] = powers.get(atom, 0) + e * order
                 higher = simplify(self.inner, product(absolute(unwrapped(atom), e) for atom, e in powers.items() if e))
-                if self.unknown(higher) == novelty and not (novelty and any(e < 0 for e in powers.values())):
+                if self.unknown(higher) == fresh and not (fresh and any(e < 0 for e in powers.values())):
                     top, bottom = order.numerator, order.denominator
                     bound = raised(self.summed(higher), bottom) * raised(mass, top - bottom)
                     name = CAUCHY_SCHWARZ if order == 2 else "Hölder's inequality"
-                    yield Lemma(name, at_least(bound, simplify(self.scene.context, absolute(size, top))))
-            if not novelty and body in self.weights:
+                    yield Lemma(name, at_least(bound, simplify(self.ground.context, absolute(size, top))))
+            if not fresh and body in self.weights:
                 yield Lemma("", implies(above(size), above(mass)))
 
     def orders(self, weight: Poly, ratio: Poly) -> list[Fraction]:
@@ -203,17 +203,17 @@ class Moments:
                 used = [
                     i
                     for i, row in enumerate(gram)
-                    if sum(not self.scene.novelty(x) for x in row) > 1 or vectors[i] != ONE
+                    if sum(not self.ground.new_atoms(x) for x in row) > 1 or vectors[i] != ONE
                 ]
                 yield [[gram[i][j] for j in used] for i in used]
                 yield from self.without_one_term(weight, vectors, gram)
 
     def without_one_term(self, weight: Poly, vectors: list[Poly], gram: list[list[Poly]]) -> Iterator[list[list[Poly]]]:
         places = (
-            p for binder in self.scene.sums[self.count] for atom in self.scene.atoms for p in matches(binder, atom)
+            p for binder in self.ground.sums[self.count] for atom in self.ground.atoms for p in matches(binder, atom)
         )
         for position in list(dict.fromkeys(places))[:2]:
-            if position.is_integer and self.scene.context.decides(in_range(position, self.count)):
+            if position.is_integer and self.ground.context.decides(in_range(position, self.count)):
                 w, *row = (substitute(term, {self.index: position}) for term in (weight, *vectors))
                 yield [
                     [entry - w * u * v for entry, v in zip(line, row, strict=True)]
@@ -232,29 +232,29 @@ def minors(gram: Sequence[Sequence[Poly]], order: int) -> Iterator[Poly]:
             yield m[0][0] * m[1][1] * m[2][2] + 2 * m[0][1] * m[1][2] * m[0][2] - cross
 
 
-def among_sums(scene: Scene, novelty: int) -> Iterator[Lemma]:
-    for gap in (gap for atom in scene.of("abs") for gap in triangle(scene.context, atom)):
-        if min(1, scene.novelty(gap)) == novelty:
+def among_sums(ground: GroundTerms, fresh: int) -> Iterator[Lemma]:
+    for gap in (gap for atom in ground.of("abs") for gap in triangle(ground.context, atom)):
+        if min(1, ground.new_atoms(gap)) == fresh:
             yield Lemma("the triangle inequality", at_least(gap))
-    for count in (count for count in scene.sums if not (novelty and has_local_index(count))):
-        moments = Moments(scene, count)
-        yield from moments.products(novelty)
-        yield from moments.holder(novelty)
+    for count in (count for count in ground.sums if not (fresh and has_local_index(count))):
+        moments = Moments(ground, count)
+        yield from moments.products(fresh)
+        yield from moments.holder(fresh)
         for gram in moments.grams():
             for minor in (minor for order in (1, 2, 3) for minor in minors(gram, order)):
-                if min(1, scene.novelty(minor)) == novelty:
+                if min(1, ground.new_atoms(minor)) == fresh:
                     yield Lemma(CAUCHY_SCHWARZ, at_least(minor))
 
 
-def affinities(scene: Scene) -> Iterator[Lemma]:
-    for count in scene.sums:
-        yield from Moments(scene, count).affinities()
+def affinities(ground: GroundTerms) -> Iterator[Lemma]:
+    for count in ground.sums:
+        yield from Moments(ground, count).affinities()
 
 
-def on_events(scene: Scene) -> Iterator[Lemma]:
+def on_events(ground: GroundTerms) -> Iterator[Lemma]:
     """The Cauchy-Schwarz inequality and the event's own bound, on an event and on its complement."""
-    for count in scene.sums:
-        moments = Moments(scene, count)
+    for count in ground.sums:
+        moments = Moments(ground, count)
         for event in (atom for atom in moments.atoms if atom.op in ("ge", "gt")):
             for weight in (w for w in moments.weights if event not in w.atoms and w * event.term in moments.bodies):
                 vectors = [v for v in moments.vectors(weight) if event not in v.atoms]
@@ -264,11 +264,11 @@ def on_events(scene: Scene) -> Iterator[Lemma]:
                     yield from (Lemma(CAUCHY_SCHWARZ, at_least(minor)) for k in (1, 2) for minor in minors(gram, k))
 
 
-def between_norms(scene: Scene, norms: Mapping[Array, Poly]) -> Iterator[Lemma]:
-    context = scene.context
+def between_norms(ground: GroundTerms, norms: Mapping[Array, Poly]) -> Iterator[Lemma]:
+    context = ground.context
     lengths = [(x, simplify(context, length)) for x, length in norms.items()]
     present = [
-        (x, length) for x, length in lengths if len(length.terms) == 1 and scene.present.issuperset(length.atoms)
+        (x, length) for x, length in lengths if len(length.terms) == 1 and ground.present.issuperset(length.atoms)
     ]
     for (x, a), (y, b) in itertools.combinations(present, 2):
         if x.length == y.length:

@@ -22,13 +22,16 @@ from lemmacheck.prove.all_sizes.functions import HALF, absolute, exponential, in
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import extreme_over, sum_over
 from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Poly, poly
+from lemmacheck.syntax import functions as syntax
+from lemmacheck.terms import formulas
+from lemmacheck.terms.formulas import X, Y
+from lemmacheck.terms.graph import apply
+from lemmacheck.terms.operations import OPERATIONS
+from lemmacheck.terms.scalars import domain
 
 # Raises Unsupported unless it can prove the condition in the context.
 Require = Callable[[Context, Poly], None]
-ENTRYWISE = (
-    *("+", "-", "*", "/", "^", "//", "%", "neg", "sqrt", "exp", "log", "log2", "log10", "abs", "sign", "floor", "ceil"),
-    *("factorial", "binomial", "xlogy", "relu", "sigmoid", "min", "max", *functions.NAMED),
-)
+ENTRYWISE = (*syntax.ENTRYWISE, "+", "-", "*", "/", "^", "//", "%", "neg", "binomial", "xlogy", "min", "max")
 ON_VECTORS = ("dot", "softmax", "logsumexp", "entropy", "kl", "tv", "cumsum")
 
 
@@ -52,32 +55,29 @@ class Operations:
         return arrays.with_leaf(matrices[0], simplify(context, self.on_numbers(head, context, operands)))
 
     def on_numbers(self, head: str, context: Context, args: list[Poly]) -> Poly:
-        x, y = args[0], args[-1]
-        match head:
-            case "+" | "-" | "*" | "neg":
-                return x + y if head == "+" else x - y if head == "-" else x * y if head == "*" else -x
-            case "/" | "//" | "%":
-                self.require(context, unequal(y))
-                quotient = x * inverse(y)
-                whole = functions.floor(simplify(context, quotient)) if head != "/" else quotient
-                return x - y * whole if head == "%" else whole
-            case "^" | "sqrt":
-                return self.power(context, x, y if head == "^" else poly(HALF))
-            case "log" | "log2" | "log10":
-                self.require(context, above(x))
-                return split_logarithm(x) * (inverse(split_logarithm(poly(int(head[3:])))) if head[3:] else 1)
-            case "xlogy":
-                self.require(context, either(equal(x), above(y)))
-                return x * split_logarithm(y)
-            case "min" | "max" | "relu":
-                operands = [*args, ZERO] if head == "relu" else args
-                return functools.reduce(functools.partial(functions.extreme, head.replace("relu", "max")), operands)
-            case "factorial" | "binomial" if all(arg.is_integer for arg in args):
-                self.require(context, at_least(x))
-                return functions.factorial(x) if head == "factorial" else functions.binomial(x, y)
-            case _ if head in _TOTAL:
-                return _TOTAL[head](x)
-        raise Unsupported(f"`{head}` is not known for every size")
+        if head == "xlogy":
+            self.require(context, either(equal(args[0]), above(args[1])))
+            return args[0] * split_logarithm(args[1])
+        if head in ("min", "max"):
+            return functools.reduce(functools.partial(functions.extreme, head), args)
+        node = formulas.call(head, *(X, Y)[: len(args)])
+        return formulas.interpret(node, {X: args[0], Y: args[-1]}, poly, functools.partial(self.operate, context))
+
+    def operate(self, context: Context, op: str, *args: Poly) -> Poly:
+        """One operation of the graph, which is shown to have a value."""
+        x, y = (args[0], args[-1]) if args else (ZERO, ZERO)
+        match op:
+            case "pow":
+                return self.power(context, x, y)
+            case "floor":
+                return functions.floor(simplify(context, x))
+            case "gamma" | "binomial" if x.is_integer and y.is_integer:
+                self.require(context, at_least(x, op == "gamma"))
+                return functions.factorial(x - 1) if op == "gamma" else functions.binomial(x, y)
+        value = functions.operate(op, *args)
+        if OPERATIONS[op].partial:
+            self.require(context, functions.in_terms(domain(apply(op, *(X, Y)[: len(args)])), x, y))
+        return value
 
     def power(self, context: Context, base: Poly, exponent: Poly) -> Poly:
         if (known := exponent.value) is not None:
@@ -231,14 +231,3 @@ class Operations:
 def _is_semidefinite(value: Value) -> bool:
     """The form of a zero matrix has a sign whatever its shape."""
     return isinstance(value, Matrix) and value.rows == value.columns and bool(value.term.sign)
-
-
-_TOTAL: dict[str, Callable[[Poly], Poly]] = {
-    "exp": exponential,
-    "abs": absolute,
-    "sign": lambda x: above(x) - above(-x),
-    "floor": functions.floor,
-    "ceil": lambda x: -functions.floor(-x),
-    "sigmoid": lambda x: inverse(1 + exponential(-x)),
-    **{name: functools.partial(functions.named, data=name) for name in functions.NAMED},
-}

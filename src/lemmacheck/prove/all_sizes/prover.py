@@ -28,7 +28,7 @@ from lemmacheck.prove.attempts import Attempt, first_proof, joined
 from lemmacheck.syntax.statement import Statement
 
 _BY_SIGNS = Proof("normal form", "Expanding the terms and checking signs shows it.")
-_DEPTH, _GLANCE = 4, 45
+_DEPTH, _BRIEF_STEPS = 4, 45
 Method = Callable[[], Proof | None]
 
 
@@ -165,14 +165,14 @@ class Prover:
             x.args and x.op in ("symbol", "component", "word") for x in descendants([gap], into_binders=True)
         )
         if is_first and context.universals and gap.height == 1:
-            yield "early glance", partial(self.glance, context, goal), 0.2
+            yield "z3 first", partial(self.close_briefly, context, goal), 0.2
         yield from inductions if is_first else ()
         system = certificates.linear_system(context, gap) if depth and not strictly else None
         if system and len(system.facts) > 2:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7
         if depth >= _DEPTH - 1 and ops & {"det", "eig", "inv", "form", "trace", "eigmin", "eigmax", "opnorm"}:
             yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth - 1, True), 0.7
-        yield "glance", partial(self.glance, context, goal), 0.4
+        yield "z3 briefly", partial(self.close_briefly, context, goal), 0.4
         yield from () if is_first or has_arrays else inductions
         if depth and "trace" in ops:
             yield "two bases", partial(self.reduced, by_two_bases(context, gap), strictly, depth - 1, False), 0.5
@@ -190,8 +190,8 @@ class Prover:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7
         yield from inductions if has_arrays and not is_first else ()
 
-    def glance(self, context: Context, goal: Poly) -> Proof | None:
-        attempt = Attempt("glance", partial(self.metered, partial(self.close, context, goal)), 1, _GLANCE)
+    def close_briefly(self, context: Context, goal: Poly) -> Proof | None:
+        attempt = Attempt("z3 briefly", partial(self.metered, partial(self.close, context, goal)), 1, _BRIEF_STEPS)
         return first_proof((self.recursions, context.facts, goal), [attempt], self.meter.budget)
 
     def scalar(self, context: Context, gap: Poly, strictly: bool) -> Proof | None:

@@ -12,6 +12,9 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.recursions import Recursions
 from lemmacheck.prove.all_sizes.terms import POSITIVE, Atom, Poly, make, poly
+from lemmacheck.terms import floats
+from lemmacheck.terms.formulas import X
+from lemmacheck.terms.graph import apply
 
 _POINTS, _LONGEST, _TOLERANCE, _STEPS_PER_FACTOR = 400, 4, 1e-7, 0.006
 _ROWS = np.arange(_POINTS)
@@ -23,22 +26,7 @@ _FOLDS: dict[str, tuple[Any, float]] = {
     "greatest": (np.maximum, -np.inf),
 }
 _FOLDS |= {"all": (np.minimum, 1), "any": (np.maximum, 0)}
-_FUNCTIONS: dict[str, Any] = {
-    "abs": np.abs,
-    "exp": np.exp,
-    "min": np.minimum,
-    "max": np.maximum,
-    "floor": np.floor,
-    "group": np.asarray,
-}
-_NAMED: dict[str, Any] = {
-    "sin": np.sin,
-    "cos": np.cos,
-    "atan": np.arctan,
-    "sinh": np.sinh,
-    "cosh": np.cosh,
-    "tanh": np.tanh,
-}
+_AS_IN_THE_GRAPH = ("abs", "exp", "min", "max", "floor", "named")
 Indices = Mapping[Atom, int]
 
 
@@ -108,10 +96,7 @@ class Samples:
             )
         if atom.op == "eig":
             return self.entry(np.sort(self.table(atom, atom.args[1], 1)), [self.term(atom.args[2], indices)])
-        if (
-            atom.op not in (*_FUNCTIONS, "symbol", "and", "or", "log", "power", "factorial", "binomial")
-            and atom.data not in _NAMED
-        ):
+        if atom.op not in (*_AS_IN_THE_GRAPH, "group", "symbol", "and", "or", "log", "power", "factorial", "binomial"):
             raise Unsupported("no numbers stand for this")
         args = [self.term(arg, indices) for arg in atom.args]
         match atom.op:
@@ -128,7 +113,7 @@ class Samples:
             case "binomial":
                 n, k = args
                 return np.where((k >= 0) & (k <= n), _factorial(n) / _factorial(k) / _factorial(n - k), 0)
-        return (_NAMED[atom.data] if atom.op == "named" else _FUNCTIONS[atom.op])(*args)
+        return args[0] if atom.op == "group" else floats.rule(apply(atom.data or atom.op, *[X] * len(args)))(*args)
 
     def symbol(self, atom: Atom, positions: list[np.ndarray]) -> np.ndarray:
         if atom.data == "pi":

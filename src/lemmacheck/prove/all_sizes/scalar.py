@@ -7,9 +7,10 @@ from fractions import Fraction
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.all_sizes.conditions import above, at_least
 from lemmacheck.prove.all_sizes.context import Context
+from lemmacheck.prove.all_sizes.functions import PI, in_terms
 from lemmacheck.prove.all_sizes.terms import Atom, Exponent, Poly, total
-from lemmacheck.prove.all_sizes.translating import PI
 from lemmacheck.terms import graph
+from lemmacheck.terms.formulas import X, in_domain
 from lemmacheck.terms.graph import Node, apply, relation
 from lemmacheck.terms.sequent import Sequent
 
@@ -81,6 +82,9 @@ class Scalars:
             self.facts[relation(node, _SIGNS[sign], 0)] = None
         return node if sign > 0 else self.term(-term) if sign else apply("abs", node)
 
+    def is_in_domain(self, function: Atom) -> bool:
+        return self.context.decides(in_terms(in_domain(function.data, X), function.args[0]))
+
     def atom(self, atom: Atom) -> Node:
         match atom.op:
             case "group":
@@ -89,7 +93,7 @@ class Scalars:
                 return self.signed(atom.args[0], strictly=False)
             case "log":
                 return apply("log", self.signed(atom.args[0], strictly=True))
-            case "min" | "max" | "floor" | "named":
+            case "min" | "max" | "floor" | "named" if not atom.data or self.is_in_domain(atom):
                 return apply(atom.data or atom.op, *map(self.term, atom.args))
             case op if op in (*_SYMBOLS, "and", "or"):
                 return apply("where", self.condition(atom.term), 1, 0)

@@ -4,19 +4,18 @@ from collections.abc import Iterator
 
 from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, implies
 from lemmacheck.prove.all_sizes.context import Context
-from lemmacheck.prove.all_sizes.functions import HALF, exponential, factorial, inverse, logarithm, power
+from lemmacheck.prove.all_sizes.functions import HALF, PI, exponential, factorial, inverse, logarithm, power
+from lemmacheck.prove.all_sizes.ground_terms import GroundTerms, Lemma
 from lemmacheck.prove.all_sizes.moments import over
-from lemmacheck.prove.all_sizes.scene import Lemma, Scene
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, factors, linear_in, product
-from lemmacheck.prove.all_sizes.translating import PI
 
 _TAYLOR = "Taylor's theorem"
 
 
-def known_series(scene: Scene) -> Iterator[Lemma]:
-    context = scene.context
-    for binder in scene.of("sum"):
+def known_series(ground: GroundTerms) -> Iterator[Lemma]:
+    context = ground.context
+    for binder in ground.of("sum"):
         index, body, _ = context.inside(binder)
         if len(body.terms) != 1 or (found := geometric_part(context, body, index)) is None:
             continue
@@ -44,7 +43,7 @@ def known_series(scene: Scene) -> Iterator[Lemma]:
             else:
                 tail = total * simplify(context, power(ratio, start))
                 yield from _tilted(context, tail, ratio, rest.args[0], start, -1)
-    for atom in scene.of("binomial", "factorial"):
+    for atom in ground.of("binomial", "factorial"):
         yield from _counting(context, atom)
 
 

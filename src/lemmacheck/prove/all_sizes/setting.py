@@ -7,8 +7,9 @@ from lemmacheck.prove.all_sizes import arrays, words
 from lemmacheck.prove.all_sizes.arrays import Array, Matrix, Value
 from lemmacheck.prove.all_sizes.conditions import above, at_least, equal, for_all
 from lemmacheck.prove.all_sizes.context import Context
+from lemmacheck.prove.all_sizes.functions import PI
 from lemmacheck.prove.all_sizes.terms import ANY_SIGN, NONNEGATIVE, POSITIVE, Poly, make, poly
-from lemmacheck.prove.all_sizes.translating import PI, Translator
+from lemmacheck.prove.all_sizes.translating import Translator
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, conjuncts, walk
 from lemmacheck.syntax.types import SQUARES, VECTORS

@@ -7,8 +7,8 @@ from functools import cached_property
 from lemmacheck.prove.all_sizes import words
 from lemmacheck.prove.all_sizes.conditions import above, at_least, equal, implies
 from lemmacheck.prove.all_sizes.functions import extreme
+from lemmacheck.prove.all_sizes.ground_terms import GroundTerms, Lemma
 from lemmacheck.prove.all_sizes.moments import CAUCHY_SCHWARZ
-from lemmacheck.prove.all_sizes.scene import Lemma, Scene
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, ZERO, Atom, Poly, descendants, substitute
 
@@ -22,8 +22,8 @@ def _shape(matrix: Poly) -> tuple[Poly, Poly]:
 
 
 class Spectra:
-    def __init__(self, scene: Scene) -> None:
-        self.scene, self.context = scene, scene.context
+    def __init__(self, ground: GroundTerms) -> None:
+        self.ground, self.context = ground, ground.context
 
     def inner(self, *parts: Poly) -> Poly:
         self.context.meter.charge(0.25 * len(parts[1].terms))
@@ -38,8 +38,8 @@ class Spectra:
     def extremal(self) -> list[tuple[Atom, Poly, Poly, Poly]]:
         """Each (value, M, u, v) with unit vectors for which M v = value u and M' u = value v."""
         found = []
-        for atom in self.scene.of("eigmin", "eigmax", "opnorm"):
-            if not self.scene.needs_bound(atom, -1 if atom.op == "eigmin" else 1):
+        for atom in self.ground.of("eigmin", "eigmax", "opnorm"):
+            if not self.ground.needs_bound(atom, -1 if atom.op == "eigmin" else 1):
                 continue
             v = words.witness(atom.args[-2], atom.term, "right")
             u = words.witness(atom.args[0], atom.term, "left") if atom.op == "opnorm" else v
@@ -50,7 +50,7 @@ class Spectra:
     def vectors(self) -> list[Poly]:
         """Vectors and matrices to test with: each tail of a word that occurs."""
         found = [w for _, _, u, v in self.extremal for w in (u, v)]
-        for atom in self.scene.of("form", "trace"):
+        for atom in self.ground.of("form", "trace"):
             chain = words.letters(atom)
             turns = [chain[i:] + chain[:i] for i in range(len(chain))] if atom.op == "trace" else [chain]
             longest = len(chain) - 1 if atom.op == "form" else (len(chain) + 1) // 2
@@ -62,10 +62,10 @@ class Spectra:
 
     @cached_property
     def semidefinite(self) -> list[tuple[str, Poly]]:
-        letters = self.scene.of("matrix", "inv", "stack", *words.SPECTRAL)
+        letters = self.ground.of("matrix", "inv", "stack", *words.SPECTRAL)
         plain = [words.word([letter]) for letter in letters]
         found = [("", words.identity(size)) for size in dict.fromkeys(_shape(vector)[0] for vector in self.vectors)]
-        for matrix in [*plain, *(atom.args[-1] for atom in self.scene.of("eigmin", "eigmax"))]:
+        for matrix in [*plain, *(atom.args[-1] for atom in self.ground.of("eigmin", "eigmax"))]:
             for signed in (matrix, -matrix):
                 found += [(_SEMIDEFINITE, signed)] if self.context.definiteness(signed) else []
         for letter, matrix in zip(letters, plain, strict=True):
@@ -73,9 +73,9 @@ class Spectra:
                 found.append((_SEMIDEFINITE, matrix))
         squares = [words.multiplied(*pair) for x in plain for pair in itertools.permutations((x, words.transposed(x)))]
         for matrix in [*(matrix for name, matrix in found if name), *squares]:
-            if matrix != ZERO and (size := words.trace(matrix)).atoms and not self.scene.novelty(size):
+            if matrix != ZERO and (size := words.trace(matrix)).atoms and not self.ground.new_atoms(size):
                 found.append(("the trace bounds each eigenvalue", words.identity(_shape(matrix)[0]) * size - matrix))
-        for atom in self.scene.of("eigmin", "eigmax", "opnorm"):
+        for atom in self.ground.of("eigmin", "eigmax", "opnorm"):
             found += [("the Rayleigh bounds", bound) for bound in _rayleigh(atom, atom.args[-1])]
         return [(name, matrix) for name, matrix in dict.fromkeys(found) if matrix != ZERO]
 
@@ -94,7 +94,7 @@ class Spectra:
                     yield Lemma(_EIGENVECTOR, equal(self.inner(w, operator, source), atom.term * self.inner(w, target)))
             if atom.op == "opnorm" and words.is_symmetric(matrix):
                 ends = [words.end_of_spectrum(op, atom.args[0], matrix) for op in ("eigmin", "eigmax")]
-                if any(x in self.scene.present for end in ends for x in end.atoms):
+                if any(x in self.ground.present for end in ends for x in end.atoms):
                     yield Lemma(_EIGENVECTOR, equal(atom.term, extreme("max", -ends[0], ends[1])))
         for vector in self.vectors:
             chain = words.letters(words.combination(vector)[0][0])
@@ -119,17 +119,19 @@ class Spectra:
                 yield Lemma(name, at_least(square))
                 if name and self.context.definiteness(matrix) == POSITIVE:
                     yield Lemma(name, implies(above(self.inner(u, u)), above(square)))
-            near = [(u, square) for u, square in zip(vectors, squares, strict=True) if self.scene.novelty(square) < 2]
+            near = [
+                (u, square) for u, square in zip(vectors, squares, strict=True) if self.ground.new_atoms(square) < 2
+            ]
             for (u, a), (v, b) in itertools.combinations(near, 2):
                 if _shape(u) == _shape(v):
                     cross = self.inner(u, matrix, v)
                     yield Lemma(CAUCHY_SCHWARZ, at_least(a * b, cross * cross))
-        for atom in self.scene.of("opnorm"):
+        for atom in self.ground.of("opnorm"):
             for u, v in itertools.product(*map(self.fitting, atom.args[:2])):
-                if _shape(u)[1] == _shape(v)[1] and not self.scene.novelty(cross := self.inner(u, atom.args[2], v)):
+                if _shape(u)[1] == _shape(v)[1] and not self.ground.new_atoms(cross := self.inner(u, atom.args[2], v)):
                     bound = atom.term * atom.term * self.inner(u, u) * self.inner(v, v)
                     yield Lemma("the operator norm's bound", at_least(bound, cross * cross))
-        for (first, p), (second, q) in itertools.combinations(self.semidefinite if self.scene.of("trace") else (), 2):
+        for (first, p), (second, q) in itertools.combinations(self.semidefinite if self.ground.of("trace") else (), 2):
             if first and second and _shape(p) == _shape(q):
                 yield Lemma("the trace of a product of semidefinite matrices", at_least(self.inner(p, q)))
 
@@ -146,13 +148,13 @@ def _rayleigh(atom: Atom, matrix: Poly) -> Iterator[Poly]:
         yield from (one * atom.term - matrix, one * atom.term + matrix)
 
 
-def among_matrices(scene: Scene, novelty: int) -> Iterator[Lemma]:
-    if scene.of("form", "trace", "eigmin", "eigmax", "opnorm"):
-        spectra = Spectra(scene)
-        lemmas = scene.kept.get(Spectra) or list(itertools.chain(spectra.equations(), spectra.inequalities()))
-        scene.kept[Spectra] = lemmas
+def among_matrices(ground: GroundTerms, fresh: int) -> Iterator[Lemma]:
+    if ground.of("form", "trace", "eigmin", "eigmax", "opnorm"):
+        spectra = Spectra(ground)
+        lemmas = ground.kept.get(Spectra) or list(itertools.chain(spectra.equations(), spectra.inequalities()))
+        ground.kept[Spectra] = lemmas
         for lemma in lemmas:
-            count = scene.novelty(lemma.condition)
+            count = ground.new_atoms(lemma.condition)
             count += count and lemma.name == CAUCHY_SCHWARZ
-            if (0 if lemma.name == _ATTAINED else min(count, 2)) == novelty:
+            if (0 if lemma.name == _ATTAINED else min(count, 2)) == fresh:
                 yield lemma

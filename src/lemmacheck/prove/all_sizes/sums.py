@@ -18,6 +18,7 @@ from lemmacheck.prove.all_sizes.terms import (
     factors,
     linear_in,
     make,
+    memoised,
     opened,
     poly,
     product,
@@ -40,7 +41,7 @@ def sum_over(count: Poly, index: Atom, body: Poly) -> Poly:
     return total(constant * _sum_of(count, index, part) for part, constant in by_dependence(body, index).items())
 
 
-@functools.cache
+@memoised
 def _sum_of(count: Poly, index: Atom, monomial: Poly) -> Poly:
     if monomial == ONE:
         return count if count.sign else extreme("max", count, ZERO)

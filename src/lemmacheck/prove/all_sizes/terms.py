@@ -9,8 +9,9 @@ import math
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from fractions import Fraction
-from functools import cached_property
-from typing import Any, TypeAlias
+from functools import cached_property, lru_cache
+from typing import Any, TypeAlias, TypeVar
+from weakref import WeakValueDictionary
 
 from lemmacheck.errors import Unsupported
 
@@ -21,6 +22,7 @@ _MOST_PRODUCTS = 4_000
 Exponent: TypeAlias = int | Fraction
 Monomial: TypeAlias = tuple[tuple["Atom", Exponent], ...]
 Operand: TypeAlias = "Poly | int | Fraction"
+_T = TypeVar("_T")
 
 
 class Atom:
@@ -42,7 +44,7 @@ class Atom:
 
 
 class Poly:
-    # How many monomials have been multiplied so far, from which effort is estimated.
+    # A clock: how many monomials have been multiplied so far. Only its differences are read, to estimate effort.
     products = 0
 
     def __init__(self, terms: dict[Monomial, Fraction]) -> None:
@@ -147,7 +149,7 @@ class Poly:
 
 
 ZERO, ONE = Poly({}), Poly({(): Fraction(1)})
-_ATOMS: dict[Hashable, Atom] = {}
+_ATOMS: "WeakValueDictionary[Hashable, Atom]" = WeakValueDictionary()
 # For each operation, what builds it again from other arguments. A binder's takes (count, index, body).
 BUILDERS: dict[str, Callable[..., Poly]] = {}
 
@@ -164,9 +166,23 @@ def make(
     op: str, *args: Poly, data: Any = None, sign: int = ANY_SIGN, integer: bool = False, index: Atom | None = None
 ) -> Atom:
     key = (op, args, data, sign, integer, index)
-    if key not in _ATOMS:
-        _ATOMS[key] = Atom(*key)
-    return _ATOMS[key]
+    if (atom := _ATOMS.get(key)) is None:
+        atom = _ATOMS[key] = Atom(*key)
+    return atom
+
+
+def memoised(function: Callable[..., _T]) -> Callable[..., _T]:
+    """For a pure function. Its work is never charged, so that no count of steps depends on what is in the cache."""
+
+    @lru_cache(maxsize=1 << 12)
+    def uncharged(*args: Any) -> _T:
+        before = Poly.products
+        try:
+            return function(*args)
+        finally:
+            Poly.products = before
+
+    return uncharged
 
 
 def poly(value: Operand) -> Poly:

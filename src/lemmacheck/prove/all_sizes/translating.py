@@ -9,19 +9,18 @@ from lemmacheck.prove.all_sizes import arrays, conditions, operations, words
 from lemmacheck.prove.all_sizes.arrays import Array, Matrix, Value, as_array, as_number, shape
 from lemmacheck.prove.all_sizes.conditions import FALSE, TRUE, at_least, both, either, for_all, in_range, negation
 from lemmacheck.prove.all_sizes.context import Context
-from lemmacheck.prove.all_sizes.functions import exponential, extreme
+from lemmacheck.prove.all_sizes.functions import PI, exponential, extreme
 from lemmacheck.prove.all_sizes.operations import Operations
 from lemmacheck.prove.all_sizes.recursions import Recursions
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import extreme_over, product_over, sum_over
-from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, ZERO, Atom, Poly, make, poly, total
+from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, poly, total
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use
 
 # Tries to prove a condition: briefly if it is only a guess.
 Holds = Callable[[Context, Poly, bool], bool]
 Scope = Mapping[str, Value]
-PI = make("symbol", data="pi", sign=POSITIVE)
 _STEPS_PER_EXPRESSION = 0.05
 _EXTREMES = {"min": "least", "inf": "least", "max": "greatest", "sup": "greatest"}
 _NEUTRAL = {"sum": ZERO, "prod": ONE, "all": TRUE, "any": FALSE}

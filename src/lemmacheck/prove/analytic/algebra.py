@@ -11,16 +11,19 @@ from typing import Any, Protocol
 from flint import fmpq
 
 from lemmacheck.errors import Unsupported
-from lemmacheck.prove.analytic import quotients, terms
-from lemmacheck.prove.analytic.quotients import GENERATORS, RING, UNIT, Form, number, polynomial, quotient, used
+from lemmacheck.functions import ODD, PRIMITIVE
+from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.terms import POSITIVE, fraction
 from lemmacheck.terms import graph
 from lemmacheck.terms.exact import rational, sign_of
+from lemmacheck.terms.formulas import at
 from lemmacheck.terms.graph import ONE, PI, Node, apply
+from lemmacheck.terms.quotients import FIELD, Quotient, grouped, unknowns_in
 
 _FINEST_ROOT, _HIGHEST_EXPANDED = 1000, 24
 _MOST_FACTORED_TERMS, _HIGHEST_FACTORED = 200, 40
 _HALF = Fraction(1, 2)
+number, polynomial = Quotient.number, Quotient.polynomial
 
 
 class Setting(Protocol):
@@ -36,7 +39,7 @@ class Atom:
     base: Node
     fineness: int
     kind: str
-    argument: Form | None
+    argument: Quotient | None
     name: str
 
     @property
@@ -64,7 +67,7 @@ class Algebra:
             self.atoms: dict[int, Atom] = {}
             self.indices: dict[Node, int] = {}
             self.relations: list[Any] = []
-            self.forms: dict[Node, Form] = {}
+            self.forms: dict[Node, Quotient] = {}
             self.nodes: dict[str, Node] = {}
             self.factorings: dict[str, tuple[Any, list[tuple[Any, int]]]] = {}
             try:
@@ -73,7 +76,7 @@ class Algebra:
             except _TooCoarse:
                 continue
 
-    def of(self, node: Node) -> Form | None:
+    def of(self, node: Node) -> Quotient | None:
         """The form of another node that is defined at the same points, if it fits the generators chosen so far."""
         before = dict(self.fineness)
         try:
@@ -82,27 +85,25 @@ class Algebra:
             self.fineness = before | {atom.base: atom.fineness for atom in self.atoms.values()}
             return None
 
-    def _of(self, node: Node) -> Form:
+    def _of(self, node: Node) -> Quotient:
         if (form := self.forms.get(node)) is None:
             form = self._build(node)
             for relation in reversed(self.relations):
-                form = quotient(form.top % relation, form.bottom % relation)
+                form = Quotient.of(form.top % relation, form.bottom % relation)
             self.setting.charge(0.012 + 0.0006 * len(form.top) * (1 + len(form.bottom) ** 0.5))
             self.forms[node] = form
         return form
 
-    def _build(self, node: Node) -> Form:
+    def _build(self, node: Node) -> Quotient:
         if node.op == "const":
             return number(rational(node.data))
         if node.op in ("var", "pi", "where", "whole", "undefined"):
             return self.raised(node, Fraction(1))
         args = [self._of(arg) for arg in node.args]
-        a, b, one = args[0], args[-1], number(1)
+        a, b = args[0], args[-1]
         match node.op:
-            case "add" | "sub" | "mul" | "div":
-                return (
-                    a + b if node.op == "add" else a - b if node.op == "sub" else a * b if node.op == "mul" else a / b
-                )
+            case op if op in FIELD:
+                return FIELD[op](a, b)
             case "neg":
                 return -a
             case "sqrt":
@@ -117,27 +118,22 @@ class Algebra:
                 return getattr(self, node.op)(a)
             case "min" | "max" if sign := self.sign(a - b):
                 return a if (sign > 0) == (node.op == "max") else b
-            case "sinh" | "cosh" | "tanh":
-                up, down = self.exp(a), self.exp(-a)
-                odd, even = (up - down) / number(2), (up + down) / number(2)
-                return odd if node.op == "sinh" else even if node.op == "cosh" else odd / even
-            case "sin" | "cos" | "tan":
-                sine, cosine = self.sine_and_cosine(a)
-                return sine if node.op == "sin" else cosine if node.op == "cos" else sine / cosine
-            case "atan" | "asin":
-                return self.odd(node.op, a)
-            case "acos":
-                return self._of(PI) / number(2) - self.odd("asin", a)
-            case "erf" | "erfc":
-                tail = number(2) - self.function("erfc", -a) if self.leans_down(a) else self.function("erfc", a)
-                return tail if node.op == "erfc" else one - tail
+            case op if op in PRIMITIVE and PRIMITIVE[op].identity:
+                return self._of(at(PRIMITIVE[op].identity, node.args[0]))
+            case "sin" | "cos":
+                return self.sine_and_cosine(a)[node.op == "cos"]
+            case "erfc" if self.leans_down(a):
+                return number(2) - self.function("erfc", -a)
+            case op if op in PRIMITIVE and not PRIMITIVE[op].poles:
+                is_mirrored = PRIMITIVE[op].parity == ODD and self.leans_down(a)
+                return -self.function(op, -a) if is_mirrored else self.function(op, a)
         rebuilt = apply(node.op, *map(self.node, args))
         return self._of(rebuilt) if rebuilt.op == "const" else self.raised(rebuilt, Fraction(1))
 
-    def sign(self, form: Form) -> int:
+    def sign(self, form: Quotient) -> int:
         return self.setting.sign(self.node(form))
 
-    def raised(self, base: Node, exponent: Fraction, argument: Form | None = None, kind: str = "") -> Form:
+    def raised(self, base: Node, exponent: Fraction, argument: Quotient | None = None, kind: str = "") -> Quotient:
         """A power of an atom, which is not negative unless the exponent is an integer."""
         fineness = math.lcm(self.fineness.get(base, 1), exponent.denominator)
         if fineness > _FINEST_ROOT or abs(exponent) * fineness > 2 * _FINEST_ROOT:
@@ -147,23 +143,23 @@ class Algebra:
         self.fineness[base] = fineness
         if (index := self.indices.get(base)) is None:
             # Later atoms come earlier in the ring's order, so that a remainder lowers the powers of a root.
-            if (index := len(GENERATORS) - 1 - len(self.atoms)) < 0:
+            if (index := Quotient.ring.nvars() - 1 - len(self.atoms)) < 0:
                 raise Unsupported("too many different terms")
             self.indices[base] = index
             self.atoms[index] = Atom(base, fineness, kind or base.op, argument, graph.describe(base, 4))
             if kind == "group" and fineness > 1 and argument and argument.bottom.is_one():
-                self.relations.append(GENERATORS[index] ** fineness - argument.top)
+                self.relations.append(Quotient.ring.gen(index) ** fineness - argument.top)
         elif self.atoms[index].fineness != fineness:
             raise _TooCoarse
         if kind == "group" and fineness > 1 and abs(exponent) > 4 * _HIGHEST_EXPANDED:
             raise Unsupported("the relation of this root would expand too high a power")
-        return polynomial(GENERATORS[index]) ** int(exponent * fineness)
+        return polynomial(Quotient.ring.gen(index)) ** int(exponent * fineness)
 
-    def generator_of(self, form: Form) -> Atom | None:
+    def generator_of(self, form: Quotient) -> Atom | None:
         is_single = form.bottom.is_one() and len(form.top) == 1 and form.top.total_degree() == 1
-        return self.atoms[used(form.top)[0]] if is_single and form.top.leading_coefficient() == 1 else None
+        return self.atoms[unknowns_in(form.top)[0]] if is_single and form.top.leading_coefficient() == 1 else None
 
-    def positive_parts(self, form: Form, nonzero: bool) -> list[tuple[Form, int]]:
+    def positive_parts(self, form: Quotient, nonzero: bool) -> list[tuple[Quotient, int]]:
         """Writes a form that is not negative as a product of powers of such forms."""
         scale, factors = self.factored(form)
         signs = [self.sign(polynomial(factor)) for factor, _ in factors]
@@ -190,7 +186,7 @@ class Algebra:
         primes = [(p, k * side) for n, side in ((abs(scale.p), 1), (scale.q, -1)) for p, k in n.factor(trial_limit=100)]
         return found + [(number(prime), int(power)) for prime, power in primes]
 
-    def power(self, form: Form, exponent: Fraction) -> Form:
+    def power(self, form: Quotient, exponent: Fraction) -> Quotient:
         if exponent.denominator == 1 and (abs(exponent) <= _HIGHEST_EXPANDED or len(form.top) + len(form.bottom) <= 2):
             return form ** int(exponent)
         if exponent.denominator == 1:
@@ -202,19 +198,19 @@ class Algebra:
             result *= self.root(part, exponent * times)
         return result
 
-    def root(self, part: Form, exponent: Fraction) -> Form:
+    def root(self, part: Quotient, exponent: Fraction) -> Quotient:
         if exponent.denominator == 1:
             return self.power(part, exponent)
         if atom := self.generator_of(part):
             return self.raised(atom.base, exponent / atom.fineness, atom.argument, atom.kind)
         return self.raised(self.node(part), exponent, part, "group")
 
-    def abs(self, form: Form) -> Form:
+    def abs(self, form: Quotient) -> Quotient:
         if sign := self.sign(form):
             return form if sign > 0 else -form
         return self.function("abs", -form if self.leans_down(form) else form)
 
-    def log(self, form: Form) -> Form:
+    def log(self, form: Quotient) -> Quotient:
         total = number(0)
         for part, times in self.positive_parts(form, nonzero=True):
             atom = self.generator_of(part)
@@ -225,12 +221,12 @@ class Algebra:
             total += inner * number(fmpq(times, atom.fineness if atom else 1))
         return total
 
-    def exp(self, form: Form) -> Form:
+    def exp(self, form: Quotient) -> Quotient:
         result = number(1)
         whole, rest = divmod(form.top, form.bottom)
-        for top, bottom in ((whole, UNIT), (rest, form.bottom)):
+        for top, bottom in ((whole, result.bottom), (rest, form.bottom)):
             for exponents, coefficient in top.terms():
-                term = quotient(RING.from_dict({exponents: 1}), bottom)
+                term = Quotient.of(Quotient.ring.from_dict({exponents: 1}), bottom)
                 atom = self.generator_of(term)
                 if atom and atom.kind == "log" and atom.fineness == 1 and atom.argument:
                     result *= self.root(atom.argument, fraction(coefficient))
@@ -238,16 +234,13 @@ class Algebra:
                     result *= self.raised(apply("exp", self.node(term)), fraction(coefficient), term)
         return result
 
-    def leans_down(self, form: Form) -> bool:
+    def leans_down(self, form: Quotient) -> bool:
         """Picks one of form and -form, preferring the one that is not negative."""
         if form.top.is_zero():
             return False
         return (self.sign(form) or form.top.leading_coefficient()) < 0
 
-    def odd(self, op: str, form: Form) -> Form:
-        return -self.function(op, -form) if self.leans_down(form) else self.function(op, form)
-
-    def function(self, op: str, argument: Form) -> Form:
+    def function(self, op: str, argument: Quotient) -> Quotient:
         node = apply(op, self.node(argument))
         if op != "log" and not terms.variables(node) and math.isfinite(value := terms.approximate(node)):
             for unit, size in ((ONE, 1), (PI, math.pi)):
@@ -256,7 +249,7 @@ class Algebra:
                     return self._of(_scaled(guess, unit) if guess else graph.ZERO)
         return self.raised(node, Fraction(1), argument)
 
-    def sine_and_cosine(self, angle: Form) -> tuple[Form, Form]:
+    def sine_and_cosine(self, angle: Quotient) -> tuple[Quotient, Quotient]:
         quarters = 0
         if PI in self.indices and angle.bottom.is_one():
             pi = self._of(PI)
@@ -272,7 +265,7 @@ class Algebra:
             sine, cosine = cosine, -sine
         return sine, cosine
 
-    def factored(self, form: Form) -> tuple[Any, list[tuple[Any, int]]]:
+    def factored(self, form: Quotient) -> tuple[Any, list[tuple[Any, int]]]:
         """A rational, and polynomials with their powers, which are negative in the denominator."""
         (up, above), (down, below) = self.factors(form.top), self.factors(form.bottom)
         return up / down, above + [(factor, -power) for factor, power in below]
@@ -282,7 +275,10 @@ class Algebra:
             return polynomial(poly).rational, []
         if (key := str(poly)) not in self.factorings:
             content = poly.term_content()
-            rest, found = poly / content, [(GENERATORS[i], int(content.degrees()[i])) for i in used(content)]
+            rest, found = (
+                poly / content,
+                [(Quotient.ring.gen(i), int(content.degrees()[i])) for i in unknowns_in(content)],
+            )
             # Without this, 1 - x would fall into 1 - sqrt(x) and 1 + sqrt(x).
             strides = [
                 max(1, int(stride)) if index in self.atoms and self.atoms[index].fineness > 1 else 1
@@ -296,7 +292,7 @@ class Algebra:
             self.factorings[key] = scale * content.leading_coefficient(), found
         return self.factorings[key]
 
-    def node(self, form: Form) -> Node:
+    def node(self, form: Quotient) -> Node:
         if form.bottom.is_one():
             return self.expanded(form.top)
         scale, factors = self.factors(form.bottom)
@@ -309,7 +305,7 @@ class Algebra:
     def expanded(self, poly: Any) -> Node:
         if (key := str(poly)) not in self.nodes:
             self.setting.charge(0.01 + 0.035 * len(poly))
-            atoms = sorted([(self.atoms[index].name, index) for index in used(poly)])
+            atoms = sorted([(self.atoms[index].name, index) for index in unknowns_in(poly)])
             rows = [(c < 0, [-int(powers[i]) for _, i in atoms], fraction(abs(c))) for powers, c in poly.terms()]
             total = graph.ZERO
             for is_negative, powers, size in sorted(rows):
@@ -321,9 +317,10 @@ class Algebra:
 
     def by_growth(self, poly: Any) -> list[Any]:
         """Polynomials whose sum it is, each with a single product of exponentials and roots."""
-        atoms = [(index, self.atoms[index]) for index in used(poly)]
+        atoms = [(index, self.atoms[index]) for index in unknowns_in(poly)]
         indices = [i for i, atom in atoms if atom.variables and (atom.kind in ("exp", "group") or atom.fineness > 1)]
-        return [rest * quotients.monomial(indices, powers) for powers, rest in quotients.grouped(poly, indices).items()]
+        generators = [Quotient.ring.gen(index) for index in indices]
+        return [math.prod(map(pow, generators, powers), start=rest) for powers, rest in grouped(poly, indices).items()]
 
 
 def _scaled(scale: Fraction, node: Node) -> Node:

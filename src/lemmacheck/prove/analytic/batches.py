@@ -4,6 +4,7 @@ Arithmetic and roots are rounded outwards, which IEEE 754 makes rigorous. Every 
 the ends. An enclosure holds where the node is defined, and NaN means that nothing is known.
 """
 
+import functools
 import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
@@ -13,20 +14,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import arb
 
+from lemmacheck.functions import EVEN, FALLING, PRIMITIVE
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.sampling import as_float
 from lemmacheck.terms.exact import rational
+from lemmacheck.terms.formulas import X, formula
 from lemmacheck.terms.graph import Node
-from lemmacheck.terms.intervals import Interval, enclose
+from lemmacheck.terms.intervals import Interval, enclose, interval_of
 
 Span: TypeAlias = tuple[Any, Any]
-# Each rises or falls on its domain, from one limit to another.
-_MONOTONE = {
-    **{"exp": (0, np.inf), "log": (-np.inf, np.inf), "sinh": (-np.inf, np.inf), "cosh": (1, np.inf)},
-    **{"atan": (-1.5708, 1.5708), "asin": (-1.5708, 1.5708), "tanh": (-1, 1), "erf": (-1, 1)},
-    **{"erfc": (2, 0), "acos": (3.1416, 0)},
-}
-_DOMAINS = {"log": (0, np.inf), "asin": (-1, 1), "acos": (-1, 1)}
 
 
 def outwards(low: Any, high: Any) -> Span:
@@ -85,8 +81,8 @@ def operate(node: Node, args: list[Span]) -> Span:
             return np.where(is_plain, low, np.nan), np.where(is_plain, high, np.nan)
         case "sin" | "cos":
             return _wave(node.op, a)
-        case op if op in _MONOTONE:
-            return _monotone(op, _abs(a) if op == "cosh" else a)
+        case op if op in PRIMITIVE and PRIMITIVE[op].trend:
+            return _monotone(op, _abs(a) if PRIMITIVE[op].parity == EVEN else a)
         case "where":
             low = np.where(a[0] == 1, args[1][0], np.where(a[1] == 0, b[0], np.minimum(args[1][0], b[0])))
             return low, np.where(a[0] == 1, args[1][1], np.where(a[1] == 0, b[1], np.maximum(args[1][1], b[1])))
@@ -99,12 +95,6 @@ def operate(node: Node, args: list[Span]) -> Span:
         case "and" | "every" | "or":
             pick = np.maximum if node.op == "or" else np.minimum
             return reduce(pick, [arg[0] for arg in args]), reduce(pick, [arg[1] for arg in args])
-        case "tan":
-            low, high = _wave("cos", a)
-            has_no_pole = (low > 0) | (high < 0)
-            return np.where(has_no_pole, _by_arb(arb.tan, a[0])[0], np.nan), np.where(
-                has_no_pole, _by_arb(arb.tan, a[1])[1], np.nan
-            )
         case "gamma":
             return _gamma(a)
     return (np.float64(0), np.float64(1)) if node.condition else (np.float64(np.nan), np.float64(np.nan))
@@ -149,14 +139,24 @@ def _by_arb(function: Callable[[Any], Any], points: Any) -> Span:
     return (middle - slack).reshape(np.shape(points)), (middle + slack).reshape(np.shape(points))
 
 
+@functools.cache
+def _limits(interval: str) -> Span:
+    return float_span(interval_of(interval))
+
+
 def _monotone(op: str, a: Span) -> Span:
-    first, last = _MONOTONE[op]
-    start, end = (np.clip(x, *_DOMAINS.get(op, (-np.inf, np.inf))) for x in a)
+    function = PRIMITIVE[op]
+    start, end = (np.clip(x, *_limits(function.domain)) for x in a)
     at_start = _by_arb(getattr(arb, op), start)
     at_end = at_start if a[0] is a[1] else _by_arb(getattr(arb, op), end)
-    if first > last:
-        at_start, at_end, first, last = at_end, at_start, last, first
-    return np.fmax(at_start[0], first), np.fmin(at_end[1], last)
+    if function.trend == FALLING:
+        at_start, at_end = at_end, at_start
+    least, greatest = _limits(function.values)
+    low, high = np.fmax(at_start[0], least), np.fmin(at_end[1], greatest)
+    if not function.poles:
+        return low, high
+    is_regular = enclose_batch(terms.parts(poles := formula(function.poles)), {X: a})[poles][1] == 0
+    return np.where(is_regular, low, np.nan), np.where(is_regular, high, np.nan)
 
 
 def _wave(op: str, a: Span) -> Span:

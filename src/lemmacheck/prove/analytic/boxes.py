@@ -16,7 +16,7 @@ from lemmacheck.terms import graph
 from lemmacheck.terms.intervals import closed
 
 MOST_VARIABLES = 9
-_BATCH, _SMALLEST_BATCH, _MOST_SPLITS, _FIRST_LOOK, _REST = 600, 48, 44, 8, 6
+_BATCH, _SMALLEST_BATCH, _MOST_SPLITS, _FIRST_CHECK, _REST = 600, 48, 44, 8, 6
 # With more, the goal is false or is tight along a curve.
 _MOST_TIGHT_CENTRES = 6
 
@@ -30,7 +30,7 @@ class Boxes:
         # Points at which the goal is tight, each with a box of floats on which it is already shown.
         self.tight: list[dict[graph.Node, graph.Node]] = []
         self.basins: list[dict[graph.Node, tuple[float, float]]] = []
-        self.next_look = _FIRST_LOOK
+        self.next_check = _FIRST_CHECK
         self.facts = [fact.node for fact in region.facts]
         self.nodes = graph.order([node, *self.facts])
         self.variables = [part for part in self.nodes if part.op == "var"]
@@ -56,8 +56,8 @@ class Boxes:
                 batch, sides = self.still_open(batch)
                 if batch[2].max(initial=0) > _MOST_SPLITS or self.tight_centres > _MOST_TIGHT_CENTRES:
                     return False
-                if batch[2].min(0).max(initial=0) >= self.next_look and not self.find_basin(batch):
-                    self.next_look *= 2
+                if batch[2].min(0).max(initial=0) >= self.next_check and not self.find_basin(batch):
+                    self.next_check *= 2
                 pending = np.concatenate([pending, _halves(batch, sides)], -1)
             yield
         return True

@@ -13,13 +13,13 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign, in_two, is_function, regularity_goals
 from lemmacheck.prove.analytic.limits import limit
-from lemmacheck.prove.analytic.quotients import GENERATORS, coefficients, used
 from lemmacheck.prove.analytic.regions import Region
 from lemmacheck.prove.analytic.solving import likely_zeros
 from lemmacheck.prove.analytic.terms import POSITIVE, Inequality, difference, signed, variables
 from lemmacheck.terms import graph
 from lemmacheck.terms.derivatives import derivative_formula
 from lemmacheck.terms.graph import Node
+from lemmacheck.terms.quotients import Quotient, by_power, unknowns_in
 
 _ANCHORS_PER_VARIABLE, _LONGEST_SPLIT = 2, 12
 
@@ -44,13 +44,13 @@ def isolation(goal: Goal) -> Steps:
     """Divides by the coefficient of a function, so that one derivative removes the function or makes it a factor."""
     algebra, region, top = goal.algebra, goal.region, goal.algebra.form.top
     divisors: dict[Node, dict[Node, None]] = {}
-    for index in used(top) if algebra.form.bottom.is_one() else ():
+    for index in unknowns_in(top) if algebra.form.bottom.is_one() else ():
         if is_function(atom := algebra.atoms[index]):
-            by_power = coefficients(top, index)
-            options: list[Any] = [by_power[max(by_power)]]
+            parts = by_power(top, index)
+            options: list[Any] = [parts[max(parts)]]
             if atom.kind == "exp":
-                options = [by_power[k] * GENERATORS[index] ** k for k in (max(by_power), min(by_power))]
-                options.append(GENERATORS[index] ** max(by_power))
+                options = [parts[k] * Quotient.ring.gen(index) ** k for k in (max(parts), min(parts))]
+                options.append(Quotient.ring.gen(index) ** max(parts))
             for divisor in [option / option.leading_coefficient() for option in options]:
                 node = algebra.expanded(divisor)
                 divisors.setdefault(node, {}).update((x, None) for x in atom.variables if x in variables(node))

@@ -190,7 +190,7 @@ def halves(goal: Goal) -> Steps:
 
 
 def one_period(goal: Goal) -> Steps:
-    region, everywhere = goal.region, goal.region.atlas.everywhere
+    region, everywhere = goal.region, goal.region.regions.everywhere
     function = everywhere.normal(goal.normal)
     if not any(part.op in ("sin", "cos") for part in terms.parts(function)):
         return
@@ -210,14 +210,14 @@ def one_period(goal: Goal) -> Steps:
 
 def ordering(goal: Goal) -> Steps:
     """Sorts variables that the goal and its region treat alike."""
-    region, atlas = goal.region, goal.region.atlas
-    function = atlas.everywhere.normal(goal.normal)
+    region, regions = goal.region, goal.region.regions
+    function = regions.everywhere.normal(goal.normal)
 
     def are_alike(x: Node, y: Node) -> bool:
         swapped, *nodes = graph.replace([function, *(fact.node for fact in region.facts)], {x: y, y: x})
-        facts = (atlas.normal(fact._replace(node=node)) for fact, node in zip(region.facts, nodes, strict=True))
+        facts = (regions.normal(fact._replace(node=node)) for fact, node in zip(region.facts, nodes, strict=True))
         is_same_range = region.span(x) == region.span(y)
-        return is_same_range and atlas.everywhere.normal(swapped) is function and set(facts) == set(region.facts)
+        return is_same_range and regions.everywhere.normal(swapped) is function and set(facts) == set(region.facts)
 
     xs = variables(function)
     for index, first in enumerate(xs):

@@ -5,61 +5,45 @@ from collections.abc import Callable
 from flint import fmpq
 
 from lemmacheck.errors import Unsupported
+from lemmacheck.functions import PRIMITIVE
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.algebra import Algebra
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps, is_function, regularity_goals
-from lemmacheck.prove.analytic.quotients import Form, coefficients, grouped, polynomial, quotient, used
 from lemmacheck.prove.analytic.solving import likely_zeros
 from lemmacheck.prove.analytic.substitution import range_of
 from lemmacheck.prove.analytic.terms import POSITIVE, signed
 from lemmacheck.terms import graph
 from lemmacheck.terms.derivatives import derivative_formula
+from lemmacheck.terms.formulas import at
 from lemmacheck.terms.graph import Node, apply
+from lemmacheck.terms.quotients import Quotient, by_power, grouped, unknowns_in
 
 _T = graph.variable("t")
-_ROOT = apply("sqrt", _T)
-# None of these is trusted: each use proves, as a goal in one variable, that it bounds the function on the range met.
-_APPROXIMATIONS: dict[str, list[Node]] = {
-    "log": [
-        _T - 1,
-        1 - 1 / _T,
-        2 * (_T - 1) / (_T + 1),
-        (_T - 1) / _ROOT,
-        (_T - 1) * (3 - _T) / 2,
-        _ROOT,
-        2 * _ROOT - 2,
-    ],
-    "exp": [
-        1 + _T,
-        1 / (1 - _T),
-        1 + _T + _T**2 / 2,
-        1 + _T + _T**2,
-        (2 + _T) / (2 - _T),
-        1 + _T / 2,
-        1 + 2 * _T,
-        -1 / _T,
-    ],
-    "sin": [_T, _T - _T**3 / 6, -_T, 2 * _T / graph.PI],
-    "cos": [1 - _T**2 / 2, 1 - _T**2 / 2 + _T**4 / 24],
-    "tan": [_T, _T + _T**3 / 3],
-    "atan": [_T, _T / (1 + _T**2), _T - _T**3 / 3],
-    "tanh": [_T, _T / (1 + _T), _T - _T**3 / 3],
-    "sinh": [_T, _T + _T**3 / 6],
-    "asin": [_T, graph.PI * _T / 2],
-    "cosh": [1 + _T**2 / 2, apply("exp", _T**2 / 2)],
-    "erfc": [apply("exp", -(_T**2)), apply("exp", -(_T**2)) / (_T * apply("sqrt", graph.PI))],
-    "gamma": [
-        _T**_T,
-        _T ** (_T - 1),
-        *(apply("sqrt", 2 * graph.PI / _T) * _T**_T * apply("exp", r - _T) for r in (0, 1 / (12 * _T))),
-    ],
+# Besides those of the table of functions, bounds that hold only on some range.
+_LOCAL_BOUNDS = {
+    "log": ["(x - 1)/sqrt(x)", "(x - 1)*(3 - x)/2", "sqrt(x)", "2*sqrt(x) - 2"],
+    "exp": ["1 + x + x^2", "1 + x/2", "1 + 2*x", "-1/x"],
+    "sin": ["-x", "2*x/pi"],
+    "tan": ["x", "x + x^3/3"],
+    "atan": ["x/(1 + x^2)"],
+    "tanh": ["x/(1 + x)"],
+    "asin": ["pi*x/2"],
+    "cosh": ["exp(x^2/2)"],
+    "erfc": ["exp(-x^2)", "exp(-x^2)/(x*sqrt(pi))"],
+    "gamma": ["x^x", "x^(x - 1)", "sqrt(2*pi/x)*x^x*exp(0 - x)", "sqrt(2*pi/x)*x^x*exp(1/(12*x) - x)"],
 }
+
+
+def _approximations(op: str) -> list[Node]:
+    """None of these is trusted: each use proves, as a goal in one variable, that it is a bound on the range met."""
+    texts = [bound.formula for bound in PRIMITIVE[op].bounds] + _LOCAL_BOUNDS.get(op, [])
+    return [at(text, _T) for text in sorted(texts, key=lambda text: text.count("^") > 1)]
 
 
 def simpler_bounds(goal: Goal) -> Steps:
     for node in dict.fromkeys([goal.node, goal.normal]):
         for term in terms.parts(node):
-            if term.op in _APPROXIMATIONS and terms.variables(term):
+            if term.op in PRIMITIVE and term.op != "sqrt" and terms.variables(term):
                 yield from _bounds_for(goal.of(node), term)
                 yield None
 
@@ -107,12 +91,12 @@ def _bounds_for(goal: Goal, term: Node) -> Steps:
     extreme = region.enclose(term).low if side > 0 else region.enclose(term).high
     constants = [graph.const(terms.fraction(extreme))] if type(extreme) is fmpq and extreme.height_bits() < 20 else []
     found = 0
-    for template in constants + _APPROXIMATIONS[term.op]:
+    for template in constants + _approximations(term.op):
         bound = terms.substitute(template, _T, inner)
         if found == 2 or samples.sign(signed(side, term - bound)) != 1 or samples.sign(slope * bound + rest) != 1:
             continue
         found += 1
-        lemma = Goal(signed(side, function - template), False, region.atlas.region({_T: range_of(inner, goal)}, ()))
+        lemma = Goal(signed(side, function - template), False, region.regions.region({_T: range_of(inner, goal)}, ()))
         domain = [(terms.substitute(node, _T, inner), symbol) for node, symbol in _domain(template)]
         conditions = (Goal(signed(side, slope), False, region), *regularity_goals(domain, region))
         text = "use {} " + (">=" if side > 0 else "<=") + " {}"
@@ -123,19 +107,19 @@ def _domain(template: Node) -> list[tuple[Node, str]]:
     return terms.regularity(template) if terms.is_smooth(template) else [(_T, ">")]
 
 
-def _line(form: Form, index: int) -> tuple[Form, Form] | None:
+def _line(form: Quotient, index: int) -> tuple[Quotient, Quotient] | None:
     """The slope and the rest, if the form is linear in this generator."""
-    if form.top.degrees()[index] != 1 or index in used(form.bottom):
+    if form.top.degrees()[index] != 1 or index in unknowns_in(form.bottom):
         return None
-    by_power = coefficients(form.top, index)
-    return quotient(by_power[1], form.bottom), quotient(by_power.get(0, 0 * form.top), form.bottom)
+    parts = by_power(form.top, index)
+    return Quotient.of(parts[1], form.bottom), Quotient.of(parts.get(0, 0 * form.top), form.bottom)
 
 
 def multiples_of_facts(goal: Goal) -> Steps:
     algebra, region = goal.algebra, goal.region
     for fact in region.facts:
         form = algebra.of(fact.node)
-        for index in used(form.top) if form else ():
+        for index in unknowns_in(form.top) if form else ():
             atom = algebra.atoms[index]
             if (
                 not form
@@ -154,7 +138,7 @@ def multiples_of_facts(goal: Goal) -> Steps:
 def jensen(goal: Goal) -> Steps:
     """Merges logarithms with weights of one sign, by the weighted inequality of the means."""
     algebra, top = goal.algebra, goal.algebra.form.top
-    logs = [i for i in used(top) if algebra.atoms[i].kind == "log" and is_function(algebra.atoms[i])]
+    logs = [i for i in unknowns_in(top) if algebra.atoms[i].kind == "log" and is_function(algebra.atoms[i])]
     groups = grouped(top, logs)
     if len(logs) < 2 or not algebra.form.bottom.is_one() or any(sum(powers) > 1 for powers in groups):
         return
@@ -165,7 +149,9 @@ def jensen(goal: Goal) -> Steps:
         chosen = [i for i in weights if goal.region.samples.sign(algebra.expanded(weights[i])) == side]
         for indices in dict.fromkeys([tuple(i for i in chosen if not weights[i].is_constant()), tuple(chosen)]):
             if len(indices) > 1:
-                yield _merged(goal, algebra, side, {i: algebra.node(polynomial(side * weights[i])) for i in indices})
+                yield _merged(
+                    goal, algebra, side, {i: algebra.node(Quotient.polynomial(side * weights[i])) for i in indices}
+                )
 
 
 def _merged(goal: Goal, algebra: Algebra, side: int, weights: dict[int, Node]) -> Step:
@@ -195,7 +181,7 @@ def tangents(goal: Goal) -> Steps:
         if set(terms.variables(fact.node)) != set(xs) or len(terms.movable(fact.node)) < len(xs):
             continue
         on_diagonal = graph.replace([fact.node], dict.fromkeys(xs, _T))[0]
-        for level in likely_zeros(on_diagonal, _T, region.atlas.everywhere)[:1]:
+        for level in likely_zeros(on_diagonal, _T, region.regions.everywhere)[:1]:
             point = dict.fromkeys(xs, level)
             slopes = graph.replace([derivative_formula(node, xs[0]) for node in (goal.normal, fact.node)], point)
             times = region.normal(slopes[0] / slopes[1])

@@ -7,12 +7,14 @@ from typing import Any
 from flint import arb, arb_series, fmpq
 
 from lemmacheck.errors import Unsupported
+from lemmacheck.functions import PRIMITIVE
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.germs import Germ, GermArithmetic, TooShort, TooWide
 from lemmacheck.prove.analytic.scales import LOG_LOG
 from lemmacheck.prove.analytic.taylor import coefficient
 from lemmacheck.terms import exact, graph
 from lemmacheck.terms.exact import Real, ball
+from lemmacheck.terms.formulas import at
 from lemmacheck.terms.graph import Node
 
 _HALF, _ONE = fmpq(1, 2), fmpq(1)
@@ -65,17 +67,10 @@ class Expansion(GermArithmetic):
                 return a if (self.sign(self.sub(a, b)) > 0) == (node.op == "max") else b
             case "floor":
                 return self.floor(a)
-            case "tan":
-                return self.div(self.sin(a), self.cos(a))
-            case "sinh" | "cosh" | "tanh":
-                up, down = self.exp(a), self.exp(self.neg(a))
-                odd, even = self.scaled(self.sub(up, down), _HALF), self.scaled(self.add(up, down), _HALF)
-                return odd if node.op == "sinh" else even if node.op == "cosh" else self.div(odd, even)
-            case "asin" | "acos":
-                angle = self.atan(self.mul(a, self.power(self.sub(one, self.mul(a, a)), -_HALF)))
-                return angle if node.op == "asin" else self.sub(self.quarter_turn(1), angle)
-            case "erf":
-                return self.sub(one, self.erfc(a))
+            case "asin":
+                return self.atan(self.mul(a, self.power(self.sub(one, self.mul(a, a)), -_HALF)))
+            case op if op in PRIMITIVE and PRIMITIVE[op].identity:
+                return self.of(at(PRIMITIVE[op].identity, node.args[0]))
         raise Unsupported(f"`{node.op}` has no expansion")
 
     def truth(self, condition: Node) -> bool:

@@ -69,8 +69,7 @@ class Algebraically:
         xs = dict.fromkeys([*terms.variables(goal.node), *region.variables])
         edges = [edge.inequality for x in xs for edge in region.edges(x)]
         sequent = Sequent((), goal.inequality.condition).assuming(*(fact.condition for fact in (*edges, *region.facts)))
-        with Budget(effort, self.budget.deadline) as part:
-            part.notes = self.budget.notes
+        with self.budget.apart(effort) as part:
             proof = prove_algebraically(sequent.assuming(defined(goal.node)), part)
         region.charge(part.spent)
         if proof:

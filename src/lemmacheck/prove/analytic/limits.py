@@ -29,7 +29,7 @@ def limit(node: Node, x: Node, anchor: Node | None, side: int, others: Region) -
     """
     moved = terms.substitute(node, x, anchor + side * x if anchor else -side / x)
     zero = others.enclose(ZERO).low
-    near = others.atlas.region({**others.box, x: closed(zero, zero + 1).meet(Interval(zero))}, others.facts)
+    near = others.regions.region({**others.box, x: closed(zero, zero + 1).meet(Interval(zero))}, others.facts)
     asymptotics = _Asymptotics(x, others)
     coefficient, order = asymptotics.lead(near.normal(moved))
     if order > _BOUNDED:
@@ -105,7 +105,7 @@ class _Asymptotics:
                 raise Unsupported("no limit is known")
             return _Lead(ZERO)
         self.exponent = self.exponent or terms.signed(sign, argument)
-        if (scale := self.others.atlas.everywhere.normal(argument / self.exponent).value) is None:
+        if (scale := self.others.regions.everywhere.normal(argument / self.exponent).value) is None:
             raise Unsupported("two exponentials cannot be compared")
         return _Lead(ONE, (scale, Fraction(0), Fraction(0)))
 

@@ -10,29 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from lemmacheck.functions import PRIMITIVE
 from lemmacheck.prove.analytic import terms
-from lemmacheck.prove.analytic.batches import Span, constant_span, enclose_batch, operate, outwards
+from lemmacheck.prove.analytic.batches import Span, constant_span, enclose_batch, float_span, operate, outwards
 from lemmacheck.terms import graph
 from lemmacheck.terms.derivatives import derivative_formula
 from lemmacheck.terms.graph import Node
+from lemmacheck.terms.intervals import interval_of
 
 _ROUNDING, _UNDERFLOW = 2.0**-44, 1e-150
-_DIFFERENTIABLE = (
-    "sqrt",
-    "exp",
-    "log",
-    "sin",
-    "cos",
-    "tan",
-    "asin",
-    "acos",
-    "atan",
-    "sinh",
-    "cosh",
-    "tanh",
-    "erf",
-    "erfc",
-)
 _T = graph.variable("t")
 
 
@@ -122,7 +108,7 @@ def _model(node: Node, args: list[Model]) -> Model:
             return _abs(a)
         case "min" | "max":
             return (a + b + _abs(a - b).scaled(1.0 if node.op == "max" else -1.0)).scaled(0.5)
-        case op if op in _DIFFERENTIABLE:
+        case op if op in PRIMITIVE and PRIMITIVE[op].derivative:
             return _compose(graph.apply(op, _T), a)
         case "where":
             return _where(*args)
@@ -165,7 +151,10 @@ def _compose(function: Node, a: Model) -> Model:
     low, high = a.span
     at_value = enclose_batch(graph.order(near), {_T: (a.value, a.value)})
     twist = enclose_batch(terms.parts(third), {_T: (low, high)})[third]
-    is_smooth = {"log": low > 0, "sqrt": low > 0, "asin": a.size < 1, "acos": a.size < 1}.get(function.op, True)
+    is_smooth: Any = True
+    if function.op in PRIMITIVE:
+        first, last = float_span(interval_of(PRIMITIVE[function.op].domain, inwards=True))
+        is_smooth = (low > first) & (high < last)
     if function.op == "pow" and function.args[1].value.denominator != 1:
         is_smooth = low > 0
     rest = np.where(is_smooth, np.maximum(abs(twist[0]), abs(twist[1])) * a.radius**3, np.nan)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from flint import fmpq
 
 from lemmacheck.prove.analytic.algebra import Algebra
-from lemmacheck.prove.analytic.quotients import RING, coefficients, used
 from lemmacheck.prove.analytic.terms import NONNEGATIVE, POSITIVE, UNKNOWN_SIGN
+from lemmacheck.terms.quotients import Quotient, by_power, unknowns_in
 
 if TYPE_CHECKING:
     from lemmacheck.prove.analytic.regions import Region
@@ -68,34 +68,34 @@ class _Expander:
 
     def choices(self, poly: Any, done: tuple[int, ...]) -> Iterator[tuple[int, _End | None, _End | None]]:
         """An atom with ends between which it lies: first by its range, and then by bounds in other atoms."""
-        indices = used(poly)
+        indices = unknowns_in(poly)
         yield (indices[0], *self.range_of(indices[0]))
         for index in indices:
             atom = self.algebra.atoms[index]
             for bound in self.region.bounds.get(atom.base, ()) if atom.fineness == 1 and index not in done else ():
                 form = self.algebra.of(bound.node)
-                if form and form.bottom.is_one() and set(used(form.top)) <= set(indices) - set(done):
+                if form and form.bottom.is_one() and set(unknowns_in(form.top)) <= set(indices) - set(done):
                     end, (low, high) = _End(form.top, bound.strict), self.range_of(index)
                     yield (index, end, high) if bound.is_lower else (index, low, end)
 
     def range_of(self, index: int) -> tuple[_End | None, _End | None]:
         span = self.region.enclose(self.algebra.atoms[index].power(1))
         ends = ((span.low, span.low_open), (span.high, span.high_open))
-        low, high = (_End(RING.constant(at), is_open) if type(at) is fmpq else None for at, is_open in ends)
+        low, high = (_End(Quotient.ring.constant(at), is_open) if type(at) is fmpq else None for at, is_open in ends)
         return low, high
 
     def expanded_sign(self, poly: Any, index: int, low: _End | None, high: _End | None, done: tuple[int, ...]) -> int:
         """By the coefficients in powers of the distance to one end, or by the Bernstein coefficients between two."""
-        by_power = coefficients(poly, index)
-        degree = max(by_power)
+        parts = by_power(poly, index)
+        degree = max(parts)
         near, far = (low, high) if low else (high, None)
         if not near or degree > _HIGHEST_DEGREE:
             is_nonnegative = low and low.at.is_constant() and self.sign(low.at, ()) > 0
-            if not is_nonnegative and any(power % 2 for power in by_power):
+            if not is_nonnegative and any(power % 2 for power in parts):
                 return UNKNOWN_SIGN
-            rows, attained = [by_power.get(0, 0 * poly), *(c for power, c in by_power.items() if power)], [0]
+            rows, attained = [parts.get(0, 0 * poly), *(c for power, c in parts.items() if power)], [0]
         else:
-            rows = _shifted(by_power, near.at, far.at - near.at if far else RING.constant(1 if low else -1))
+            rows = _shifted(parts, near.at, far.at - near.at if far else Quotient.ring.constant(1 if low else -1))
             attained = [0] * (not near.is_open) + [degree] * bool(far and not far.is_open)
             if far:
                 weights = [
@@ -113,9 +113,9 @@ class _Expander:
         return strongest if is_strict else NONNEGATIVE * (1 if strongest > 0 else -1)
 
 
-def _shifted(by_power: dict[int, Any], start: Any, step: Any) -> list[Any]:
+def _shifted(parts: dict[int, Any], start: Any, step: Any) -> list[Any]:
     """The coefficients in s, after putting start + s * step for the atom."""
-    rows = [by_power.get(power, 0 * start) for power in range(max(by_power) + 1)]
+    rows = [parts.get(power, 0 * start) for power in range(max(parts) + 1)]
     for first in range(0 if start.is_zero() else len(rows) - 1):
         for power in reversed(range(first, len(rows) - 1)):
             rows[power] = rows[power] + start * rows[power + 1]

@@ -11,13 +11,13 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.algebra import Algebra
 from lemmacheck.prove.analytic.positivity import sign_of_form
-from lemmacheck.prove.analytic.quotients import UNIT, number, polynomial
 from lemmacheck.prove.analytic.sampling import Samples
 from lemmacheck.prove.analytic.solving import Bound, implied_bounds
 from lemmacheck.prove.analytic.terms import NONNEGATIVE, POSITIVE, UNKNOWN_SIGN, Inequality, variables
 from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.intervals import REALS, Interval, enclose
+from lemmacheck.terms.quotients import Quotient
 
 # An end of the box with more bits than this is the rounding of some other bound.
 _PLAIN_BITS = 80
@@ -26,24 +26,24 @@ _PROPAGATIONS, _LONGEST_SOLVED = 4, 45
 _LONGEST_PIECE = 150
 
 
-class Atlas:
+class Regions:
     """Makes each region once, and counts the work done on all of them."""
 
     def __init__(self) -> None:
         self.unpaid = 0.0
-        self.regions: dict[Any, Region] = {}
+        self.made: dict[Any, Region] = {}
         self.solved: dict[Inequality, list[Bound]] = {}
         self.everywhere = Region(self, {}, ())
 
     def region(self, box: Mapping[Node, Interval], facts: Iterable[Inequality]) -> "Region":
         normal = tuple(dict.fromkeys(map(self.normal, facts)))
-        if (key := _key(box, normal)) not in self.regions:
+        if (key := _key(box, normal)) not in self.made:
             region = Region(self, box, normal)
             if (cores := tuple(dict.fromkeys(map(region.core, region.facts)))) != region.facts:
                 region = Region(self, region.box, cores)
             reduced = None if region.is_empty else _key(region.box, region.facts)
-            self.regions[key] = self.regions.setdefault(reduced, region)
-        return self.regions[key]
+            self.made[key] = self.made.setdefault(reduced, region)
+        return self.made[key]
 
     def normal(self, fact: Inequality) -> Inequality:
         return fact if _is_long(fact) else Inequality(self.everywhere.normal(fact.node), fact.strict)
@@ -66,13 +66,13 @@ def _key(box: Mapping[Node, Interval], facts: tuple[Inequality, ...]) -> Any:
 class Region:
     """The points of `box` at which all of `facts` are defined and true. `bounds` follow from the facts."""
 
-    def __init__(self, atlas: Atlas, box: Mapping[Node, Interval], facts: tuple[Inequality, ...]) -> None:
-        self.atlas, self.box, self.is_empty = atlas, dict(box), any(span.is_empty for span in box.values())
+    def __init__(self, regions: Regions, box: Mapping[Node, Interval], facts: tuple[Inequality, ...]) -> None:
+        self.regions, self.box, self.is_empty = regions, dict(box), any(span.is_empty for span in box.values())
         self.facts: tuple[Inequality, ...] = ()
         self.bounds: dict[Node, list[Bound]] = {}
         self._forget()
         self.charge(0.05)
-        solved = {fact: atlas.plain_bounds(fact) for fact in facts}
+        solved = {fact: regions.plain_bounds(fact) for fact in facts}
         self._propagate(solved)
         for fact, bounds in solved.items():
             unsolved = [x for x in variables(fact.node) if all(bound.variable is not x for bound in bounds)]
@@ -117,19 +117,19 @@ class Region:
         if _is_long(fact):
             return fact
         try:
-            algebra = self.atlas.everywhere.algebra(fact.node)
+            algebra = self.regions.everywhere.algebra(fact.node)
         except Unsupported:
             return fact
         scale, factors = algebra.factored(algebra.form)
-        core = polynomial(UNIT if scale > 0 else -UNIT)
+        core = Quotient.number(1 if scale > 0 else -1)
         for factor, power in factors:
             sign = self.rough_sign(algebra.expanded(factor))
             is_told = abs(sign) == POSITIVE or (sign and power < 0)
-            core *= polynomial(UNIT * (1 if sign > 0 else -1) if is_told else factor) ** power
+            core *= (Quotient.number(1 if sign > 0 else -1) if is_told else Quotient.polynomial(factor)) ** power
         return Inequality(algebra.node(core), fact.strict) if scale else fact
 
     def charge(self, steps: float) -> None:
-        self.atlas.unpaid += steps
+        self.regions.unpaid += steps
 
     def span(self, x: Node) -> Interval:
         return self.box.get(x, REALS)
@@ -160,7 +160,7 @@ class Region:
         return self.signs[node]
 
     def algebra(self, node: Node) -> Algebra:
-        if node not in self.algebras and self.atlas.unpaid < _LONGEST_PIECE:
+        if node not in self.algebras and self.regions.unpaid < _LONGEST_PIECE:
             self.algebras[node] = None
             self.algebras[node] = Algebra(node, self)
         if not (algebra := self.algebras.get(node)):
@@ -182,7 +182,7 @@ class Region:
         except Unsupported:
             return node
         scale = abs(algebra.factored(algebra.form)[0])
-        return algebra.node(algebra.form / number(scale or 1))
+        return algebra.node(algebra.form / Quotient.number(scale or 1))
 
     @cached_property
     def samples(self) -> Samples:
@@ -206,7 +206,7 @@ class Region:
 
     def changed(self, box: Mapping[Node, Interval], facts: Iterable[Inequality]) -> "Region":
         """A region derived from this one, which is empty if this one is."""
-        return self if self.is_empty else self.atlas.region(box, facts)
+        return self if self.is_empty else self.regions.region(box, facts)
 
     def with_variable(self, x: Node, span: Interval) -> "Region":
         return self.changed({**self.box, x: span._replace(total=True)}, self.facts)

@@ -6,10 +6,10 @@ from typing import Any
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign
-from lemmacheck.prove.analytic.quotients import RING, grouped, used
 from lemmacheck.prove.analytic.terms import POSITIVE, signed
 from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Node, apply
+from lemmacheck.terms.quotients import Quotient, grouped, unknowns_in
 
 _MOST_ANGLES = 6
 
@@ -49,7 +49,7 @@ def logarithms(goal: Goal) -> Steps:
     algebra, region, top = goal.algebra, goal.region, goal.algebra.form.top
     if not algebra.form.bottom.is_one():
         return
-    if not any(algebra.atoms[i].kind == "exp" or algebra.atoms[i].fineness > 2 for i in used(top)):
+    if not any(algebra.atoms[i].kind == "exp" or algebra.atoms[i].fineness > 2 for i in unknowns_in(top)):
         return
     groups = algebra.by_growth(top)
     signs = [region.samples.sign(algebra.expanded(group)) for group in groups]
@@ -70,7 +70,7 @@ def logarithms(goal: Goal) -> Steps:
 def exponentials(goal: Goal) -> Steps:
     """A sum of logarithms with constant weights is the logarithm of a product."""
     algebra, top = goal.algebra, goal.algebra.form.top
-    logs = [i for i in used(top) if algebra.atoms[i].kind == "log" and algebra.atoms[i].variables]
+    logs = [i for i in unknowns_in(top) if algebra.atoms[i].kind == "log" and algebra.atoms[i].variables]
     groups = grouped(top, logs)
     if (
         logs
@@ -78,7 +78,7 @@ def exponentials(goal: Goal) -> Steps:
         and all(sum(k) <= 1 and (c.is_constant() or not sum(k)) for k, c in groups.items())
     ):
         rest = groups.get((0,) * len(logs), 0 * top)
-        is_plain = not any(algebra.atoms[i].variables for i in used(rest))
+        is_plain = not any(algebra.atoms[i].variables for i in unknowns_in(rest))
         whole = algebra.expanded(
             top / abs(min([c.leading_coefficient() for k, c in groups.items() if sum(k)], key=abs))
         )
@@ -100,7 +100,7 @@ def angles(goal: Goal) -> Steps:
         if angle.bottom.is_one() and 1 < sum(map(abs, counts.values())) <= _MOST_ANGLES:
             sine, cosine = graph.ZERO, graph.ONE
             for powers, count in counts.items():
-                part = signed(count, algebra.expanded(RING.from_dict({powers: units[powers]})))
+                part = signed(count, algebra.expanded(Quotient.ring.from_dict({powers: units[powers]})))
                 s, c = apply("sin", part), apply("cos", part)
                 for _ in range(abs(count)):
                     sine, cosine = sine * c + cosine * s, cosine * c - sine * s

@@ -11,12 +11,12 @@ from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.analytic import leaves, terms
 from lemmacheck.prove.analytic.goals import Goal, IsFalse, Step, Steps
-from lemmacheck.prove.analytic.regions import Atlas
+from lemmacheck.prove.analytic.regions import Regions
 from lemmacheck.prove.analytic.strategy import FAVOURED, algebraic_plan, tactics_for
 
 # A task waits one rank longer for each doubling of its work past this many steps.
 _SLICE = 16
-_PATIENCE, _FATIGUE = 40, 0.35
+_PATIENCE, _AGING = 40, 0.35
 # The favourite task has a head start, and then this share of all the work.
 _HEAD_START, _FAVOUR = 30, 0.7
 _MOST_GOALS = 4000
@@ -75,14 +75,14 @@ class Task:
     def priority(self) -> float:
         """Lower goes first. A line of argument that has used up much work makes way for the others."""
         choices = [attempt for attempt in self.state.lineage if attempt.step.cost > 0.2]
-        fatigue = _FATIGUE * sum(math.log2(1 + attempt.spent / _PATIENCE) for attempt in choices)
-        return self.state.debt + self.state.weight + self.delay + 1.4 * math.log2(1 + self.spent / _SLICE) + fatigue
+        aging = _AGING * sum(math.log2(1 + attempt.spent / _PATIENCE) for attempt in choices)
+        return self.state.debt + self.state.weight + self.delay + 1.4 * math.log2(1 + self.spent / _SLICE) + aging
 
 
 class Search:
-    def __init__(self, atlas: Atlas, alternatives: list[Step]) -> None:
+    def __init__(self, regions: Regions, alternatives: list[Step]) -> None:
         """Tries to carry out any one of the steps."""
-        self.atlas, self.states = atlas, dict[Goal, State]()
+        self.regions, self.states = regions, dict[Goal, State]()
         self.agenda: list[tuple[float, int, Task]] = []
         self.counter = itertools.count()
         self.favourite: Task | None = None
@@ -112,7 +112,7 @@ class Search:
             for task in postponed:
                 self.schedule(task)
         if self.root.proof:
-            self.atlas.unpaid = min(self.atlas.unpaid, budget.left)
+            self.regions.unpaid = min(self.regions.unpaid, budget.left)
         self.pay(budget)
         return self.root.proof
 
@@ -124,7 +124,7 @@ class Search:
         return heapq.heappop(self.agenda)[::2]
 
     def pay(self, budget: Budget) -> None:
-        steps, self.atlas.unpaid = self.atlas.unpaid, 0.0
+        steps, self.regions.unpaid = self.regions.unpaid, 0.0
         self.spent += steps
         budget.spend(steps)
 
@@ -141,8 +141,8 @@ class Search:
         return state is self.root or any(not a.is_hopeless and self.is_needed(a.parent, seen) for a in state.wanted_by)
 
     def advance(self, task: Task) -> None:
-        before, is_over = self.atlas.unpaid, True
-        self.atlas.unpaid += 0.03
+        before, is_over = self.regions.unpaid, True
+        self.regions.unpaid += 0.03
         try:
             if step := next(task.steps):
                 # A step that loses nothing makes the alternatives to it pointless for a while.
@@ -152,9 +152,9 @@ class Search:
             self.discard(task.state)
         except (StopIteration, Unsupported):
             pass
-        task.spent += self.atlas.unpaid - before
+        task.spent += self.regions.unpaid - before
         for attempt in task.state.lineage:
-            attempt.spent += self.atlas.unpaid - before
+            attempt.spent += self.regions.unpaid - before
         if not is_over:
             self.schedule(task)
 

@@ -8,7 +8,7 @@ from flint import fmpq
 
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.goals import Goal, Step
-from lemmacheck.prove.analytic.regions import Atlas, Region
+from lemmacheck.prove.analytic.regions import Region, Regions
 from lemmacheck.prove.analytic.terms import Inequality, difference, negative
 from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Node, apply
@@ -28,20 +28,20 @@ def inequalities(condition: Node) -> list[Inequality]:
     return [Inequality(apply("where", condition, 1, -1), True)]
 
 
-def region_of(sequent: Sequent, atlas: Atlas) -> Region:
+def region_of(sequent: Sequent, regions: Regions) -> Region:
     """It holds every point that meets the facts, with the ranges of integers rounded inwards."""
     conditions = sorted(conjuncts(sequent.facts), key=lambda condition: len(terms.parts(condition)))[:_MOST_FACTS]
     sizes = accumulate(len(terms.parts(condition)) for condition in conditions)
     conditions = [condition for condition, size in zip(conditions, sizes, strict=True) if size <= _MOST_NODES]
-    facts = [fact for condition in conditions for fact in inequalities(_cleared(condition, atlas))]
-    region = atlas.region({}, facts)
+    facts = [fact for condition in conditions for fact in inequalities(_cleared(condition, regions))]
+    region = regions.region({}, facts)
     rounded = {x: _whole_numbers(span) for x, span in region.box.items() if x.data in sequent.integers}
-    return atlas.region(region.box | rounded, facts) if rounded and not region.is_empty else region
+    return regions.region(region.box | rounded, facts) if rounded and not region.is_empty else region
 
 
-def _cleared(condition: Node, atlas: Atlas) -> Node:
+def _cleared(condition: Node, regions: Regions) -> Node:
     """An equation holds without its denominators, whose signs may not be known."""
-    normal = atlas.everywhere.normal(difference(*condition.args)) if condition.op == "eq" else condition
+    normal = regions.everywhere.normal(difference(*condition.args)) if condition.op == "eq" else condition
     return apply("eq", normal.args[0], 0) if normal.op == "div" else condition
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.analytic.algebra import Algebra, Atom
-from lemmacheck.prove.analytic.quotients import coefficients, polynomial, quotient, used
 from lemmacheck.prove.analytic.terms import NONNEGATIVE, POSITIVE, Inequality, signed
 from lemmacheck.terms.graph import Node, apply
+from lemmacheck.terms.quotients import Quotient, by_power, unknowns_in
 
 if TYPE_CHECKING:
     from lemmacheck.prove.analytic.regions import Region
@@ -66,20 +66,20 @@ class _Solver:
         return weak + ([untold[0][0] * (1 if scale > 0 else -1)] if len(untold) == 1 and untold[0][1] % 2 else [])
 
     def of_polynomial(self, algebra: Algebra, poly: Any, wanted: Collection[Node], depth: int) -> Iterator[Bound]:
-        holders = {x: [i for i in used(poly) if x in algebra.atoms[i].variables] for x in wanted}
-        for index in used(poly):
+        holders = {x: [i for i in unknowns_in(poly) if x in algebra.atoms[i].variables] for x in wanted}
+        for index in unknowns_in(poly):
             own = [x for x in wanted if holders[x] == [index]]
-            if not own or len(by_power := coefficients(poly, index)) + (0 not in by_power) != 2:
+            if not own or len(parts := by_power(poly, index)) + (0 not in parts) != 2:
                 continue
-            degree = max(by_power)
-            sign = POSITIVE if self.guessing else algebra.sign(polynomial(by_power[degree]))
+            degree = max(parts)
+            sign = POSITIVE if self.guessing else algebra.sign(Quotient.polynomial(parts[degree]))
             if abs(sign) == POSITIVE:
-                target = algebra.node(quotient(-by_power.get(0, 0 * poly), by_power[degree]))
+                target = algebra.node(Quotient.of(-parts.get(0, 0 * poly), parts[degree]))
                 yield from self.of_atom(algebra.atoms[index], degree, target, sign > 0, own, depth)
         shared = [x for x in wanted if len(holders[x]) > 1]
         if shared and len(sides := algebra.by_growth(poly)) == 2:
-            first, second = sorted(sides, key=lambda side: -algebra.sign(polynomial(side)))
-            if algebra.sign(polynomial(first)) == algebra.sign(polynomial(-second)) == POSITIVE:
+            first, second = sorted(sides, key=lambda side: -algebra.sign(Quotient.polynomial(side)))
+            if algebra.sign(Quotient.polynomial(first)) == algebra.sign(Quotient.polynomial(-second)) == POSITIVE:
                 ratio = apply("log", algebra.expanded(first)) - apply("log", algebra.expanded(-second))
                 yield from self.bounds(ratio, shared, depth - 1)
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign, is_function
-from lemmacheck.prove.analytic.quotients import used
 from lemmacheck.prove.analytic.solving import implied_bounds
 from lemmacheck.prove.analytic.terms import POSITIVE, Inequality, variables
 from lemmacheck.terms import graph
 from lemmacheck.terms.derivatives import derivative_formula
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.intervals import Interval
+from lemmacheck.terms.quotients import unknowns_in
 
 _MOST_TRIALS = 8
 
@@ -29,7 +29,7 @@ def renamings(goal: Goal) -> Steps:
 def _candidates(goal: Goal) -> list[tuple[Node, Node]]:
     """Terms that might take the place of a variable: functions, their arguments, and ratios under logarithms."""
     algebra, parts = goal.algebra, terms.parts(goal.normal)
-    atoms = [algebra.atoms[index] for index in used(algebra.form.top)]
+    atoms = [algebra.atoms[index] for index in unknowns_in(algebra.form.top)]
     inner = [part.args[0] for part in parts if terms.is_transcendental(part) or part.op == "sqrt"]
     logs = [part.args[0] for part in parts if part.op == "log" and variables(part)]
     inner += [a / b for a, b in itertools.combinations(logs, 2) if len(logs) <= 3]

@@ -7,13 +7,17 @@ from typing import Any
 
 from flint import arb, arb_series, ctx
 
+from lemmacheck.functions import PRIMITIVE
 from lemmacheck.prove.analytic import terms
 from lemmacheck.terms.exact import rational
+from lemmacheck.terms.formulas import at as at_argument
 from lemmacheck.terms.graph import Node
+from lemmacheck.terms.intervals import ABOVE, BELOW, interval_of
 
 _ORDER, _BITS, _LONGEST_SERIES = 8, 256, 24
 _RING: dict[str, Any] = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "neg": operator.neg}
-_ANALYTIC = ("exp", "sin", "cos", "atan", "erf", "erfc", "tan", "gamma", "log", "sqrt", "asin", "acos")
+# Arb has no series for these. That of tanh is written out below, since its identity would overflow.
+_BY_IDENTITY = [op for op, f in PRIMITIVE.items() if f.identity and not hasattr(arb_series, op) and op != "tanh"]
 
 
 class _NotSmooth(Exception):
@@ -74,6 +78,8 @@ def series_of(root: Node, at: Any, length: int) -> Any:
         args = [of(arg) for arg in node.args]
         if node.op in _RING:
             return _RING[node.op](*args)
+        if node.op in _BY_IDENTITY:
+            return of(at_argument(PRIMITIVE[node.op].identity, node.args[0]))
         if node.op == "pow":
             return _power(args[0], args[1], node.args[1].value)
         return _function(node.op, args[0], args[-1], bool(terms.variables(node)))
@@ -120,15 +126,12 @@ def _function(op: str, a: Any, b: Any, varies: bool) -> Any:
             return a if (_sign(a - b) > 0) == (op == "max") else b
         case "floor" if (level := a[0].floor()).is_exact() and (a[0] > level or not varies):
             return a * 0 + level
-        case "sinh" | "cosh":
-            return (a.exp() + (-a).exp() * (1 if op == "cosh" else -1)) / 2
         case "tanh":
             side = 1 if a[0].mid() > 0 else -1
             return (_function("div", a * 0 + 2, 1 + (a * (-2 * side)).exp(), varies) - 1) * side
-        case "log" | "sqrt" if not a[0] > 0:
-            raise _NotSmooth
-        case "asin" | "acos" if varies and not abs(a[0]) < 1:
-            raise _NotSmooth
-        case _ if op in _ANALYTIC:
-            return getattr(a, op)()
+        case _ if op in PRIMITIVE and hasattr(arb_series, op):
+            low, high = interval_of(PRIMITIVE[op].domain, inwards=True)[:2]
+            is_inside = (low is BELOW or a[0] > low) and (high is ABOVE or a[0] < high)
+            if is_inside or (not varies and op in ("asin", "acos")):
+                return getattr(a, op)()
     raise _NotSmooth

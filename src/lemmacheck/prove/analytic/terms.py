@@ -6,7 +6,9 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from lemmacheck.functions import PRIMITIVE
 from lemmacheck.terms import graph
+from lemmacheck.terms.formulas import ends
 from lemmacheck.terms.graph import Node, apply
 from lemmacheck.terms.intervals import enclose
 
@@ -14,7 +16,8 @@ from lemmacheck.terms.intervals import enclose
 POSITIVE, NONNEGATIVE, UNKNOWN_SIGN = 2, 1, 0
 KINKS = ("abs", "min", "max", "sign", "floor", "where")
 _ARITHMETIC = ("const", "var", "add", "sub", "mul", "div", "neg")
-_SMOOTH = (*_ARITHMETIC, "pi", "pow", "sqrt", "exp", "log", "sin", "cos", "asin", "atan", "erfc", "gamma")
+# The functions that a normal form keeps, apart from those that have neither a derivative nor an expansion.
+_SMOOTH = (*_ARITHMETIC, "pi", "pow", "gamma", *(op for op, f in PRIMITIVE.items() if f.derivative and not f.identity))
 remembered: Callable[[Any], Any] = functools.lru_cache(maxsize=1 << 14)
 
 
@@ -101,10 +104,11 @@ def regularity(node: Node, moving: Node | None = None) -> list[tuple[Node, str]]
         exponent = part.args[1].value if part.op == "pow" else None
         if part.op == "div":
             found.append((part.args[1], "!="))
-        elif part.op in ("sqrt", "log", "gamma"):
-            found.append((part.args[0], edge if part.op == "sqrt" else ">"))
-        elif part.op == "asin":
-            found += [(1 - part.args[0], edge), (1 + part.args[0], edge)]
+        elif part.op == "gamma":
+            found.append((part.args[0], ">"))
+        elif part.op in _SMOOTH and part.op in PRIMITIVE:
+            for side, (end, is_open) in zip((1, -1), ends(PRIMITIVE[part.op].domain), strict=True):
+                found += [(signed(side, difference(part.args[0], end)), ">" if is_open else edge)] if end else []
         elif exponent is not None and exponent.denominator != 1:
             found.append((part.args[0], edge if exponent > 0 else ">"))
         elif exponent is not None:

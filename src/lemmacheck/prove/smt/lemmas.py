@@ -4,24 +4,23 @@ Each lemma is a condition of the graph that is true wherever it has a value, and
 satisfies. Every lemma is guarded by its domain, so that it never rules out a point where a term is undefined.
 """
 
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
+from lemmacheck.functions import EVEN, PRIMITIVE, RISING
 from lemmacheck.terms import exact, graph
 from lemmacheck.terms.exact.numbers import dyadic
-from lemmacheck.terms.graph import PI, Node, Operand, apply, conjunction, disjunction
+from lemmacheck.terms.formulas import X, Y, excess, formula, within
+from lemmacheck.terms.graph import Node, Operand, apply, conjunction, disjunction
 from lemmacheck.terms.graph import relation as holds
 from lemmacheck.terms.scalars import defined
 
 MOST_DEGREE = 48
 _DEEPEST_ROOT, _MOST_RELATED = 12, 8
 ALGEBRAIC = ("div", "sqrt", "pow", "floor")
-_TRIGONOMETRIC = ("sin", "cos", "tan", "asin", "acos", "atan")
-TRANSCENDENTAL = ("pi", "exp", "log", *_TRIGONOMETRIC, "sinh", "cosh", "tanh", "erf", "erfc", "gamma", "binomial")
-_INCREASING, _DECREASING = ("exp", "log", "asin", "atan", "sinh", "tanh", "erf"), ("acos", "erfc")
-_ODD, _EVEN = ("sin", "tan", "asin", "atan", "sinh", "tanh", "erf"), ("cos", "cosh")
-_ONE_LIPSCHITZ = ("sin", "cos", "atan", "tanh")
+TRANSCENDENTAL = ("pi", "binomial", *(op for op in PRIMITIVE if op not in ALGEBRAIC))
 
 
 def is_exact(term: Node) -> bool:
@@ -53,10 +52,12 @@ def definition(term: Node) -> list[Node]:
 def lemmas_about(terms: Sequence[Node], depth: int) -> Iterator[Node]:
     """Depth 0 gives signs and ranges, depth 1 adds tangents and pairs, depth 2 adds series and triples."""
     varying = [term for term in terms if graph.variables_in(term)]
-    for term in terms:
-        yield from _about_one(term, depth) if term in varying else _enclosure(term)
-    if PI not in terms and any(term.op in _TRIGONOMETRIC for term in varying):
-        yield from _enclosure(PI)
+    single = [lemma for term in varying for lemma in _about_one(term, depth)]
+    # Lemmas bring in constants of their own, such as pi.
+    constants = (x for x in graph.order(single) if x.op in TRANSCENDENTAL and not graph.variables_in(x))
+    for constant in dict.fromkeys([*(term for term in terms if term not in varying), *constants]):
+        yield from _enclosure(constant)
+    yield from single
     related = [term for term in terms if term.args][:_MOST_RELATED]
     for a, b in itertools.combinations(related if depth else (), 2):
         if a in varying or b in varying:
@@ -100,23 +101,28 @@ def _same_sign(a: Node, b: Node) -> Node:
 
 
 def _about_one(t: Node, depth: int) -> list[Node]:
-    if t.op not in _LADDERS:
-        return []
-    levels = _LADDERS[t.op](t, *t.args)
-    return [_given(defined(t), lemma) for level in levels[: depth + 1] for lemma in level]
+    if t.op in PRIMITIVE:
+        lemmas = graph.replace(_from_record(t.op, depth), {X: t.args[0], Y: t})
+    else:
+        levels = _LADDERS[t.op](t, *t.args) if t.op in _LADDERS else []
+        lemmas = [lemma for level in levels[: depth + 1] for lemma in level]
+    return [_given(defined(t), lemma) for lemma in lemmas]
 
 
-def _exp(t: Node, x: Node) -> list[list[Node]]:
-    cubic = 1 + x + x**2 / 2 + x**3 / 6
-    tangents = [_given(holds(x, "!=", 0), holds(t, ">", 1 + x), holds(t * (1 - x), "<", 1))]
-    series = [holds(t, ">=", cubic), _same_sign(x, 2 + x - t * (2 - x)), _same_sign(x, t - 1 - x - x**2 / 2)]
-    return [[holds(t, ">", 0), _same_sign(x, t - 1)], tangents, series]
-
-
-def _log(t: Node, x: Node) -> list[list[Node]]:
-    tangents = [_given(holds(x, "!=", 1), holds(t, "<", x - 1), holds(t * x, ">", x - 1))]
-    series = [_same_sign(x - 1, t * (x + 1) - 2 * (x - 1)), _same_sign(x - 1, x**2 - 1 - 2 * x * t)]
-    return [[_same_sign(x - 1, t)], tangents, series]
+@functools.cache
+def _from_record(op: str, depth: int) -> list[Node]:
+    """In X and Y."""
+    function = PRIMITIVE[op]
+    found = [*within(function.values, Y), *map(formula, function.facts)]
+    special = [(formula(x), formula(y)) for x, y in function.special.items()]
+    for x, y in special:
+        rise = Y - y if function.trend == RISING else y - Y
+        at_point = _given(holds(X, "==", x), holds(Y, "==", y))
+        found.append(_same_sign(X - x, rise) if function.is_monotone else at_point)
+    for bound in (bound for bound in function.bounds if bound.depth <= depth):
+        cases = [("!=", bound.sides[0])] if bound.sides[0] == bound.sides[1] else zip("<>", bound.sides, strict=True)
+        found += [_given(holds(X, where, special[0][0]), holds(excess(bound), side, 0)) for where, side in cases]
+    return found
 
 
 def _pow(t: Node, x: Node, p: Node) -> list[list[Node]]:
@@ -133,36 +139,8 @@ def _pow(t: Node, x: Node, p: Node) -> list[list[Node]]:
     return [signs, [_given(holds(x, ">=", 0), above_tangent), _given(positive, _same_sign((x - 1) * (p - 1), t - x))]]
 
 
-def _sin(t: Node, x: Node) -> list[list[Node]]:
-    signs = [_between(-1, t, 1), _given(_between(-PI, x, PI, "<"), _same_sign(x, t))]
-    series = [_same_sign(x, t - x + x**3 / 6), _same_sign(x, x - x**3 / 6 + x**5 / 120 - t)]
-    return [signs, [_same_sign(x, x - t)], series]
-
-
-def _cos(t: Node, x: Node) -> list[list[Node]]:
-    signs = [_between(-1, t, 1), _given(_between(-PI, 2 * x, PI, "<"), holds(t, ">", 0))]
-    return [signs, [holds(t, ">=", 1 - x**2 / 2)], [holds(t, "<=", 1 - x**2 / 2 + x**4 / 24)]]
-
-
-def _saturating(t: Node, x: Node) -> list[list[Node]]:
-    limit = PI / 2 if t.op == "atan" else graph.ONE
-    return [
-        [_between(-limit, t, limit, "<"), _same_sign(x, t)],
-        [_same_sign(x, x - t)],
-        [_same_sign(x, t - x + x**3 / 3)],
-    ]
-
-
 _LADDERS: dict[str, Callable[..., list[list[Node]]]] = {
-    **{"exp": _exp, "log": _log, "pow": _pow, "sin": _sin, "cos": _cos, "atan": _saturating, "tanh": _saturating},
-    "tan": lambda t, x: [[_given(_between(-PI, 2 * x, PI, "<"), _same_sign(x, t - x))]],
-    "asin": lambda t, x: [[_between(-PI, 2 * t, PI), _same_sign(x, t - x)]],
-    "acos": lambda t, x: [[_between(0, t, PI), _same_sign(1 - x, t), _same_sign(x, PI / 2 - x - t)]],
-    "sinh": lambda t, x: [[_same_sign(x, t - x)], [], [_same_sign(x, t - x - x**3 / 6)]],
-    "cosh": lambda t, x: [[holds(t, ">=", 1)], [holds(t, ">=", 1 + x**2 / 2)]],
-    "erf": lambda t, x: [[_between(-1, t, 1, "<"), _same_sign(x, t)]],
-    "erfc": lambda t, x: [[_between(0, t, 2, "<"), _same_sign(x, 1 - t)]],
-    "gamma": lambda t, x: [[_given(holds(x, ">", 0), holds(t, ">", Fraction(7, 8)))]],
+    "pow": _pow,
     "binomial": lambda t, n, k: [[holds(t, ">=", 0), _given(_between(0, k, n), holds(t, ">=", 1))]],
     "floor": lambda t, x: [[_given(holds(x, ">=", k), holds(t, ">=", k)) for k in (0, 1)]],
 }
@@ -175,12 +153,13 @@ def _about_two(a: Node, b: Node) -> Iterator[Node]:
     if a.op == b.op:
         alike = conjunction([holds(p, "==", q) for p, q in zip(a.args, b.args, strict=True)])
         found.append(_given(alike, holds(a, "==", b)))
-        if a.op in _INCREASING + _DECREASING:
-            found.append(_same_sign(x - y, a - b if a.op in _INCREASING else b - a))
-        if a.op in _ODD + _EVEN:
-            found.append(_given(opposite, holds(a, "==", -b if a.op in _ODD else b)))
-        if a.op in _ONE_LIPSCHITZ:
-            found.append(holds(apply("abs", a - b), "<=", apply("abs", x - y)))
+    if a.op == b.op and (function := PRIMITIVE.get(a.op)):
+        if function.is_monotone:
+            found.append(_same_sign(x - y, a - b if function.trend == RISING else b - a))
+        if function.parity:
+            found.append(_given(opposite, holds(a, "==", b if function.parity == EVEN else -b)))
+        if function.lipschitz:
+            found.append(holds(apply("abs", a - b), "<=", function.lipschitz * apply("abs", x - y)))
     match a.op, b.op:
         case "exp", "exp":
             found.append(_given(opposite, holds(a * b, "==", 1)))
@@ -196,6 +175,10 @@ def _about_two(a: Node, b: Node) -> Iterator[Node]:
             found.append(_given(opposite, holds(a + b, "==", 2)))
         case "floor", "floor":
             found += [_given(holds(x, "<=", y), holds(a, "<=", b)), _given(holds(y, "<=", x), holds(b, "<=", a))]
+        case "digamma", "digamma":
+            found += [_given(holds(x, "==", y + 1), holds((a - b) * y, "==", 1))]
+            found += [_given(holds(y, "==", x + 1), holds((b - a) * x, "==", 1))]
+            found += [_given(conjunction([holds(x, ">", 0), holds(y, ">", 0)]), _same_sign(x - y, a - b))]
         case "gamma", "gamma":
             found += [_given(holds(x, "==", y + 1), holds(a, "==", y * b))]
             found += [_given(holds(y, "==", x + 1), holds(b, "==", x * a))]

@@ -7,16 +7,16 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from lemmacheck.errors import Unsupported
+from lemmacheck.functions import PRIMITIVE
 from lemmacheck.prove.smt.lemmas import TRANSCENDENTAL, bounds_of, is_exact
-from lemmacheck.prove.smt.signs import Signs
 from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Node, apply, relation
+from lemmacheck.terms.signs import Signs
 
 _DIGITS = 6
 # The direction in which each operand moves the value, or makes a condition true.
 _MONOTONE = {"sub": (1, -1), "neg": (-1,), "lt": (-1, 1), "le": (-1, 1), "not": (-1,), "where": (0, 1, 1)}
 _INCREASING = ("add", "min", "max", "sqrt", "floor", "sign", "whole", "and", "or", "every")
-_STEEPEST = dict.fromkeys(["sin", "cos", "atan", "tanh"], 1) | dict.fromkeys(["erf", "erfc"], 2)
 
 
 def strengthened(conditions: Sequence[Node], centres: Mapping[Node, Fraction]) -> list[Node]:
@@ -83,8 +83,8 @@ class _Bounds:
             step = self.of(node.args[0], side) - centre
             self.needs += [relation(step, "<", 1)] if side > 0 else []
             return value / (1 - step) if side > 0 else value * apply("max", 1 + step, 0)
-        if side and node.op in _STEEPEST:
-            return value + side * _STEEPEST[node.op] * apply("abs", self.of(node.args[0], 0) - centre)
+        if side and node.op in PRIMITIVE and (steepest := PRIMITIVE[node.op].lipschitz):
+            return value + side * steepest * apply("abs", self.of(node.args[0], 0) - centre)
         self.needs += [relation(self.of(arg, 0), "==", c) for arg, c in zip(node.args, centres, strict=True)]
         return value
 

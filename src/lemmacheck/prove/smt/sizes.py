@@ -84,8 +84,7 @@ class Sizes:
 
         def is_bound(value: int) -> bool:
             # An allowance of its own keeps the answer the same whatever the budget.
-            allowance = Budget(_STEPS_PER_BOUND, budget.deadline)
-            allowance.timed, allowance.notes = budget.timed, budget.notes
+            allowance = budget.apart(_STEPS_PER_BOUND)
             beyond = graph.relation(side * x, ">=", value + 1)
             tight = [graph.relation(f.args[0] + 1, "<=", x) for f in facts if _is_above_integer(f, x)]
             tight += [graph.relation(x + 1, "<=", f.args[1]) for f in facts if _is_above_integer(f, x, -1)]

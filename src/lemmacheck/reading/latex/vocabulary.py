@@ -36,6 +36,7 @@ PRODUCTS = {
 # Commands that name a function, and the function's name where the claim language has another.
 FUNCTIONS = (
     *("log", "ln", "exp", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "det"),
+    *("sec", "csc", "cot"),
     *("max", "min", "sup", "inf", "Pr", "tr", "Tr", "Var", "Cov", "diag", "sgn", "sign", "KL", "argmin"),
 )
 BIG_OPERATORS = ("sum", "prod", "max", "min", "sup", "inf")

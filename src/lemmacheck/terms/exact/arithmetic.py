@@ -1,18 +1,19 @@
 """Rigorous arithmetic on single entries. Every domain is checked here: a NaN from Arb never means undefined."""
 
 import functools
-import operator
 from typing import Any
 
 from flint import arb, ctx, fmpq, fmpz
 
+from lemmacheck.functions import PRIMITIVE
+from lemmacheck.terms import formulas
 from lemmacheck.terms.exact.closed_forms import ZeroTest
-from lemmacheck.terms.exact.numbers import UNDECIDED, UNDEFINED, UNKNOWN, Gap, Real, ball, gap_in, real
+from lemmacheck.terms.exact.numbers import UNDECIDED, UNDEFINED, UNKNOWN, Gap, Real, ball, gap_in, rational, real
+from lemmacheck.terms.graph import PI, Node
+from lemmacheck.terms.quotients import FIELD
 
 ZERO, ONE, HALF = fmpq(0), fmpq(1), fmpq(1, 2)
-_FIELD = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "div": operator.truediv}
-_AT_ZERO = dict.fromkeys(["sin", "tan", "asin", "atan", "sinh", "tanh", "erf"], ZERO)
-_AT_ZERO |= dict.fromkeys(["exp", "cos", "cosh", "erfc"], ONE)
+_OWN_RULES = ("sqrt", "log", "gamma")
 
 
 class Arithmetic:
@@ -32,10 +33,10 @@ class Arithmetic:
         if type(args[0]) is Gap or type(args[-1]) is Gap:
             gap = gap_in(args)
             return UNDECIDED if gap is None else gap
-        if op in _FIELD:
+        if op in FIELD:
             return self.field(op, *args)
-        if op in _AT_ZERO and op not in ("tan", "asin"):
-            return self.smooth(op, *args)
+        if op in PRIMITIVE and op not in _OWN_RULES:
+            return self.function(op, *args)
         return getattr(self, f"_{op}")(*args)
 
     def sign(self, x: Any) -> int | None:
@@ -61,7 +62,7 @@ class Arithmetic:
             return UNDEFINED if sign == 0 else UNKNOWN
         if type(a) is fmpq:
             if type(b) is fmpq:
-                result = _FIELD[op](a, b)
+                result = FIELD[op](a, b)
                 return result if result.height_bits() <= self.rational_bits else Real(arb(result), "long", (result,))
             if not a and op != "sub":
                 return b if op == "add" else ZERO
@@ -69,13 +70,26 @@ class Arithmetic:
             return ZERO if op == "mul" else a
         elif a is b and op in ("sub", "div"):
             return ZERO if op == "sub" else ONE
-        enclosure = _FIELD[op](ball(a), ball(b))
+        enclosure = FIELD[op](ball(a), ball(b))
         return real(enclosure.nonnegative_part() if a is b and op == "mul" else enclosure, op, (a, b))
 
     def smooth(self, op: str, x: Any) -> Any:
-        if type(x) is fmpq and not x and op in _AT_ZERO:
-            return _AT_ZERO[op]
         return real(getattr(ball(x), op)(), op, (x,))
+
+    def function(self, op: str, x: Any) -> Any:
+        """A primitive function, by its record."""
+        function = PRIMITIVE[op]
+        if function.is_partial or (type(x) is fmpq and not x):
+            for point, value in function.special.items():
+                if self.order(x, self.formula(formulas.formula(point))) == 0:
+                    return self.formula(formulas.formula(value))
+        inside = self.formula(formulas.in_domain(op, formulas.X), x) if function.is_partial else True
+        return self.smooth(op, x) if inside is True else UNDEFINED if inside is False else UNKNOWN
+
+    def formula(self, node: Node, x: Any = None) -> Any:
+        if node.op == "const":
+            return rational(node.data)
+        return formulas.interpret(node, {formulas.X: x, PI: pi()}, rational, self)
 
     def as_integer(self, x: Any) -> Any:
         """The fmpz that x equals, False if it is certainly no integer, and None if that is not known."""
@@ -171,21 +185,6 @@ class Arithmetic:
         else:
             enclosure = abs(enclosure) ** exponent * (-1 if enclosure < 0 and exponent % 2 else 1)
         return real(enclosure, "pow", (base, fmpq(exponent)))
-
-    def _tan(self, x: Any) -> Any:
-        sign = self.sign(self.smooth("cos", x))
-        return self.smooth("tan", x) if sign else UNDEFINED if sign == 0 else UNKNOWN
-
-    def _asin(self, x: Any) -> Any:
-        room = self.order(ONE, size) if type(size := self._abs(x)) is not Gap else None
-        if room == 0 and (sign := self.sign(x)):
-            return self.field("mul", fmpq(sign, 2), pi())
-        return self.smooth("asin", x) if room == 1 else UNDEFINED if room == -1 else UNKNOWN
-
-    def _acos(self, x: Any) -> Any:
-        if type(x) is fmpq and x == ONE:
-            return ZERO
-        return self("sub", self.field("mul", HALF, pi()), self._asin(x))
 
     def _gamma(self, x: Any) -> Any:
         integer = self.as_integer(x)

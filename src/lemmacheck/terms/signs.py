@@ -1,17 +1,28 @@
-"""The signs that a term can take, read off its shape and the facts. They hold wherever the term has a value."""
+"""The signs that a term can take, read off its shape and the facts. They hold wherever the term has a value.
 
+This is the rule of signs, as an abstract interpretation (Cousot and Cousot 1977). Provers that also expand polynomials
+take the rule for each function from `signs_under`.
+"""
+
+import functools
 import itertools
 from collections.abc import Sequence
 from typing import TypeAlias
 
+from flint import fmpq
+
+from lemmacheck.functions import PRIMITIVE
 from lemmacheck.terms import graph
+from lemmacheck.terms.formulas import X
 from lemmacheck.terms.graph import Node
+from lemmacheck.terms.intervals import Interval, closed, enclose
 
 Possible: TypeAlias = frozenset[int]
 ANY, POSITIVE, NEGATIVE = frozenset({-1, 0, 1}), frozenset({1}), frozenset({-1})
 ZERO, NONNEGATIVE, NONPOSITIVE = frozenset({0}), frozenset({0, 1}), frozenset({-1, 0})
-_FIXED = dict.fromkeys(["pi", "exp", "cosh", "erfc"], POSITIVE) | dict.fromkeys(["acos", "binomial"], NONNEGATIVE)
-_SIGN_PRESERVING = ("whole", "sign", "sinh", "tanh", "atan", "asin", "erf")
+_HALF_LINES = {-1: Interval(high=fmpq(0)), 0: closed(fmpq(0), fmpq(0)), 1: Interval(low=fmpq(0))}
+# What the provers pass around is a strength: 2 for positive, 1 for not negative, 0 for unknown, and their opposites.
+BY_STRENGTH = {2: POSITIVE, 1: NONNEGATIVE, 0: ANY, -1: NONPOSITIVE, -2: NEGATIVE}
 _MOST_PASSES = 8
 
 
@@ -22,6 +33,37 @@ def _opposite(a: Possible) -> Possible:
 def _sum(a: Possible, b: Possible) -> Possible:
     pairs = list(itertools.product(a, b))
     return ANY if any(s * t < 0 for s, t in pairs) else frozenset(s or t for s, t in pairs)
+
+
+def strength(possible: Possible) -> int:
+    return next(found for found in (2, -2, 1, -1, 0) if possible <= BY_STRENGTH[found])
+
+
+def signs_in(interval: Interval) -> Possible:
+    return frozenset(sign for sign, part in _HALF_LINES.items() if not interval.meet(part).is_empty)
+
+
+@functools.cache
+def signs_under(op: str, *args: Possible) -> Possible:
+    """The signs of an operation's value, where it has one, from those of its operands."""
+    match op:
+        case "add":
+            return _sum(*args)
+        case "abs" | "sqrt":
+            return frozenset(map(abs, args[0]))
+        case "mul" | "div":
+            return frozenset(s * t for s in args[0] for t in args[1] if t or op == "mul")
+        case "min" | "max":
+            return frozenset(map(min if op == "min" else max, itertools.product(*args)))
+        case "where":
+            return args[1] | args[2]
+        case "whole":
+            return args[0]
+        case "pi" | "binomial":
+            return POSITIVE if op == "pi" else NONNEGATIVE
+    if op not in (*PRIMITIVE, "neg", "sign", "floor"):
+        return ANY
+    return frozenset().union(*(signs_in(enclose(graph.apply(op, X), {X: _HALF_LINES[s]})) for s in args[0]))
 
 
 class Signs:
@@ -69,29 +111,15 @@ class Signs:
         match node.op:
             case "const":
                 return frozenset({(node.data > 0) - (node.data < 0)})
-            case "add":
-                return _sum(*args)
             case "sub":
                 return self.difference(*node.args)
-            case "neg":
-                return _opposite(args[0])
-            case "abs" | "sqrt":
-                return frozenset(map(abs, args[0]))
             case "mul" if node.args[0] is node.args[1]:
-                return frozenset(map(abs, args[0]))
-            case "mul" | "div":
-                return frozenset(s * t for s in args[0] for t in args[1] if t or node.op == "mul")
-            case "min" | "max":
-                return frozenset(map(min if node.op == "min" else max, itertools.product(*args)))
-            case "where":
-                return args[1] | args[2]
+                return signs_under("abs", args[0])
             case "pow":
                 return _power(args[0], node.args[1])
             case "log":
                 return self.difference(node.args[0], graph.ONE) & self.above_one(node.args[0])
-            case "gamma" if args[0] <= POSITIVE:
-                return POSITIVE
-        return args[0] if node.op in _SIGN_PRESERVING else _FIXED.get(node.op, ANY)
+        return signs_under(node.op, *args)
 
     def above_one(self, x: Node) -> Possible:
         """The signs of x - 1, where x is a constant plus something."""

@@ -18,13 +18,15 @@ class Lemma(NamedTuple):
     condition: Poly
 
 
-class Scene:
+class GroundTerms:
+    """The terms outside all binders, at which lemmas are instantiated."""
+
     def __init__(self, context: Context, conditions: Sequence[Poly], given: Sequence[Poly]) -> None:
         self.context, self.given = context, given
         self.everything = list(descendants(conditions))
         self.atoms = [atom for atom in self.everything if atom.op not in MATRIX_VALUED]
         self.present = set(self.atoms)
-        # Lemmas that a maker finds all at once, and hands out by their novelty.
+        # Lemmas that a maker finds all at once, and hands out by how many new atoms they have.
         self.kept: dict[object, list[Lemma]] = {}
 
     def of(self, *ops: str) -> list[Atom]:
@@ -65,6 +67,6 @@ class Scene:
                 return True
         return False
 
-    def novelty(self, term: Poly) -> int:
+    def new_atoms(self, term: Poly) -> int:
         """How many sums, forms and traces the term would add."""
         return sum(atom.op in ("sum", "form", "trace") and atom not in self.present for atom in descendants([term]))
