@@ -23,6 +23,7 @@ LETS = ["h(t) = t*exp(-t)", "s(t) = a if t <= 0 else 3.9*s(t - 1)*(1 - s(t - 1))
 TERMS = [
     "sqrt(a) + exp(a) + log(a) + log2(a) + log10(a) + sin(a) + cos(a) + tan(a) + asin(a) + acos(a) + atan(a) + pi*e",
     "sinh(a) + cosh(a) + tanh(a) + erf(a) + erfc(a) + Phi(a) + sigmoid(a) + gamma(a) + factorial(k) + factorial(a)",
+    "sec(a) + csc(a) + cot(a) + sech(a) + asinh(a) + acosh(k) + atanh(a) + log1p(a) + digamma(a) + lambertw(a)",
     "sum(abs(x) + sign(x) + floor(x) + ceil(x) + relu(x) + max(x, a) + min(x, 0) + h(x) + q^a + 2^x + xlogy(p, q))",
     "k/3 + 1/k + k^-2 + k//3 + k % 3 + (7*a) % 1 + binomial(k, 2) + a^k + lambda + x[k/2] + sum(x[1:]) + s(40)",
     "prod(x) + mean(x) + len(x) + min(x) + max(x) + cumsum(x)[1] + sort(x)[0] + softmax(x)[0] + logsumexp(x)",
