@@ -1,0 +1,1 @@
+"""Checks a paper straight from its source."""
