@@ -24,8 +24,8 @@ class Draft:
 
     def add(self, segment: Segment, glue: str = " ") -> None:
         # Some authors end a row with a sign, and repeat it at the start of the next.
-        last = (self.terms[-1] or self.relations or [None])[-1]
-        if last and "row" in segment.before and self.is_unfinished and last.value == segment.first.value:
+        earlier = self.terms[-1] or self.relations
+        if earlier and "row" in segment.before and self.is_unfinished and earlier[-1].value == segment.first.value:
             (self.terms[-1] or self.terms).pop()
             self.relations = self.relations[: len(self.terms) - 1]
         if self.terms[-1]:
