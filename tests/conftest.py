@@ -6,13 +6,21 @@ from pathlib import Path
 
 import pytest
 
+from lemmacheck.engine import workers
 from lemmacheck.limits import deep_recursion
+from lemmacheck.processes import CAN_FORK
 
 
 @pytest.fixture(autouse=True)
 def _room_to_recurse():
     with deep_recursion():
         yield
+
+
+@pytest.fixture(autouse=True)
+def _workers_see_patches(monkeypatch):
+    """Threads that an earlier test left behind would send claims to a new interpreter, where nothing is patched."""
+    monkeypatch.setattr(workers, "is_safe_to_fork", lambda: CAN_FORK)
 
 
 class Project:

@@ -25,6 +25,8 @@ class Budget:
         # Set when something gave up for want of effort, so that a larger budget could still succeed.
         self.cut_short = False
         self.notes: list[str] = parent.notes if parent else []
+        # Crashes that cost part of the effort. They fail the gate, unless the claim is settled all the same.
+        self.mishaps: list[str] = parent.mishaps if parent else []
         # Whether the user asked for a time rather than a count, so that nothing needs to repeat exactly.
         self.timed: bool = parent.timed if parent else False
         # What the provers have found out, so that a later round goes on from there. It lasts as long as the claim's
@@ -61,6 +63,7 @@ class Budget:
         """An allowance that is the same however much is left here. The caller charges what it has spent."""
         allowance = Budget(steps, self.deadline)
         allowance.notes, allowance.timed, allowance.progress = self.notes, self.timed, self.progress
+        allowance.mishaps = self.mishaps
         return allowance
 
     def kept(self, make: Callable[..., _T], *args: Hashable) -> _T:

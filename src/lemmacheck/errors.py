@@ -36,6 +36,9 @@ class ClaimError(Exception):
         self.file, self.line, self.claim = self.file or file, self.line or line, self.claim or claim
         return self
 
+    def in_one_line(self) -> str:
+        return f"{self.file}: {self.problem}. {self.remedy}"
+
     def __str__(self) -> str:
         origin = f"{self.file}:{self.line}: " if self.file and self.line else f"{self.file}: " if self.file else ""
         where = [f"[{self.claim}]"] if self.claim else []
@@ -56,6 +59,11 @@ class Unsupported(Exception):
 
 class Fault(Exception):
     """A fault of the tool itself, such as a certified witness against one of its own proofs."""
+
+
+def plain(text: str) -> str:
+    """A user's text on one line, in which neither a terminal nor a CI runner finds a command."""
+    return "".join(c if c.isprintable() else " " for c in text).replace("##[", "## [")
 
 
 def suggestion(word: str, known: Iterable[str], otherwise: str) -> str:

@@ -1,4 +1,3 @@
-import faulthandler
 import os
 import pty
 import shlex
@@ -7,12 +6,9 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from xml.etree import ElementTree
 
 import pytest
-
-from lemmacheck.engine.workers import run_isolated
 
 FALSE_CLAIMS = "".join(
     f'[c{i}]\nassume = "x > 0"\nclaim = "x^2 + y^2 > {i}*x*y"\nexpect = "fails"\n' for i in range(2, 8)
@@ -108,17 +104,18 @@ def _session(pid):
         return None
 
 
-@pytest.mark.parametrize(
-    ("mishap", "words"),
-    [(lambda: time.sleep(1000), "time limit"), (os.abort, "crashed"), (lambda: bytearray(1 << 36), "memory")],
-    ids=["hang", "crash", "memory"],
-)
-def test_a_mishap_costs_one_task_and_keeps_what_it_had_found(mishap, words):
-    def unlucky(report):
-        faulthandler.disable()
-        report("so far")
-        mishap()
+def test_junit_keeps_to_its_schema_and_annotations_start_at_the_checkout(project):
+    project.write('[wrong]\nclaim = "x > 0"\n', "paper/properties/a.toml")
+    variables = {"GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": str(project.root)}
+    for command in ("pytest -n 1 --junitxml=out.xml", "lemmacheck check"):
+        done = project.run("sh", "-c", f"cd paper && {command}", **variables)
+        assert "::error file=paper/properties/a.toml,line=1," in done.stdout
+    assert ElementTree.parse(project.root / "paper/out.xml").find(".//testcase/properties") is None
 
-    outcomes = list(run_isolated([(unlucky, 2), (lambda report: "fine", 60)], jobs=1))
-    assert [outcome.value for outcome in outcomes] == ["so far", "fine"]
-    assert words in outcomes[0].stopped
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_output_that_cannot_be_written_is_no_success(project):
+    for option in ("", "--json"):
+        done = project.run("sh", "-c", f"lemmacheck try 'x < 1' {option} > /dev/full")
+        assert done.returncode == 2
+        assert done.stderr == "error: the system refused to take the output: No space left on device\n"

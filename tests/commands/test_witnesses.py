@@ -8,6 +8,7 @@ import pytest
 from lemmacheck import ClaimError, check
 from lemmacheck.claims import store
 from lemmacheck.claims.load import load
+from lemmacheck.claims.orphans import orphans
 
 CLAIM = '[chord]\nassume = "x > 0"\nclaim = "log(1 + x) >= x/2"\nexpect = "fails"\n'
 NAME = "counterexamples/claims/chord.json"
@@ -106,6 +107,40 @@ def test_an_id_cannot_lead_out_of_the_folder(project):
     project.write('["../../up"]\nclaim = "x > 0"\n')
     project.lemmacheck("check", "--save")
     assert list(project.witnesses()) == ["counterexamples/claims/..%2F..%2Fup.json"]
+
+
+def test_a_witness_with_no_claim_is_named_and_fails_replay(saved):
+    (saved.root / "properties/claims.toml").rename(saved.root / "properties/renamed.toml")
+    named = f"{NAME}: this stored witness has no claim: there is no properties/claims.toml"
+    done = saved.lemmacheck("check")
+    assert done.returncode == 0 and named in done.stderr
+    assert named in saved.run("pytest", "-n", "1").stdout
+    done = saved.lemmacheck("replay", "properties/renamed.toml")
+    assert done.returncode == 2 and "has no claim" in done.stderr
+
+
+@pytest.mark.parametrize("file", ["properties/claims.toml", "claims.toml"])
+def test_the_witness_of_a_renamed_claim_is_an_orphan(project, file):
+    project.write(FORMAT_1, NAME)
+    path = project.write(CLAIM, file)
+    assert orphans([path.parent], load([path.parent])) == []
+    project.write(CLAIM.replace("chord", "secant"), file)
+    for place in (path, path.parent):
+        (error,) = orphans([place], load([place]))
+        assert error.file.endswith(NAME) and "no claim of that id" in error.problem
+
+
+def test_replaying_nothing_is_no_success(project):
+    project.write(CLAIM)
+    done = project.lemmacheck("replay")
+    assert done.returncode == 2 and "nothing to replay" in done.stderr
+
+
+def test_two_claims_never_share_a_witness_file(project):
+    project.write('[a]\nsteps = ["x", "<= x + 1", "<= x"]\n["a/1"]\nclaim = "x > 0"\n[b]\nclaim = "x > 0"\n')
+    project.write("from lemmacheck import claim\n@claim()\ndef b():\n    return 1 < 0\n", "properties/claims.py")
+    errors = [entry for entry in load([project.root / "properties"]) if isinstance(entry, ClaimError)]
+    assert [(error.claim, "has the same id" in error.problem) for error in errors] == [("b", True), ("a/1", True)]
 
 
 def test_a_family_is_stored_and_proved_again(project):

@@ -3,12 +3,13 @@
 import itertools
 import math
 import os
+import signal
 from fractions import Fraction
 
 import pytest
 from flint import ctx
 
-from lemmacheck import lemma
+from lemmacheck import lemma, z3_process
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
 from lemmacheck.lowering import constant_node, lower
@@ -59,13 +60,46 @@ def test_running_out_of_effort_is_unknown_and_asks_for_more():
     assert budget.cut_short
 
 
-def test_a_killed_solver_is_reported_and_replaced(monkeypatch):
+def test_a_solver_that_meets_the_clock_is_reported_and_replaced(monkeypatch):
     monkeypatch.setattr(solver, "_COUNTED_BACKSTOP", (0.01, 0))
     budget = Budget(1e5)
-    assert solve(hard_query() + "\n", budget).killed
+    assert solve(hard_query() + "\n", budget).exhausted
     assert "stop Z3" in budget.notes[0]
     monkeypatch.undo()
     assert solve(encode([relation(X * X, "<", -17)]).script, Budget(50)).status == "unsat"
+
+
+def test_a_script_that_simplifies_to_false_is_answered():
+    for logic in ("QF_NRA", "ALL"):
+        budget = Budget(50)
+        assert solve(f"(set-logic {logic})\n(assert (< 1.0 0.0))\n(check-sat)\n", budget).status == "unsat"
+        assert budget.notes == budget.mishaps == []
+
+
+def test_work_that_resource_units_miss_is_ended_by_a_count():
+    """Z3 would spend minutes on one resultant."""
+    claim = "a/sqrt(a^2 + b + c) + b/sqrt(b^2 + c + a) + c/sqrt(c^2 + a + b) <= sqrt(3)"
+    with Budget(250) as budget:
+        sphere = lemma(claim, assume=["a > 0", "b > 0", "c > 0", "a^2 + b^2 + c^2 == 3"])
+        look_for_model(sphere, Findings(), budget)
+    assert budget.cut_short and budget.notes == budget.mishaps == []
+
+
+def test_a_solver_that_is_killed_from_outside_costs_nothing():
+    solve(encode([relation(X * X, "<", -15)]).script, Budget(50))
+    os.kill(solver._CHILD.pid, signal.SIGKILL)
+    budget = Budget(50)
+    assert solve(encode([relation(X * X, "<", -16)]).script, budget).status == "unsat"
+    assert budget.notes == budget.mishaps == []
+
+
+def test_a_solver_that_keeps_dying_is_named_as_the_cause(monkeypatch):
+    solve(encode([relation(X * X, "<", -13)]).script, Budget(50))
+    solver._CHILD.kill()
+    monkeypatch.setattr(z3_process, "serve", lambda pipe: os.kill(os.getpid(), signal.SIGKILL))
+    budget = Budget(50)
+    assert solve(encode([relation(X * X, "<", -14)]).script, budget).status == "unknown"
+    assert budget.notes == [] and "Z3 was killed from outside" in budget.mishaps[0]
 
 
 def test_a_forked_process_starts_a_solver_of_its_own():

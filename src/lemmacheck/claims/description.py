@@ -4,14 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from lemmacheck.claims.verdict import Table, Verdict
+from lemmacheck.errors import plain
 
 _COLOURS = {"proved": 32, "bounded": 36, "unrefuted": 34, "refuted": 35}
 _BRIEF_WIDTH, _LONGEST_VALUE = 106, 400
 STEP_ONLY = "This refutes a step of the derivation as transcribed. The conclusion may still hold."
-
-
-def plain(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text).replace("##[", "## [")
 
 
 def describe(verdict: Verdict, *, note: str = "", brief: bool = False, colour: bool = False) -> str:

@@ -3,15 +3,14 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from importlib.util import find_spec
 from pathlib import Path
 
 from lemmacheck import limits
 from lemmacheck.claims.claim import Claim
-from lemmacheck.claims.files import is_claim_file
-from lemmacheck.claims.store import shown
+from lemmacheck.claims.files import Survey, resemblance, shown, suite_for, suite_of, survey
 from lemmacheck.claims.tables import claims_in_table
 from lemmacheck.errors import ClaimError, TooLarge, suggestion
 
@@ -20,24 +19,36 @@ _LONG_KEY = re.compile(rf"""[\s\[]*+(?:\s*+(?:[\w-]++|"[^"]*+"|'[^']*+')\s*+\.){
 _TOML_LINE = re.compile(r"at line (\d+), column (\d+)")
 
 
-def default_paths() -> list[Path]:
-    if Path("properties").is_dir():
-        return [Path("properties")]
+def default_path(notices: list[str]) -> Path:
+    """The suite of the working folder. With no claims in sight, the bundled audits."""
+    if suite := suite_for(Path.cwd()):
+        if not suite.is_relative_to(Path.cwd()):
+            notices.append(f"Checking {suite}, the suite of the project around this folder.")
+        return suite
+    if loose := [file.name for file in sorted(Path().glob("*.toml")) if resemblance(file) == "certain"]:
+        problem = f"there is no properties/ here, and no path was given, though {loose[0]} holds claims"
+        raise ClaimError(problem, "Name the files after the command, or move them into properties/.")
     bundled = find_spec("lemmacheck.properties")
     assert bundled and bundled.origin
-    return [Path(bundled.origin).parent]
+    notices.append("There is no properties/ here, so these are the bundled audits of two papers, and not your claims.")
+    return Path(bundled.origin).parent
 
 
-def load(paths: Sequence[Path | str] = ()) -> list[Claim | ClaimError]:
-    """The claims of these files and folders, in order, with an error in place of each that cannot be read."""
+def load(paths: Sequence[Path | str] = (), notices: list[str] | None = None) -> list[Claim | ClaimError]:
+    """The claims of these files and folders, in order, with an error in place of each that cannot be read.
+
+    What is passed over is named in `notices`.
+    """
+    notices = [] if notices is None else notices
     found: list[Claim | ClaimError] = []
-    seen: set[Path] = set()
-    for path in map(Path, paths or default_paths()):
-        files = list(_claim_files(path)) if os.path.isdir(path) else [path]
-        unseen = [file for file in files if file.resolve() not in seen]
-        seen.update(file.resolve() for file in files)
-        entries = [entry for file in unseen for entry in load_file(file)]
-        if not entries and len(unseen) == len(files):
+    seen: set[str] = set()
+    for path in map(Path, paths or [default_path(notices)]):
+        inside = survey(path, is_ours=True) if os.path.isdir(path) else Survey([path])
+        notices += inside.notices
+        unseen = [file for file in inside.files if os.path.realpath(file) not in seen]
+        seen.update(map(os.path.realpath, unseen))
+        entries = [*inside.errors, *(entry for file in unseen for entry in load_file(file))]
+        if not entries and len(unseen) == len(inside.files):
             remedy = (
                 'Add a .toml file with a table such as [my-lemma] and claim = "x^2 >= 0", or run `lemmacheck init`.'
             )
@@ -56,7 +67,8 @@ def _with_uses_found(entries: list[Claim | ClaimError]) -> list[Claim | ClaimErr
     errors: dict[Claim, ClaimError] = {}
     for claim in pending:
         for name in claim.uses:
-            for file in _claim_files(_suite_of(claim)) if name not in by_id else ():
+            suite = suite_of(str(claim.file)) if name not in by_id else None
+            for file in survey(suite, is_ours=True).files if suite else ():
                 if shown(file) not in loaded:
                     loaded.add(shown(file))
                     for other in (entry for entry in load_file(file) if isinstance(entry, Claim)):
@@ -72,18 +84,27 @@ def _with_uses_found(entries: list[Claim | ClaimError]) -> list[Claim | ClaimErr
     return [errors.get(entry, entry) if isinstance(entry, Claim) else entry for entry in entries]
 
 
-def _suite_of(claim: Claim) -> Path:
-    file = Path(os.path.abspath(str(claim.file)))
-    return next((folder for folder in file.parents if folder.name == "properties"), file)
-
-
-def _claim_files(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(n for n in folders if n[0] not in "._" and not Path(parent, n, "pyvenv.cfg").exists())
-        yield from (file for name in sorted(names) if is_claim_file(file := Path(parent, name)))
-
-
 def load_file(path: Path) -> list[Claim | ClaimError]:
+    """Claims with one id would share a stored witness. So would those of a.py and a.toml, which share a folder."""
+    entries = _entries_in(path)
+    beside = path.with_suffix(".toml") if path.suffix == ".py" else None
+    taken = {name: f"in {shown(beside)}" for name in _table_names(beside)} if beside else {}
+    for position, entry in enumerate(entries):
+        if isinstance(entry, Claim) and entry.id not in taken:
+            taken[entry.id] = f"at line {entry.line}"
+        elif isinstance(entry, Claim):
+            problem = f"a claim {taken[entry.id]} has the same id"
+            remedy = "Rename one of them. The links of a chain `a` take the ids `a/1`, `a/2` and so on."
+            entries[position] = ClaimError(problem, remedy).within(entry.file, entry.line, entry.id)
+    return entries
+
+
+def _table_names(path: Path) -> list[str]:
+    lines = path.read_text("utf-8-sig", "replace").splitlines() if os.access(path, os.R_OK) else []
+    return [found[1] or found[2] or found[3] for line in lines if (found := _HEADER.match(line))]
+
+
+def _entries_in(path: Path) -> list[Claim | ClaimError]:
     file = shown(path)
     try:
         with path.open("rb") as stream:

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import re
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,10 @@ from urllib.parse import quote
 
 from lemmacheck import limits
 from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.files import shown, suite_of
 from lemmacheck.claims.verdict import Verdict
 from lemmacheck.errors import ClaimError
+from lemmacheck.writing import write_whole
 
 FORMAT = 1
 _LONGEST_NAME = 120
@@ -30,23 +31,23 @@ class Stored:
     stale: bool
 
 
-def path_of(claim: Claim) -> Path | None:
+def folder_of(file: Path | str) -> Path:
     """properties/A/B.toml keeps its witnesses in counterexamples/A/B/. Any other file keeps them beside itself."""
-    if claim.file is None:
-        return None
-    file = Path(os.path.abspath(claim.file))
-    suite = next((folder for folder in file.parents if folder.name == "properties"), None)
+    file = Path(os.path.abspath(file))
+    suite = suite_of(file.parent)
     root, inside = (suite.parent, file.relative_to(suite)) if suite else (file.parent, Path(file.name))
-    name = quote(claim.id, safe="")
+    return root / "counterexamples" / inside.with_suffix("")
+
+
+def file_name(claim_id: str) -> str:
+    name = quote(claim_id, safe="")
     if len(name) > _LONGEST_NAME:
         name = f"{name[:_LONGEST_NAME]}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
-    return root / "counterexamples" / inside.with_suffix("") / f"{name}.json"
+    return f"{name}.json"
 
 
-def shown(path: Path | str) -> str:
-    """Relative to the working folder, if it lies inside."""
-    absolute = Path(os.path.abspath(path))
-    return str(absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute)
+def path_of(claim: Claim) -> Path | None:
+    return None if claim.file is None else folder_of(claim.file) / file_name(claim.id)
 
 
 def unreadable(path: Path, reason: str, remedy: str = "Restore it from version control, or delete it.") -> ClaimError:
@@ -67,6 +68,9 @@ def read(claim: Claim) -> Stored | None:
     match document:
         case {"format": int(version)} if version > FORMAT:
             raise unreadable(path, f"has format {version}, newer than this release's {FORMAT}", "Upgrade lemmacheck.")
+        case {"claim": str(other)} if _is_twin(other, claim, path):
+            problem = f"is that of `{other}`, since this file system ignores case"
+            raise unreadable(path, problem, "Give the two claims ids that differ in more than case.")
         case {"format": 1, "statement_hash": str(fingerprint), "witness": dict(witness), "method": str(method)}:
             stale = fingerprint != claim.fingerprint
             return Stored(
@@ -75,8 +79,11 @@ def read(claim: Claim) -> Stored | None:
     raise unreadable(path, "is corrupt (it lacks one of format, statement_hash, method and witness)")
 
 
+def _is_twin(other: str, claim: Claim, path: Path) -> bool:
+    return other != claim.id and other.lower() == claim.id.lower() and path.name not in os.listdir(path.parent)
+
+
 def write(claim: Claim, verdict: Verdict) -> Path:
-    """Atomic: a reader, a crash or a second writer sees the old file or the new one, never a part."""
     path = path_of(claim)
     assert path and verdict.certificate and verdict.certificate.evidence
     if path.resolve().is_relative_to(Path(__file__).resolve().parents[1]):
@@ -94,14 +101,11 @@ def write(claim: Claim, verdict: Verdict) -> Path:
     }
     text = json.dumps(document, indent=2, ensure_ascii=False)
     text = _INNERMOST_LIST.sub(lambda row: "[" + re.sub(r",\n\s+", ", ", row[1]) + "]", text)
+    # A claim that was checked at the same time may have taken the name.
+    read(claim)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as scratch:
-            with open(draft := Path(scratch, "draft"), "w", encoding="utf-8") as file:
-                file.write(text + "\n")
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(draft, path)
+        write_whole(path, text + "\n")
     except OSError as error:
         problem, remedy = f"cannot save the witness: {error.strerror}", "Make room or allow writing, and run again."
         raise ClaimError(problem, remedy).within(shown(path)) from None

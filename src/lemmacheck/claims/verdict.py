@@ -91,6 +91,11 @@ class Verdict:
         return self.certificate.witness if self.certificate else None
 
     @property
+    def is_settled(self) -> bool:
+        """Whether more effort could not change it."""
+        return self.kind in ("proved", "refuted", "vacuous")
+
+    @property
     def meets_expect(self) -> bool:
         return self.kind in EXPECTATIONS[self.expect]
 

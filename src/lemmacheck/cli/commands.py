@@ -8,9 +8,11 @@ from pathlib import Path
 
 from lemmacheck.claims import description
 from lemmacheck.claims.claim import Claim
-from lemmacheck.claims.load import load
+from lemmacheck.claims.load import default_path, load
+from lemmacheck.claims.orphans import orphans
 from lemmacheck.claims.tables import claims_in_table
 from lemmacheck.cli.console import Console
+from lemmacheck.engine.checking import Result
 from lemmacheck.engine.settings import Settings
 from lemmacheck.errors import ClaimError, suggestion
 from lemmacheck.limits import deep_recursion
@@ -24,7 +26,7 @@ def run(options: Namespace) -> int:
     except ClaimError as error:
         print(terminal.error_text(error), file=sys.stderr)
         return 2
-    except BrokenPipeError:
+    except OSError:
         raise
     except Exception:
         print(f"lemmacheck has a fault; please report it.\n{traceback.format_exc()}", file=sys.stderr)
@@ -45,7 +47,17 @@ def _console(options: Namespace) -> Console:
 
 
 def _selected(options: Namespace) -> list[Claim | ClaimError]:
-    entries = load(options.paths)
+    notices: list[str] = []
+    paths = [Path(path) for path in options.paths] or [default_path(notices)]
+    entries = load(paths, notices)
+    # A witness that nothing claims is no reason to doubt a search, but `replay` would pass without certifying it.
+    strays = orphans(paths, entries)
+    if options.command == "replay":
+        entries += strays
+    else:
+        notices += [stray.in_one_line() for stray in strays]
+    for notice in notices:
+        print(f"note: {description.plain(notice)}", file=sys.stderr)
     names = [entry.id if isinstance(entry, Claim) else entry.claim for entry in entries]
     kept = [entry for entry, name in zip(entries, names, strict=True) if name is None or options.filter in name]
     if not kept:
@@ -75,6 +87,11 @@ def _try(options: Namespace) -> int:
 def _check(options: Namespace) -> int:
     console = _console(options)
     console.run(_selected(options), mode=options.command)
+    failing = [claim for claim, _ in console.results if claim and claim.expect in ("fails", "refuted")]
+    if failing and all(result == Result() for _, result in console.results):
+        problem = "there is nothing to replay, though this claim is expected to fail"
+        error = ClaimError(problem, "Store its witness with `lemmacheck check --save`.")
+        console.show(None, Result(error=error.within(failing[0].file, failing[0].line, failing[0].id)))
     return console.finish()
 
 
@@ -86,10 +103,18 @@ def _report(options: Namespace) -> int:
     console.run(_selected(options))
     checked = [(claim, result.verdict) for claim, result in console.results if claim and result.verdict]
     status = console.finish()
-    if checked:
-        write_report(checked, options.output)
-        print(f"Wrote {description.plain(options.output)}.", file=sys.stderr)
+    if console.interrupted or not checked:
+        print(f"{description.plain(options.output)} was not written.", file=sys.stderr)
+        return status
+    unchecked = [result.error or _as_error(claim) for claim, result in console.results if not result.verdict]
+    write_report(checked, options.output, unchecked)
+    print(f"Wrote {description.plain(options.output)}.", file=sys.stderr)
     return status
+
+
+def _as_error(claim: Claim | None) -> ClaimError:
+    error = ClaimError("lemmacheck met a fault of its own")
+    return error.within(claim.file, claim.line, claim.id) if claim else error
 
 
 def _init(options: Namespace) -> int:

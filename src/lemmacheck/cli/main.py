@@ -1,6 +1,8 @@
 """The command line. It imports the engine only once a command needs it, so that --help is instant."""
 
 import argparse
+import contextlib
+import errno
 import gc
 import math
 import os
@@ -16,6 +18,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # A formula such as -x^2<=0 is no option.
     options = _parser().parse_args([f" {word}" if _is_negative_formula(word) else word for word in words])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Python has no stream for one that the caller has closed.
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         gc.disable()
@@ -24,12 +29,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # What was imported stays to the end, so collecting garbage need not look at it, now or on exit.
         gc.freeze()
         gc.enable()
-        return run(options)
+        status = run(options)
+        sys.stdout.flush()
+        return status
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
+    except OSError as error:
+        # Python would try again on exit to write what is left in the buffer.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        if isinstance(error, BrokenPipeError):
+            return 141
+        with contextlib.suppress(OSError):
+            print(f"error: the system refused {_refused(error)}: {error.strerror or error}", file=sys.stderr)
+        return 2
+
+
+def _refused(error: OSError) -> str:
+    if error.filename:
+        return f"access to {error.filename!r}"
+    return "to take the output" if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO) else "a request"
 
 
 def _is_negative_formula(word: str) -> bool:

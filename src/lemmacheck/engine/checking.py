@@ -1,5 +1,6 @@
 """Checks one claim: replay what is stored, try the proposed witness, then search and prove. It prints nothing."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -7,6 +8,7 @@ from lemmacheck.claims import store
 from lemmacheck.claims.asymptotic import AsymptoticClaim
 from lemmacheck.claims.certify import Certificate, certify
 from lemmacheck.claims.claim import Claim, TextClaim
+from lemmacheck.claims.files import shown
 from lemmacheck.claims.verdict import Verdict
 from lemmacheck.claims.witness_tables import tables_of
 from lemmacheck.engine.schedule import Schedule, unsettled, with_certificate
@@ -21,6 +23,7 @@ _WHY_NOT = {
     "undefined": "the claim has no value there",
     "undecided": "it could not be certified",
 }
+MORE_TIME = "Run it on a less busy machine, or give it a time with --seconds."
 _STALE_REMEDY = "Run `check --save` to replace it, or delete it if the claim now holds."
 
 
@@ -33,10 +36,19 @@ class Result:
     fault: str = ""
     # Set if `--save` should write the verdict's witness: what to say once it has.
     once_saved: str = ""
+    # Set on what a worker sends before the claim has had its effort.
+    is_provisional: bool = False
 
     @property
     def status(self) -> int:
         return 3 if self.fault else 2 if self.error else 1 if self.verdict and not self.verdict.as_expected else 0
+
+    def cut_short(self, cause: str, *, fails: bool) -> "Result":
+        if not (verdict := self.verdict):
+            return self
+        if fails:
+            return replace(self, verdict=replace(verdict, complaints=(*verdict.complaints, cause)))
+        return replace(self, verdict=replace(verdict, notes=(*verdict.notes, cause)))
 
 
 class Check:
@@ -49,18 +61,32 @@ class Check:
         self.broken_witness = self.bad_proposal = ""
 
     def run(self, report: Callable[[Result], None]) -> Result:
-        report(Result(unsettled(self.claim)))
+        def report_so_far(verdict: Verdict) -> None:
+            report(replace(self.result(verdict), is_provisional=True))
+
+        deadline = time.monotonic() + self.settings.time_limit(self.claim.effort)
+        report_so_far(unsettled(self.claim))
         self.claim.validate()
         if known := self.known_counterexample():
             return known
+        mishaps: list[str] = []
         if isinstance(self.claim, AsymptoticClaim):
             from lemmacheck.engine.unnamed.settling import Settling
 
-            return self.result(Settling(self.claim, self.settings, lambda v: report(self.result(v))).run())
-        schedule = Schedule(self.claim, self.settings, lambda v: report(self.result(v)))
-        if self.proposal:
-            schedule.findings.record(self.proposal, GIVEN)
-        return self.result(schedule.run())
+            verdict = Settling(self.claim, self.settings, report_so_far).run()
+        else:
+            schedule = Schedule(self.claim, self.settings, report_so_far)
+            if self.proposal:
+                schedule.findings.record(self.proposal, GIVEN)
+            verdict, mishaps = schedule.run(), schedule.budget.mishaps
+        if self.settings.seconds is None and time.monotonic() > deadline:
+            mishaps = [*mishaps, f"The work met the wall-clock backstop before it had taken its steps. {MORE_TIME}"]
+        result = self.result(verdict)
+        for mishap in dict.fromkeys(mishaps):
+            result = result.cut_short(mishap, fails=not verdict.is_settled)
+        # For `explain`, which goes on from here.
+        report(result)
+        return result
 
     def replay(self, report: Callable[[Result], None]) -> Result:
         """Only what is stored or given. There is no verdict if there is nothing of either."""
@@ -96,7 +122,7 @@ class Check:
             self.store_error = error if self.settings.save or not self.settings.fresh else None
         if not self.stored or (self.settings.fresh and not self.settings.save):
             return None
-        where = store.shown(self.stored.path)
+        where = shown(self.stored.path)
         if self.stored.stale:
             self.notes.append(f"The stored witness {where} is stale: the statement has changed. {_STALE_REMEDY}")
             return None

@@ -3,33 +3,31 @@
 import contextlib
 import functools
 import importlib
-import pkgutil
+import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from lemmacheck.claims import store
-from lemmacheck.claims.claim import Claim
-from lemmacheck.engine.checking import Check, Result
+from lemmacheck.claims.claim import Claim, TextClaim
+from lemmacheck.claims.files import shown
+from lemmacheck.engine.checking import MORE_TIME, Check, Result
 from lemmacheck.engine.dependencies import in_context, prerequisites
+from lemmacheck.engine.schedule import unsettled
 from lemmacheck.engine.settings import Settings
-from lemmacheck.engine.workers import Outcome, Task, run_isolated
+from lemmacheck.engine.workers import OUT_OF_TIME, Outcome, Task, is_safe_to_fork, run_isolated
 from lemmacheck.errors import ClaimError
 
 Mode: TypeAlias = Literal["check", "replay", "explain"]
 # Time to finish the turn in hand and to shrink, after which a worker is killed.
 GRACE_SECONDS = 0.7
+_PRELOADING = "lemmacheck.engine.preloading"
 
 
-@functools.cache
 def preload() -> None:
-    """Imports once what each worker would otherwise import for itself."""
-    for name in ("scipy.special", "scipy.optimize", "z3"):
-        importlib.import_module(name)
-    for name in ("search", "prove", "engine.unnamed"):
-        package = importlib.import_module(f"lemmacheck.{name}")
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            importlib.import_module(module.name)
+    """Imports once what each forked worker would otherwise import for itself."""
+    if _PRELOADING not in sys.modules and is_safe_to_fork():
+        importlib.import_module(_PRELOADING)
 
 
 def run_claims(
@@ -57,9 +55,12 @@ def run_claims(
     yield from finished(range(len(claims)))
     asked = set(claims)
     tasks = (_task(claim, settings, "check" if mode == "explain" and claim not in asked else mode) for claim in todo)
-    with contextlib.closing(run_isolated(tasks, settings.jobs)) as outcomes:
+    imports = [_PRELOADING, "lemmacheck.engine.workers.sending"]
+    if not all(isinstance(claim, TextClaim) for claim in todo):
+        imports += [name for name in ("hypothesis.strategies", "torch") if name in sys.modules]
+    with contextlib.closing(run_isolated(tasks, settings.jobs, imports)) as outcomes:
         for outcome in outcomes:
-            known[todo[outcome.index]] = _result(todo[outcome.index], outcome)
+            known[todo[outcome.index]] = _result(todo[outcome.index], outcome, settings)
             yield from finished(waiting.pop(todo[outcome.index], []))
 
 
@@ -77,23 +78,30 @@ def run_claim(claim: Claim, settings: Settings) -> Result:
     return result
 
 
-def _result(claim: Claim, outcome: Outcome) -> Result:
+def _result(claim: Claim, outcome: Outcome, settings: Settings) -> Result:
     if outcome.error:
         return Result(error=outcome.error.within(claim.file, claim.line, claim.id if claim.file else None))
-    if outcome.fault or outcome.value is None:
-        return Result(fault=f"[{claim.id}] {outcome.fault or f'The work {outcome.stopped}.'}")
-    result: Result = outcome.value
-    if not result.verdict:
+    if outcome.fault:
+        return Result(fault=f"[{claim.id}] {outcome.fault}")
+    result: Result = outcome.value or Result(unsettled(claim), is_provisional=True)
+    if not (verdict := result.verdict):
         return result
-    notes = (f"The work {outcome.stopped}; this is what was known by then.",) if outcome.stopped else ()
-    return replace(result, verdict=replace(result.verdict, seconds=outcome.seconds, notes=result.verdict.notes + notes))
+    result = replace(result, verdict=replace(verdict, seconds=outcome.seconds))
+    if not outcome.stopped:
+        return result
+    cause = f"The work {outcome.stopped}. This is only what was known by then."
+    if outcome.stopped != OUT_OF_TIME:
+        return result.cut_short(cause, fails=True)
+    # A long shrinking, or the last look for a point against a proof, may be ended by the clock without harm.
+    remedy = MORE_TIME if settings.seconds is None else "Raise --seconds, or leave it out."
+    return result.cut_short(f"{cause} {remedy}", fails=result.is_provisional and not verdict.is_settled)
 
 
 def _saved(claim: Claim, result: Result) -> Result:
     if not (result.once_saved and result.verdict):
         return result
     try:
-        note = f"{result.once_saved} {store.shown(store.write(claim, result.verdict))}."
+        note = f"{result.once_saved} {shown(store.write(claim, result.verdict))}."
     except ClaimError as error:
         return replace(result, error=error)
     return replace(result, verdict=replace(result.verdict, notes=(*result.verdict.notes, note)))

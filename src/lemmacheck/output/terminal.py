@@ -1,8 +1,10 @@
 """What a run prints beside its verdicts: totals, errors, annotations, and how to check a claim again."""
 
+import os
 import shlex
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from lemmacheck.claims.description import failures, labelled, plain, witness_lines
 from lemmacheck.claims.verdict import Verdict
@@ -22,6 +24,8 @@ def reproduction(verdict: Verdict, settings: Settings) -> str:
 
 
 def summary(verdicts: Sequence[Verdict], errors: int, seconds: float) -> str:
+    if not verdicts and not errors:
+        return "No claim was checked."
     counts = ", ".join(f"{count} {kind}" for kind, count in Counter(v.kind for v in verdicts).most_common())
     unexpected = sum(not verdict.as_expected for verdict in verdicts)
     outcome = [f"{unexpected} not as expected"] if unexpected else []
@@ -36,6 +40,10 @@ def annotation(message: str, file: str | None, line: int | None, title: str) -> 
     def escaped(text: str, also: str = "") -> str:
         return "".join(f"%{ord(c):02X}" if c in f"%\r\n{also}" else plain(c) for c in text)
 
+    # GitHub finds the line only by a path from the top of the checkout, wherever the step runs.
+    top = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
+    if file and (whole := Path(file).resolve()).is_relative_to(top):
+        file = whole.relative_to(top).as_posix()
     where = {"file": file, "line": line, "title": title}
     properties = ",".join(f"{key}={escaped(str(value), ':,')}" for key, value in where.items() if value)
     return f"::error {properties}::{escaped(message)}"

@@ -50,11 +50,12 @@ def hunt(strategies: Mapping[str, Any], fails: Callable[[Mapping[str, Any]], boo
             raise AssertionError
 
     quiet = (_Enough, AssertionError, hypothesis.errors.Flaky, hypothesis.errors.Unsatisfiable)
-    try:
-        with isolated(), contextlib.suppress(*quiet):
-            holds()
-    except Exception as error:
-        raise ClaimError(f"a strategy raised {type(error).__name__}: {error}", "Mend its arguments.") from None
+    with isolated():
+        try:
+            with contextlib.suppress(*quiet):
+                holds()
+        except Exception as error:
+            raise ClaimError(f"a strategy raised {type(error).__name__}: {error}", "Mend its arguments.") from None
     if escaped:
         raise escaped[0]
 
@@ -62,19 +63,24 @@ def hunt(strategies: Mapping[str, Any], fails: Callable[[Mapping[str, Any]], boo
 @contextlib.contextmanager
 def isolated() -> Iterator[None]:
     """Hypothesis mixes the constants of every local module into its draws, and has no setting to stop that."""
-    from unittest import mock
-
     from hypothesis import configuration
-    from hypothesis.internal.conjecture import providers
 
-    providers.CONSTANTS_CACHE.cache.clear()
-    with (
-        tempfile.TemporaryDirectory() as home,
-        mock.patch.object(providers, "_get_local_constants", providers.Constants),
-        warnings.catch_warnings(action="ignore"),
-    ):
+    with tempfile.TemporaryDirectory() as home, warnings.catch_warnings(action="ignore"), _no_local_constants():
         configuration.set_hypothesis_home_dir(home)
         try:
             yield
         finally:
             configuration.set_hypothesis_home_dir(None)
+
+
+def _no_local_constants() -> contextlib.AbstractContextManager[Any]:
+    """This reaches into Hypothesis. In a release that lacks these names, its draws are used as they come."""
+    from unittest import mock
+
+    try:
+        from hypothesis.internal.conjecture import providers
+
+        providers.CONSTANTS_CACHE.cache.clear()
+        return mock.patch.object(providers, "_get_local_constants", providers.Constants, create=True)
+    except (ImportError, AttributeError):
+        return contextlib.nullcontext()

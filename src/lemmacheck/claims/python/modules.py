@@ -14,6 +14,9 @@ from lemmacheck.claims.claim import Claim
 from lemmacheck.claims.python import claims, rewriting
 from lemmacheck.errors import ClaimError
 
+# Under this name a claim file's module lists its claims, once it has run to its end.
+_FOUND = "__lemmacheck_claims__"
+
 
 def claims_in_module(path: Path, file: str) -> list[Claim | ClaimError]:
     """The claims that the file defines, in order. If it fails part of the way, those before the failure still run."""
@@ -33,7 +36,14 @@ def claims_in_module(path: Path, file: str) -> list[Claim | ClaimError]:
         found.append(_import_error(error, location, file))
     finally:
         claims.collected = outer
-    return _without_repeats([entry for entry in found if entry.file == file])
+    module.__dict__[_FOUND] = found
+    return [entry for entry in found if entry.file == file]
+
+
+def file_that_made(claim: claims.PythonClaim) -> str | None:
+    """The claim file that gives this very claim when it is run, if there is one."""
+    namespace = claim.function.__globals__
+    return namespace["__file__"] if claim in namespace.get(_FOUND, []) else None
 
 
 @contextlib.contextmanager
@@ -59,15 +69,3 @@ def _import_error(error: BaseException, location: str, file: str) -> ClaimError:
         return ClaimError(error.problem, error.remedy, error.place).within(file, line)
     problem = f"the file cannot be imported: {type(error).__name__}: {error}"
     return ClaimError(problem, "Mend it: a Python claim file is run when it is read.").within(file, line)
-
-
-def _without_repeats(entries: list[Claim | ClaimError]) -> list[Claim | ClaimError]:
-    """Two claims with one id would share a stored witness."""
-    seen: set[str] = set()
-    for i, entry in enumerate(entries):
-        if isinstance(entry, Claim):
-            if entry.id in seen:
-                error = ClaimError("an earlier claim in this file has the same name", "Rename one of the functions.")
-                entries[i] = error.within(entry.file, entry.line, entry.id)
-            seen.add(entry.id)
-    return entries

@@ -1,12 +1,14 @@
 """`lemmacheck init`: a small suite that passes at once, with its GitHub Actions workflow."""
 
 import json
+import os
 from collections.abc import Iterator
 from importlib import metadata, resources
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from lemmacheck.errors import ClaimError
+from lemmacheck.writing import write_whole
 
 _FILES = {"claims.toml": "properties/starter.toml", "workflow.yml": ".github/workflows/lemmacheck.yml"}
 _UNKNOWN_SOURCE = "./vendor/lemmacheck"
@@ -20,11 +22,10 @@ def create(folder: Path) -> Iterator[str]:
         text = resources.files(__name__).joinpath(template).read_text(encoding="utf-8")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            if path.exists() or path.is_symlink():
+            if os.path.lexists(path):
                 yield f"Kept {path}, which is already there."
                 continue
-            with path.open("x", encoding="utf-8") as file:
-                file.write(text.replace("SOURCE_OF_THIS_INSTALL", (source or _UNKNOWN_SOURCE).replace("'", "''")))
+            write_whole(path, text.replace("SOURCE_OF_THIS_INSTALL", (source or _UNKNOWN_SOURCE).replace("'", "''")))
         except OSError as error:
             raise ClaimError(
                 f"cannot write {path}: {error.strerror}", "Choose a folder that you can write to."

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from lemmacheck.claims import description
 from lemmacheck.claims.claim import Claim, TextClaim
 from lemmacheck.claims.verdict import KINDS, Verdict
+from lemmacheck.errors import ClaimError
 from lemmacheck.output.report import refutations
 from lemmacheck.output.report.document import (
     Block,
@@ -46,10 +47,18 @@ _RELATIONS = {
 _CAVEAT = "Each verdict is about the claim as it is typeset below. Compare that with the source before relying on it."
 
 
-def report_of(checked: Sequence[tuple[Claim, Verdict]]) -> Report:
+def report_of(checked: Sequence[tuple[Claim, Verdict]], unchecked: Sequence[ClaimError] = ()) -> Report:
     numbers = {id(claim): number for number, (claim, _) in enumerate(checked, 1)}
     sections = [Section(claim.id, verdict.kind, tuple(_blocks(claim, verdict, numbers))) for claim, verdict in checked]
-    return Report("Checked claims", tuple(_summary(checked)), tuple(sections))
+    return Report("Checked claims", (*_omissions(unchecked), *_summary(checked)), tuple(sections))
+
+
+def _omissions(unchecked: Sequence[ClaimError]) -> Iterator[Block]:
+    if unchecked:
+        yield Paragraph(("This report is incomplete. The following could not be checked, and has no verdict below.",))
+        places = [":".join(str(part) for part in (error.file, error.line) if part) for error in unchecked]
+        rows = [((e.claim or "the file",), (place,), (e.problem,)) for e, place in zip(unchecked, places, strict=True)]
+        yield Grid("", ("Claim", "Place", "Reason"), tuple(rows))
 
 
 def _summary(checked: Sequence[tuple[Claim, Verdict]]) -> Iterator[Block]:

@@ -6,8 +6,6 @@ from typing import TypeAlias
 
 from lemmacheck.output.report.pictures.drawing import Drawing
 
-SIGNATURE = "Written by lemmacheck report"
-
 
 @dataclass(frozen=True)
 class Math:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
+from lemmacheck.output.report import SIGNATURE
 from lemmacheck.output.report.document import (
-    SIGNATURE,
     Block,
     Facts,
     Figure,

@@ -5,8 +5,8 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator
 
+from lemmacheck.output.report import SIGNATURE
 from lemmacheck.output.report.document import (
-    SIGNATURE,
     Block,
     Facts,
     Figure,

@@ -2,8 +2,8 @@
 
 import re
 
+from lemmacheck.output.report import SIGNATURE
 from lemmacheck.output.report.document import (
-    SIGNATURE,
     Block,
     Facts,
     Grid,

@@ -5,41 +5,22 @@ Only scripts that this program wrote, with mangled names, may be sent: Z3's pars
 
 import contextlib
 import os
-import resource
 import signal
+import subprocess
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from fractions import Fraction
 from multiprocessing.connection import Connection, Pipe
-from typing import Any, Literal, NamedTuple
 
+from lemmacheck import processes, z3_process
 from lemmacheck.budget import Budget
+from lemmacheck.z3_process import Answer, Value
 
-_UNITS_PER_STEP, _STEPS_PER_QUERY, _CHARACTERS_PER_STEP = 1000, 2, 4000
+__all__ = ["Answer", "Value", "solve", "warm_up"]
+
+_STEPS_PER_QUERY, _CHARACTERS_PER_STEP = 2, 4000
 _MOST_STEPS = 600_000
-_MEGABYTES = 1000
 # The processor time after which a query is killed: a grace, and then so much for each step.
-_TIMED_BACKSTOP, _COUNTED_BACKSTOP = (0.03, 0.001), (0.15, 0.003)
+_TIMED_BACKSTOP, _COUNTED_BACKSTOP = (0.03, 0.001), (1.0, 0.01)
 _STOPPED = "The clock had to stop Z3, so another run may get further."
-
-
-class Value(NamedTuple):
-    """A number in a model. An irrational one is near `rational`, and a root of `polynomial` (constant term first)."""
-
-    rational: Fraction
-    polynomial: tuple[Fraction, ...] = ()
-
-
-@dataclass(frozen=True)
-class Answer:
-    status: Literal["sat", "unsat", "unknown"]
-    model: Mapping[str, Value] = field(default_factory=dict)
-    # What it cost, and whether more effort might change `unknown`.
-    steps: float = 0
-    exhausted: bool = False
-    killed: bool = False
-
 
 _answers: dict[str, Answer] = {}
 
@@ -51,10 +32,7 @@ def solve(script: str, budget: Budget) -> Answer:
     answer = _answers.get(script)
     # A query that ran out is only worth repeating with much more effort.
     if steps >= 1 and (answer is None or (answer.exhausted and steps > 2 * answer.steps)):
-        grace, rate = _TIMED_BACKSTOP if budget.timed else _COUNTED_BACKSTOP
-        answer = _answers[script] = _CHILD.ask(script, steps, grace + rate * steps, budget.seconds_left)
-        if answer.killed and not budget.timed:
-            budget.notes.append(_STOPPED)
+        answer = _answers[script] = _ask(script, steps, budget)
         budget.spend(max(0.0, min(overhead + answer.steps, budget.left - 1e-6)))
     answer = answer or Answer("unknown", exhausted=True)
     if answer.exhausted:
@@ -62,9 +40,25 @@ def solve(script: str, budget: Budget) -> Answer:
     return answer
 
 
+def _ask(script: str, steps: float, budget: Budget) -> Answer:
+    grace, rate = _TIMED_BACKSTOP if budget.timed else _COUNTED_BACKSTOP
+    limits_met = (z3_process.OUT_OF_ALLOCATIONS, z3_process.OUT_OF_TIME)
+    reply = _CHILD.ask(script, steps, grace + rate * steps, budget.seconds_left)
+    # After a kill from outside, a second try gives the answer that the first would have.
+    if isinstance(reply, int) and reply not in limits_met:
+        reply = _CHILD.ask(script, steps, grace + rate * steps, budget.seconds_left)
+    if isinstance(reply, Answer):
+        return reply
+    if reply not in limits_met:
+        budget.mishaps.append(f"Z3 {processes.fate(reply)}, twice on one query.")
+    elif reply == z3_process.OUT_OF_TIME and not budget.timed and budget.seconds_left > 0:
+        budget.notes.append(_STOPPED)
+    return Answer("unknown", steps=steps, exhausted=True)
+
+
 def warm_up() -> None:
     """Lets the child import Z3 while this process does something else."""
-    if "z3" not in sys.modules and _CHILD.owner != os.getpid():
+    if not (processes.CAN_FORK and "z3" in sys.modules) and _CHILD.owner != os.getpid():
         _CHILD.start()
 
 
@@ -74,89 +68,63 @@ class _Child:
     def __init__(self) -> None:
         self.owner = self.pid = 0
         self.pipe: Connection
+        self.spawned: subprocess.Popen[bytes] | None = None
 
-    def ask(self, script: str, steps: float, processor_seconds: float, seconds_left: float) -> Answer:
+    def ask(self, script: str, steps: float, processor_seconds: float, seconds_left: float) -> Answer | int:
+        """The answer, or the exit code of a child that gave none."""
         if self.owner != os.getpid():
             self.start()
-        answer = None
         try:
             self.pipe.send((script, steps, processor_seconds))
-            if self.pipe.poll(max(0.0, min(seconds_left, 10 + 20 * processor_seconds))):
-                answer = self.pipe.recv()
+            reply = self.pipe.recv() if self.pipe.poll(max(0.0, min(seconds_left, 86_400))) else None
         except (EOFError, OSError):
-            pass
-        finally:
-            if answer is None:
-                self.stop()
-        if isinstance(answer, str):
-            raise ValueError(f"Z3 could not read a query: {answer}")
-        return answer or Answer("unknown", steps=steps, exhausted=True, killed=True)
+            return self.wait()
+        except BaseException:
+            self.kill()
+            raise
+        if reply is None:
+            self.kill()
+            return z3_process.OUT_OF_TIME
+        if isinstance(reply, str):
+            raise ValueError(f"Z3 failed on a query: {reply}")
+        return reply
 
     def start(self) -> None:
-        self.pipe, there = Pipe()
-        self.owner, self.pid = os.getpid(), os.fork()
-        if self.pid == 0:
-            try:
-                _serve(there)
-            finally:
-                os._exit(0)
-        there.close()
+        if processes.CAN_FORK:
+            self.pipe, there = Pipe()
+            if (pid := processes.fork()) == 0:
+                _serve_in_fork(there)
+            there.close()
+            self.pid = pid
+        else:
+            self.spawned, self.pipe = processes.spawn(z3_process.serve)
+            self.pid = self.spawned.pid
+        self.owner = os.getpid()
 
-    def stop(self) -> None:
+    def kill(self) -> None:
+        if self.spawned:
+            self.spawned.kill()
+        else:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
+        self.wait()
+
+    def wait(self) -> int:
         self.owner = 0
         self.pipe.close()
-        with contextlib.suppress(ProcessLookupError, ChildProcessError):
-            os.kill(self.pid, signal.SIGKILL)
-            os.waitpid(self.pid, 0)
+        return self.spawned.wait() if self.spawned else processes.exit_code(self.pid)
 
 
 _CHILD = _Child()
 
 
-def _serve(pipe: Connection) -> None:
-    # An inherited pipe that stayed open here would hide its owner's death from whoever reads it.
-    os.closerange(0, pipe.fileno())
-    os.closerange(pipe.fileno() + 1, min(resource.getrlimit(resource.RLIMIT_NOFILE)[0], 1 << 16))
-    for number in (signal.SIGPROF, signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_DFL)
-    import z3
-
-    z3.set_param("memory_max_size", _MEGABYTES)
-    while True:
-        script, steps, processor_seconds = pipe.recv()
-        signal.setitimer(signal.ITIMER_PROF, processor_seconds)
-        answer = _check(z3, script, steps)
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        pipe.send(answer)
-
-
-def _check(z3: Any, script: str, steps: float) -> Answer | str:
-    # A fresh context makes the answer independent of earlier queries.
-    context = z3.Context()
+def _serve_in_fork(pipe: Connection) -> None:
     try:
-        assertions = z3.parse_smt2_string(script, ctx=context)
-    except z3.Z3Exception as error:
-        return str(error)
-    # The default strategy switches between tactics by the clock, so its answers would not repeat.
-    tactic = "qfnra-nlsat" if "(set-logic QF_NRA)" in script else "smt"
-    solver = z3.Tactic(tactic, context).solver()
-    solver.set("rlimit", int(steps * _UNITS_PER_STEP))
-    solver.add(assertions)
-    status = solver.check()
-    statistics = solver.statistics()
-    used = statistics.get_key_value("rlimit count") / _UNITS_PER_STEP
-    if status == z3.unknown:
-        return Answer("unknown", steps=min(used, steps), exhausted=used >= 0.99 * steps)
-    if status == z3.unsat:
-        return Answer("unsat", steps=used)
-    model = solver.model()
-    values = {name.name(): _value(z3, model[name]) for name in model.decls() if not name.arity()}
-    return Answer("sat", {name: value for name, value in values.items() if value}, used)
-
-
-def _value(z3: Any, term: Any) -> Value | None:
-    if z3.is_int_value(term) or z3.is_rational_value(term):
-        return Value(Fraction(term.as_string()))
-    if z3.is_algebraic_value(term):
-        return Value(term.approx(40).as_fraction(), tuple(Fraction(c.as_string()) for c in term.poly()))
-    return None
+        # An inherited pipe that stayed open here would hide its owner's death from whoever reads it.
+        os.closerange(0, pipe.fileno())
+        os.closerange(pipe.fileno() + 1, min(os.sysconf("SC_OPEN_MAX"), 1 << 16))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_DFL)
+        z3_process.serve(pipe)
+    finally:
+        os._exit(1)
