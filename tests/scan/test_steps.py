@@ -21,6 +21,8 @@ CUTS = [
     (align(r"& f(x) \\ ={}& b \\ \le{}& c"), r"f(x)=b | b\le c"),
     (align(r"a &= b \le \\ &\le c"), r"a=b | b\le c"),
     (align(r"a &= b - \\ &- c"), "a=b-c"),
+    (align(r"a &= b \displaybreak[3] \\ &= c \quad u, w \in S"), "a=b | b=c"),
+    (r"\[ a = b \quad (c + d) \]", r"a=b\quad(c+d)"),
     (align(r"a &= b & c &= d \\ &= e & &= f"), "a=b | b=e | c=d | d=f"),
     (align(r"a &= \left( b \right. \\ &\left. + c \right) \\ &= d"), r"a=\left(b+c\right) | \left(b+c\right)=d"),
     (align(r"a &= P\big( X \\ &\ge t \big)"), r"a=P\big(X\ge t\big)"),
@@ -74,6 +76,7 @@ def test_cutting(paper, display, steps):
         (r"&& \text{(by Lemma~\ref{l})}", "remark", r"(by Lemma \ref{l})"),
         (r"\quad (\text{by convexity})", "remark", r"$(\text{by convexity})$"),
         (r"\quad \text{since } x \ge 0", "remark", r"since $x \ge 0$"),
+        (r"\quad (\text{mod } 2)", "condition", r"$(\text{mod } 2)$"),
         (r"\tag{Jensen}", "remark", "Jensen"),
     ],
 )

@@ -159,6 +159,11 @@ def _command(reader: _Reader, depth: int) -> list[Atom]:
         if text == r"\condition" and starred:
             inner = [reader.first._replace(text="$"), *inner, reader.first._replace(text="$")]
         return reader.atom(Kind.ASIDE, text[1:], inner)
+    if text in words.IGNORED_WITH_OPTION:
+        before = source.at
+        if not re.fullmatch("[0-9.]+", joined(source.optional() or [])):
+            source.at = before
+        return reader.atom(Kind.SPACE)
     if text in words.SPACERS:
         source.accept("*")
         source.optional()

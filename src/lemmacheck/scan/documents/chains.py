@@ -211,13 +211,12 @@ class Cutter:
             return " "
         if before - {"&"} == {"space"}:
             return "" if segment.is_bound or _is_range(segment, following) else " "
-        if related or ("row" not in before and segment.is_parenthesised):
+        begins_list = _list_leads_to_relation(following) and not _has_dots(draft.terms[-1], segment)
+        if related or ("row" not in before and (segment.is_parenthetical or (begins_list and "gap" in before))):
             return ""
         if "row" in before:
             return "" if before & _PUNCTUATION or (not segment.first.column and draft.relations[-1].column) else " "
         if before & _PUNCTUATION:
-            listed = next((other for other in following if other.cuts or "," not in other.before), None)
-            begins_list = listed and listed.cuts and listed.before == {","} and not _has_dots(draft.terms[-1], segment)
             return (
                 "" if "gap" in before or begins_list else ", " if "," in before else " : " if ":" in before else " . "
             )
@@ -239,6 +238,12 @@ class Cutter:
         if segment.first.tokens[0].text == r"\because":
             return "remark"
         return "condition" if not segment.cuts or segment.is_bound or _is_range(segment, following) else None
+
+
+def _list_leads_to_relation(following: list[Segment]) -> bool:
+    r"""Whether a term and those after it are the left side of one relation, as in `u, w \in S`."""
+    last = next((other for other in following if other.cuts or other.before != {","}), None)
+    return last is not None and bool(last.cuts) and last.before == {","}
 
 
 def _has_dots(term: list[Atom], segment: Segment) -> bool:

@@ -10,7 +10,7 @@ from lemmacheck.syntax.macros.tokens import joined
 
 CONDITION = re.compile(
     r"\W*(if|for|when|whenever|where|provided|assuming|with|w\.? ?h?\.?p|s\.? ?t|subject to|such that|given|unless"
-    r"|otherwise|else|as|a\.s|a\.e|almost|on|in|under|uniformly|over|at|up to|only|except|eventually)\b",
+    r"|otherwise|else|as|a\.s|a\.e|almost|on|in|under|uniformly|over|at|up to|only|except|eventually|mod|modulo)\b",
     re.IGNORECASE,
 )
 _SHORT_TERM = 4
@@ -34,6 +34,17 @@ class Segment:
     def is_parenthesised(self) -> bool:
         inside = _inside_brackets(self.atoms)
         return self.first.tokens[-1].text in "([" and len(inside) > 2 and all(inside[1:-1]) and not self.cuts
+
+    @property
+    def is_parenthetical(self) -> bool:
+        """Whether it says something in parentheses, or is a tag such as (*), and so is no factor."""
+        inner = [atom for atom in self.atoms[1:-1] if atom.kind not in LAYOUT]
+        speaks = any(
+            atom.kind in (Kind.RELATION, Kind.QUANTIFIER)
+            or (atom.kind == Kind.TEXT and atom.value not in words.UPRIGHT)
+            for atom in inner
+        )
+        return self.is_parenthesised and (speaks or len(inner) <= 2)
 
     @property
     def is_bound(self) -> bool:

@@ -38,9 +38,10 @@ SPACERS = commands("vspace hspace phantom hphantom vphantom color index includeg
 TEXT = commands("text textrm textnormal textup textit textbf textsf texttt textsc emph mbox hbox")
 UPRIGHT = commands("mathrm operatorname mathit")
 IGNORED = FONT_SIZES | commands(
-    "nonumber notag displaystyle textstyle scriptstyle qedhere qed allowbreak displaybreak nobreak hfill hline "
-    "MoveEqLeft IEEEnonumber IEEEyesnumber IEEEyessubnumber allowdisplaybreaks ! centering noindent"
+    "nonumber notag displaystyle textstyle scriptstyle qedhere qed allowbreak nobreak hfill hline "
+    "IEEEnonumber IEEEyesnumber IEEEyessubnumber ! centering noindent"
 )
+IGNORED_WITH_OPTION = commands("displaybreak allowdisplaybreaks pagebreak nopagebreak linebreak MoveEqLeft")
 THIN_SPACES = commands(", ; : > thinspace medspace thickspace") | {"~", "\\ ", "\\\n", "\\\t"}
 WIDE_SPACES = commands("quad qquad enspace enskip")
 # Their argument is part of the formula around them.
@@ -101,12 +102,14 @@ SIZES = commands("left right middle") | {
     rf"\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")
 }
 
-SYNONYMS = r"\let\mleft\left \let\mright\right \def\hiderel#1{#1} \def\texorpdfstring#1#2{#1} \def\vcentcolon{:}"
+SYNONYMS = r"""\let\mleft\left \let\mright\right \def\vcentcolon{:} \def\hiderel#1{#1}
+\def\texorpdfstring#1#2{#1} \def\mathchoice#1#2#3#4{{#1}}"""
 
 # Classes and styles redefine these to change their looks. Their meaning stays.
 KEPT = (
-    commands(" ".join((*SECTIONS, *DISPLAYS, *ALGORITHMS)))
+    commands(" ".join((*SECTIONS[1:], *DISPLAYS)))
     | commands("begin end label tag item caption footnote proof document abstract itemize enumerate description")
+    | commands("algorithmic underbrace overbrace")
     | commands("cite citep citet left right [ ] ( ) \\ maketitle title author thanks appendix par bibliography")
     | commands("thebibliography figure table restatable qed emph textbf And AND cases intertext nonumber notag")
     | FONT_SIZES

@@ -121,7 +121,9 @@ class Expander:
             else:
                 raise Unreadable
         except Unreadable:
-            self.charge(token, max(0, len(self.stack) - arguments.farthest) // 10)
+            # A vain search for a closing brace is work, but no sign that this macro never ends.
+            self.total_work += 4 * max(0, len(self.stack) - arguments.farthest)
+            self.charge(token, 0)
             if name == token.text or (self.depth and name in self.meanings):
                 return False
             self.output.append(token._replace(text=name))
@@ -136,7 +138,7 @@ class Expander:
         self.total_work += size + _COST_OF_A_CALL
         if self.total_work > limits.MACRO_TOKENS_IN_ALL:
             problem = f"the macros expand to more than the limit of {limits.MACRO_TOKENS_IN_ALL:,} tokens"
-            raise TooLarge(problem, "Look for macros that call themselves.")
+            raise TooLarge(problem, "Look for macros that call themselves, and for braces that are never closed.")
         if self.work[token.start] > limits.MACRO_TOKENS:
             raise _Endless
 
