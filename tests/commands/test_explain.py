@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from lemmacheck.claims.certify import approximate
+from lemmacheck.claims.trials import approximate
 
 
 @pytest.fixture

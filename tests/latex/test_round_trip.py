@@ -9,6 +9,7 @@ import pytest
 from lemmacheck.errors import ClaimError
 from lemmacheck.lowering import lower
 from lemmacheck.lowering.forms import expand
+from lemmacheck.meaning.inference import Typing
 from lemmacheck.reading.latex import vocabulary
 from lemmacheck.reading.latex.printer import Typesetter
 from lemmacheck.reading.statements import read_statement
@@ -61,7 +62,7 @@ def drawn(rng, sort, depth):
 
 def values(statement):
     """Both sides at some points. Equal trees would be too much to ask: range(n) comes back as 0..(n - 1)."""
-    instance = lower(expand(statement), {"n": 3}, with_terms=True)
+    instance = lower(expand(Typing(statement).check()), {"n": 3}, with_terms=True)
     sides = [term.node for term in instance.terms if term.in_goal]
     rng = np.random.default_rng(0)
     found = Program(sides).run({v.name: rng.uniform(0.2, 1.5, (*v.shape, 8)) for v in instance.variables})

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import lemmacheck
-from lemmacheck.claims.certify import approximate
+from lemmacheck.claims.trials import approximate
 from lemmacheck.generators import labelled_clouds
 from lemmacheck.output.report.scripts import script_for
 from lemmacheck.output.report.scripts.assembling import Script
@@ -34,6 +34,7 @@ TERMS = [
     "(1 if implies(a > 1, k < 0) and not any(y > 5 for y in x) and all(q > 0) else 1/0) + det([[1, a], [k, 2]])",
     "integral(exp(-a*t^2), t, 0, 1)",
     "diff(a*log(a), a)",
+    "root(a - k, 3) + root(a, k) + sum(root(x, 5))",
 ]
 
 
@@ -54,7 +55,7 @@ def test_a_script_computes_the_value_that_was_certified(term, write, refuted, pr
 
 def test_the_terms_above_cover_the_language():
     # These are rewritten, or belong to abstract spaces; the next test has them.
-    elsewhere = {"E", "P", "Var", "Cov", "grad", "argmin", "dist"}
+    elsewhere = {"E", "P", "Var", "Cov", "surely", "grad", "argmin", "dist"}
     assert [name for name in ARITIES if f"{name}(" not in "".join(TERMS) and name not in elsewhere] == []
 
 

@@ -36,7 +36,7 @@ CONSTRAINED = [
 
 def explorer_of(text, assume=(), types=None):
     claim = lemma(text, assume=assume, types=types)
-    return Explorer(claim, lower(claim.statement, {}), Findings(), np.random.default_rng(0))
+    return Explorer(lower(claim.statement, {}), Findings(), np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(("assume", "types"), CONSTRAINED)
@@ -45,7 +45,7 @@ def test_samples_are_admissible_and_can_be_made_exact(assume, types):
     batch = explorer.home.batch(Sampler(explorer.home.placer, explorer.rng).moderate(200))
     assert np.mean(batch.scores < OUTSIDE) > 0.95
     for digits in (2, FULL):
-        assert explorer.judge.near(batch.points[:, 0], digits).outcome == "satisfied"
+        assert explorer.snapper.near(batch.points[:, 0], digits).outcome == "satisfied"
 
 
 @pytest.mark.parametrize(("assume", "types"), CONSTRAINED)
@@ -66,7 +66,7 @@ def test_rounding_raises_no_alarm(text):
 
 def test_a_nominated_point_is_moved_onto_its_equation():
     claim, findings = lemma("x + y < 1", assume="x^2 + y^2 == 1"), Findings()
-    assert nominate(claim, lower(claim.statement, {}), {"x": np.array(0.5), "y": np.array(0.866)}, findings, "z3")
+    assert nominate(lower(claim.statement, {}), {"x": np.array(0.5), "y": np.array(0.866)}, findings, "z3")
     assert (findings.refutation.witness, findings.method) == ({"x": "1/2", "y": "sqrt(3/4)"}, "z3")
 
 

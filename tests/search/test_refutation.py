@@ -9,7 +9,8 @@ import pytest
 
 from lemmacheck import lemma
 from lemmacheck.budget import Budget
-from lemmacheck.claims.certify import approximate, certify
+from lemmacheck.claims.certify import certify
+from lemmacheck.claims.trials import approximate
 from lemmacheck.search import search, shrink
 from lemmacheck.search.extremes import largest_violation
 from lemmacheck.search.findings import Findings

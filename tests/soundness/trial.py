@@ -47,7 +47,7 @@ def trial(case, rng, attack_steps, proof_steps=PROOF_STEPS):
         return "refused"
     if "<~" in case.table["claim"]:
         return trial_of_growth(case, claim, rng)
-    findings, conclusion = Findings(), None
+    findings, conclusion = Findings(claim), None
     turns = search(claim, findings, rng.randrange(1 << 30))
     run_search(turns, findings, SHORT_SEARCH)
     for prover in (prove, prove_small_sizes):

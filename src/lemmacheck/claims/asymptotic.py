@@ -7,7 +7,8 @@ from typing import Any
 
 from lemmacheck.claims.claim import TextClaim
 from lemmacheck.errors import ClaimError
-from lemmacheck.lowering.forms import expand
+from lemmacheck.meaning.inference import Typing
+from lemmacheck.meaning.statements import typed
 from lemmacheck.reading.statements import read_statement
 from lemmacheck.syntax.building import ONE, ZERO
 from lemmacheck.syntax.statement import Definition, Statement
@@ -38,15 +39,15 @@ class AsymptoticClaim(TextClaim):
 
     @cached_property
     def written(self) -> Statement:
-        return read_statement(self.claim, self.assume, self.types, self.let, self.exists)
+        return typed(read_statement(self.claim, self.assume, self.types, self.let, self.exists)).statement
 
     @cached_property
     def explicit(self) -> "Explicit":
         return Explicit(self.written)
 
     @cached_property
-    def statement(self) -> Statement:
-        return expand(self.explicit.statement)
+    def typing(self) -> Typing:
+        return typed(self.explicit.statement)
 
     @property
     def wording(self) -> Any:

@@ -1,40 +1,33 @@
 """The only maker of certificates. A witness is judged from its text, in exact or ball arithmetic."""
 
 import functools
-import math
-import re
-from collections.abc import Mapping
 from dataclasses import InitVar, dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
-from flint import ctx, fmpq, fmpz
+from flint import ctx
 
-from lemmacheck.claims.claim import Claim
-from lemmacheck.claims.evidence import Evidence, gather_evidence
-from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.lowering import NeedsValue, constant_node
+from lemmacheck.claims.claim import Claim, TextClaim
+from lemmacheck.claims.python.evidence import gather_evidence
+from lemmacheck.claims.trials import Trial, completed, inputs_of, outcome_at
+from lemmacheck.errors import TooLarge
+from lemmacheck.judge.evidence import Evidence
+from lemmacheck.judge.ruling import Outcome, Ruling, rule
+from lemmacheck.lowering import NeedsValue
+from lemmacheck.syntax.types import FUNCTION_CLASSES
 from lemmacheck.terms import exact
-from lemmacheck.terms.entries import boxed
-from lemmacheck.terms.exact import PRECISIONS, UNDEFINED, Arithmetic
+from lemmacheck.terms.exact import PRECISIONS, Arithmetic
 from lemmacheck.terms.graph import Node
-from lemmacheck.terms.instance import Instance, Variable, Witness
+from lemmacheck.terms.instance import Instance, Witness
 
-# `outside`: a type or an assumption fails. `undecided`: no precision tried could tell.
-Outcome: TypeAlias = Literal["violated", "satisfied", "undefined", "outside", "undecided"]
-_OUTCOMES: dict[Any, Outcome] = {True: "satisfied", False: "violated", UNDEFINED: "undefined"}
-_FRACTION = re.compile(r"(-?[0-9]+)(?:/(0*[1-9][0-9]*))?")
-_ROWS = (list, tuple, np.ndarray)
 _SEAL = object()
 
 
 @dataclass(frozen=True)
-class Certificate:
+class Certificate(Trial):
     """What is rigorously the case at one point. Only `certify` can make one."""
 
     seal: InitVar[object]
-    outcome: Outcome
-    witness: Witness
     evidence: Evidence | None = None
 
     def __post_init__(self, seal: object) -> None:
@@ -47,91 +40,61 @@ def certify(
 ) -> Certificate:
     """Raises ClaimError if the witness is malformed.
 
-    To save lowering, pass an `instance` of this claim; the witness then needs only that instance's variables.
+    For a Python claim, pass an `instance` to save tracing it again. The witness then needs only its variables.
     """
     try:
-        instance = instance or claim.instance_at(witness)
+        if isinstance(claim, TextClaim):
+            ruling = ruling_on(claim, witness, most_bits)
+            if ruling.outcome == "undecided" and _needs_calculus(claim):
+                ruling = _on_trace(claim.instance_at(witness), witness, most_bits)
+        else:
+            ruling = _on_trace(instance or claim.instance_at(witness), witness, most_bits)
     except (TooLarge, NeedsValue):
-        return Certificate(_SEAL, "undecided", witness)
+        ruling = Ruling("undecided", witness)
+    return Certificate(ruling.outcome, ruling.witness, _SEAL, ruling.evidence)
+
+
+def _needs_calculus(claim: TextClaim) -> bool:
+    """The judge cannot yet integrate, or differentiate at a singular point."""
+    return any(word in claim.reading for word in ("integral(", "diff(", "normal("))
+
+
+def disagree(claim: Claim, lowered: Outcome, written: Outcome) -> bool:
+    """Where the lowered form has no value, the judge may know one: it has infinities and singular points."""
+    if lowered == written or "undecided" in (lowered, written) or not isinstance(claim, TextClaim):
+        return False
+    # The two may choose different subgradients where a table has several at one point.
+    has_choices = any(kind.kind == "convex" for kind in claim.written.variables.values())
+    return not (lowered == "undefined" and written != "outside") and not (has_choices and lowered != "undefined")
+
+
+def ruling_on(claim: TextClaim, witness: Witness, most_bits: int, *, on_goal_alone: bool = False) -> Ruling:
+    samples = None
+    if any(kind.kind in FUNCTION_CLASSES for kind in claim.written.variables.values()):
+        if (instance := claim.instance_at(witness)).is_empty:
+            return Ruling("outside", witness)
+        samples = functools.partial(_sample_points, instance, witness)
+    return rule(claim.typing, witness, samples, most_bits, on_goal_alone=on_goal_alone)
+
+
+def _sample_points(instance: Instance, witness: Witness, arithmetic: Arithmetic) -> dict[str, Any]:
+    """A witness numbers a function's values in the order in which lowering met their points, and omits the points."""
+    terms = [term for term in instance.terms if term.text.rpartition(".")[2].rstrip("0123456789") == "point"]
+    values = exact.evaluate([term.node for term in terms], inputs_of(instance, witness, arithmetic), arithmetic)
+    points = {term.text: values[term.node] for term in terms}
+    return {name: x for name, x in points.items() if all(map(exact.is_number, np.array(x, object).flat))}
+
+
+def _on_trace(instance: Instance, witness: Witness, most_bits: int) -> Ruling:
     if instance.is_empty:
-        return Certificate(_SEAL, "outside", witness)
-    parsed = {variable.name: _parsed(variable, witness) for variable in instance.variables}
-    complete = {name: _as_text(value) for name, value in instance.fixed.items()}
-    # An integer such as 10^1000 reads better as it was given.
-    long = [name for name, value in instance.fixed.items() if isinstance(value, int) and abs(value) > 10**20]
-    complete |= {name: _as_text(witness[name]) for name in (*parsed, *long) if name in witness}
+        return Ruling("outside", witness)
     for bits in (bits for bits in PRECISIONS if bits <= most_bits):
         with ctx.workprec(bits):
-            arithmetic = Arithmetic(settle_ties=bits > PRECISIONS[0])
-            constants: dict[Node, Any] = {}
-            inputs = {name: _evaluated(entries, arithmetic, constants) for name, entries in parsed.items()}
-            values: dict[Node, Any] = {}
-            outcome = judge(instance, inputs, arithmetic, values)
-            if outcome in ("violated", "undefined"):
-                return Certificate(_SEAL, outcome, complete, gather_evidence(instance, inputs, arithmetic, values))
+            arithmetic, values = Arithmetic(settle_ties=bits > PRECISIONS[0]), dict[Node, Any]()
+            inputs = inputs_of(instance, witness, arithmetic)
+            outcome = outcome_at(instance, inputs, arithmetic, values)
             if outcome != "undecided":
-                return Certificate(_SEAL, outcome, complete)
-    return Certificate(_SEAL, "undecided", complete)
-
-
-def judge(instance: Instance, inputs: Mapping[str, Any], arithmetic: Arithmetic, values: dict[Node, Any]) -> Outcome:
-    """The outcome at the working precision. It leaves the values of the nodes that it needed in `values`."""
-    in_doubt = False
-    for given in inputs.values():
-        for value in given.flat if isinstance(given, np.ndarray) else [given]:
-            if not exact.is_number(value):
-                return "outside" if value is UNDEFINED else "undecided"
-    for condition in (*instance.memberships, *instance.assumptions):
-        truth = exact.evaluate([condition], inputs, arithmetic, values)[condition]
-        if truth is False or truth is UNDEFINED:
-            return "outside"
-        in_doubt |= truth is not True
-    if in_doubt:
-        return "undecided"
-    truth = exact.evaluate([instance.goal], inputs, arithmetic, values)[instance.goal]
-    return _OUTCOMES.get(truth, "undecided")
-
-
-def _as_text(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _as_text(item) for key, item in value.items()}
-    return [_as_text(item) for item in value] if isinstance(value, _ROWS) else str(value)
-
-
-def _parsed(variable: Variable, witness: Witness) -> np.ndarray:
-    """Each entry as an fmpq or, where it is more than a fraction, as a node."""
-    if variable.name not in witness:
-        raise ClaimError(f"the witness has no value for `{variable.name}`", "Give every variable, sizes too.")
-    wanted = f"nested lists of shape {list(variable.shape)}" if variable.shape else "a single number"
-    misshapen = ClaimError(f"the witness gives `{variable.name}` the wrong shape", f"Give {wanted}.")
-    texts = [witness[variable.name]]
-    for length in variable.shape:
-        if any(not isinstance(row, _ROWS) or len(row) != length for row in texts):
-            raise misshapen
-        texts = [text for row in texts for text in row]
-    if any(isinstance(text, (list, tuple, dict)) for text in texts):
-        raise misshapen
-    entries = [_entry(str(text), f"witness.{variable.name}") for text in texts]
-    if any(isinstance(entry, Node) and entry.shape for entry in entries):
-        raise misshapen
-    return boxed(entries, variable.shape)
-
-
-@functools.lru_cache(maxsize=512)
-def _entry(text: str, field: str) -> Any:
-    plain = _FRACTION.fullmatch(text)
-    return fmpq(fmpz(plain[1]), fmpz(plain[2] or 1)) if plain else constant_node(text, field)
-
-
-def _evaluated(entries: np.ndarray, arithmetic: Arithmetic, constants: dict[Node, Any]) -> Any:
-    exact.evaluate([entry for entry in entries.flat if isinstance(entry, Node)], {}, arithmetic, constants)
-    return boxed([constants[x] if isinstance(x, Node) else x for x in entries.flat], entries.shape)[()]
-
-
-def approximate(text: Any) -> Any:
-    """The nearest floats to a witness's value, for plots and as starting points."""
-    if isinstance(text, list):
-        return np.array([approximate(item) for item in text], dtype=float)
-    entry = _entry(str(text), "value")
-    value = exact.constant(entry) if isinstance(entry, Node) else entry
-    return float(exact.ball(value)) if exact.is_number(value) else math.nan
+                is_against = outcome in ("violated", "undefined")
+                evidence = gather_evidence(instance, inputs, arithmetic, values) if is_against else None
+                return Ruling(outcome, completed(instance, witness), evidence)
+    return Ruling("undecided", completed(instance, witness))

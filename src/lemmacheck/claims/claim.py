@@ -1,5 +1,6 @@
 """A claim: a statement, with its name, its source and what is expected of it."""
 
+import contextlib
 import hashlib
 import json
 from abc import ABC, abstractmethod
@@ -9,8 +10,10 @@ from functools import cached_property
 from typing import Any
 
 from lemmacheck.errors import ClaimError
-from lemmacheck.lowering import constant_node, lower, shape_names, validate
+from lemmacheck.lowering import NeedsValue, constant_node, lower, shape_names, validate
 from lemmacheck.lowering.forms import expand
+from lemmacheck.meaning.inference import Typing
+from lemmacheck.meaning.statements import typed
 from lemmacheck.reading.statements import read_statement
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
@@ -82,14 +85,19 @@ class TextClaim(Claim):
     is_part_of_chain: bool = False
 
     @cached_property
+    def typing(self) -> Typing:
+        """Of the statement that the judge reads, and that search and the provers start from."""
+        return typed(read_statement(self.claim, self.assume, self.types, self.let))
+
+    @cached_property
     def written(self) -> Statement:
         """The statement in the user's own terms."""
-        return read_statement(self.claim, self.assume, self.types, self.let)
+        return self.typing.statement
 
     @cached_property
     def statement(self) -> Statement:
         """The statement in the core language, which is what search and the provers see."""
-        return expand(self.written)
+        return expand(self.typing)
 
     @property
     def reading(self) -> str:
@@ -153,7 +161,13 @@ class TextClaim(Claim):
                 fixed[name] = int(value)
             elif name in self.structure:
                 raise ClaimError(f"the witness gives `{name}` a value that is no integer", "Give a whole number.")
-        return lower(self.statement, fixed, with_terms=True)
+        instance = lower(self.statement, fixed, with_terms=True)
+        # Search leaves some integers open, and a function then has values for the branches of both.
+        extra = {name for name in witness if ".value" in name} - {variable.name for variable in instance.variables}
+        if extra and not instance.is_empty:
+            with contextlib.suppress(NeedsValue):
+                return lower(self.statement, {name: fixed[name] for name in self.structure}, with_terms=True)
+        return instance
 
 
 def texts_of(statement: Statement) -> dict[str, Any]:

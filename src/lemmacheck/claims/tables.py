@@ -14,6 +14,7 @@ from lemmacheck.claims.verdict import EXPECTATIONS
 from lemmacheck.errors import ClaimError, Place, TooLarge, suggestion
 from lemmacheck.reading.statements import read_name, read_steps
 from lemmacheck.syntax.tokens import spelled_out
+from lemmacheck.syntax.tree import children
 
 RELATIONS = ("statement", "step", "instance", "repair", "number")
 METHODS = ("z3", "search")
@@ -70,6 +71,7 @@ def claims_in_table(name: str, table: Any, file: str | None = None, line: int | 
     plain = all(
         type(link) is TextClaim and not any(t.is_function for t in link.written.variables.values()) for link in links
     )
+    plain = plain and not _may_pass_through_nothing(links)
     ends = {"claim": claim or chain.ends, "links": tuple(links), "follows_from_links": plain and not claim}
     claims = [*links, _claim(fields | ends | {"is_part_of_chain": True}, exists, family)]
     used = {spelled_out(variable) for part in claims for variable in part.written.variables}
@@ -77,6 +79,13 @@ def claims_in_table(name: str, table: Any, file: str | None = None, line: int | 
         if spelled_out(read_name(written)) not in used:
             raise ClaimError(f"`exists` names `{written}`, which the chain does not use", "Check its spelling.")
     return list(claims)
+
+
+def _may_pass_through_nothing(links: Sequence[TextClaim]) -> bool:
+    """Two numbers are both in order with an empty array, whatever they are."""
+    sides = [(link.typing, side) for link in links for side in children(link.written.goal)]
+    ranks = [typing.guess(side, {}).rank for typing, side in sides]
+    return any(ranks) and not (ranks[0] or ranks[-1])
 
 
 def _names_in(exists: Mapping[str, tuple[str, ...]]) -> list[str]:

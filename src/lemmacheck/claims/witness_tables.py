@@ -6,9 +6,8 @@ from lemmacheck.claims.certify import Certificate
 from lemmacheck.claims.claim import Claim, TextClaim
 from lemmacheck.claims.description import nested
 from lemmacheck.claims.verdict import Table
-from lemmacheck.lowering.forms.probability import LAW
 from lemmacheck.meaning.interpolation import explicit_function, sample_names
-from lemmacheck.syntax.types import FUNCTION_CLASSES, Type
+from lemmacheck.syntax.types import FUNCTION_CLASSES, LAW, Type
 
 
 def tables_of(claim: Claim, certificate: Certificate) -> tuple[Table, ...]:

@@ -12,6 +12,7 @@ from lemmacheck import prove, search
 from lemmacheck.budget import Budget, OutOfBudget
 from lemmacheck.claims.certify import Certificate, certify
 from lemmacheck.claims.claim import Claim, TextClaim
+from lemmacheck.claims.description import assignments
 from lemmacheck.claims.verdict import Verdict
 from lemmacheck.engine.settings import Settings
 from lemmacheck.errors import Fault, Unsupported
@@ -46,8 +47,9 @@ class Schedule:
         self.steps = steps or (settings.steps(claim.effort) if settings.seconds is None else math.inf)
         self.budget = Budget(deadline=deadline or time.monotonic() + settings.time_limit(claim.effort))
         self.budget.timed = settings.seconds is not None
-        self.findings = Findings()
+        self.findings = Findings(claim)
         self.conclusion: Conclusion | None = None
+        self.is_compared = False
         self.turns = search.search(claim, self.findings, settings.seed)
         self.open = {"search", "prove", "model", "small sizes"}
         self.open -= {"z3": {"search"}, "search": {"prove", "model", "small sizes"}}.get(claim.method, set())
@@ -65,6 +67,7 @@ class Schedule:
     def run(self, shrink: bool = True) -> Verdict:
         try:
             self.rounds()
+            self.compare()
             if self.is_proved and not self.findings.refutation:
                 self.report(self.verdict())
                 # A proof is only as good as the provers, so search gets a last chance to contradict it.
@@ -91,6 +94,7 @@ class Schedule:
             if self.budget.seconds_left < share * (1 + _GROWTH) / 1000:
                 share = max(_FIRST_ROUND, min(share * (1 + _GROWTH), self.budget.seconds_left * 1000))
             self.search(max(share / 2, _FIRST_SEARCH))
+            self.compare()
             self.report(self.verdict())
             self.attempt("prove", prove.prove, share * 0.6)
             self.attempt("model", _look_for_model, share / (1 if self.claim.method == "z3" else 8))
@@ -109,6 +113,15 @@ class Schedule:
                 steps -= cost
                 self.budget.spend(cost)
 
+    def compare(self) -> None:
+        """Once, before any verdict but a refutation, which the judge certifies itself."""
+        if isinstance(self.claim, TextClaim) and not (self.is_compared or self.findings.refutation):
+            from lemmacheck.search.comparison import compare_with_judge
+
+            self.is_compared = True
+            with np.errstate(all="ignore"):
+                self.budget.spend(compare_with_judge(self.claim, self.findings, self.settings.seed))
+
     def attempt(self, name: str, task: Callable[[Claim, Findings, Budget], Conclusion | None], steps: float) -> None:
         """A task that was cut short starts again in the next round. One that ran to its end is closed."""
         pointless = name != "model" and (self.is_proved or self.findings.undefined)
@@ -125,6 +138,8 @@ class Schedule:
             self.open.discard(name)
 
     def require_agreement(self) -> None:
+        if self.findings.disagreement and not self.findings.refutation:
+            raise Fault(f"the judge and the lowered claim disagree: {self.findings.disagreement}")
         against = self.findings.refutation or self.findings.undefined
         if self.conclusion and self.conclusion.kind == "vacuous":
             against = self.findings.example
@@ -140,11 +155,8 @@ class Schedule:
         deadline = max(self.budget.deadline, time.monotonic()) + _SHRINKING_SECONDS
         smaller = search.shrink(self.claim, found, Budget(_SHRINKING_STEPS, deadline))
         # What is printed is certified from its own text, with nothing carried over from the search.
-        final = certify(self.claim, smaller.witness)
-        if final.outcome != found.outcome:
-            if final.outcome != "undecided":
-                raise Fault(f"{smaller.witness} was certified as {found.outcome}, and then as {final.outcome}")
-            final = smaller
+        if (final := certify(self.claim, smaller.witness)).outcome != found.outcome:
+            return
         if self.findings.refutation:
             self.findings.refutation = final
         else:
@@ -155,11 +167,18 @@ class Schedule:
         base = unsettled(self.claim)
         base = replace(base, notes=tuple(dict.fromkeys([*base.notes, *self.budget.notes])), detail=findings.detail)
         if certificate := findings.refutation or findings.undefined:
+            assert isinstance(certificate, Certificate)
             return with_certificate(base, certificate, findings.method)
         seen: dict[str, Any] = {"admissible": findings.admissible, "tightest": findings.tightest}
         base = replace(base, tightest_at=findings.tightest_at, **seen)
         if findings.suspicion:
             return replace(base, kind="suspect", method=findings.method, detail=findings.suspicion)
+        if findings.uncertified is not None and not self.is_proved:
+            where = f" at {assignments(findings.uncertified)}" if findings.uncertified else ""
+            detail = f"It seems to fail{where}, but that could not be certified."
+            return replace(base, kind="suspect", method="search", detail=detail)
+        if findings.disagreement:
+            return replace(unsettled(self.claim), method="search")
         if conclusion and (findings.admissible or conclusion.kind == "vacuous"):
             doubt = () if findings.example or conclusion.kind == "vacuous" else (_UNCERTIFIED,)
             proof = conclusion.proof

@@ -1,7 +1,7 @@
 """Turns a statement, at concrete sizes, into the graph."""
 
-from lemmacheck.lowering.instances import constant_node, constant_value, lower, validate
+from lemmacheck.lowering.instances import constant_node, lower, validate
 from lemmacheck.lowering.values import NeedsValue
 from lemmacheck.lowering.variables import shape_names
 
-__all__ = ["NeedsValue", "constant_node", "constant_value", "lower", "shape_names", "validate"]
+__all__ = ["NeedsValue", "constant_node", "lower", "shape_names", "validate"]

@@ -6,15 +6,15 @@ from lemmacheck.terms import graph, library
 from lemmacheck.terms.graph import Node, apply
 from lemmacheck.terms.operations import OPERATIONS
 
-AGGREGATES = {"sum": "sum", "prod": "prod", "mean": "sum", "all": "all", "any": "any"}
-AGGREGATES |= {"min": "amin", "inf": "amin", "max": "amax", "sup": "amax"}
+_REDUCTIONS = {"sum": "sum", "prod": "prod", "mean": "sum", "all": "all", "any": "any"}
+_REDUCTIONS |= {"min": "amin", "inf": "amin", "max": "amax", "sup": "amax"}
 _NEUTRAL = {"sum": graph.ZERO, "prod": graph.ONE, "all": graph.TRUE, "any": graph.FALSE}
 _WORTH_FUSING = 3
 
 
 def aggregate(head: str, terms: Node, kept: Node | None = None) -> Node:
     """Reduces along the first axis. `kept` has one condition for each term."""
-    op = AGGREGATES[head]
+    op = _REDUCTIONS[head]
     if kept is None:
         return library.mean(terms) if head == "mean" else graph.reduce(op, terms, 0 if op in _NEUTRAL else None)
     mask = graph.reshape(kept, kept.shape + (1,) * (len(terms.shape) - 1))

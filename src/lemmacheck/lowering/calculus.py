@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from lemmacheck.errors import ClaimError, Unsupported
 from lemmacheck.lowering.antiderivatives import closed_form
 from lemmacheck.lowering.entrywise import Entrywise
-from lemmacheck.lowering.shapes import mismatch
 from lemmacheck.lowering.values import Scope
-from lemmacheck.syntax.tree import Call, Constant, Name, call, free_names
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.tree import Call, Constant, call
 from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Integrand, Node
 from lemmacheck.terms.instance import Variable
@@ -19,16 +19,6 @@ if TYPE_CHECKING:
 _INFINITY = Constant("inf")
 
 
-def _variable(lowering: "Lowering", expr: Call) -> str:
-    if not isinstance(name := expr.args[1], Name):
-        usage = "diff(x^2, x), or diff(norm(v), v)[0] for an entry" if expr.head == "diff" else "integral(x^2, x, 0, 1)"
-        raise ClaimError(f"the second argument of `{expr.head}` must be a name", f"Write {usage}.", expr.place)
-    if any(kind.is_function for kind in lowering.statement.variables.values()):
-        remedy = "For the gradient of a function of a class, write grad(f, x)."
-        raise ClaimError(f"`{expr.head}` cannot be used beside an unknown function", remedy, expr.place)
-    return name.name
-
-
 def _unused_variable(lowering: "Lowering", shape: graph.Shape = ()) -> Node:
     return graph.variable(f"#{lowering.steps}", shape)
 
@@ -37,19 +27,10 @@ def derivative(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
     """With respect to a real variable or a parameter; a gradient if that is a vector."""
     from lemmacheck.terms import derivatives
 
-    name = _variable(lowering, expr)
+    name = show(expr.args[1])
     at = lowering.number(expr.args[1], scope)
-    if name not in scope and lowering.kind(name) not in ("real", "vector", "simplex", "sphere", "ball"):
-        raise ClaimError(f"cannot differentiate by `{name}`", "Use a real or a vector variable.", expr.place)
-    used = [found.name for found in free_names(expr.args[0])]
-    for other in (other for other in used if other in scope and name in used and name not in scope):
-        if isinstance(value := scope[other], Node) and at in graph.variables_in(value):
-            problem = f"`{other}` stands for something in `{name}` here, so it may or may not be held fixed"
-            raise ClaimError(problem, f"Make `{name}` a parameter too, or write `{other}` out.", expr.place)
     moving = _unused_variable(lowering, at.shape) if name in scope else at
     body = lowering.number(expr.args[0], {**scope, name: moving} if name in scope else scope)
-    if len(body.shape) + len(at.shape) > 2:
-        raise mismatch("`diff`", (body, at), "Differentiate one entry at a time.", expr)
     view, directions = Entrywise(body, expr), entries_of(Variable(moving.data, "real", at.shape)).ravel()
     try:
         slopes = [graph.whole(derivatives.derivative(y, x), y) for y in view.entries.flat for x in directions]
@@ -60,12 +41,10 @@ def derivative(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
 
 
 def integral(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
-    name, x = _variable(lowering, expr), _unused_variable(lowering)
+    name, x = show(expr.args[1]), _unused_variable(lowering)
     body = lowering.number(expr.args[0], {**scope, name: x})
     low = None if expr.args[2] == call("neg", _INFINITY) else lowering.number(expr.args[2], scope)
     high = None if expr.args[3] == _INFINITY else lowering.number(expr.args[3], scope)
-    if arrays := tuple(node for node in (body, low, high) if node and node.shape):
-        raise mismatch("`integral`", arrays, "Integrate one entry at a time.", expr)
     view = Entrywise(body, expr)
     scalar = view.entries[()]
     if low and high:

@@ -6,13 +6,12 @@ from typing import Any
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.lowering import calculus, indexing, loops, queries, shapes
-from lemmacheck.lowering.aggregates import AGGREGATES
-from lemmacheck.lowering.values import NeedsValue, NoInteger, Point, Scope, Value, alike, as_number
+from lemmacheck.lowering.values import NeedsValue, NoInteger, Point, Scope, Value, alike, as_node, as_number
 from lemmacheck.lowering.variables import apply_map
+from lemmacheck.meaning.signatures import AGGREGATES, ENTRYWISE_HEADS, SPECTRAL, mismatch, require_comparable
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Name, Number, Use, free_names, walk
-from lemmacheck.syntax.types import SPACES
 from lemmacheck.terms import exact, graph, library
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Variable
@@ -32,6 +31,8 @@ class Lowering:
         self.variables: list[Variable] = []
         # For each function of a class, the points at which it has been evaluated. None stands for its minimiser.
         self.queries: dict[str, list[Node | None]] = {}
+        # The matrices whose eigenvalues are taken, each with the call that takes them.
+        self.spectral: dict[Node, Call] = {}
 
     def kind(self, name: str) -> str | None:
         return self.statement.variables[name].kind if name in self.statement.variables else None
@@ -78,9 +79,6 @@ class Lowering:
     def named(self, name: str, expr: Expr) -> Value:
         if name not in self.names and name in self.statement.values:
             self.names[name] = self.share(self.value(self.statement.values[name].body, {}))
-        if name not in self.names or self.kind(name) == "map":
-            remedy = f"Range over it: `for z in {name}`." if self.kind(name) in SPACES else f"Call it: {name}(x)."
-            raise ClaimError(f"`{name}` is not a value", remedy, expr.place)
         return self.names[name]
 
     def share(self, value: Value) -> Value:
@@ -88,24 +86,10 @@ class Lowering:
         return value
 
     def node(self, expr: Expr, scope: Scope) -> Node:
-        return self.not_a_point(self.value(expr, scope), expr)
-
-    @staticmethod
-    def not_a_point(value: Value, expr: Expr) -> Node:
-        if isinstance(value, Point):
-            remedy = "Points can be compared with == and !=, measured with dist, and passed to maps."
-            raise ClaimError(f"`{show(expr)}` is a point of {value.space}, not a number", remedy, expr.place)
-        return value
+        return as_node(self.value(expr, scope))
 
     def number(self, expr: Expr, scope: Scope) -> Node:
         return as_number(self.node(expr, scope))
-
-    def condition(self, expr: Expr, scope: Scope) -> Node:
-        node = self.node(expr, scope)
-        if not node.condition or node.shape:
-            remedy = "Wrap it in all(...) or any(...)." if node.condition else "Compare it, as in `... >= 0`."
-            raise ClaimError(f"`{show(expr)[:60]}` is not a single condition", remedy, expr.place)
-        return node
 
     def settled(self, node: Node, expr: Expr) -> Any:
         """The exact value of a node that may only depend on integers. None if it depends on a real."""
@@ -136,8 +120,8 @@ class Lowering:
     def use(self, name: str, args: tuple[Value, ...], expr: Expr) -> Value:
         if name not in self.statement.functions:
             if self.kind(name) != "map":
-                return queries.answer(self, name, "value", self.not_a_point(args[0], expr), expr)
-            return apply_map(name, self.statement.variables[name], self.not_a_point(self.names[name], expr), args, expr)
+                return queries.answer(self, name, "value", as_node(args[0]), expr)
+            return apply_map(name, self.statement.variables[name], as_node(self.names[name]), args)
         if (key := (name, args)) not in self.calls:
             if key in self.active or len(self.active) >= limits.RECURSION:
                 problem = f"`{name}` does not end within the limit of {limits.RECURSION:,} nested calls"
@@ -156,15 +140,12 @@ class Lowering:
     def chain(self, expr: Compare, scope: Scope) -> Node:
         if "<~" in expr.relations or ">~" in expr.relations:
             raise ClaimError("`<~` cannot be used here", "Use it as a whole claim or assumption.", expr.place)
-        values = [self.value(term, scope) for term in expr.terms]
-        spaces = {value.space if isinstance(value, Point) else None for value in values}
-        are_points = len(spaces) == 1 and set(expr.relations) <= {"==", "!="}
-        nodes = [
-            value.node if are_points and isinstance(value, Point) else self.not_a_point(value, term)
-            for value, term in zip(values, expr.terms, strict=True)
-        ]
-        nodes = [as_number(node) for node in nodes]
-        links = [shapes.comparison(nodes[i], symbol, nodes[i + 1], expr) for i, symbol in enumerate(expr.relations)]
+        nodes = [self.number(term, scope) for term in expr.terms]
+        links = []
+        for symbol, left, right in zip(expr.relations, nodes, nodes[1:], strict=False):
+            if left.shape and right.shape:
+                require_comparable(shapes.sort_of_shape(left.shape), symbol, shapes.sort_of_shape(right.shape), expr)
+            links.append(graph.relation(left, symbol, right))
         if len(links) > 1 and not any([node.partial for node in nodes]):
             return graph.conjunction([graph.every(link) for link in links])
         return graph.every(*links)
@@ -173,7 +154,7 @@ class Lowering:
         head, args = expr.head, expr.args
         if head in AGGREGATES and len(args) == 1:
             return self.once(loops.aggregated, expr, scope)
-        if head in shapes.ENTRYWISE_HEADS:
+        if head in ENTRYWISE_HEADS:
             return shapes.entrywise(expr, tuple([self.number(arg, scope) for arg in args]))
         match head:
             case "index":
@@ -183,13 +164,11 @@ class Lowering:
             case "and" | "or" | "implies":
                 return self.connected(expr, scope)
             case "not":
-                return graph.apply("not", self.condition(args[0], scope))
+                return graph.apply("not", self.node(args[0], scope))
             case "list" | "range" | "..":
                 return loops.listed(self, expr, scope)
-            case "norm":
-                largest = args[1:] == (Constant("inf"),)
-                p = self.number(args[1], scope) if args[1:] and not largest else None
-                return shapes.norm(expr, self.number(args[0], scope), p, largest)
+            case "norm" if args[1:] == (Constant("inf"),):
+                return graph.reduce("amax", graph.apply("abs", self.number(args[0], scope)), None)
             case "dist":
                 return self.distance(expr, scope)
             case "grad" | "argmin":
@@ -207,6 +186,8 @@ class Lowering:
             self.count(operands[0].size ** 2 // 50, expr)
         result = shapes.on_tensors(expr, operands)
         self.count(result.size // 50, expr)
+        if head in SPECTRAL:
+            self.spectral.setdefault(operands[1] - operands[0] if head == "loewner" else operands[0], expr)
         return result
 
     def identity(self, expr: Call, scope: Scope) -> Node:
@@ -220,14 +201,14 @@ class Lowering:
     def connected(self, expr: Call, scope: Scope) -> Node:
         op, read = "and" if expr.head == "and" else "or", []
         for position, arg in enumerate(expr.args):
-            part = self.condition(arg, scope)
+            part = self.node(arg, scope)
             read.append(graph.apply("not", part) if expr.head == "implies" and position == 0 else part)
             if read[-1].value is (op == "or"):
                 break
         return graph.apply(op, *read)
 
     def branch(self, expr: Call, scope: Scope) -> Value:
-        test = self.condition(expr.args[0], scope)
+        test = self.node(expr.args[0], scope)
         taken: object = test.value
         if taken is None and self.active and (self.recurses(expr.args[1]) or self.recurses(expr.args[2])):
             taken = self.settled(test, expr)
@@ -236,20 +217,25 @@ class Lowering:
         a, b = self.value(expr.args[1], scope), self.value(expr.args[2], scope)
         if isinstance(a, Point) and isinstance(b, Point) and a.space == b.space:
             return Point(a.space, graph.apply("where", test, a.node, b.node))
-        both = self.not_a_point(a, expr.args[1]), self.not_a_point(b, expr.args[2])
+        both = as_node(a), as_node(b)
         if both[0].shape != both[1].shape and graph.ZERO not in both:
-            raise shapes.mismatch("`if` and `else`", both, "Give both branches the same shape.", expr)
+            raise mismatch("`if` and `else`", shapes.sorts_of(both), "Give both branches the same shape.", expr)
         return graph.apply("where", test, *alike(list(both)))
 
     def distance(self, expr: Call, scope: Scope) -> Node:
         a, b = (self.value(arg, scope) for arg in expr.args)
-        if not (
-            isinstance(a, Point) and isinstance(b, Point) and a.space == b.space and self.kind(a.space) == "metric"
-        ):
-            remedy = 'Declare for = { X = "metric", x = "X", y = "X" }; between vectors write norm(x - y).'
-            raise ClaimError("`dist` takes two points of one metric space", remedy, expr.place)
+        assert isinstance(a, Point) and isinstance(b, Point)
         table = graph.variable(f"{a.space}.dist", (self.fixed[a.space],) * 2)
         return library.pick(library.pick(table, a.node), b.node)
+
+
+def without_variables() -> Lowering:
+    return Lowering(Statement({}, (), (), Number(graph.ZERO.value)), {}, limits.LOWERING_STEPS)
+
+
+def constant_value(expr: Expr) -> Any:
+    """The Fraction or bool that an expression with no names folds to, otherwise None."""
+    return without_variables().node(expr, {}).value
 
 
 def _first(node: Node) -> str:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from lemmacheck.lowering import shapes
 from lemmacheck.lowering.values import NoInteger, Scope
-from lemmacheck.syntax.printer import show
+from lemmacheck.meaning.signatures import mismatch
 from lemmacheck.syntax.tree import Call, Constant
 from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Node
@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 def indexed(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
     array, positions = graph.whole(lowering.node(expr.args[0], scope)), expr.args[1:]
     if len(positions) > len(array.shape):
-        remedy = f'Declare its type, as in for = {{ {show(expr.args[0])[:20]} = "vector(n)" }}.'
-        raise shapes.mismatch(f"{len(positions)} index{'es' * (len(positions) > 1)}", (array,), remedy, expr)
+        raise mismatch("this index", shapes.sorts_of([array]), "Give it an array with more axes.", expr)
     index: list[int | slice] = []
     shape, inside = [], True
     for position, length in zip(positions, array.shape, strict=False):

@@ -1,17 +1,19 @@
 """Lowers a whole statement."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.lowering.expressions import Lowering
+from lemmacheck.lowering.expressions import Lowering, without_variables
+from lemmacheck.lowering.forms.notation import expand_notation
 from lemmacheck.lowering.queries import interpolation
+from lemmacheck.lowering.symmetry import require_symmetric
 from lemmacheck.lowering.values import NeedsValue, NoInteger, Point
 from lemmacheck.lowering.variables import EmptyType, declare, shape_names
+from lemmacheck.meaning.inference import Typing
 from lemmacheck.reading.statements import read_constant
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Expr, number
+from lemmacheck.syntax.tree import Doubted
 from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Instance, Term, Variable
@@ -22,11 +24,17 @@ _TRIAL_SIZES = ((2, 3, 4, 5, 6), (5, 4, 3, 2, 1), (2,), (3,), (1,), (12,), (100,
 
 
 def lower(
-    statement: Statement, fixed: Mapping[str, int], *, most_steps: int = limits.LOWERING_STEPS, with_terms: bool = False
+    statement: Statement,
+    fixed: Mapping[str, int],
+    *,
+    most_steps: int = limits.LOWERING_STEPS,
+    with_terms: bool = False,
+    is_trial: bool = False,
 ) -> Instance:
     """The instance at the given values of `shape_names(statement)` and of any other integer variables.
 
     Raises NeedsValue if the graph depends on an integer that is not fixed, and TooLarge past `most_steps`.
+    A trial also refuses matrices that should be symmetric and need not be.
     """
     empty = Instance(fixed, (), (graph.FALSE,), graph.TRUE)
     for name in shape_names(statement):
@@ -40,14 +48,18 @@ def lower(
             variables = _declare_all(lowering)
         except (EmptyType, NoInteger):
             return empty
-        assumptions = _assumptions(lowering)
-        if assumptions is None:
+        if (lowered := _assumptions(lowering)) is None:
             return empty
-        goal = lowering.condition(statement.goal, {})
+        goal = lowering.node(statement.goal, {})
         own, conditions, points = interpolation(lowering)
-        variables, assumptions = variables + own, assumptions + conditions
+        variables, spectral = variables + own, list(lowering.spectral.items())
+        assumptions = (*(node for node in lowered if node is not graph.TRUE), *conditions)
         terms = (*_terms(lowering, variables), *points) if with_terms else ()
-    return Instance(fixed, variables, assumptions, goal, terms, lowering.steps / _STEPS_PER_EFFORT)
+    doubted = frozenset(n for n, a in zip(lowered, statement.assumptions, strict=True) if isinstance(a, Doubted))
+    instance = Instance(fixed, variables, assumptions, goal, terms, lowering.steps / _STEPS_PER_EFFORT, doubted)
+    if is_trial and spectral:
+        require_symmetric(instance, spectral)
+    return instance
 
 
 def _declare_all(lowering: Lowering) -> tuple[Variable, ...]:
@@ -65,14 +77,14 @@ def _assumptions(lowering: Lowering) -> tuple[Node, ...] | None:
     found, error = [], None
     for assumption in lowering.statement.assumptions:
         try:
-            found.append(lowering.condition(assumption, {}))
+            found.append(lowering.node(assumption, {}))
         except ClaimError as raised:
             error, lowering.active, lowering.steps = error or raised, set(), 0
         if graph.FALSE in found:
             return None
     if error:
         raise error
-    return tuple(node for node in found if node is not graph.TRUE)
+    return tuple(found)
 
 
 def _terms(lowering: Lowering, variables: tuple[Variable, ...]) -> Iterator[Term]:
@@ -97,7 +109,8 @@ def validate(statement: Statement) -> list[str]:
     for sizes in _TRIAL_SIZES:
         while True:
             try:
-                admissible += not lower(statement, {n: sizes[i % len(sizes)] for i, n in enumerate(names)}).is_empty
+                fixed = {name: sizes[i % len(sizes)] for i, name in enumerate(names)}
+                admissible += not lower(statement, fixed, is_trial=True).is_empty
             except NeedsValue as needed:
                 names.append(needed.name)
                 continue
@@ -114,13 +127,7 @@ def validate(statement: Statement) -> list[str]:
 def constant_node(text: str, field: str = "value") -> Node:
     """The graph of a constant expression, such as a witness's `sqrt(2)/2`."""
     with limits.deep_recursion():
-        return _without_variables().number(read_constant(text, field), {})
-
-
-def constant_value(expr: Expr) -> Any:
-    """The Fraction or bool that an expression with no names folds to, otherwise None."""
-    return _without_variables().node(expr, {}).value
-
-
-def _without_variables() -> Lowering:
-    return Lowering(Statement({}, (), (), number(0)), {}, limits.LOWERING_STEPS)
+        constant = Statement({}, (), (), read_constant(text, field))
+        typing = Typing(constant)
+        typing.number(constant.goal, {})
+        return without_variables().number(expand_notation(constant, typing).goal, {})

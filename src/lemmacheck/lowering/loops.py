@@ -9,7 +9,8 @@ from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.lowering import shapes
 from lemmacheck.lowering.aggregates import aggregate, fused
-from lemmacheck.lowering.values import NoInteger, Point, Scope, Value, alike, as_number
+from lemmacheck.lowering.values import NoInteger, Point, Scope, Value, alike, as_node, as_number
+from lemmacheck.meaning.signatures import mismatch, result_of
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tree import Call, Each, Expr, Loop, Name
 from lemmacheck.syntax.types import SPACES
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
     from lemmacheck.lowering.expressions import Lowering
 
 
-def _members(lowering: "Lowering", source: Expr, scope: Scope) -> list[Value]:
-    """What a loop ranges over."""
+def _members(lowering: "Lowering", source: Expr, scope: Scope) -> tuple[list[Value], Node]:
+    """What a loop ranges over, and a condition that is true where that has a value and has none elsewhere."""
     match source:
         case Call("range" | ".." as head, args):
             bounds = [lowering.integer(arg, scope) for arg in args]
@@ -29,15 +30,15 @@ def _members(lowering: "Lowering", source: Expr, scope: Scope) -> list[Value]:
                 raise NoInteger
             span = range(bounds[0], bounds[1] + 1) if head == ".." else range(*bounds)
             lowering.count(len(span[: lowering.most_steps + 1]), source)
-            return [graph.const(i) for i in span]
+            return [graph.const(i) for i in span], graph.TRUE
         case Name(name) if name not in scope and lowering.kind(name) in SPACES:
             lowering.count(lowering.fixed[name], source)
-            return [Point(name, graph.const(i)) for i in range(lowering.fixed[name])]
+            return [Point(name, graph.const(i)) for i in range(lowering.fixed[name])], graph.TRUE
     array = graph.whole(lowering.node(source, scope))
     if not array.shape:
         raise ClaimError(f"cannot range over the number `{show(source)}`", "Write range(n) or 1..n.", source.place)
     lowering.count(array.shape[0], source)
-    return [graph.gather(array, row) for row in graph.positions(array)]
+    return [graph.gather(array, row) for row in graph.positions(array)], graph.whole(graph.TRUE, array)
 
 
 def _scopes(lowering: "Lowering", loops: tuple[Loop, ...], scope: Scope, kept: Node) -> list[tuple[Scope, Node]]:
@@ -45,11 +46,18 @@ def _scopes(lowering: "Lowering", loops: tuple[Loop, ...], scope: Scope, kept: N
     if not loops:
         return [(scope, kept)]
     turns = []
-    for member in _members(lowering, loops[0].source, scope):
-        inner, passes = {**scope, loops[0].name: member}, kept
+    try:
+        members, exists = _members(lowering, loops[0].source, scope)
+    except NoInteger:
+        if kept is graph.TRUE:
+            raise
+        # Only where the filters before it pass does this range matter.
+        members, exists = [graph.ZERO], graph.undefined((), True)
+    for member in members:
+        inner, passes = {**scope, loops[0].name: member}, graph.apply("and", kept, exists)
         for test in loops[0].filters:
             if passes is not graph.FALSE:
-                passes = graph.apply("and", passes, lowering.condition(test, inner))
+                passes = graph.apply("and", passes, lowering.node(test, inner))
         if passes is not graph.FALSE:
             turns += _scopes(lowering, loops[1:], inner, passes)
     return turns
@@ -62,25 +70,34 @@ def _terms(lowering: "Lowering", expr: Expr, scope: Scope) -> tuple[Node, Node |
         case Each(body, loops):
             turns = _scopes(lowering, loops, scope, graph.TRUE)
             terms = [lowering.node(body, inner) for inner, _ in turns]
-            if any([passes is not graph.TRUE for _, passes in turns]):
+            if turns and all([_is_certain(passes) for _, passes in turns]):
+                terms = [graph.whole(term, passes) for term, (_, passes) in zip(terms, turns, strict=True)]
+            elif turns:
                 kept = fused([passes for _, passes in turns], lowering.shared)
             if not turns:
                 return _no_terms(lowering, expr, scope), None
         case Call("list", args):
             terms = [lowering.node(arg, scope) for arg in args]
         case Call("range" | "..", _):
-            terms = [lowering.not_a_point(member, expr) for member in _members(lowering, expr, scope)]
+            terms = [as_node(member) for member in _members(lowering, expr, scope)[0]]
         case _:
             return lowering.node(expr, scope), None
     shape = max((term.shape for term in terms), key=len, default=())
     if odd := [term for term in terms if term.shape != shape and term is not graph.ZERO]:
         widest = next(term for term in terms if term.shape == shape)
-        raise shapes.mismatch("one list", (widest, odd[0]), "Give all its entries the same shape.", expr)
+        raise mismatch("one list", shapes.sorts_of([widest, odd[0]]), "Give all its entries the same shape.", expr)
     if len(shape) >= limits.AXES or len(terms) * math.prod(shape) > limits.ENTRIES:
         problem = f"this array is past the limit of {limits.AXES} axes or {limits.ENTRIES:,} entries"
         raise TooLarge(problem, "Use fewer or smaller lists.", expr.place)
     terms = [term if term.shape == shape else graph.const(np.zeros(shape, int)) for term in terms]
     return fused(alike(terms), lowering.shared), kept
+
+
+def _is_certain(passes: Node) -> bool:
+    """Whether a turn is taken wherever what it ranges over has a value."""
+    if passes.op == "and":
+        return all(map(_is_certain, passes.args))
+    return passes is graph.TRUE or (passes.op == "whole" and passes.args[0] is graph.TRUE)
 
 
 def _no_terms(lowering: "Lowering", expr: Each, scope: Scope) -> Node:
@@ -115,12 +132,8 @@ def aggregated(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
         return graph.undefined((), logical)
     if logical and not terms.size:
         return graph.const(expr.head == "all")
-    if logical and not ((terms.condition and len(terms.shape) == 1) or (expr.head == "all" and terms.condition)):
-        remedy = f"Write {expr.head}(x[i] > 0 for i in range(n)); a comparison of vectors means every entry."
-        raise ClaimError(f"`{expr.head}` takes a list of conditions", remedy, expr.place)
     if logical and not terms.shape:
         return terms
-    if not terms.shape or (expr.head == "prod" and len(terms.shape) > 2):
-        remedy = 'Give it a comprehension or a vector, as in for = { x = "vector(n)" }; multiply matrices with @.'
-        raise shapes.mismatch(f"`{expr.head}`", (terms,), remedy, expr)
+    if not terms.shape:
+        result_of(expr, shapes.sorts_of([terms]))
     return aggregate(expr.head, terms if logical else as_number(terms), kept)

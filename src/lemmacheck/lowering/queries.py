@@ -7,10 +7,9 @@ import numpy as np
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.lowering.entrywise import Entrywise
-from lemmacheck.lowering.shapes import described
-from lemmacheck.meaning.interpolation import Sample, minimiser, pair_conditions, require_gradient, sample_names
+from lemmacheck.lowering.shapes import sort_of_shape
+from lemmacheck.meaning.interpolation import Sample, minimiser, pair_conditions, sample_names
 from lemmacheck.syntax.tree import Expr, Name, Number
-from lemmacheck.syntax.types import FUNCTION_CLASSES
 from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Term, Variable
@@ -33,16 +32,12 @@ def _shape(lowering: "Lowering", name: str) -> graph.Shape:
 
 def answer(lowering: "Lowering", name: str, what: str, at: Node | None, expr: Expr) -> Node:
     """The function's `value` or `grad` at a point, or its `argmin`."""
-    if lowering.kind(name) not in FUNCTION_CLASSES:
-        raise ClaimError(f"`{name}` is no function of a class", "Give a value such as 3/7.", expr.place)
     shape, points = _shape(lowering, name), lowering.queries.setdefault(name, [])
     if at is graph.ZERO:
         at = graph.const(np.zeros(shape, int))
     if at and at.shape != shape:
-        problem = f"`{name}` takes {described(graph.undefined(shape))}, and has {described(at)}"
+        problem = f"`{name}` takes {sort_of_shape(shape)}, and has {sort_of_shape(at.shape)}"
         raise ClaimError(problem, 'Declare its points with the same size, as in x = "vector(d)".', expr.place)
-    if what == "grad":
-        require_gradient(name, lowering.statement.variables[name], expr)
     if None in points and at is graph.variable(sample_names(name, points.index(None))[0], shape):
         at = None
     if at not in points:
@@ -73,7 +68,7 @@ def interpolation(
             terms.append(Term(point, scope[point], False))
         # A point with no value must not push the others out of the domain.
         for i, j, condition in pair_conditions(kind, samples, not shape):
-            conditions.append(graph.disjunction([missing[i], missing[j], lowering.condition(condition, scope)]))
+            conditions.append(graph.disjunction([missing[i], missing[j], lowering.node(condition, scope)]))
     return tuple(variables), tuple(conditions), tuple(terms)
 
 

@@ -8,7 +8,7 @@ from lemmacheck.terms.graph import Node
 
 
 class Point(NamedTuple):
-    """A point of an abstract space. It is kept apart from numbers, so that nobody can do arithmetic on it."""
+    """A point of an abstract space, by its number."""
 
     space: str
     node: Node
@@ -27,6 +27,10 @@ class NeedsValue(Exception):
 
 class NoInteger(Exception):
     """An index or a bound is undefined, or is no integer, and so what it belongs to is undefined."""
+
+
+def as_node(value: Value) -> Node:
+    return value.node if isinstance(value, Point) else value
 
 
 def as_number(node: Node) -> Node:

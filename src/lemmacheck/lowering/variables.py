@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 
 from lemmacheck import limits
-from lemmacheck.errors import ClaimError, TooLarge
+from lemmacheck.errors import TooLarge
 from lemmacheck.lowering.values import Point
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
@@ -71,18 +71,10 @@ def _checked(name: str, sizes: list[int]) -> graph.Shape:
     return tuple(sizes)
 
 
-def apply_map(name: str, kind: Type, table: Node, args: Sequence[Node | Point], expr: Expr) -> Node | Point:
+def apply_map(name: str, kind: Type, table: Node, args: Sequence[Node | Point]) -> Node | Point:
     *inputs, output = _sorts(kind)
-    if len(args) != len(inputs):
-        raise ClaimError(f"`{name}` takes {len(inputs)} arguments, and has {len(args)}", f"It is a {kind}.", expr.place)
     for sort, arg in zip(inputs, args, strict=True):
-        if isinstance(arg, Point) and arg.space == sort:
-            position = arg.node
-        elif isinstance(arg, Node) and not arg.shape and not arg.condition and sort in (*_NUMBERS, "sign"):
-            position = _cell(name, sort, arg, table.shape[0])
-        else:
-            raise ClaimError(f"`{name}` takes an argument in `{sort}`", f"It is a {kind}.", expr.place)
-        table = library.pick(table, position)
+        table = library.pick(table, arg.node if isinstance(arg, Point) else _cell(name, sort, arg, table.shape[0]))
     return table if output in (*_NUMBERS, "sign") else Point(output, table)
 
 

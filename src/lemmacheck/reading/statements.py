@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from lemmacheck.reading.latex import Context
 
 CONSTANTS = ("pi", "e", "inf")
-_SCALAR_TYPES = ("real", "int", "sign")
 _LATEX_HEAD = re.compile(r"\s*\$+([^$(=]+?)\s*(?:((?:\\left|\\big)?\()|:?=|\\coloneqq|\\triangleq|\$)")
 _LET_REMEDY = 'Write a definition as "m = mean(x)" or "h(t) = -t*log(t)".'
 
@@ -165,14 +164,14 @@ class _Reader:
     def all_variables(self, draft: Statement) -> dict[str, Type]:
         """Sizes first, then what was declared, then the other names as reals."""
         variables: dict[str, Type] = {}
-        for size in (n for kind in draft.variables.values() for expr in kind.sizes for n in free_names(expr)):
+        for size in (n for kind in draft.variables.values() for expr in kind.sizes for n in _counted(expr)):
             if size.name in self.values or self.types.get(size.name, Type("int")) != Type("int"):
                 remedy = f'Leave `{size.name}` out of `let` and `for`, or declare it "int".'
                 raise ClaimError(f"`{size.name}` is used as a size, so it must be an integer", remedy, size.place)
             variables[size.name] = Type("int")
         variables |= draft.variables
-        in_types = [name for kind in draft.variables.values() for arg in kind.args for name in free_names(arg)]
-        for name in (*(name for name in in_types if name.name not in _SCALAR_TYPES), *draft.mentions()):
+        in_types = [name for kind in draft.variables.values() for arg in kind.parameters for name in free_names(arg)]
+        for name in (*in_types, *draft.mentions()):
             if name.name not in self.values:
                 variables.setdefault(name.name, Type("real"))
         if "eps" in variables and "ε" in variables:
@@ -294,6 +293,15 @@ class _Reader:
         if (name, called) in self.undefined_yet and (called or name not in self.types):
             remedy = "Reorder `let`: each definition sees only those before it, and a function sees itself."
             raise ClaimError(f"`{name}` is used before it is defined", remedy, expr.place)
+
+
+def _counted(size: Expr) -> list[Name]:
+    """The names that a size makes integers: n and k in n - k, but not eps in ceil(1/eps)."""
+    if isinstance(size, Call) and size.head in ("+", "-", "*", "^", "neg", "min", "max", "//", "binomial"):
+        return [name for arg in size.args for name in _counted(arg)]
+    if isinstance(size, Call) and size.head == "/" and not free_names(size.args[1]):
+        return _counted(size.args[0])
+    return [size] if isinstance(size, Name) else []
 
 
 def _is_one_formula(parser: Parser) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from lemmacheck.budget import Budget
-from lemmacheck.claims.certify import Certificate
 from lemmacheck.claims.claim import Claim, TextClaim
+from lemmacheck.claims.trials import Trial
 from lemmacheck.search.findings import Findings
 
 
@@ -22,12 +22,12 @@ def search(claim: Claim, findings: Findings, seed: int) -> Iterator[float]:
         yield from search_generated(claim, findings, seed)
 
 
-def shrink(claim: Claim, certificate: Certificate, budget: Budget) -> Certificate:
-    """A certificate with the same outcome, at the least size and the simplest values found."""
+def shrink(claim: Claim, trial: Trial, budget: Budget) -> Trial:
+    """A trial with the same outcome, at the least size and the simplest values found."""
     if isinstance(claim, TextClaim):
         from lemmacheck.search.shrinking import shrink_text
 
-        return shrink_text(claim, certificate, budget)
+        return shrink_text(claim, trial, budget)
     from lemmacheck.search.generated import shrink_generated
 
-    return shrink_generated(claim, certificate, budget)
+    return shrink_generated(claim, trial, budget)

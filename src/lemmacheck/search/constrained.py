@@ -41,7 +41,7 @@ def along_constraints(explorer: Explorer) -> Iterator[None]:
 
 
 def _most_limits(explorer: Explorer) -> int:
-    return max((len(step.limits) for step in explorer.judge.chart.steps if isinstance(step, Range)), default=0)
+    return max((len(step.limits) for step in explorer.snapper.chart.steps if isinstance(step, Range)), default=0)
 
 
 class _Problem:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from lemmacheck.claims.claim import Claim
 from lemmacheck.search import local
 from lemmacheck.search.atoms import at
 from lemmacheck.search.constrained import along_constraints
@@ -22,10 +21,10 @@ from lemmacheck.terms.scalars import domain
 
 
 def explore(
-    claim: Claim, instance: Instance, findings: Findings, rng: np.random.Generator, starts: Sequence[Points] = ()
+    instance: Instance, findings: Findings, rng: np.random.Generator, starts: Sequence[Points] = ()
 ) -> Iterator[float]:
     """Endless turns on one instance, each yielding its cost in steps. `starts` are points of floats to try first."""
-    yield from turns_of(Explorer(claim, instance, findings, rng), starts)
+    yield from turns_of(Explorer(instance, findings, rng), starts)
     yield from itertools.repeat(1.0)
 
 
@@ -78,7 +77,7 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
 def _evaluation(explorer: Explorer) -> Iterator[None]:
     explorer.home(np.zeros((0, 1)))
     explorer.log.alarms.clear()
-    explorer.record(explorer.judge.exactly(np.zeros(0, object), most_bits=PRECISIONS[-1]), "evaluation")
+    explorer.record(explorer.snapper.exactly(np.zeros(0, object), most_bits=PRECISIONS[-1]), "evaluation")
     yield
 
 
@@ -87,7 +86,7 @@ def _beginning(explorer: Explorer, starts: Sequence[Points]) -> Iterator[None]:
     batch = explorer.home.batch(np.zeros_like(wishes), wishes)
     explorer.inherited += list(batch.latents.T[np.argsort(batch.scores, kind="stable")[:8]])
     for column in np.flatnonzero((batch.scores >= TIE) & (batch.scores < OUTSIDE))[:2]:
-        explorer.look_at(batch.points[:, column], 13, explorer.judge.chart, "sampling")
+        explorer.look_at(batch.points[:, column], 13, explorer.snapper.chart, "sampling")
     yield
 
 

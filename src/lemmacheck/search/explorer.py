@@ -6,14 +6,13 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from lemmacheck.claims.certify import Certificate
-from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.trials import Trial
 from lemmacheck.search.charts import Chart, plan
 from lemmacheck.search.findings import Findings
 from lemmacheck.search.landscape import OUTSIDE, TIE, Batch, Gauge, Landscape, Lead, Log, plainest
 from lemmacheck.search.placing import Placer
 from lemmacheck.search.sampling import Sampler, constants_of
-from lemmacheck.search.snapping import FULL, Judge
+from lemmacheck.search.snapping import FULL, Snapper
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Instance, Witness
 
@@ -23,14 +22,16 @@ _DRAWING = {"moderate": 6e-6, "wide": 1.5e-5, "graded": 2.5e-5, "patterned": 1e-
 _MOST_CHARTS = 6
 # Floats cannot tell a smaller margin from none.
 _RESOLUTION = 1e-12
+# A margin that is beyond the error of quadrature in floats.
+_CLEAR = 1e-3
 
 
 class Explorer:
-    def __init__(self, claim: Claim, instance: Instance, findings: Findings, rng: np.random.Generator) -> None:
+    def __init__(self, instance: Instance, findings: Findings, rng: np.random.Generator) -> None:
         self.instance, self.findings, self.rng = instance, findings, rng
-        self.judge, self.log = Judge(claim, instance), Log()
+        self.snapper, self.log = Snapper(instance), Log()
         self.gauge = Gauge(instance, instance.goal)
-        self.home = Landscape(self.gauge, Placer(self.judge.chart), self.log)
+        self.home = Landscape(self.gauge, Placer(self.snapper.chart), self.log)
         self.layout, self.constants = self.home.placer.layout, constants_of(self.gauge.program)
         self.log.spent = 0.2 + 0.025 * len(self.gauge.program.nodes)
         # Charts, each with the share of its samples that were admissible.
@@ -52,7 +53,7 @@ class Explorer:
                 margin = log.tightest.score if log.tightest.score > _RESOLUTION else 0.0
                 if findings.tightest is None or margin < findings.tightest:
                     findings.tightest, findings.tightest_at = margin, self.shown(log.tightest.point)
-            before, self.reported = self.reported, log.spent + self.judge.spent
+            before, self.reported = self.reported, log.spent + self.snapper.spent
             yield max(self.reported - before, 0.01)
 
     def shown(self, point: np.ndarray) -> Witness:
@@ -62,16 +63,16 @@ class Explorer:
 
     def can_certify(self, share: float) -> bool:
         """Exact looks get a share of the effort, so that a tight claim's false alarms cannot take it all."""
-        judge = self.judge
-        allowance = 6 * judge.cost if self.log.alarms else 2 - judge.cost
-        return judge.spent <= judge.chart.effort + allowance + share * self.log.spent
+        snapper = self.snapper
+        allowance = 6 * snapper.cost if self.log.alarms else 2 - snapper.cost
+        return snapper.spent <= snapper.chart.effort + allowance + share * self.log.spent
 
-    def record(self, certificate: Certificate | None, method: str) -> bool:
-        return certificate is not None and self.findings.record(certificate, method)
+    def record(self, trial: Trial | None, method: str) -> bool:
+        return trial is not None and self.findings.record(trial, method)
 
     def look_at(self, point: np.ndarray, digits: int, chart: Chart, method: str) -> None:
         """Takes an exact look at a point that floats cannot judge."""
-        self.record(self.judge.near(point, digits, chart, screen=self.findings.example is not None), method)
+        self.record(self.snapper.near(point, digits, chart, screen=self.findings.example is not None), method)
 
     def find_example(self, landscape: Landscape, batch: Batch) -> None:
         """Certifies an admissible point if none is known. False alarms do not use up the effort for this."""
@@ -79,18 +80,24 @@ class Explorer:
         inside = np.flatnonzero((scores >= 0) & (scores < OUTSIDE))
         if self.findings.example or not inside.size or self.spent_on_examples > self.log.spent / 2:
             return
-        before, column = self.judge.spent, plainest(batch, inside[scores[inside] <= max(1, scores[inside].min())])
+        before, column = self.snapper.spent, plainest(batch, inside[scores[inside] <= max(1, scores[inside].min())])
         for digits in (2, FULL):
             if not self.findings.example:
                 self.look_at(batch.points[:, column], digits, landscape.placer.chart, "sampling")
-        self.spent_on_examples += self.judge.spent - before
+        self.spent_on_examples += self.snapper.spent - before
 
     def nominate(self, lead: Lead, method: str) -> None:
         few = min(FULL - 1, 4 - math.floor(math.log10(-lead.score)))
-        attempts = [(few, lead.chart), (FULL, lead.chart), (FULL, self.judge.chart)]
-        for digits, chart in attempts[: 2 if lead.chart is self.judge.chart else 3]:
-            if self.record(self.judge.near(lead.point, digits, chart), method):
+        attempts = [(few, lead.chart), (FULL, lead.chart), (FULL, self.snapper.chart)]
+        for digits, chart in attempts[: 2 if lead.chart is self.snapper.chart else 3]:
+            if self.record(trial := self.snapper.near(lead.point, digits, chart), method):
                 return
+            if trial and trial.outcome == "undecided" and lead.score < -_CLEAR and self.has_integrals():
+                self.findings.consult(trial, method)
+                return
+
+    def has_integrals(self) -> bool:
+        return any(node.op == "integral" for node in self.gauge.program.nodes)
 
     def sampled(self, landscape: Landscape, style: Style, steps: float) -> Batch:
         """A batch that costs about so many steps."""
@@ -129,8 +136,8 @@ class Explorer:
     def some_placer(self) -> Placer:
         """The home chart or a rival, with a preference for those that build admissible points."""
         is_poor = max(self.placers.values()) < 0.2
-        is_wanted = len(self.placers) < _MOST_CHARTS * (1 + 4 * is_poor) and (is_poor or self.judge.chart.has_rivals)
-        if is_wanted and self.log.spent > self.judge.chart.effort * len(self.placers) * (3 if is_poor else 20):
+        is_wanted = len(self.placers) < _MOST_CHARTS * (1 + 4 * is_poor) and (is_poor or self.snapper.chart.has_rivals)
+        if is_wanted and self.log.spent > self.snapper.chart.effort * len(self.placers) * (3 if is_poor else 20):
             self.placers[placer := self.planned(self.instance.assumptions)] = 0.3
             return placer
         weights = np.array(list(self.placers.values())) + 1e-3

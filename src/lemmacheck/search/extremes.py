@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from lemmacheck.budget import Budget, OutOfBudget
-from lemmacheck.claims.certify import Certificate, approximate
-from lemmacheck.claims.claim import Claim, TextClaim
+from lemmacheck.claims.claim import TextClaim
+from lemmacheck.claims.trials import Trial, approximate
 from lemmacheck.lowering import lower
 from lemmacheck.search import optimisers, search
 from lemmacheck.search.explorer import Explorer
@@ -22,7 +22,7 @@ _ROUNDS = 6
 _MOST_FOR_MATRICES = 150
 
 
-def largest_violation(claim: TextClaim, budget: Budget, seed: int = 0) -> Certificate | None:
+def largest_violation(claim: TextClaim, budget: Budget, seed: int = 0) -> Trial | None:
     """The certified point with the largest relative violation found, at the sizes where the claim first fails.
 
     None if no counterexample is found. It never raises OutOfBudget.
@@ -36,23 +36,19 @@ def largest_violation(claim: TextClaim, budget: Budget, seed: int = 0) -> Certif
     if not (known := findings.refutation):
         return None
     instance = lower(claim.statement, structural_integers(claim, known))
-    return deepened(claim, instance, known, budget, np.random.default_rng(seed))
+    return deepened(instance, known, budget, np.random.default_rng(seed))
 
 
-def deepened(
-    claim: Claim, instance: Instance, known: Certificate, budget: Budget, rng: np.random.Generator
-) -> Certificate:
+def deepened(instance: Instance, known: Trial, budget: Budget, rng: np.random.Generator) -> Trial:
     """The worst violation of this instance found within the budget, starting from a known one."""
     with contextlib.suppress(OutOfBudget):
-        for worse in _worse(claim, instance, known, budget, rng):
+        for worse in _worse(instance, known, budget, rng):
             known = worse
     return known
 
 
-def _worse(
-    claim: Claim, instance: Instance, known: Certificate, budget: Budget, rng: np.random.Generator
-) -> Iterator[Certificate]:
-    explorer = Explorer(claim, instance, Findings(), rng)
+def _worse(instance: Instance, known: Trial, budget: Budget, rng: np.random.Generator) -> Iterator[Trial]:
+    explorer = Explorer(instance, Findings(), rng)
     if not explorer.layout.size:
         return
     home, log = explorer.home, explorer.log
@@ -77,7 +73,7 @@ def _worse(
         ]
         batch = home.batch(_finished(runs[turn % len(runs) if len(point) <= _MOST_FOR_MATRICES else 1]))
         if batch.scores[column := int(batch.scores.argmin())] < least * (1 + 1e-6):
-            attempts = (explorer.judge.near(batch.points[:, column], digits) for digits in (6, FULL))
+            attempts = (explorer.snapper.near(batch.points[:, column], digits) for digits in (6, FULL))
             if found := next((found for found in attempts if found and found.outcome == "violated"), None):
                 best, least = batch.latents[:, [column]], batch.scores[column]
                 yield found

@@ -15,6 +15,7 @@ from lemmacheck.claims.python.claims import CHECKSUM, PythonClaim, Trace
 from lemmacheck.claims.python.runs import Rejected, Run, Untraceable
 from lemmacheck.claims.python.sources import AtRandom, FromWitness, InOrder, Recorded
 from lemmacheck.claims.python.statistics import FALSE_ALARM_RATE, SAMPLED
+from lemmacheck.claims.trials import Trial
 from lemmacheck.claims.verdict import Proof
 from lemmacheck.search.explore import explore
 from lemmacheck.search.findings import Findings
@@ -48,9 +49,9 @@ def search_generated(claim: Claim, findings: Findings, seed: int) -> Iterator[fl
         yield cost * _HASTE
 
 
-def shrink_generated(claim: Claim, certificate: Certificate, budget: Budget) -> Certificate:
+def shrink_generated(claim: Claim, trial: Trial, budget: Budget) -> Trial:
     assert isinstance(claim, PythonClaim)
-    return simplify_choices(claim, certificate, budget)
+    return simplify_choices(claim, trial, budget)
 
 
 class _Search:
@@ -188,7 +189,7 @@ class _Search:
             trace, findings, lambda own: sweep(claim, trace, source.continuous, own, rng, self.figures)
         )
         yield from _for_steps(batches, _SWEEP * cost, findings)
-        local = self.guarded(trace, findings, lambda own: explore(claim, trace.instance, own, rng))
+        local = self.guarded(trace, findings, lambda own: explore(trace.instance, own, rng))
         if claim.drawn:
             yield from _for_steps(local, _SET_UP * cost, findings)
         elif is_new:
@@ -205,8 +206,9 @@ class _Search:
             return
         own = Findings()
         for cost in task(own):
-            if own.refutation and _is_beyond_rounding(own.refutation):
-                self.suspect(findings, own.refutation.witness, "plain floats", _failure(own.refutation))
+            seen = certify(self.claim, own.refutation.witness, instance=trace.instance) if own.refutation else None
+            if seen and _is_beyond_rounding(seen):
+                self.suspect(findings, seen.witness, "plain floats", _failure(seen))
             findings.admissible += own.admissible
             own.admissible, own.refutation = 0, None
             yield cost

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from lemmacheck.budget import Budget, OutOfBudget
-from lemmacheck.claims.certify import Certificate, approximate, certify
 from lemmacheck.claims.python.choices import Discrete
 from lemmacheck.claims.python.claims import PythonClaim
 from lemmacheck.claims.python.runs import Untraceable
 from lemmacheck.claims.python.sources import FromWitness, Near
+from lemmacheck.claims.trials import Trial, approximate, try_point
 from lemmacheck.search.explore import explore
 from lemmacheck.search.findings import Findings
 from lemmacheck.search.generated_sweeps import tracing_cost
@@ -20,27 +20,27 @@ from lemmacheck.terms.instance import Witness
 _STEPS_FOR_A_CANDIDATE, _MOST_ROWS = 8, 8
 
 
-def simplify_choices(claim: PythonClaim, certificate: Certificate, budget: Budget) -> Certificate:
+def simplify_choices(claim: PythonClaim, trial: Trial, budget: Budget) -> Trial:
     with contextlib.suppress(OutOfBudget):
         with budget.share(budget.left * 0.6) as part:
-            while simpler := _simpler(claim, certificate, part):
-                certificate = simpler
-        if (instance := claim.instance_at(certificate.witness)).variables:
-            certificate = simplify_values(claim, instance, certificate, budget)
-    return certificate
+            while simpler := _simpler(claim, trial, part):
+                trial = simpler
+        if (instance := claim.instance_at(trial.witness)).variables:
+            trial = simplify_values(instance, trial, budget)
+    return trial
 
 
-def _simpler(claim: PythonClaim, certificate: Certificate, budget: Budget) -> Certificate | None:
+def _simpler(claim: PythonClaim, trial: Trial, budget: Budget) -> Trial | None:
     """The same outcome with one simpler choice: at the witness's own reals if possible, and else at others."""
-    source = FromWitness(certificate.witness)
-    claim.trace(source, certificate.witness)
+    source = FromWitness(trial.witness)
+    claim.trace(source, trial.witness)
     edits = [edit for choice, positions in source.discrete.values() for edit in _edits(choice, positions)]
     searchable = []
     for edit, rows in edits:
         for dropped in range(rows):
-            near = Near(certificate.witness | edit, dropped)
+            near = Near(trial.witness | edit, dropped)
             try:
-                trace = claim.trace(near, certificate.witness)
+                trace = claim.trace(near, trial.witness)
             except Untraceable:
                 break
             budget.spend(2 * tracing_cost(trace))
@@ -49,19 +49,19 @@ def _simpler(claim: PythonClaim, certificate: Certificate, budget: Budget) -> Ce
             kept = {name: text for name, choice in near.continuous.items() if (text := near.texts(choice)) is not None}
             starts = []
             if len(kept) == len(near.continuous):
-                if (found := certify(claim, kept, instance=trace.instance)).outcome == certificate.outcome:
+                if (found := try_point(trace.instance, kept)).outcome == trial.outcome:
                     return found
                 starts = [{name: np.asarray(approximate(text)) for name, text in kept.items()}]
             if trace.instance.variables and not dropped:
                 searchable.append((trace, starts))
     for trace, starts in searchable:
-        findings = Findings(example=certificate)
+        findings = Findings(example=trial)
         with budget.share(_STEPS_FOR_A_CANDIDATE) as part:
-            for cost in explore(claim, trace.instance, findings, np.random.default_rng(0), starts):
+            for cost in explore(trace.instance, findings, np.random.default_rng(0), starts):
                 if findings.refutation:
                     break
                 part.spend(cost)
-        if same := findings.refutation if certificate.outcome == "violated" else findings.undefined:
+        if same := findings.refutation if trial.outcome == "violated" else findings.undefined:
             return same
     return None
 

@@ -50,7 +50,7 @@ def sweep(
                 scores = gauge.scores(points, failing.size, "sides", log, careful=True)
             if scores.min() < 0:
                 worst = {name: x[..., scores.argmin()] for name, x in points.items()}
-                nominate(claim, trace.instance, worst, findings, "sampling")
+                nominate(trace.instance, worst, findings, "sampling")
                 log.spent += 10 * tracing_cost(trace)
         yield float(log.spent)
 

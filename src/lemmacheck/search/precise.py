@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import ctx
 
-from lemmacheck.claims.certify import judge
+from lemmacheck.claims.trials import outcome_at
 from lemmacheck.search.explorer import Explorer
 from lemmacheck.search.isolation import ABOVE, BELOW
 from lemmacheck.search.landscape import NO_VALUE, OUTSIDE, TIE, Gauge, Log
 from lemmacheck.search.margins import oriented
 from lemmacheck.search.numbers import Unwritable, from_float, power_of_ten
 from lemmacheck.search.settling import Inside, Settler
-from lemmacheck.search.snapping import Judge, rounded_point
+from lemmacheck.search.snapping import Snapper, rounded_point
 from lemmacheck.terms import exact, graph
 from lemmacheck.terms.entries import boxed
 from lemmacheck.terms.exact import PRECISIONS, Arithmetic
@@ -35,7 +35,7 @@ class Probe(NamedTuple):
 
 
 def in_balls(explorer: Explorer) -> Iterator[None]:
-    rng, search = explorer.rng, _Climber(explorer.judge, explorer.gauge, explorer.log, explorer.rng)
+    rng, search = explorer.rng, _Climber(explorer.snapper, explorer.gauge, explorer.log, explorer.rng)
     while True:
         batch = explorer.sampled(explorer.home, "special", 0.05)
         points = [batch.points[:, np.argmin(np.maximum(batch.scores, TIE))]]
@@ -51,7 +51,7 @@ def in_balls(explorer: Explorer) -> Iterator[None]:
             probes = [search.drawn(anchors[i % len(anchors)]) for i in range(_DRAWS)]
         for wishes in search.climb(probes):
             if wishes is not None and explorer.can_certify(1):
-                explorer.record(explorer.judge.exactly(wishes, most_bits=PRECISIONS[-1]), "ball search")
+                explorer.record(explorer.snapper.exactly(wishes, most_bits=PRECISIONS[-1]), "ball search")
             yield
 
 
@@ -67,7 +67,7 @@ def _as_probe(point: np.ndarray) -> Probe:
 
 
 class _Climber:
-    def __init__(self, certifier: Judge, gauge: Gauge, log: Log, rng: np.random.Generator) -> None:
+    def __init__(self, certifier: Snapper, gauge: Gauge, log: Log, rng: np.random.Generator) -> None:
         self.certifier, self.gauge, self.log, self.rng = certifier, gauge, log, rng
 
     def climb(self, probes: list[Probe]) -> Iterator[np.ndarray | None]:
@@ -128,7 +128,7 @@ class _Climber:
                 inputs = settler.inputs(settler.settle(wishes))
             except Unwritable:
                 return OUTSIDE, None
-            outcome = judge(self.gauge.instance, inputs, arithmetic, values)
+            outcome = outcome_at(self.gauge.instance, inputs, arithmetic, values)
             if outcome == "undecided":
                 # An equality among the assumptions is a tie, which only `certify` takes the time to settle.
                 truth = exact.evaluate([self.gauge.goal], inputs, arithmetic, values)[self.gauge.goal]

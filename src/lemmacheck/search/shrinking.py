@@ -1,4 +1,4 @@
-"""Shrinks a witness to the least size and to small fractions. Every step that it keeps is certified."""
+"""Shrinks a witness to the least size and to small fractions. Every step that it keeps is checked exactly."""
 
 import contextlib
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ import numpy as np
 from flint import ctx
 
 from lemmacheck.budget import Budget, OutOfBudget
-from lemmacheck.claims.certify import Certificate, approximate
-from lemmacheck.claims.claim import Claim, TextClaim
+from lemmacheck.claims.claim import TextClaim
+from lemmacheck.claims.trials import Trial, approximate
 from lemmacheck.errors import ClaimError
 from lemmacheck.lowering import NeedsValue, lower, shape_names
 from lemmacheck.search.explore import turns_of
@@ -24,34 +24,32 @@ from lemmacheck.terms.instance import Instance
 _STEPS_FOR_SIZES, _STEPS_FOR_ONE_SIZE, _STEPS_FOR_VALUES, _STEPS_FOR_DEPTH = 120, 7, 70, 50
 
 
-def shrink_text(claim: TextClaim, certificate: Certificate, budget: Budget) -> Certificate:
-    smallest = lower(claim.statement, structural_integers(claim, certificate)), certificate
+def shrink_text(claim: TextClaim, trial: Trial, budget: Budget) -> Trial:
+    smallest = lower(claim.statement, structural_integers(claim, trial)), trial
     with contextlib.suppress(OutOfBudget):
         for smaller in _smaller(claim, *smallest, budget.share(_STEPS_FOR_SIZES)):
             smallest = smaller
-    return simplify_values(claim, *smallest, budget)
+    return simplify_values(*smallest, budget)
 
 
-def _smaller(
-    claim: TextClaim, instance: Instance, certificate: Certificate, budget: Budget
-) -> Iterator[tuple[Instance, Certificate]]:
+def _smaller(claim: TextClaim, instance: Instance, trial: Trial, budget: Budget) -> Iterator[tuple[Instance, Trial]]:
     """Ever smaller instances that fail in the same way, by bisection on each integer in turn."""
     rng, shapes = np.random.default_rng(0), shape_names(claim.statement)
     for name in sorted(instance.fixed, key=lambda name: -instance.fixed[name]):
         holds_at, is_first = 0 if name in shapes else -1, True
         while (size := instance.fixed[name]) - holds_at > 1:
-            trial, is_first = size - 1 if is_first and size < 8 else (holds_at + size) // 2, False
-            found = _attempt(claim, {**instance.fixed, name: trial}, certificate, rng, budget)
+            smaller, is_first = size - 1 if is_first and size < 8 else (holds_at + size) // 2, False
+            found = _attempt(claim, {**instance.fixed, name: smaller}, trial, rng, budget)
             if found:
                 yield found
-                instance, certificate = found
+                instance, trial = found
             else:
-                holds_at = trial
+                holds_at = smaller
 
 
 def _attempt(
-    claim: TextClaim, fixed: dict[str, int], known: Certificate, rng: np.random.Generator, budget: Budget
-) -> tuple[Instance, Certificate] | None:
+    claim: TextClaim, fixed: dict[str, int], known: Trial, rng: np.random.Generator, budget: Budget
+) -> tuple[Instance, Trial] | None:
     try:
         instance = lower(claim.statement, fixed)
     except (ClaimError, NeedsValue):
@@ -60,7 +58,7 @@ def _attempt(
     if instance.is_empty:
         return None
     findings, spent = Findings(example=known), 0.0
-    for turn, cost in enumerate(turns_of(Explorer(claim, instance, findings, rng), _cut_down(known, instance))):
+    for turn, cost in enumerate(turns_of(Explorer(instance, findings, rng), _cut_down(known, instance))):
         if found := findings.refutation or (known.outcome == "undefined" and findings.undefined):
             return (instance, found) if found.outcome == known.outcome else None
         budget.spend(cost)
@@ -69,11 +67,11 @@ def _attempt(
     return None
 
 
-def _cut_down(certificate: Certificate, instance: Instance) -> list[Points]:
+def _cut_down(trial: Trial, instance: Instance) -> list[Points]:
     """The witness with entries left out in various ways, to fit a smaller instance."""
-    if not all(variable.name in certificate.witness for variable in instance.variables):
+    if not all(variable.name in trial.witness for variable in instance.variables):
         return []
-    old = {v.name: np.asarray(approximate(certificate.witness[v.name])) for v in instance.variables}
+    old = {v.name: np.asarray(approximate(trial.witness[v.name])) for v in instance.variables}
     starts = [{v.name: resize(old[v.name], v.shape, way) for v in instance.variables} for way in (0, 2, 3)]
     for gap in range(1, min(12, max((max(x.shape, default=0) for x in old.values()), default=0))):
         start = {}
@@ -86,22 +84,22 @@ def _cut_down(certificate: Certificate, instance: Instance) -> list[Points]:
     return starts
 
 
-def simplify_values(claim: Claim, instance: Instance, certificate: Certificate, budget: Budget) -> Certificate:
+def simplify_values(instance: Instance, trial: Trial, budget: Budget) -> Trial:
     """The simplest witness found on this instance that has the same outcome. It never raises OutOfBudget."""
     if not instance.variables:
-        return certificate
-    best = _simplified(claim, instance, certificate, budget)
-    if certificate.outcome == "violated" and 3 < sum(size > 2 * SIMPLE_ENOUGH for size in best.complexities) < 200:
+        return trial
+    best = _simplified(instance, trial, budget)
+    if trial.outcome == "violated" and 3 < sum(size > 2 * SIMPLE_ENOUGH for size in best.complexities) < 200:
         # A witness that barely fails leaves no room for rounding.
-        deeper = deepened(claim, instance, best.certificate, budget.share(_STEPS_FOR_DEPTH), np.random.default_rng(0))
-        if deeper is not best.certificate:
-            best = min(best, _simplified(claim, instance, deeper, budget), key=lambda simplifier: simplifier.total)
-    return best.certificate
+        deeper = deepened(instance, best.trial, budget.share(_STEPS_FOR_DEPTH), np.random.default_rng(0))
+        if deeper is not best.trial:
+            best = min(best, _simplified(instance, deeper, budget), key=lambda simplifier: simplifier.total)
+    return best.trial
 
 
-def _simplified(claim: Claim, instance: Instance, certificate: Certificate, budget: Budget) -> Simplifier:
+def _simplified(instance: Instance, trial: Trial, budget: Budget) -> Simplifier:
     with ctx.workprec(WORKING_BITS), np.errstate(all="ignore"):
-        simplifier = Simplifier(claim, instance, certificate, budget.share(_STEPS_FOR_VALUES))
+        simplifier = Simplifier(instance, trial, budget.share(_STEPS_FOR_VALUES))
         with contextlib.suppress(OutOfBudget):
             simplifier.run()
     return simplifier

@@ -10,14 +10,13 @@ import numpy as np
 from flint import fmpq
 
 from lemmacheck.budget import Budget
-from lemmacheck.claims.certify import Certificate
-from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.trials import Trial
 from lemmacheck.search.charts import plan
 from lemmacheck.search.isolation import EQUAL
 from lemmacheck.search.landscape import NO_VALUE, OUTSIDE, TIE, Gauge, Landscape, Log
 from lemmacheck.search.numbers import convergents, decade, from_float, from_text, rounded, to_float, to_text
 from lemmacheck.search.placing import Placer
-from lemmacheck.search.snapping import Judge, texts_in
+from lemmacheck.search.snapping import Snapper, texts_in
 from lemmacheck.terms import exact
 from lemmacheck.terms.entries import boxed
 from lemmacheck.terms.exact import PRECISIONS, Arithmetic
@@ -43,20 +42,20 @@ def _text_complexity(text: str) -> float:
 
 
 class Simplifier:
-    def __init__(self, claim: Claim, instance: Instance, certificate: Certificate, budget: Budget) -> None:
-        self.judge, self.budget, self.arithmetic = Judge(claim, instance), budget, Arithmetic()
-        self.landscape = Landscape(Gauge(instance, instance.goal), Placer(self.judge.chart), Log())
-        self.layout, self.paid = self.judge.layout, 0.0
+    def __init__(self, instance: Instance, trial: Trial, budget: Budget) -> None:
+        self.snapper, self.budget, self.arithmetic = Snapper(instance), budget, Arithmetic()
+        self.landscape = Landscape(Gauge(instance, instance.goal), Placer(self.snapper.chart), Log())
+        self.layout, self.paid = self.snapper.layout, 0.0
         self.total = math.inf
-        self.adopt(certificate)
+        self.adopt(trial)
 
-    def adopt(self, certificate: Certificate) -> bool:
+    def adopt(self, trial: Trial) -> bool:
         """Takes the certificate if it is simpler than the one held."""
-        texts = texts_in({variable.name: certificate.witness[variable.name] for variable in self.layout.variables})
+        texts = texts_in({variable.name: trial.witness[variable.name] for variable in self.layout.variables})
         complexities = [_text_complexity(text) for text in texts]
         if sum(complexities) > self.total - 1e-9:
             return False
-        self.certificate, self.complexities, self.total = certificate, complexities, sum(complexities)
+        self.trial, self.complexities, self.total = trial, complexities, sum(complexities)
         values = [from_text(text, self.arithmetic) for text in texts]
         # A formula came from a limit or an equation, which will give it again from a number close by.
         self.values = boxed(
@@ -71,7 +70,7 @@ class Simplifier:
         return np.array([to_float(x) for x in values])
 
     def pay(self) -> None:
-        before, self.paid = self.paid, self.judge.spent + self.landscape.log.spent
+        before, self.paid = self.paid, self.snapper.spent + self.landscape.log.spent
         self.budget.spend(self.paid - before + 0.05)
 
     def promising(self, points: np.ndarray) -> np.ndarray:
@@ -86,8 +85,8 @@ class Simplifier:
 
     def accepts(self, wishes: np.ndarray) -> bool:
         most_bits = PRECISIONS[-1 if self.is_extreme else 1]
-        found = self.judge.exactly(wishes, reach=self.reach, digits=3, most_bits=most_bits)
-        is_kept = found is not None and found.outcome == self.certificate.outcome and self.adopt(found)
+        found = self.snapper.exactly(wishes, reach=self.reach, digits=3, most_bits=most_bits)
+        is_kept = found is not None and found.outcome == self.trial.outcome and self.adopt(found)
         self.pay()
         return is_kept
 
@@ -103,12 +102,12 @@ class Simplifier:
         self.round_together()
         self.simplify_each()
         # The entry that an equation determines takes up the others' rounding, so another one gets to do that.
-        chart, rng = self.judge.chart, np.random.default_rng(0)
+        chart, rng = self.snapper.chart, np.random.default_rng(0)
         solved = [step.variable for step in chart.steps if any(limit.side == EQUAL for limit in step.limits)]
         for _ in range(_RIVALS * (len(chart.variables) > 1)):
             if any(max(self.complexities[self.layout.rows[v.name]]) > SIMPLE_ENOUGH for v in solved):
-                self.judge.chart = plan(chart.variables, self.judge.instance.assumptions, rng)
-                self.landscape = Landscape(self.landscape.gauge, Placer(self.judge.chart), self.landscape.log)
+                self.snapper.chart = plan(chart.variables, self.snapper.instance.assumptions, rng)
+                self.landscape = Landscape(self.landscape.gauge, Placer(self.snapper.chart), self.landscape.log)
                 self.simplify_each()
 
     def simplify_each(self) -> None:
@@ -210,7 +209,7 @@ class Simplifier:
             return
         points = np.repeat(self.floats(self.values)[:, None], 1 + len(candidates), 1)
         points[rows, 1:] = self.floats(candidates)
-        for column in self.promising(points)[: 40 if self.judge.cost < 1 else 4]:
+        for column in self.promising(points)[: 40 if self.snapper.cost < 1 else 4]:
             wishes = self.values.copy()
             wishes[rows] = candidates[column - 1]
             if self.accepts(wishes):

@@ -7,8 +7,8 @@ from collections.abc import Generator, Iterator, Mapping
 import numpy as np
 
 from lemmacheck import limits
-from lemmacheck.claims.certify import Certificate, approximate
 from lemmacheck.claims.claim import TextClaim
+from lemmacheck.claims.trials import Trial, approximate
 from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.lowering import NeedsValue, lower, shape_names
 from lemmacheck.search.deflation import square_matrices
@@ -30,7 +30,7 @@ _TIGHT = 1e-7
 def search_all_sizes(claim: TextClaim, findings: Findings, rng: np.random.Generator) -> Iterator[float]:
     if claim.structure:
         return Survey(claim, findings, rng).turns()
-    return turns_of(Explorer(claim, lower(claim.statement, {}), findings, rng))
+    return turns_of(Explorer(lower(claim.statement, {}), findings, rng))
 
 
 class Survey:
@@ -144,7 +144,7 @@ class Survey:
             return None, effort + 0.02 * max((fixed[name] for name in self.shapes), default=0)
         entries = sum(v.node.size * (v.shape[-1] if v.kind == "metric" else 1) for v in instance.variables)
         if entries <= _MOST_ENTRIES or not self.weights:
-            explorer = Explorer(self.claim, instance, self.findings, self.rng)
+            explorer = Explorer(instance, self.findings, self.rng)
             if explorer.home.per_point < _MOST_FOR_A_POINT or not self.weights:
                 return explorer, effort
         self.too_large.append(fixed)
@@ -193,14 +193,14 @@ class Survey:
             yield values if len(self.names) > 1 or turn % 2 or not self.weights else {}
 
 
-def structural_integers(claim: TextClaim, certificate: Certificate) -> dict[str, int]:
-    fixed = {name: int(approximate(certificate.witness[name])) for name in claim.structure}
-    while len(fixed) < len(certificate.witness) and any(k.kind == "int" for k in claim.statement.variables.values()):
+def structural_integers(claim: TextClaim, trial: Trial) -> dict[str, int]:
+    fixed = {name: int(approximate(trial.witness[name])) for name in claim.structure}
+    while len(fixed) < len(trial.witness) and any(k.kind == "int" for k in claim.statement.variables.values()):
         try:
             lower(claim.statement, fixed)
             break
         except NeedsValue as needed:
-            fixed[needed.name] = int(approximate(certificate.witness[needed.name]))
+            fixed[needed.name] = int(approximate(trial.witness[needed.name]))
     return fixed
 
 

@@ -1,4 +1,4 @@
-"""Turns nominated points into exact witnesses, and hands them to `certify`."""
+"""Turns nominated points into exact witnesses, and tries them in exact arithmetic."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from flint import ctx
 
-from lemmacheck.claims.certify import Certificate, certify
-from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.trials import Trial, try_point
 from lemmacheck.errors import ClaimError
 from lemmacheck.search.charts import Chart, plan
 from lemmacheck.search.findings import Findings
@@ -27,11 +26,11 @@ WORKING_BITS = 256
 FULL = 17
 
 
-class Judge:
-    """Certifies points of one instance, and counts the steps that this takes."""
+class Snapper:
+    """Tries points of one instance, and counts the steps that this takes."""
 
-    def __init__(self, claim: Claim, instance: Instance) -> None:
-        self.claim, self.instance = claim, instance
+    def __init__(self, instance: Instance) -> None:
+        self.instance = instance
         self.chart = plan(instance.variables, instance.assumptions)
         self.layout = Layout(instance.variables)
         self.cost = 0.12 + 0.02 * self.layout.size + sum(map(_exact_cost, graph.order(self.conditions())))
@@ -61,8 +60,8 @@ class Judge:
         digits: int = FULL,
         most_bits: int = PRECISIONS[1],
         screen: bool = False,
-    ) -> Certificate | None:
-        """The certificate of the admissible point nearest to flat exact wishes, if that point can be written.
+    ) -> Trial | None:
+        """The trial of the admissible point nearest to flat exact wishes, if that point can be written.
 
         With `screen`, a point where the claim seems to hold is dropped before the dearer work of certifying it.
         """
@@ -76,11 +75,11 @@ class Judge:
                 witness = settler.witness(values)
             formulas = {text for text in texts_in(witness) if "(" in text}
             self.spent += sum(1.5 + 0.003 * len(text) for text in formulas) + 2 * self.cost * bool(formulas)
-            certificate = certify(self.claim, witness, instance=self.instance, most_bits=most_bits)
+            trial = try_point(self.instance, witness, most_bits)
         except (Unwritable, ClaimError):
             return None
-        self.spent += 4 * self.cost * (certificate.outcome == "undecided")
-        return certificate
+        self.spent += 4 * self.cost * (trial.outcome == "undecided")
+        return trial
 
     def seems_to_hold(self, inputs: dict[str, Any]) -> bool:
         goal = self.instance.goal
@@ -88,8 +87,13 @@ class Judge:
         return truth is True or (truth is exact.UNDECIDED and not self.fails_on_a_tie)
 
     def near(
-        self, flat: np.ndarray, digits: int, chart: Chart | None = None, screen: bool = False
-    ) -> Certificate | None:
+        self,
+        flat: np.ndarray,
+        digits: int,
+        chart: Chart | None = None,
+        screen: bool = False,
+        most_bits: int = PRECISIONS[1],
+    ) -> Trial | None:
         """The same for flat floats, rounded to some digits."""
         if not np.isfinite(flat).all():
             return None
@@ -97,7 +101,7 @@ class Judge:
         wishes = rounded_point(flat, digits)
         for row, degree in self.roots.items():
             wishes[row] = from_float(abs(float(flat[row])) ** (1 / degree), digits) ** degree
-        return self.exactly(wishes, chart, reach=reach, digits=digits, screen=screen)
+        return self.exactly(wishes, chart, reach=reach, digits=digits, screen=screen, most_bits=most_bits)
 
 
 def texts_in(witness: Witness) -> list[str]:
@@ -121,10 +125,8 @@ def _exact_cost(node: graph.Node) -> float:
     return 0.006 + 0.003 * entries * (node.op not in ("gather", "join", "var"))
 
 
-def nominate(
-    claim: Claim, instance: Instance, point: Mapping[str, np.ndarray], findings: Findings, method: str
-) -> bool:
+def nominate(instance: Instance, point: Mapping[str, np.ndarray], findings: Findings, method: str) -> bool:
     """Records what is certified at an exact point near this one, and tells whether the claim is now refuted."""
-    judge = Judge(claim, instance)
-    flat = judge.layout.joined(dict(point)).astype(float)
-    return any((found := judge.near(flat, digits)) and findings.record(found, method) for digits in (13, FULL, 5))
+    snapper = Snapper(instance)
+    flat = snapper.layout.joined(dict(point)).astype(float)
+    return any((found := snapper.near(flat, digits)) and findings.record(found, method) for digits in (13, FULL, 5))

@@ -1,4 +1,4 @@
-"""Builds trees for the rewritten forms, leaving out what a person would not write: + 0, * 1, ^ 1."""
+"""Builds trees, leaving out what a person would not write: + 0, * 1, ^ 1."""
 
 import functools
 from collections.abc import Iterable
@@ -7,6 +7,10 @@ from fractions import Fraction
 from lemmacheck.syntax.tree import Call, Each, Expr, Loop, Number, call, number
 
 ZERO, ONE, TWO = number(0), number(1), number(2)
+
+
+def literal(expr: Expr) -> int | None:
+    return int(expr.value) if isinstance(expr, Number) and expr.value.denominator == 1 else None
 
 
 def plus(a: Expr, b: Expr) -> Expr:

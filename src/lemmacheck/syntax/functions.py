@@ -7,7 +7,7 @@ ON_ONE_ARRAY = (
     *("sum", "prod", "mean", "len", "cumsum", "sort", "softmax", "logsumexp", "entropy", "all", "any", "inf", "sup"),
     *("trace", "det", "inv", "eye", "diag", "fro", "opnorm", "eig", "eigmin", "eigmax", "expm", "sqrtm", "logm"),
 )
-ON_TWO = ("binomial", "xlogy", "dot", "kl", "tv", "outer", "hadamard", "loewner", "implies", "dist")
+ON_TWO = ("binomial", "root", "xlogy", "dot", "kl", "tv", "outer", "hadamard", "loewner", "implies", "dist")
 _MANY = range(1, 10_000)
 
 ARITIES: dict[str, range] = {
@@ -18,7 +18,7 @@ ARITIES: dict[str, range] = {
     "norm": range(1, 3),
     "range": range(1, 4),
     # These are rewritten into the functions above before a claim is lowered.
-    **dict.fromkeys(("E", "Var", "P", "argmin"), range(1, 2)),
+    **dict.fromkeys(("E", "Var", "P", "surely", "argmin"), range(1, 2)),
     **dict.fromkeys(("Cov", "grad", "diff"), range(2, 3)),
     "integral": range(4, 5),
 }

@@ -1,5 +1,6 @@
 """A whole statement: for all of these variables, with these definitions, the assumptions imply the goal."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from lemmacheck.syntax.printer import ATOM, show
 from lemmacheck.syntax.tree import (
+    Call,
     Compare,
     Expr,
     Name,
@@ -54,6 +56,8 @@ class Statement:
     declared: frozenset[str] = field(default=frozenset(), compare=False)
     # Unnamed constants, each with the variables that it may depend on.
     exists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # For the reading: the conditions that the types add, and those that the assumptions need in order to have a value.
+    implied: tuple[Expr, ...] = field(default=(), compare=False)
     # For a statement that was rewritten: its sides, under the text of those that the user wrote.
     captions: tuple[Side, ...] | None = field(default=None, compare=False)
 
@@ -75,10 +79,22 @@ class Statement:
         )
 
     @cached_property
+    def own_bounds(self) -> dict[str, tuple[int, Expr]]:
+        """The bare names in sizes that the assumptions themselves let go below 1: the least value, and that bound."""
+        bounds: dict[str, tuple[int, Expr]] = {}
+        for part in (part for assumption in self.assumptions for part in conjuncts(assumption)):
+            if (found := _lower_bound(part)) and found[0] in self._bare_sizes:
+                bounds[found[0]] = max(bounds.get(found[0], (found[1], part)), (found[1], part), key=lambda b: b[0])
+        return {name: bound for name, bound in bounds.items() if bound[0] < 1}
+
+    @cached_property
+    def _bare_sizes(self) -> set[str]:
+        return {size.name for kind in self.variables.values() for size in kind.sizes if isinstance(size, Name)}
+
+    @cached_property
     def sizes(self) -> tuple[str, ...]:
-        """The variables that some type uses as a size. Each is an integer of at least 1."""
-        used = {name.name for kind in self.variables.values() for size in kind.sizes for name in free_names(size)}
-        return tuple(name for name in self.variables if name in used)
+        """The integers that are at least 1 without saying so: each is by itself a size of some type."""
+        return tuple(name for name in self.variables if name in self._bare_sizes and name not in self.own_bounds)
 
     @property
     def hypotheses(self) -> tuple[Expr, ...]:
@@ -105,6 +121,11 @@ class Statement:
         definitions = tuple(replace(let, body=change(let.body)) for let in self.definitions)
         assumptions, goal = tuple(map(change, self.assumptions)), change(self.goal)
         return replace(self, definitions=definitions, assumptions=assumptions, goal=goal)
+
+    def hiding(self, names: set[str]) -> "Statement":
+        """As seen from inside a loop with these indices."""
+        kept = tuple(let for let in self.definitions if let.parameters or let.name not in names)
+        return self if len(kept) == len(self.definitions) else replace(self, definitions=kept)
 
     def without_shadowing(self) -> "Statement":
         """With no parameter or index named like a variable or a value, so that definitions can be written in place."""
@@ -162,7 +183,7 @@ class Statement:
     def __str__(self) -> str:
         """The statement as it was read, with every variable and its type."""
         ranges = [
-            f"{name} >= 1" if name in self.sizes else _ranging(name, kind)
+            f"integers {name} >= 1" if name in self.sizes else _ranging(name, kind)
             for name, kind in self.variables.items()
             if name not in self.exists
         ]
@@ -170,8 +191,24 @@ class Statement:
         parts = [f"for some {', '.join(constants)}"] if constants else []
         parts += [f"for all {', '.join(ranges)}"] if ranges else []
         parts += [f"where {'; '.join(map(str, self.definitions))}"] if self.definitions else []
-        parts += [f"if {'; '.join(map(show, self.assumptions))}"] if self.assumptions else []
+        conditions = [*map(show, self.assumptions), *(f"{show(condition)} (implied)" for condition in self.implied)]
+        parts += [f"if {'; '.join(conditions)}"] if conditions else []
         return f"{', '.join(parts)}: {show(self.goal)}" if parts else show(self.goal)
+
+
+def _lower_bound(condition: Expr) -> tuple[str, int] | None:
+    """The name that a comparison with a number bounds from below, and the least integer that it allows."""
+    if not isinstance(condition, Compare):
+        return None
+    relation = condition.relations[0]
+    sides = [condition.terms] * (relation in ("<", "<=", "==")) + [condition.terms[::-1]] * (
+        relation in (">", ">=", "==")
+    )
+    for low, high in sides:
+        sign, size = (-1, low.args[0]) if isinstance(low, Call) and low.head == "neg" else (1, low)
+        if isinstance(high, Name) and isinstance(size, Number):
+            return high.name, math.ceil(sign * size.value) if "=" in relation else math.floor(sign * size.value) + 1
+    return None
 
 
 def _ranging(name: str, kind: Type) -> str:

@@ -45,6 +45,10 @@ class Call(Expr):
     args: tuple[Expr, ...]
 
 
+class Doubted(Call):
+    """The conjunction of one assumption, which may be true even where its rewritten form has no value."""
+
+
 @dataclass(frozen=True)
 class Use(Expr):
     """A call of the claim's own function: a `let`, or a variable such as a map."""
@@ -86,6 +90,11 @@ def call(head: str, *args: Expr) -> Call:
 
 def compare(left: Expr, relation: str, right: Expr) -> Compare:
     return Compare((left, right), (relation,))
+
+
+def is_infinity(expr: Expr) -> bool:
+    """Whether it is `inf` or `-inf`."""
+    return expr in (Constant("inf"), call("neg", Constant("inf")))
 
 
 def children(expr: Expr) -> tuple[Expr, ...]:
@@ -199,6 +208,8 @@ def unused_name(wanted: str, taken: set[str]) -> str:
 def conjuncts(expr: Expr) -> list[Expr]:
     """The parts of `a and b and ...`, with chains cut into single comparisons."""
     match expr:
+        case Doubted():
+            return [replace(expr, args=(part,)) for part in conjuncts(expr.args[0])]
         case Call("and", args):
             return [part for arg in args for part in conjuncts(arg)]
         case Compare(terms, relations) if len(relations) > 1:

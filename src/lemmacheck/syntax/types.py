@@ -1,5 +1,6 @@
 """The types that `for` can give to a variable."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from lemmacheck.errors import ClaimError, suggestion
@@ -12,6 +13,9 @@ SQUARES = ("symmetric", "psd", "pd", "orthogonal")
 SPACES = ("metric", "set")
 FUNCTION_CLASSES = ("smooth_convex", "smooth", "convex", "lipschitz")
 LAWS = ("random", "iid", "binomial", "normal")
+
+# The name, in a witness, of the probabilities that all `random(k)` variables share.
+LAW = "P.outcomes"
 
 # For each kind: how it is written, the numbers of arguments that it takes, and the positions of those that are sizes.
 KINDS: dict[str, tuple[str, tuple[int, ...], tuple[int, ...]]] = {
@@ -54,6 +58,19 @@ class Type:
             return (*self.args, *self.element.sizes)
         own = tuple(self.args[i] for i in KINDS[self.kind][2]) if self.kind != "point" else ()
         return (*own, self.span[1]) if self.span else own
+
+    @property
+    def parameters(self) -> tuple[Expr, ...]:
+        """The arguments that are expressions, as against the names of spaces and laws."""
+        own = () if self.kind in ("map", "point") else self.args[self.kind == "iid" :]
+        return (*own, *(self.span or ()), *(self.element.parameters if self.element else ()))
+
+    def mapped(self, change: Callable[[Expr], Expr]) -> "Type":
+        """With `change` applied to each parameter."""
+        named = len(self.args) if self.kind in ("map", "point") else self.kind == "iid"
+        span = self.span and (change(self.span[0]), change(self.span[1]))
+        args = (*self.args[:named], *map(change, self.args[named:]))
+        return Type(self.kind, args, span, self.element and self.element.mapped(change))
 
     @property
     def is_function(self) -> bool:

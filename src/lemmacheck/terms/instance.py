@@ -90,6 +90,8 @@ class Instance:
     terms: tuple[Term, ...] = ()
     # What it cost to build, in steps of a Budget.
     effort: float = 0
+    # The assumptions that may be true, as the user wrote them, even where these nodes have no value.
+    doubted: frozenset[Node] = frozenset()
 
     @cached_property
     def memberships(self) -> tuple[Node, ...]:

@@ -36,6 +36,9 @@ class Sequent:
 def sequent_of(instance: Instance) -> Sequent:
     """Raises Unsupported if the instance cannot be written out entry by entry."""
     *assumptions, goal = (root[()] for root in scalarise([*instance.assumptions, instance.goal], instance.variables))
+    for i, node in enumerate(instance.assumptions):
+        if node in instance.doubted:
+            assumptions[i] = apply("or", apply("not", defined(assumptions[i])), assumptions[i])
     kinds = [condition for variable in instance.variables for condition in scalar_membership(variable)]
     integers = frozenset(x.data for v in instance.variables if v.is_integer for x in entries_of(v).flat)
     return Sequent((), goal, integers).assuming(*kinds, *assumptions)

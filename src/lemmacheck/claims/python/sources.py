@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from lemmacheck.claims.certify import approximate
 from lemmacheck.claims.python.choices import Discrete, Reals, Source
 from lemmacheck.claims.python.runs import current
 from lemmacheck.claims.python.traced import Traced, exact
+from lemmacheck.claims.trials import approximate
 from lemmacheck.errors import ClaimError
 from lemmacheck.terms import graph
 from lemmacheck.terms.instance import Witness

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from lemmacheck.budget import Budget
-from lemmacheck.claims.certify import approximate
+from lemmacheck.claims.certify import certify
 from lemmacheck.claims.description import assignments, nested
+from lemmacheck.claims.trials import approximate
 from lemmacheck.claims.verdict import Insight, Verdict
 from lemmacheck.engine.explain.probes import Prober, holds, outcome
 from lemmacheck.engine.mutations import without_each_assumption
@@ -30,8 +31,9 @@ def worst_violation(prober: Prober, verdict: Verdict) -> Iterator[Insight]:
 
     if verdict.kind != "refuted":
         return
-    worst = largest_violation(prober.claim, Budget(prober.steps / 4, prober.deadline), prober.settings.seed)
-    worst = worst or verdict.certificate
+    found = largest_violation(prober.claim, Budget(prober.steps / 4, prober.deadline), prober.settings.seed)
+    worst = certify(prober.claim, found.witness) if found else None
+    worst = worst if worst and worst.outcome == "violated" else verdict.certificate
     if worst and worst.evidence and worst.evidence.failure:
         prober.counterexamples.append(worst.witness)
         text = f"{worst.evidence.failure}, at {assignments(worst.witness)}"

@@ -75,10 +75,10 @@ class Prober:
             for witness in self.counterexamples:
                 with contextlib.suppress(ClaimError):
                     if (certificate := certify(claim, witness, most_bits=512)).outcome == "violated":
+                        if quick:
+                            return with_certificate(unsettled(claim), certificate, "an earlier witness")
                         schedule.findings.record(certificate, "an earlier witness")
                         break
-            if quick and schedule.findings.refutation:
-                return with_certificate(unsettled(claim), schedule.findings.refutation, "an earlier witness")
             verdict = schedule.run(shrink=not quick)
             self.spent += schedule.budget.spent
         except ClaimError:

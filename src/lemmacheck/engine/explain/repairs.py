@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from lemmacheck.claims.certify import approximate
+from lemmacheck.claims.trials import approximate
 from lemmacheck.claims.verdict import Insight, Verdict
 from lemmacheck.engine.explain.probes import Prober, holds, outcome, outwards, rounded
 from lemmacheck.engine.mutations import literals, with_literal

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from lemmacheck.claims.certify import approximate
 from lemmacheck.claims.description import assignments
+from lemmacheck.claims.trials import approximate
 from lemmacheck.claims.verdict import Insight
 from lemmacheck.engine.explain.probes import Prober, holds, outcome, outwards, rounded
 from lemmacheck.engine.mutations import without_each_assumption

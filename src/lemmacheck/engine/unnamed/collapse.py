@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 
 from lemmacheck.errors import TooLarge, Unsupported
-from lemmacheck.lowering.forms.axes import AxisReader, literal, of_type
-from lemmacheck.lowering.shapes import ENTRYWISE_HEADS
-from lemmacheck.syntax.building import minus
+from lemmacheck.meaning.inference import Typing
+from lemmacheck.meaning.signatures import ENTRYWISE_HEADS
+from lemmacheck.meaning.sorts import NUMBER, axes_of
+from lemmacheck.syntax.building import literal, minus
 from lemmacheck.syntax.parser import parse
 from lemmacheck.syntax.printer import ATOM, show
 from lemmacheck.syntax.statement import Statement
@@ -55,9 +56,13 @@ class Sum:
     body: Expr
 
 
-class Collapse(AxisReader):
+def _as_number(expr: Expr, bound: frozenset[str]) -> Expr:
+    return number(1) if isinstance(expr, Call) and expr.head == "at" else expr
+
+
+class Collapse:
     def __init__(self, statement: Statement) -> None:
-        super().__init__(statement)
+        self.statement, self.typing = statement, Typing(statement)
         arrays = {name: kind for name, kind in statement.variables.items() if kind.kind not in ("real", "int")}
         sizes = {size for kind in arrays.values() for size in kind.sizes}
         if len(sizes) > 1 or any(kind.kind not in _KINDS for kind in arrays.values()):
@@ -74,9 +79,14 @@ class Collapse(AxisReader):
         variables = {name: Type("real") for name in (*statement.variables, *(total.name for total in self.sums))}
         self.scalars = Statement(variables, (), assumptions, goal)
 
+    def rank(self, expr: Expr, index: str = "") -> int:
+        if (sort := self.typing.guess(rewrite(expr, _as_number), {index: NUMBER})).kind == "unknown":
+            raise Unsupported(f"`{show(expr)[:40]}` has no shape of its own")
+        return sort.rank
+
     def written(self, name: str, value: str, values: dict[str, Expr]) -> str:
         """The array that a number stands for, in the claim language."""
-        rank = len(of_type(self.statement.variables[name]))
+        rank = len(axes_of(self.statement.variables[name]))
         if not rank or self.size is None:
             return value
         size = show(substitute(self.size, values))
@@ -100,11 +110,11 @@ class Collapse(AxisReader):
                 let = self.statement.functions[name]
                 body = substitute(let.body, dict(zip(let.parameters, args, strict=True)))
                 return self.scalar(require_small(body, expr.place))
-            case Compare(terms, _) if all(len(self.axes(term, {})) < 2 for term in terms):
+            case Compare(terms, _) if all(self.rank(term) < 2 for term in terms):
                 return replace(expr, terms=tuple(map(self.scalar, terms)))
-            case Call("sum", (Each(body, (loop,)),)) if not self.axes(body, {loop.name: ()}):
+            case Call("sum", (Each(body, (loop,)),)) if not self.rank(body, loop.name):
                 return self.summed(body, loop)
-            case Each(body, (loop,)) if self.covers(loop) and not self.axes(body, {loop.name: ()}):
+            case Each(body, (loop,)) if self.covers(loop) and not self.rank(body, loop.name):
                 term, index = self.term(body, loop)
                 if not index:
                     return term
@@ -113,7 +123,7 @@ class Collapse(AxisReader):
             case Call("at", (x,)):
                 return self.scalar(x)
             case Call(head, args):
-                ranks = tuple(len(self.axes(arg, {})) for arg in args)
+                ranks = tuple(map(self.rank, args))
                 if head in _FORMULAS.get(ranks, {}) and (head != "eye" or args == (self.size,)):
                     return self.formula(_FORMULAS[ranks][head], [self.scalar(arg) for arg in args])
                 is_entrywise = head in ENTRYWISE_HEADS and (len(args) > 1 or head not in ("min", "max"))
@@ -144,7 +154,7 @@ class Collapse(AxisReader):
 
         def entry(expr: Expr, bound: frozenset[str]) -> Expr:
             is_entry = isinstance(expr, Call) and expr.head == "index" and expr.args[1:] == (position,)
-            if is_entry and isinstance(expr, Call) and self.covers(loop) and len(self.axes(expr.args[0], {})) == 1:
+            if is_entry and isinstance(expr, Call) and self.covers(loop) and self.rank(expr.args[0]) == 1:
                 return Call("at", expr.args[:1])
             return expr
 

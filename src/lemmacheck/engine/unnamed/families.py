@@ -8,14 +8,15 @@ from dataclasses import dataclass
 
 from lemmacheck.budget import Budget
 from lemmacheck.claims.asymptotic import AsymptoticClaim
-from lemmacheck.claims.certify import Certificate, approximate, certify
+from lemmacheck.claims.certify import Certificate, certify
+from lemmacheck.claims.trials import approximate
 from lemmacheck.engine.unnamed.collapse import Collapse, Sum
 from lemmacheck.engine.unnamed.demands import dependencies
 from lemmacheck.engine.unnamed.limits import PARAMETER, Eventually, is_whole
 from lemmacheck.engine.unnamed.series import LEVEL, Series, order
 from lemmacheck.errors import ClaimError, Unsupported
 from lemmacheck.lowering import lower
-from lemmacheck.lowering.forms.axes import of_type
+from lemmacheck.meaning.sorts import axes_of
 from lemmacheck.reading.statements import read_statement
 from lemmacheck.syntax.building import ZERO
 from lemmacheck.syntax.printer import show
@@ -230,6 +231,6 @@ class Families:
             return witness[name]
         sizes = {size.name: _parsed(witness[size.name])[0] for size in free_names(kind.sizes[0])}
         size = round(approximate(show(substitute(kind.sizes[0], sizes))))
-        if len(of_type(kind)) == 1:
+        if len(axes_of(kind)) == 1:
             return [witness[name]] * size
         return [[witness[name] if i == j else "0" for j in range(size)] for i in range(size)]

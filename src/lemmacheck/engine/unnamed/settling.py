@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from lemmacheck.budget import Budget, OutOfBudget
 from lemmacheck.claims.asymptotic import AsymptoticClaim
-from lemmacheck.claims.certify import approximate, certify
+from lemmacheck.claims.certify import certify
 from lemmacheck.claims.claim import TextClaim
+from lemmacheck.claims.trials import approximate
 from lemmacheck.claims.verdict import Proof, Verdict
 from lemmacheck.engine.schedule import Schedule, unsettled, with_certificate
 from lemmacheck.engine.settings import Settings
@@ -18,7 +19,7 @@ from lemmacheck.engine.unnamed.families import Families, Family
 from lemmacheck.engine.unnamed.orders import prove_by_orders
 from lemmacheck.errors import ClaimError, Fault, Unsupported
 from lemmacheck.lowering import NeedsValue, lower
-from lemmacheck.lowering.forms.axes import of_type
+from lemmacheck.meaning.sorts import axes_of
 from lemmacheck.syntax.parser import parse
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tree import Call, Expr, Name, substitute
@@ -140,7 +141,7 @@ class Settling:
         kind = self.claim.written.variables[name]
         if name in self.claim.written.exists or kind.kind not in ("real", "int", "matrix", *VECTORS, *SQUARES):
             return None
-        measure = {0: "abs", 1: "norm", 2: "fro"}.get(len(of_type(kind)))
+        measure = {0: "abs", 1: "norm", 2: "fro"}.get(len(axes_of(kind)))
         return measure and f"{measure}({name})"
 
     def by_trial(self) -> Verdict | None:

@@ -3,16 +3,27 @@
 from dataclasses import replace
 
 from lemmacheck.limits import deep_recursion
+from lemmacheck.lowering.forms.doubts import with_doubts
 from lemmacheck.lowering.forms.function_classes import expand_function_classes
+from lemmacheck.lowering.forms.notation import expand_notation
 from lemmacheck.lowering.forms.probability import expand_probability
-from lemmacheck.lowering.forms.sequences import expand_sequences
+from lemmacheck.meaning.inference import Typing
+from lemmacheck.syntax.building import ONE
 from lemmacheck.syntax.statement import Statement
+from lemmacheck.syntax.tree import Name, compare
 
 
-def expand(written: Statement) -> Statement:
+def expand(typing: Typing) -> Statement:
     """Each step carries the user's sides along in `captions`, so that a witness is shown in the user's terms."""
-    statement = replace(written, captions=written.sides)
+    written = typing.statement
     with deep_recursion():
-        for step in (expand_sequences, expand_probability, expand_function_classes):
-            statement = step(statement)
-    return statement
+        statement = expand_notation(with_doubts(replace(written, captions=written.sides)), typing)
+        statement = expand_probability(_keeping_sizes(written, statement))
+        return _keeping_sizes(written, expand_function_classes(_keeping_sizes(written, statement)))
+
+
+def _keeping_sizes(written: Statement, rewritten: Statement) -> Statement:
+    """A size that is no longer bare in a type, as T is not once real[0..T] is a vector(T + 1), keeps its bound."""
+    bounds = [compare(Name(size), ">=", ONE) for size in written.sizes if size not in rewritten.sizes]
+    missing = [bound for bound in bounds if bound not in rewritten.assumptions]
+    return replace(rewritten, assumptions=(*missing, *rewritten.assumptions)) if missing else rewritten

@@ -8,11 +8,12 @@ from dataclasses import replace
 from fractions import Fraction
 
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.lowering import constant_value
-from lemmacheck.lowering.forms.axes import AxisReader, literal
+from lemmacheck.lowering.expressions import constant_value
 from lemmacheck.meaning import interpolation
+from lemmacheck.meaning.implied import is_positive
+from lemmacheck.meaning.inference import Typing
 from lemmacheck.meaning.interpolation import Sample, sample_names
-from lemmacheck.syntax.building import total
+from lemmacheck.syntax.building import literal, total
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Definition, Side, Statement
 from lemmacheck.syntax.tree import (
@@ -42,12 +43,6 @@ class _VariesWithSize(Exception):
 
 def expand_function_classes(statement: Statement) -> Statement:
     classes = {name: kind for name, kind in statement.variables.items() if kind.kind in FUNCTION_CLASSES}
-    for part in (part for expr in statement.expressions for part in walk(expr)):
-        if isinstance(part, Call) and part.head in ("grad", "argmin") and show(part.args[0]) not in classes:
-            remedy = 'Declare it, as in for = { f = "smooth_convex(d, L)" }; for a formula use diff.'
-            raise ClaimError(f"`{show(part.args[0])}` is no function of a class", remedy, part.place)
-        if isinstance(part, Use) and part.name in classes and len(part.args) != 1:
-            raise ClaimError(f"`{part.name}` takes one point", f"Write {part.name}(x).", part.place)
     if not classes:
         return statement
     bounds = [bound for kind in classes.values() for bound in interpolation.parameter_conditions(kind)]
@@ -104,12 +99,12 @@ class _Unrolling:
 
     def require_points(self, samples: list[Sample], core: Statement) -> None:
         """Lowering deals with points that may be of the wrong shape or have no value."""
-        reader, total_values = AxisReader(core), set[str]()
+        typing, total_values = Typing(core), set[str]()
         for name, let in core.values.items():
             if _is_total(let.body, core, total_values):
                 total_values.add(name)
         for sample in samples:
-            has_shape = len(reader.axes(sample.point, {})) == (not self.on_numbers)
+            has_shape = typing.guess(sample.point, {}).rank == (not self.on_numbers)
             if not (has_shape and _is_total(sample.point, core, total_values)):
                 raise _VariesWithSize
 
@@ -126,7 +121,6 @@ class _Unrolling:
             case Call("argmin", (Name(name),)):
                 return self.sample(name, None).point
             case Call("grad", (Name(name), point)):
-                interpolation.require_gradient(name, self.classes[name], expr)
                 return self.sample(name, self.opened(point)).gradient
             case Use(name, (point,)) if name in self.classes:
                 return self.sample(name, self.opened(point)).value
@@ -230,24 +224,5 @@ def _is_total(expr: Expr, core: Statement, total_values: set[str]) -> bool:
     return all(_is_total(child, core, total_values) for child in children(expr))
 
 
-def _is_positive(expr: Expr, core: Statement, strictly: bool = True, depth: int = 6) -> bool:
-    if not depth:
-        return False
-    match expr:
-        case Number(value):
-            return value > 0 or (value == 0 and not strictly)
-        case Name(name) if name in core.values:
-            return _is_positive(core.values[name].body, core, strictly, depth - 1)
-        case Call("*" | "/" | "sqrt", args):
-            return all(_is_positive(arg, core, True, depth - 1) for arg in args)
-        case Call("^", (base, Number())):
-            return _is_positive(base, core, True, depth - 1)
-        case Call("+", args):
-            signs = [[_is_positive(arg, core, strict, depth - 1) for arg in args] for strict in (False, strictly)]
-            return all(signs[0]) and any(signs[1])
-    for part in (part for assumption in core.assumptions for part in conjuncts(assumption)):
-        if isinstance(part, Compare) and part.relations[0] in ("<", "<=", ">", ">="):
-            small, big = part.terms if part.relations[0][0] == "<" else part.terms[::-1]
-            if big == expr and _is_positive(small, core, strictly and "=" in part.relations[0], depth - 1):
-                return True
-    return False
+def _is_positive(expr: Expr, core: Statement) -> bool:
+    return is_positive(expr, core, [part for assumption in core.hypotheses for part in conjuncts(assumption)])

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from lemmacheck.errors import ClaimError
-from lemmacheck.lowering.forms.axes import literal
-from lemmacheck.syntax.building import power, times, total
+from lemmacheck.syntax.building import literal, power, times, total
 from lemmacheck.syntax.tree import Call, Each, Expr, Loop, Name, Number, call, free_names, rewrite
 
 _MOST_ENTRIES = 16

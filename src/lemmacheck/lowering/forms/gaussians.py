@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from lemmacheck.errors import ClaimError
-from lemmacheck.lowering.forms.axes import literal
-from lemmacheck.syntax.building import ONE, TWO, ZERO, minus, over, plus, power, times, total
+from lemmacheck.syntax.building import ONE, TWO, ZERO, literal, minus, over, plus, power, times, total
 from lemmacheck.syntax.tree import Call, Compare, Constant, Expr, Name, call, compare, free_names, number, substitute
 
 _MOST_POWER, _MOST_DEGREE, _MOST_TERMS = 16, 64, 400

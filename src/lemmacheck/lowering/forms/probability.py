@@ -8,22 +8,24 @@ import functools
 from dataclasses import dataclass, replace
 
 from lemmacheck.errors import ClaimError
-from lemmacheck.lowering.forms.axes import AxisReader, literal
 from lemmacheck.lowering.forms.gaussian_samples import GaussianSamples
 from lemmacheck.lowering.forms.gaussians import Gaussians
-from lemmacheck.syntax.building import ONE, ZERO, each, minus, plus, power, times
+from lemmacheck.meaning.implied import type_conditions
+from lemmacheck.meaning.inference import AVERAGES, Scope, Typing
+from lemmacheck.syntax.building import ONE, ZERO, each, literal, minus, plus, power, times
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Definition, Statement
 from lemmacheck.syntax.tree import (
     Call,
-    Compare,
+    Constant,
+    Doubted,
     Each,
     Expr,
     Loop,
     Name,
+    Number,
     Use,
     call,
-    children,
     compare,
     free_names,
     require_small,
@@ -32,13 +34,26 @@ from lemmacheck.syntax.tree import (
     unused_name,
     walk,
 )
-from lemmacheck.syntax.types import LAWS, Type
+from lemmacheck.syntax.types import LAW, LAWS, Type
 
-LAW = "P.outcomes"
-_OPERATORS = ("E", "P", "Var", "Cov")
-_PARTIAL = frozenset(["log", "log2", "log10", "sqrt", "xlogy", "gamma", "factorial", "asin", "acos", "binomial"])
-_PARTIAL |= {"tan", "sec", "csc", "cot", "acosh", "atanh", "log1p", "digamma", "lambertw"}
-_PARTIAL |= {"entropy", "kl", "inv", "sqrtm", "logm", "range"}
+# What has a value wherever its operands do.
+_TOTAL = frozenset(["+", "-", "*", "neg", "@", "T", "if", "and", "or", "not", "implies", "list", "abs", "exp", "sum"])
+_TOTAL |= {
+    "prod",
+    "dot",
+    "sign",
+    "floor",
+    "ceil",
+    "relu",
+    "sigmoid",
+    "tanh",
+    "cosh",
+    "sinh",
+    "sin",
+    "cos",
+    "all",
+    "any",
+}
 
 
 @dataclass(frozen=True)
@@ -57,14 +72,6 @@ class _Source:
 
 def expand_probability(statement: Statement) -> Statement:
     has_laws = any(kind.kind in LAWS for kind in statement.variables.values())
-    for part in (part for expr in statement.expressions for part in walk(expr)):
-        match part:
-            case Call(head, _) if head in _OPERATORS and not has_laws:
-                remedy = 'Declare a random variable, as in for = { X = "random(k)" }.'
-                raise ClaimError(f"`{head}` has nothing random to work on", remedy, part.place)
-            case Call("index", (Name(name), *_)) if name in _OPERATORS and has_laws:
-                if statement.variables.get(name) == Type("real"):
-                    raise ClaimError(f"`{name}` takes round brackets", f"Write {name}(...).", part.place)
     return _Expansion(statement.without_shadowing()).result() if has_laws else statement
 
 
@@ -74,8 +81,9 @@ class _Expansion:
         self.variables: dict[str, Type] = {}
         self.conditions: list[Expr] = []
         self.sources: dict[str, _Source] = {}
-        reader = AxisReader(statement)
-        self.gaussians = Gaussians(self.fresh("u"), lambda expr: bool(reader.axes(expr, {})))
+        self.typing = Typing(statement).check()
+        self.scope: Scope = {}
+        self.gaussians = Gaussians(self.fresh("u"), self.is_array)
         # The functions that take an expectation, themselves or through others.
         self.averaging: set[str] = set()
         # What each random name stands for, in terms of outcome indices and centred Gaussians.
@@ -87,6 +95,16 @@ class _Expansion:
         for name, kind in sorted(statement.variables.items(), key=lambda item: item[1].kind == "iid"):
             self.declare(name, kind)
 
+    def is_array(self, expr: Expr) -> bool:
+        """For a part of the expectation that is being taken. What cannot be typed counts as an array."""
+        sort = self.outcome_typing.guess(expr, self.scope)
+        return sort.rank > 0 or sort.kind == "unknown"
+
+    @functools.cached_property
+    def outcome_typing(self) -> Typing:
+        """Of expressions in which the random variables have become arrays over outcomes."""
+        return Typing(replace(self.statement, variables={**self.statement.variables, **self.variables}))
+
     def fresh(self, wanted: str) -> str:
         self.taken.add(name := unused_name(wanted, self.taken))
         return name
@@ -96,13 +114,15 @@ class _Expansion:
         self.meanings[name] = meaning
 
     def declare(self, name: str, kind: Type) -> None:
-        for used in (used for arg in kind.args[kind.kind == "iid" :] for used in free_names(arg)):
-            if self.statement.variables.get(used.name, Type("real")).kind in LAWS:
+        for used in (used for arg in kind.parameters for used in free_names(arg)):
+            if self.statement.depends_on(used, {n for n, k in self.statement.variables.items() if k.kind in LAWS}):
                 raise ClaimError(f"the type of `{name}` depends on chance", "Give it fixed parameters.", used.place)
         for size in kind.sizes if kind.kind in ("binomial", "iid") else ():
-            if not isinstance(size, Name) and not (literal(size) or 0) > 0:
+            if show(size) not in self.statement.sizes and not (literal(size) or 0) > 0:
                 least = ZERO if kind.kind == "binomial" else ONE
-                self.conditions += [compare(size, ">=", least), compare(call("floor", size), "==", size)]
+                self.conditions.append(compare(size, ">=", least))
+                if not (isinstance(size, Name) or (isinstance(size, Call) and size.head in ("ceil", "floor"))):
+                    self.conditions.append(compare(call("floor", size), "==", size))
         match kind.kind:
             case "random":
                 self.declare_random(name, kind)
@@ -111,10 +131,10 @@ class _Expansion:
                 j = Name(index)
                 weight = times(call("binomial", trials, j), call("^", p, j), call("^", minus(ONE, p), minus(trials, j)))
                 self.add_source(name, _Source(index, plus(trials, ONE), weight, may_vanish=True), j)
-                self.conditions.append(Compare((ZERO, p, ONE), ("<=", "<=")))
+                self.conditions += type_conditions(kind)
             case "normal":
                 self.meanings[name] = self.centred(name, *kind.args)
-                self.conditions.append(compare(kind.args[1], ">", ZERO))
+                self.conditions += type_conditions(kind)
             case "iid":
                 self.declare_sample(name, *kind.args)
             case _:
@@ -153,17 +173,14 @@ class _Expansion:
 
     def result(self) -> Statement:
         definitions = [kept for let in self.statement.definitions if (kept := self.define(let))]
-        sizes = [compare(Name(size), ">=", ONE) for size in self.statement.sizes]
-        expanded = Statement(self.variables, (), (), ZERO)
         sides = [side._replace(expr=self.expanded(side.expr)) for side in self.statement.sides]
         return replace(
             self.statement,
             variables=self.variables,
             definitions=tuple(definitions),
             assumptions=(
-                *(bound for bound in sizes if show(bound.terms[0]) not in expanded.sizes),
                 *self.conditions,
-                *(self.almost_surely(assumption) for assumption in self.statement.assumptions),
+                *map(self.almost_surely, self.statement.assumptions),
             ),
             goal=self.almost_surely(self.statement.goal),
             captions=tuple(side for side in sides if not self.chance_in(side.expr)),
@@ -176,7 +193,7 @@ class _Expansion:
         if let.name in self.averaging and let.name not in self.statement.recursive and let.parameters:
             # Its arguments may be random, so the expectation can only be taken once they are in place.
             self.inlined[let.name] = replace(let, body=self.opened(let.body))
-        elif not (chance := self.chance_in(body := self.expanded(let.body))):
+        elif not (chance := self.chance_in(body := self.expanded(let.body, self.typing.parameters(let)))):
             return replace(let, body=body)
         elif not let.parameters:
             self.meanings[let.name] = body
@@ -184,7 +201,9 @@ class _Expansion:
             self.inlined[let.name] = replace(let, body=self.opened(let.body))
         else:
             self.extra_parameters[let.name] = tuple(chance)
-            return Definition(let.name, (*let.parameters, *chance), self.expanded(let.body))
+            return Definition(
+                let.name, (*let.parameters, *chance), self.expanded(let.body, self.typing.parameters(let))
+            )
         return None
 
     def averages(self, expr: Expr) -> bool:
@@ -192,7 +211,7 @@ class _Expansion:
 
     def is_average(self, expr: Expr) -> bool:
         return (
-            expr.head in _OPERATORS if isinstance(expr, Call) else isinstance(expr, Use) and expr.name in self.averaging
+            expr.head in AVERAGES if isinstance(expr, Call) else isinstance(expr, Use) and expr.name in self.averaging
         )
 
     def chance_in(self, expr: Expr) -> list[str]:
@@ -209,11 +228,11 @@ class _Expansion:
 
         return rewrite(expr, inline)
 
-    def expanded(self, expr: Expr) -> Expr:
+    def expanded(self, expr: Expr, scope: Scope | None = None) -> Expr:
         summed = self.gaussian_samples.written_out(self.opened(expr))
         used = {name.name: self.meanings[name.name] for name in free_names(summed) if name.name in self.meanings}
         in_outcomes = rewrite(require_small(substitute(summed, used), expr.place), self.with_outcomes)
-        return rewrite(in_outcomes, self.operator)
+        return self.outcome_typing.rewritten(in_outcomes, self.operator, scope or {})
 
     def with_outcomes(self, expr: Expr, bound: frozenset[str]) -> Expr:
         """Hands the outcomes to recursive functions, and refuses chance that a name would hide from an expectation."""
@@ -225,16 +244,22 @@ class _Expansion:
                     raise ClaimError(f"`{name}` is recursive and takes an expectation", remedy, expr.place)
                 return replace(expr, args=(*own, *map(Name, self.extra_parameters.get(name, ()))))
             case Each(_, loops):
-                counting = [isinstance(loop.source, Call) and loop.source.head == "range" for loop in loops]
-                random = {x.name for x, c in zip(loops, counting, strict=True) if not c and self.chance_in(x.source)}
+                random: set[str] = set()
+                for loop in loops:
+                    is_counting = isinstance(loop.source, Call) and loop.source.head == "range"
+                    inherited = random & {name.name for name in free_names(loop.source)}
+                    random |= {loop.name} if not is_counting and (inherited or self.chance_in(loop.source)) else set()
                 for average in filter(self.is_average, walk(expr)) if random else ():
                     if random & {name.name for name in free_names(average)}:
                         remedy = "Range over positions, as in E(S[i]) for i in range(n)."
                         raise ClaimError("an expectation has a random index", remedy, average.place)
         return expr
 
-    def operator(self, expr: Expr, bound: frozenset[str]) -> Expr:
+    def operator(self, expr: Expr, written: Expr, scope: Scope) -> Expr:
+        self.scope = scope
         match expr:
+            case Call("surely", (condition,)):
+                return self.at_every_outcome(condition, expr)
             case Call("E" | "P" as head, (body,)):
                 return self.mean(body, expr, is_event=head == "P")
             case Call("Var" | "Cov" as head, args):
@@ -254,10 +279,11 @@ class _Expansion:
         return require_small(body, expr.place)
 
     def almost_surely(self, condition: Expr) -> Expr:
-        expanded = self.expanded(condition)
-        if isinstance(condition, Call) and condition.head == "implies" and not self.chance_in(children(expanded)[1]):
-            # As in implies(X >= 0, E(X) >= 0), where the premise is about the whole law, as the conclusion is.
-            return replace(condition, args=tuple(map(self.almost_surely, condition.args)))
+        if isinstance(condition, Doubted):
+            return replace(condition, args=(self.almost_surely(condition.args[0]),))
+        return self.at_every_outcome(self.expanded(condition), condition)
+
+    def at_every_outcome(self, expanded: Expr, condition: Expr) -> Expr:
         if any(name in self.gaussians.variances for name in self.chance_in(expanded)):
             remedy = "Put it inside E(...) or P(...)."
             raise ClaimError("a Gaussian has no single value to compare", remedy, condition.place)
@@ -276,8 +302,12 @@ def _may_lack_value(body: Expr, index: str) -> bool:
             case Call("/" | "//" | "%" | "index", (_, *critical)):
                 pass
             case Call("^", (base, exponent)):
-                critical = [] if (literal(exponent) or -1) >= 0 else [base]
-            case Call(head, args) if head in _PARTIAL:
+                critical = [] if (literal(exponent) or -1) >= 0 else [exponent, base]
+                if base == Constant("e") or (isinstance(base, Number) and base.value > 0):
+                    continue
+            case Call("min" | "max", (_, _, *_)):
+                continue
+            case Call(head, args) if head not in _TOTAL:
                 critical = list(args)
             case Use(_, args):
                 critical = list(args)

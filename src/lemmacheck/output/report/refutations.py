@@ -7,9 +7,9 @@ from typing import Any
 
 from lemmacheck.claims.claim import Claim, TextClaim
 from lemmacheck.claims.description import nested
-from lemmacheck.claims.evidence import Evidence, Failure
 from lemmacheck.claims.verdict import Verdict
 from lemmacheck.errors import ClaimError
+from lemmacheck.judge.evidence import Evidence, Failure
 from lemmacheck.output.report.document import Block, Grid, Inline, Listing, Math, Mono, Paragraph, Text
 from lemmacheck.output.report.pictures.choosing import pictures
 from lemmacheck.output.report.scripts import script_for

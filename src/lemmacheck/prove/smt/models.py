@@ -9,6 +9,7 @@ from flint import fmpq_poly
 from lemmacheck.budget import Budget
 from lemmacheck.claims.certify import certify
 from lemmacheck.claims.claim import Claim, TextClaim
+from lemmacheck.claims.trials import completed
 from lemmacheck.errors import Unsupported
 from lemmacheck.lowering import NeedsValue
 from lemmacheck.prove.smt.encoding import Query, encode
@@ -112,13 +113,13 @@ class _Models:
         values = {v.name: [point.get(x, _ZERO) for x in entries_of(v).flat] for v in self.instance.variables}
         shapes = {variable.name: variable.shape for variable in self.instance.variables}
         witness = {name: boxed([*map(spelled, entries)], shapes[name]).tolist() for name, entries in values.items()}
-        certificate = certify(self.claim, witness, instance=self.instance, most_bits=2048)
+        certificate = certify(self.claim, completed(self.instance, witness), most_bits=2048)
         self.findings.record(certificate, _METHOD)
         if certificate.outcome == "outside" and any(value.polynomial for value in point.values()):
             from lemmacheck.search.snapping import nominate
 
             floats = {n: np.array([_as_float(v.rational) for v in vs]).reshape(shapes[n]) for n, vs in values.items()}
-            nominate(self.claim, self.instance, floats, self.findings, _METHOD)
+            nominate(self.instance, floats, self.findings, _METHOD)
 
 
 def _alternatives(condition: Node) -> list[Node]:

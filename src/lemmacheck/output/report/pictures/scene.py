@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from lemmacheck.claims.certify import approximate
 from lemmacheck.claims.claim import Claim
-from lemmacheck.claims.evidence import Failure
+from lemmacheck.claims.trials import approximate
+from lemmacheck.judge.evidence import Failure
 from lemmacheck.terms.floats import Program, to_float
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Instance, Witness

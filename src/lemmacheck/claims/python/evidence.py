@@ -1,83 +1,33 @@
-"""What a reader needs to see at a counterexample: the values of both sides, and the comparison that fails."""
+"""The evidence at a counterexample of a traced claim, read off the values of its nodes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from flint import ctx, fmpq
 
+from lemmacheck.judge.evidence import DIGITS, Evidence, Failure, arithmetic_used, failure_of, written
+from lemmacheck.judge.scalars import CAUSES
 from lemmacheck.terms import exact, graph
 from lemmacheck.terms.exact import UNDEFINED, Arithmetic
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Instance
 from lemmacheck.terms.operations import OPERATIONS
 
-_DIGITS, _MOST_DIGITS, _SHORT_FRACTION_BITS = 6, 30, 24
 _SYMBOLS = {"lt": ("<", ">="), "le": ("<=", ">"), "eq": ("==", "!=")}
-_CAUSES = {
-    "div": "a division by zero",
-    "pow": "a negative power of zero, or a fractional power of a negative number",
-    "sqrt": "the root of a negative number",
-    "log": "the logarithm of a number that is not positive",
-    "undefined": "an index out of range, or an extreme of nothing",
-    "inv": "the inverse of a singular matrix",
-}
-
-
-@dataclass(frozen=True)
-class Failure:
-    """A comparison that the claim needs and that is false. `entry` is its index, where it is one of many."""
-
-    left: str
-    relation: str
-    right: str
-    gap: str
-    entry: tuple[int, ...] = ()
-
-    def __str__(self) -> str:
-        where = f" at entry {list(self.entry)}" if self.entry else ""
-        margin = "" if self.gap == "0" else f", by {self.gap}"
-        return f"{self.left} {self.relation} {self.right} is false{where}{margin}"
-
-
-@dataclass(frozen=True)
-class Evidence:
-    arithmetic: str
-    # Values by the text of the term: the claim's sides, then the assumptions' sides and the definitions.
-    sides: Mapping[str, Any]
-    others: Mapping[str, Any]
-    failure: Failure | None
-    # Why the claim has no value, if it has none.
-    cause: str
 
 
 def gather_evidence(
     instance: Instance, inputs: Mapping[str, Any], arithmetic: Arithmetic, values: dict[Node, Any]
 ) -> Evidence:
     in_balls = any(type(x) is exact.Real for value in values.values() for x in _entries(value).flat)
-    failure, digits = None, _DIGITS
+    failure, digits = None, DIGITS
     if values[instance.goal] is False and (found := _culprit(instance.goal, (), values)):
         failure, digits = _described(*found, values, arithmetic)
     cause = _cause(instance.goal, values) if values[instance.goal] is UNDEFINED else ""
     exact.evaluate([term.node for term in instance.terms], inputs, arithmetic, values)
     sides = {term.text: written(values[term.node], digits) for term in instance.terms if term.in_goal}
     others = {term.text: written(values[term.node]) for term in instance.terms if term.text not in sides}
-    return Evidence(
-        f"ball arithmetic at {ctx.prec} bits" if in_balls else "exact arithmetic", sides, others, failure, cause
-    )
-
-
-def written(value: Any, digits: int = _DIGITS) -> Any:
-    """A short fraction exactly, any other number rounded and marked with a tilde, and an array as nested lists."""
-    if isinstance(value, np.ndarray):
-        return [written(item, digits) for item in value]
-    if not exact.is_number(value):
-        return "undefined" if value is UNDEFINED else "unknown"
-    if type(value) is fmpq and value.height_bits() <= (64 if value.q == 1 else _SHORT_FRACTION_BITS):
-        return str(value)
-    enclosure = exact.ball(value)
-    return "~0" if enclosure.contains(0) else "~" + enclosure.mid().str(digits, radius=False)
+    return Evidence(arithmetic_used(in_balls), sides, others, failure, cause)
 
 
 def _entries(value: Any) -> np.ndarray:
@@ -111,12 +61,7 @@ def _described(
 ) -> tuple[Failure, int]:
     """The failure, and how many digits it takes to tell its sides apart."""
     left, right = (_at(arg, index, values)[1] for arg in node.args)
-    gap = arithmetic("abs", arithmetic("sub", left, right))
-    middles = [exact.ball(side).mid() for side in (left, right)]
-    differ = (d for d in range(_DIGITS, _MOST_DIGITS) if len({middle.str(d, radius=False) for middle in middles}) > 1)
-    digits = next(differ, _DIGITS) if arithmetic.sign(gap) else _DIGITS
-    symbol = _SYMBOLS[node.op][_entries(values[node])[index] is True]
-    return Failure(written(left, digits), symbol, written(right, digits), written(gap, 3), index), digits
+    return failure_of(left, _SYMBOLS[node.op][_entries(values[node])[index] is True], right, index, arithmetic)
 
 
 def _cause(goal: Node, values: Mapping[Node, Any]) -> str:
@@ -126,7 +71,7 @@ def _cause(goal: Node, values: Mapping[Node, Any]) -> str:
     node = goal
     while deeper := [arg for arg in _read_by(node, values) if is_undefined(arg)]:
         node = deeper[0]
-    return _CAUSES.get(node.op, f"`{node.op}` outside its domain") + (
+    return CAUSES.get(node.op, f"`{node.op}` outside its domain") + (
         "" if node.shape or not node.args else f", in {graph.describe(node, 3)}"
     )
 

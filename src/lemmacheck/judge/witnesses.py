@@ -1,0 +1,218 @@
+"""Reads a witness from its text, and checks each value against its type."""
+
+import functools
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpz
+
+from lemmacheck import limits
+from lemmacheck.errors import ClaimError
+from lemmacheck.judge.interpreter import Interpreter
+from lemmacheck.judge.values import CannotTell, NoValue, Outside, Point, Value, entrywise, packed
+from lemmacheck.meaning.inference import Typing
+from lemmacheck.meaning.interpolation import sample_names
+from lemmacheck.meaning.sorts import axes_of
+from lemmacheck.reading.statements import read_constant
+from lemmacheck.syntax.building import ZERO
+from lemmacheck.syntax.parser import parse
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.statement import Statement
+from lemmacheck.syntax.tree import Expr
+from lemmacheck.syntax.types import FUNCTION_CLASSES, LAW, SPACES, Type
+from lemmacheck.terms.entries import boxed
+from lemmacheck.terms.instance import Witness
+
+_FRACTION = re.compile(r"(-?[0-9]+)(?:/(0*[1-9][0-9]*))?")
+_ROWS = (list, tuple, np.ndarray)
+_POINTS = "range(len(x))"
+# What each type asks of one value x.
+_MEMBERSHIPS = {
+    "int": "floor(x) == x",
+    "sign": "abs(x) == 1",
+    "simplex": "x >= 0 and sum(x) == 1",
+    "law": "x > 0 and sum(x) == 1",
+    "sphere": "sum(x^2) == 1",
+    "ball": "sum(x^2) <= 1",
+    "symmetric": "x == x.T",
+    "psd": "x == x.T and eigmin(x) >= 0",
+    "pd": "x == x.T and eigmin(x) > 0",
+    "orthogonal": "x.T @ x == eye(len(x))",
+    "metric": f"x == x.T and all((x[i, j] == 0 if i == j else x[i, j] > 0) and x[i] <= x[i, j] + x[j] "
+    f"for i in {_POINTS} for j in {_POINTS})",
+}
+
+
+@functools.cache
+def _membership(kind: str) -> Expr:
+    return parse(_MEMBERSHIPS[kind])
+
+
+@functools.lru_cache(maxsize=512)
+def _constant(text: str, field: str) -> Expr | None:
+    """None if it is no single number."""
+    expr = read_constant(text, field)
+    return None if Typing(Statement({}, (), (), expr)).number(expr, {}).rank else expr
+
+
+def as_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: as_text(item) for key, item in value.items()}
+    return [as_text(item) for item in value] if isinstance(value, _ROWS) else str(value)
+
+
+class WitnessReader:
+    """Fills `point`, which is the interpreter's, and lists the `conditions` that the types put on it.
+
+    Raises ClaimError if the witness is malformed, and Outside if it has a size or a point that cannot be.
+    """
+
+    def __init__(self, interpreter: Interpreter, point: dict[str, Value], witness: Witness) -> None:
+        self.interpreter, self.point, self.witness = interpreter, point, witness
+        self.variables = interpreter.statement.variables
+        self.texts: Witness = {}
+        self.counts: set[str] = set()
+        self.conditions: list[tuple[Expr, Mapping[str, Value]]] = []
+
+    def read(self) -> None:
+        """Numbers come first, since sizes are made of them."""
+        for name, kind in self.variables.items():
+            if kind.kind in SPACES or (kind.kind == "int" and not kind.span):
+                self.count(name, is_size=kind.kind in SPACES or name in self.interpreter.statement.sizes)
+        for name, kind in sorted(self.variables.items(), key=lambda item: item[1] != Type("real")):
+            if name not in self.point or kind.kind == "metric":
+                self.variable(name, kind)
+        order = [name for name in self.texts if name in self.counts]
+        order += [name for name in self.variables if name in self.texts]
+        self.texts = {name: self.texts[name] for name in (*order, *self.texts)}
+
+    def count(self, name: str, is_size: bool) -> int:
+        value = self.table(name, ())
+        self.counts.add(name)
+        try:
+            whole = self.interpreter.scalars.integer(value)
+        except NoValue:
+            if is_size:
+                raise ClaimError(
+                    f"the witness gives `{name}` a value that is no integer", "Give a whole number."
+                ) from None
+            raise Outside from None
+        except CannotTell:
+            # An integer such as 10^10^6 is only known as a ball.
+            self.conditions.append((_membership("int"), {"x": value}))
+            return 1
+        if is_size and whole < 1:
+            raise Outside
+        self.point[name] = fmpq(whole)
+        # An integer such as 10^1000 reads better as it was given.
+        self.texts[name] = str(whole) if abs(whole) <= 10**20 else self.texts[name]
+        return whole
+
+    def length(self, size: Expr | None, least: int = 1) -> int:
+        assert size
+        try:
+            length = self.interpreter.integer(size, {})
+        except NoValue:
+            raise Outside from None
+        if length < least:
+            raise Outside
+        return length
+
+    def variable(self, name: str, kind: Type) -> None:
+        if kind.kind in FUNCTION_CLASSES:
+            self.samples(name, self.length(kind.args[0]))
+        elif kind.kind == "map":
+            self.map(name, [show(arg) for arg in kind.args])
+        elif kind.kind == "metric":
+            self.require("metric", self.table(f"{name}.dist", (int(self.point[name]),) * 2), 0)
+        elif kind.kind == "point":
+            self.point[name] = self.point_of(show(kind.args[0]), self.table(name, ()))
+        elif kind.kind == "random":
+            if LAW not in self.point:
+                self.require("law", self.table(LAW, (self.length(kind.args[0]),)), 0)
+            self.table(name, (self.length(kind.args[0]),))
+        elif kind.kind in ("binomial", "iid"):
+            self.length(kind.sizes[0], least=kind.kind == "iid")
+        elif kind.kind not in ("normal", "set"):
+            axes = axes_of(kind)
+            value = self.table(name, tuple(self.length(a.length) for a in axes), tuple(a.first or 0 for a in axes))
+            self.require(kind.kind, value, bool(kind.span))
+
+    def require(self, kind: str, value: Value, depth: int) -> None:
+        """Of each member, so many axes down."""
+        if depth:
+            for member in value.members():
+                self.require(kind, member, depth - 1)
+        elif kind in _MEMBERSHIPS:
+            self.conditions.append((_membership(kind), {"x": value}))
+
+    def point_of(self, space: str, value: Value) -> Point:
+        try:
+            number = self.interpreter.scalars.integer(value)
+        except NoValue:
+            raise Outside from None
+        if not 0 <= number < self.point[space]:
+            raise Outside
+        return Point(space, number)
+
+    def map(self, name: str, sorts: list[str]) -> None:
+        *inputs, output = sorts
+        cells = self.count(f"{name}.cells", is_size=True) if {"real", "int"} & set(inputs) else 1
+        shape = tuple(cells if s in ("real", "int") else 2 if s == "sign" else int(self.point[s]) for s in inputs)
+        table = self.table(name, shape)
+        if output in self.variables:
+            self.point[name] = entrywise(functools.partial(self.point_of, output), table)
+        else:
+            self.require(output, table, len(shape))
+        if cells > 1:
+            self.table(f"{name}.cuts", (cells - 1,))
+
+    def samples(self, name: str, size: int) -> None:
+        """The witness has each row's value and gradient, and the point of the minimiser alone."""
+        position = 0
+        while (row := sample_names(name, position))[1] in self.witness:
+            self.table(row[1], ())
+            for key in (key for key in (row[0], row[2]) if key in self.witness):
+                self.table(key, (size,) if size > 1 or isinstance(self.witness[key], _ROWS) else ())
+            self.point[f"{row[0]} is the minimiser"] = row[0] in self.witness and row[2] not in self.witness
+            position += 1
+
+    def number(self, constant: Expr) -> Value:
+        """By an interpreter of its own, since the claim may have given `e` or `log` another meaning."""
+        try:
+            value = self.constants.number(constant, {})
+        except NoValue:
+            raise Outside from None
+        if type(value) is float:
+            raise Outside
+        return value
+
+    @functools.cached_property
+    def constants(self) -> Interpreter:
+        return Interpreter(Typing(Statement({}, (), (), ZERO)), self.interpreter.scalars, {})
+
+    def table(self, name: str, shape: tuple[int, ...], firsts: tuple[int, ...] | None = None) -> Value:
+        if name not in self.witness:
+            raise ClaimError(f"the witness has no value for `{name}`", "Give every variable, sizes too.")
+        wanted = f"nested lists of shape {list(shape)}" if shape else "a single number"
+        misshapen = ClaimError(f"the witness gives `{name}` the wrong shape", f"Give {wanted}.")
+        if max(shape, default=0) > limits.SIZE:
+            raise CannotTell
+        texts = [self.witness[name]]
+        for length in shape:
+            if any(not isinstance(row, _ROWS) or len(row) != length for row in texts):
+                raise misshapen
+            texts = [text for row in texts for text in row]
+        entries = []
+        for text in texts:
+            if plain := _FRACTION.fullmatch(str(text)):
+                entries.append(fmpq(fmpz(plain[1]), fmpz(plain[2] or 1)))
+            elif isinstance(text, (*_ROWS, dict)) or not (constant := _constant(str(text), f"witness.{name}")):
+                raise misshapen
+            else:
+                entries.append(self.number(constant))
+        self.texts[name] = as_text(self.witness[name])
+        self.point[name] = packed(boxed(entries, shape), firsts or (0,) * len(shape))
+        return self.point[name]

@@ -1,0 +1,433 @@
+"""The typing pass: gives every part of a statement its sort, or refuses it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+from lemmacheck import limits
+from lemmacheck.errors import ClaimError, TooLarge
+from lemmacheck.meaning import interpolation
+from lemmacheck.meaning.signatures import have_one_shape, mismatch, require_comparable, result_of
+from lemmacheck.meaning.sorts import CONDITION, NUMBER, UNKNOWN, Axis, Sort, array, either, sort_of_variable, span_axis
+from lemmacheck.syntax.building import ONE, ZERO, minus
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.statement import Definition, Statement
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Constant,
+    Each,
+    Expr,
+    Loop,
+    Name,
+    Number,
+    Use,
+    free_names,
+    is_infinity,
+    number,
+    walk,
+)
+from lemmacheck.syntax.types import FUNCTION_CLASSES, LAWS, SPACES
+
+# The sorts of the parameters and indices that are in scope.
+Scope: TypeAlias = Mapping[str, Sort]
+
+AVERAGES = ("E", "P", "Var", "Cov", "surely")
+# Past so many sorts of arguments, the lengths of a recursive function's arguments are taken to vary.
+_MOST_INSTANCES = 12
+
+
+class Typing:
+    """A `let` function has no sort of its own: it is typed once for each list of sorts that it is called with."""
+
+    def __init__(self, statement: Statement) -> None:
+        self.statement = statement
+        self.instances: dict[tuple[str, bool], dict[tuple[Sort, ...], Sort]] = {}
+        self.active: list[Definition] = []
+        # By identity, since hashing a tree walks all of it. Holding the tree keeps its identity its own.
+        self.known: dict[int, tuple[Expr, Scope, Sort]] = {}
+        derivatives = (part for expr in statement.expressions for part in walk(expr) if _is_call(part, "diff"))
+        self.moving = {show(part.args[1]) for part in derivatives if isinstance(part, Call)}
+
+    def check(self) -> "Typing":
+        for kind in self.statement.variables.values():
+            for parameter in kind.parameters:
+                if (sort := self.number(parameter, {})).rank or sort.chance:
+                    problem = f"this parameter of `{kind.kind}` {'depends on chance' if sort.chance else 'is an array'}"
+                    raise ClaimError(problem, "Give it one fixed number.", parameter.place)
+        for condition in (*self.statement.assumptions, self.statement.goal):
+            self.condition(condition, {})
+        return self
+
+    def guess(self, expr: Expr, scope: Scope) -> Sort:
+        """For a part that may be unfinished or unused, and so need not be well typed."""
+        try:
+            return self.sort(expr, scope)
+        except ClaimError:
+            return UNKNOWN
+
+    def parameters(self, let: Definition) -> Scope:
+        """What each parameter may be, over all the calls that have been typed."""
+        calls = self.instances.get((let.name, True), {})
+        return {name: either(args[i] for args in calls) for i, name in enumerate(let.parameters)}
+
+    def looped(self, scope: Scope, loop: Loop) -> Scope:
+        if isinstance(loop.source, Name) and loop.source.name not in scope and self.kind(loop.source.name) in SPACES:
+            return {**scope, loop.name: Sort("point", space=loop.source.name)}
+        source = self.value(loop.source, scope)
+        if not source.rank and source.kind != "unknown":
+            problem = f"cannot range over the number `{show(loop.source)}`"
+            raise ClaimError(problem, "Write range(n) or 1..n.", loop.source.place)
+        if _is_call(loop.source, "range", ".."):
+            # The range may be random, but each turn has one index.
+            return {**scope, loop.name: NUMBER}
+        return {**scope, loop.name: replace(source, axes=source.axes[1:], is_row=False)}
+
+    def rewritten(self, expr: Expr, change: Callable[[Expr, Expr, Scope], Expr], scope: Scope) -> Expr:
+        """Rebuilds from the leaves up. `change` gets each rebuilt part, that part as it was, and its scope."""
+        new = expr
+        match expr:
+            case Call("integral", (body, Name(name) as x, *ends)):
+                inside = self.rewritten(body, change, {**scope, name: NUMBER})
+                new = replace(expr, args=(inside, x, *(self.rewritten(end, change, scope) for end in ends)))
+            case Call(_, args) | Use(_, args):
+                new = replace(expr, args=tuple([self.rewritten(arg, change, scope) for arg in args]))
+            case Compare(terms, _):
+                new = replace(expr, terms=tuple([self.rewritten(term, change, scope) for term in terms]))
+            case Each(body, loops):
+                inner, rebuilt = scope, []
+                for loop in loops:
+                    source = self.rewritten(loop.source, change, inner)
+                    try:
+                        inner = self.looped(inner, loop)
+                    except ClaimError:
+                        inner = {**inner, loop.name: UNKNOWN}
+                    rebuilt.append(
+                        Loop(loop.name, source, tuple(self.rewritten(f, change, inner) for f in loop.filters))
+                    )
+                new = replace(expr, body=self.rewritten(body, change, inner), loops=tuple(rebuilt))
+        return change(new, expr, scope)
+
+    def kind(self, name: str) -> str | None:
+        return self.statement.variables[name].kind if name in self.statement.variables else None
+
+    def sort(self, expr: Expr, scope: Scope) -> Sort:
+        known = self.known.get(id(expr))
+        if known is None or known[1] is not scope:
+            known = self.known[id(expr)] = expr, scope, self.inferred(expr, scope)
+        return known[2]
+
+    def value(self, expr: Expr, scope: Scope) -> Sort:
+        """Of anything but a point."""
+        if (sort := self.sort(expr, scope)).kind == "point":
+            remedy = "Points can be compared with == and !=, measured with dist, and passed to maps."
+            raise ClaimError(f"`{show(expr)}` is a point of {sort.space}, not a number", remedy, expr.place)
+        return sort
+
+    def number(self, expr: Expr, scope: Scope) -> Sort:
+        """As in Python, a condition counts as 1 or 0."""
+        sort = self.value(expr, scope)
+        return replace(sort, kind="number") if sort.kind == "condition" else sort
+
+    def condition(self, expr: Expr, scope: Scope) -> Sort:
+        sort = self.value(expr, scope)
+        if sort.kind != "unknown" and (sort.kind != "condition" or sort.rank):
+            remedy = "Wrap it in all(...) or any(...)." if sort.kind == "condition" else "Compare it, as in `... >= 0`."
+            raise ClaimError(f"`{show(expr)[:60]}` is not a single condition", remedy, expr.place)
+        return sort
+
+    def inferred(self, expr: Expr, scope: Scope) -> Sort:
+        match expr:
+            case Name(name):
+                return scope[name] if name in scope else self.named(name, expr)
+            case Number(value):
+                return NUMBER if value else Sort("zero")
+            case Constant("pi" | "e"):
+                return NUMBER
+            case Compare():
+                return self.comparison(expr, scope)
+            case Each():
+                return self.comprehension(expr, scope)
+            case Use(name, args):
+                sorts = tuple([self.sort(arg, scope) for arg in args])
+                if name in self.statement.functions:
+                    return self.defined(self.statement.functions[name], sorts)
+                return self.applied(name, sorts, expr).varying_with([*sorts, Sort(uses=frozenset([name]))])
+            case Call():
+                return self.called(expr, scope)
+        remedy = "Compare with it, or use it in norm(x, inf), in an interval, or as an end of an integral."
+        raise ClaimError("`inf` is not a number", remedy, expr.place)
+
+    def named(self, name: str, expr: Expr) -> Sort:
+        if name in self.statement.values:
+            return self.defined(self.statement.values[name], ())
+        if not (kind := self.statement.variables.get(name)):
+            return NUMBER
+        if kind.is_function or kind.kind in SPACES:
+            remedy = f"Call it: {name}(x)." if kind.is_function else f"Range over it: `for z in {name}`."
+            raise ClaimError(f"`{name}` is not a value", remedy, expr.place)
+        sort = sort_of_variable(name, kind)
+        return replace(sort, uses=frozenset([name])) if name in self.moving else sort
+
+    def defined(self, let: Definition, args: tuple[Sort, ...]) -> Sort:
+        """A recursive function's sorts are the least fixed point, from `unknown` up."""
+        results = self.instances.setdefault((let.name, bool(args)), {})
+        is_recursive = bool(args) and let.name in self.statement.recursive
+        if is_recursive and len(results) > _MOST_INSTANCES:
+            args = tuple(replace(arg, axes=tuple(Axis(axis.first) for axis in arg.axes)) for arg in args)
+        if args in results:
+            return results[args]
+        results[args] = UNKNOWN
+        if self.active and self.active[-1] is let:
+            return UNKNOWN
+        self.active.append(let)
+        try:
+            before = None
+            while before != results:
+                before = dict(results)
+                for sorts in before if is_recursive else [args]:
+                    found = self.sort(let.body, dict(zip(let.parameters, sorts, strict=False)))
+                    results[sorts] = either([results[sorts], found])
+                if not is_recursive:
+                    break
+        except ClaimError:
+            results.clear()
+            raise
+        finally:
+            self.active.pop()
+        return results[args]
+
+    def applied(self, name: str, args: Sequence[Sort], expr: Expr) -> Sort:
+        """The value of a map, or of a function of a class."""
+        kind = self.statement.variables[name]
+        if kind.kind != "map":
+            if len(args) != 1:
+                raise ClaimError(f"`{name}` takes one point", f"Write {name}(x).", expr.place)
+            self.require_point(name, args[0], expr)
+            return NUMBER
+        *inputs, output = map(show, kind.args)
+        if len(args) != len(inputs):
+            problem = f"`{name}` takes {len(inputs)} arguments, and has {len(args)}"
+            raise ClaimError(problem, f"It is a {kind}.", expr.place)
+        for wanted, arg in zip(inputs, args, strict=True):
+            fits = arg.space == wanted if self.kind(wanted) in SPACES else arg.kind in ("number", "zero")
+            if arg.kind != "unknown" and (arg.rank or not fits):
+                raise ClaimError(f"`{name}` takes an argument in `{wanted}`", f"It is a {kind}.", expr.place)
+        return Sort("point", space=output) if self.kind(output) in SPACES else NUMBER
+
+    def domain(self, name: str) -> Sort:
+        """A function on R^1 takes plain numbers, unless the claim has arrays of that size to give it."""
+        size = self.statement.variables[name].args[0]
+        has_arrays = any(size in kind.sizes for kind in self.statement.variables.values() if not kind.is_function)
+        return NUMBER if size == ONE and not has_arrays else array(Axis(0, size))
+
+    def require_point(self, name: str, point: Sort, expr: Expr) -> None:
+        if point.kind not in ("zero", "unknown") and (point.space or not have_one_shape([point, self.domain(name)])):
+            problem = f"`{name}` takes {self.domain(name)}, and has {point}"
+            raise ClaimError(problem, 'Declare its points with the same size, as in x = "vector(d)".', expr.place)
+
+    def comparison(self, expr: Compare, scope: Scope) -> Sort:
+        sorts = [NUMBER if is_infinity(term) else self.sort(term, scope) for term in expr.terms]
+        spaces = {sort.space for sort in sorts if sort.kind != "unknown"}
+        if any(spaces) and (len(spaces) > 1 or not set(expr.relations) <= {"==", "!="}):
+            self.value(next(term for term, sort in zip(expr.terms, sorts, strict=True) if sort.space), scope)
+        for i, relation in enumerate(expr.relations):
+            require_comparable(sorts[i], relation, sorts[i + 1], expr)
+        return CONDITION.varying_with(sorts)
+
+    def comprehension(self, expr: Each, scope: Scope) -> Sort:
+        outer, inputs, axes = scope, [], []
+        for loop in expr.loops:
+            before, scope = scope, self.looped(scope, loop)
+            inputs.append(source := NUMBER if scope[loop.name].space else self.sort(loop.source, before))
+            inputs += [self.condition(test, scope) for test in loop.filters]
+            axes.append(source.axes[0] if source.rank else Axis())
+        # As a list it counts from 0, and as a sequence it would count as its range does.
+        first = 0 if axes[0].first == 0 else None
+        length = axes[0].length if len(inputs) == 1 else None
+        return self.stacked(Axis(first, _outside(length, outer)), [self.value(expr.body, scope)], expr).varying_with(
+            inputs
+        )
+
+    @staticmethod
+    def stacked(axis: Axis, members: Sequence[Sort], expr: Expr) -> Sort:
+        shaped = [member for member in members if member.kind not in ("zero", "unknown")]
+        if odd := next((member for member in shaped if not have_one_shape([shaped[0], member])), None):
+            raise mismatch("one list", (shaped[0], odd), "Give all its entries the same shape.", expr)
+        member = either(members) if members else NUMBER
+        if member.rank >= limits.AXES:
+            raise TooLarge(f"this array is past the limit of {limits.AXES} axes", "Use fewer lists.", expr.place)
+        if member.kind == "unknown":
+            return member
+        return Sort("condition" if member.kind == "condition" else "number", (axis, *member.axes)).varying_with(members)
+
+    def called(self, expr: Call, scope: Scope) -> Sort:
+        head, args = expr.head, expr.args
+        match head:
+            case "and" | "or" | "not" | "implies":
+                return self.connective(expr, [self.condition(arg, scope) for arg in args])
+            case "if":
+                return self.branches(expr, scope)
+            case "list":
+                return self.stacked(Axis(0, number(len(args))), [self.value(arg, scope) for arg in args], expr)
+            case "range" | ".." | "eye":
+                return self.counted(expr, scope)
+            case "index":
+                return self.indexed(expr, scope)
+            case "dist":
+                return self.distance(expr, [self.sort(arg, scope) for arg in args])
+            case "grad" | "argmin":
+                return self.query(expr, [self.number(arg, scope) for arg in args[1:]])
+            case "diff" | "integral":
+                return self.calculus(expr, scope)
+            case "all" | "any":
+                sorts = [self.value(args[0], scope)]
+            case _ if head in AVERAGES:
+                return self.average(expr, scope)
+            case _:
+                is_sup_norm = head == "norm" and args[1:] == (Constant("inf"),)
+                sorts = [self.number(arg, scope) for arg in (args[:1] if is_sup_norm else args)]
+        is_open = any(sort.kind == "unknown" for sort in sorts)
+        return (UNKNOWN if is_open else result_of(expr, sorts)).varying_with(sorts)
+
+    def connective(self, expr: Call, sorts: list[Sort]) -> Sort:
+        if expr.head == "implies" and self.active and sorts[0].chance and not sorts[1].chance and sorts[1] != UNKNOWN:
+            remedy = "Write implies(surely(a), b) for a premise about the whole law, or `not a or b` for each outcome."
+            raise ClaimError(
+                "in a `let`, a random premise with a fixed conclusion has two readings", remedy, expr.place
+            )
+        return CONDITION.varying_with(sorts)
+
+    def branches(self, expr: Call, scope: Scope) -> Sort:
+        test, both = self.condition(expr.args[0], scope), [self.sort(arg, scope) for arg in expr.args[1:]]
+        if len({sort.space for sort in both if sort.kind != "unknown"}) > 1:
+            self.value(expr.args[1 if both[0].space else 2], scope)
+        if all(sort.rank for sort in both) and both[0].rank != both[1].rank:
+            raise mismatch("`if` and `else`", both, "Give both branches the same shape.", expr)
+        return either(both).varying_with([test])
+
+    def counted(self, expr: Call, scope: Scope) -> Sort:
+        bounds = self.integers(expr.args, scope)
+        if expr.head == "..":
+            axis = span_axis(*expr.args)
+        else:
+            lengths = {1: expr.args[0], 2: minus(expr.args[-1], expr.args[0])}
+            axis = Axis(0, lengths.get(len(expr.args)))
+        axis = axis._replace(length=_outside(axis.length, scope))
+        return array(*[axis] * (2 if expr.head == "eye" else 1)).varying_with(bounds)
+
+    def integers(self, exprs: Sequence[Expr], scope: Scope) -> list[Sort]:
+        sorts = [self.number(expr, scope) for expr in exprs]
+        for expr, sort in zip(exprs, sorts, strict=True):
+            if sort.rank:
+                raise ClaimError(f"`{show(expr)}` must be an integer, and is {sort}", "Give one number.", expr.place)
+        return sorts
+
+    def indexed(self, expr: Call, scope: Scope) -> Sort:
+        whole, positions = self.value(expr.args[0], scope), expr.args[1:]
+        ends = [
+            end for p in positions for end in (p.args if isinstance(p, Call) and p.head in ("slice", "..") else [p])
+        ]
+        inputs = [whole, *self.integers([end for end in ends if end != Constant("inf")], scope)]
+        # A recursion may start from 0 in a parameter that only its later calls index.
+        if whole.kind == "unknown" or (whole.kind == "zero" and self.active):
+            return UNKNOWN.varying_with(inputs)
+        if len(positions) > whole.rank:
+            raise self.unindexable(expr, whole)
+        kept = []
+        for position, axis in zip(positions, whole.axes, strict=False):
+            require_origin(expr.args[0], axis, position)
+            if isinstance(position, Call) and position.head == "..":
+                kept.append(Axis(None, _outside(span_axis(*position.args).length, scope)))
+            elif isinstance(position, Call) and position.head == "slice":
+                kept.append(axis if position.args == (ZERO, Constant("inf")) else Axis(0))
+        return Sort(whole.kind, (*kept, *whole.axes[len(positions) :])).varying_with(inputs)
+
+    def unindexable(self, expr: Call, whole: Sort) -> ClaimError:
+        name, count = show(expr.args[0])[:20], len(expr.args) - 1
+        if name in AVERAGES and any(kind.kind in LAWS for kind in self.statement.variables.values()):
+            return ClaimError(f"`{name}` takes round brackets", f"Write {name}(...).", expr.place)
+        remedy = f'Declare its type, as in for = {{ {name} = "vector(n)" }}.'
+        return mismatch(f"{count} index{'es' * (count > 1)}", [whole], remedy, expr)
+
+    def distance(self, expr: Call, points: list[Sort]) -> Sort:
+        spaces = {point.space for point in points if point.kind != "unknown"}
+        if len(spaces) > 1 or any(self.kind(space) != "metric" for space in spaces):
+            remedy = 'Declare for = { X = "metric", x = "X", y = "X" }; between vectors write norm(x - y).'
+            raise ClaimError("`dist` takes two points of one metric space", remedy, expr.place)
+        return NUMBER.varying_with(points)
+
+    def query(self, expr: Call, points: list[Sort]) -> Sort:
+        if self.kind(name := show(expr.args[0])) not in FUNCTION_CLASSES:
+            remedy = 'Declare it, as in for = { f = "smooth_convex(d, L)" }; for a formula use diff.'
+            raise ClaimError(f"`{name}` is no function of a class", remedy, expr.place)
+        for point in points:
+            interpolation.require_gradient(name, self.statement.variables[name], expr)
+            self.require_point(name, point, expr)
+        result = array(*points[0].axes) if points and points[0].rank else self.domain(name)
+        return result.varying_with([*points, Sort(uses=frozenset([name]))])
+
+    def average(self, expr: Call, scope: Scope) -> Sort:
+        if not any(kind.kind in LAWS for kind in self.statement.variables.values()):
+            remedy = 'Declare a random variable, as in for = { X = "random(k)" }.'
+            raise ClaimError(f"`{expr.head}` has nothing random to work on", remedy, expr.place)
+        sorts = [(self.condition if expr.head in ("P", "surely") else self.number)(arg, scope) for arg in expr.args]
+        if expr.head in ("Var", "Cov") and all(sort.rank for sort in sorts):
+            remedy = "Write E(outer(x - E(x), y - E(y))) for the matrix, or take one entry at a time."
+            raise ClaimError(f"`{expr.head}` of vectors may be a matrix, a vector or a number", remedy, expr.place)
+        result = {"surely": CONDITION, "P": NUMBER}.get(expr.head) or either([*sorts, Sort("zero")])
+        if any(sort.kind == "unknown" for sort in sorts):
+            result = UNKNOWN
+        return replace(result.varying_with(sorts), chance=frozenset())
+
+    def calculus(self, expr: Call, scope: Scope) -> Sort:
+        body, variable, *ends = expr.args
+        if not isinstance(variable, Name):
+            usage = "integral(x^2, x, 0, 1)" if ends else "diff(x^2, x), or diff(norm(v), v)[0] for an entry"
+            raise ClaimError(f"the second argument of `{expr.head}` must be a name", f"Write {usage}.", expr.place)
+        inner = self.number(body, {**scope, variable.name: NUMBER} if ends else scope)
+        if any(self.statement.variables[name].is_function for name in inner.uses if name in self.statement.variables):
+            remedy = "For the gradient of a function of a class, write grad(f, x)."
+            raise ClaimError(f"`{expr.head}` cannot be taken of an unknown function", remedy, expr.place)
+        if ends:
+            sorts = [inner, *(self.number(end, scope) for end in ends if not is_infinity(end))]
+            if any(sort.rank for sort in sorts):
+                raise mismatch("`integral`", [s for s in sorts if s.rank], "Integrate one entry at a time.", expr)
+            return NUMBER.varying_with(sorts)
+        at = self.number(variable, scope)
+        if variable.name not in scope:
+            self.require_one_reading(expr, variable.name, scope)
+        if inner.rank + at.rank > 2:
+            raise mismatch("`diff`", (inner, at), "Differentiate one entry at a time.", expr)
+        is_open = "unknown" in (inner.kind, at.kind)
+        return (UNKNOWN if is_open else array(*inner.axes, *at.axes)).varying_with([inner, at])
+
+    def require_one_reading(self, derivative: Call, name: str, scope: Scope) -> None:
+        """A parameter that stands for something in the variable may be held fixed, or may move with it."""
+        body = derivative.args[0]
+        if self.kind(name) not in ("real", "vector", "simplex", "sphere", "ball"):
+            raise ClaimError(f"cannot differentiate by `{name}`", "Use a real or a vector variable.", derivative.place)
+        for other in (found.name for found in free_names(body) if found.name in scope):
+            if name in scope[other].uses and self.statement.depends_on(body, {name}, hidden=tuple(scope)):
+                problem = f"`{other}` stands for something in `{name}` here, so it may or may not be held fixed"
+                raise ClaimError(problem, f"Make `{name}` a parameter too, or write `{other}` out.", derivative.place)
+
+
+def require_origin(whole: Expr, axis: Axis, position: Expr) -> int:
+    """The first index along the axis, if the position has one reading."""
+    if axis.first is None:
+        remedy = "Index the sequences that it is made of, or define it as a function of the index."
+        raise ClaimError(f"`{show(whole)}` could count from 0 or from 1", remedy, position.place)
+    if axis.first and _is_call(position, "slice"):
+        remedy = f"Write {show(whole)}[i..j], which includes both ends."
+        raise ClaimError(f"a slice is ambiguous on a sequence that counts from {axis.first}", remedy, position.place)
+    return axis.first
+
+
+def _is_call(expr: Expr, *heads: str) -> bool:
+    return isinstance(expr, Call) and expr.head in heads
+
+
+def _outside(length: Expr | None, scope: Scope) -> Expr | None:
+    """A length in terms of an index or a parameter would mean something else outside its scope."""
+    return None if length is None or any(name.name in scope for name in free_names(length)) else length
