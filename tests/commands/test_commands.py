@@ -21,7 +21,7 @@ def test_json_is_the_only_output(project):
     document = json.loads(project.lemmacheck("check", "norms.toml", "--json").stdout)
     (claim,) = document["claims"]
     assert document["schema"] == 1
-    assert claim["reading"] == "for all n >= 1, x in R^n: norm(x, 1) <= norm(x)"
+    assert claim["reading"] == "for all integers n >= 1, x in R^n: norm(x, 1) <= norm(x)"
     assert (claim["file"], claim["verdict"], claim["as_expected"]) == ("norms.toml", "refuted", False)
     assert claim["witness"] == {"n": "2", "x": ["1", "1"]}
 

@@ -27,13 +27,23 @@ def goal(text, **keys):
         ("|x - |y|| <= 2|x|", "abs(x - abs(y)) <= 2*abs(x)"),
         ("x₁ < x_1 + π", "x_1 < x_1 + pi"),
         ("x\u00a0<\t1e−3", "x < 0.001"),
-        ("2⟨x, y⟩ ≤ ‖x‖₁·||y||_inf + ⌊t⌋", "2*dot(x, y) <= norm(x, 1)*norm(y, inf) + floor(t)"),
         ("2e3 < 2e", "2000 < 2*e"),
         ("lambda*gamma < E + I + N + S", "lambda*gamma < E + I + N + S"),
     ],
 )
 def test_mathematics_as_people_type_it(typed, clean):
     assert goal(typed) == goal(clean) == clean
+
+
+def test_vectors_as_people_type_them():
+    typed = goal("2⟨x, y⟩ ≤ ‖x‖₁·||y||_inf + ⌊t⌋", types={"x": "vector(n)", "y": "vector(n)"})
+    assert typed == "2*dot(x, y) <= norm(x, 1)*norm(y, inf) + floor(t)"
+
+
+def test_a_name_between_backticks_may_be_any_text():
+    claim = lemma("norm(`∇f(x_{t+1})`) >= -`|S|`^2", types={"`∇f(x_{t+1})`": "vector(d)"})
+    assert claim.written.variables.keys() == {"d", "`∇f(x_{t+1})`", "`|S|`"}
+    assert certify(claim, {"d": "1", "`∇f(x_{t+1})`": ["1"], "`|S|`": "2"}).outcome == "satisfied"
 
 
 def test_a_greek_letter_and_its_name_are_one_variable():

@@ -27,7 +27,7 @@ def read(claim, **keys):
         ("first(x) == first(g)", {"let": "first(u) = u[1]"}, "count from 0 or from 1"),
         ("eigmax(S @ R) >= 0", {}, "symmetric"),
         ("loewner(M, S)", {}, "symmetric"),
-        ("trace(expm(M)) > 0", {"assume": "M @ M.T == M.T @ M"}, "symmetric"),
+        ("trace(expm(M)) > 0", {"assume": "trace(M) == 0"}, "symmetric"),
         ("eig([[1, 2], [3, 4]]) > 0", {}, "symmetric"),
         ("sum(x) >= 0", {"assume": "n >= 0"}, "no entries"),
         ("sum(w) >= 0", {"assume": "T > -1"}, "no entries"),

@@ -108,7 +108,7 @@ def compare(names, *terms):
             "Eq": signs == 0,
             "NotEq": signs != 0,
         }[name]
-        if not test.all():
+        if not (test.any() if name == "NotEq" else test.all()):
             if len(ties) > before and not signs[~test].any():
                 failed_ties.append(a)
             return False

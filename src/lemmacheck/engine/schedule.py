@@ -94,7 +94,8 @@ class Schedule:
             if self.budget.seconds_left < share * (1 + _GROWTH) / 1000:
                 share = max(_FIRST_ROUND, min(share * (1 + _GROWTH), self.budget.seconds_left * 1000))
             self.search(max(share / 2, _FIRST_SEARCH))
-            self.compare()
+            if self.claim.method != "z3":
+                self.compare()
             self.report(self.verdict())
             self.attempt("prove", prove.prove, share * 0.6)
             self.attempt("model", _look_for_model, share / (1 if self.claim.method == "z3" else 8))

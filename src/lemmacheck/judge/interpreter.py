@@ -1,6 +1,7 @@
 """Evaluates a typed statement as it was written, at one point. It rewrites nothing."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
@@ -247,7 +248,10 @@ class Interpreter:
         whole = self.array(source, scope)
         if (isinstance(source, Call) and source.head in ("range", "..")) or not self.chance.varies(source, scope):
             return whole.members()
-        return [Deferred(lambda i=i: self.array(source, scope).member(i)) for i in range(whole.shape[0])]
+        return [Deferred(functools.partial(self.member, source, scope, i)) for i in range(whole.shape[0])]
+
+    def member(self, source: Expr, scope: Scope, position: int) -> Value:
+        return self.array(source, scope).member(position)
 
     def array(self, expr: Expr, scope: Scope) -> Array:
         if not isinstance(value := self.value(expr, scope), Array):
@@ -283,8 +287,9 @@ class Interpreter:
 
     def each_in_turn(self, op: str, parts: Iterator[Callable[[], Scalar]]) -> Scalar:
         """As `connected`, and notes the turn in which a comparison failed."""
-        count = 0
-        result = self.connected(op, ((count := count + 1) and part for part in parts))
+        turns = itertools.count()
+        result = self.connected(op, (part for part, _ in zip(parts, turns, strict=False)))
+        count = next(turns)
         if self.deciding and count > 1 and result is (op == "or") and not self.deciding.entry:
             self.deciding = self.deciding._replace(entry=(count - 1,))
         return result

@@ -66,6 +66,8 @@ def _with_dots(expr: Expr, bound: frozenset[str]) -> Expr:
 
 def read_name(written: str) -> str:
     """A key of `for`, `exists` or `witness`, which may be LaTeX."""
+    if written.startswith("`"):
+        return written
     if not any(mark in written for mark in "$\\^{"):
         return plain_name(written.strip())
     from lemmacheck.reading.latex import latex_name

@@ -25,6 +25,7 @@ _NOT_IN_NAMES = f"{_RAISED}{_FRACTIONS}ⁿᵀ"
 _TOKEN = re.compile(
     rf"""(?P<space>[\s\u200b\ufeff]+)
     | (?P<latex>\$\$[^$]+\$\$|\$[^$]+\$)
+    | (?P<quoted>`[^`\n]+`)
     | (?P<number>(?:[0-9]+(?:_[0-9]+)*(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
     | (?P<raised>⁻?[{_RAISED}]+)
     | (?P<lowered>[{_LOWERED}]+)
@@ -38,6 +39,7 @@ _TOKEN = re.compile(
 _ADVICE = {
     "{": "Group with round brackets, or put LaTeX between $ signs.",
     "\\": "Put LaTeX between $ signs, in a single-quoted string.",
+    "`": "Close the name with a second backtick.",
     "$": "Close the formula with a second $.",
     "!": "Write factorial(n), or `not` for negation.",
     "&": "Write `and`.",
@@ -90,6 +92,8 @@ def tokenise(text: str, field: str) -> list[Token]:
         if kind == "name":
             word = "inf" if word == "∞" else plain_name(word)
             kind = "symbol" if word in KEYWORDS else kind
+        elif kind == "quoted":
+            kind = "name"
         elif kind == "symbol":
             word = _SPELLINGS.get(word, word)
         elif kind != "latex":
