@@ -31,7 +31,7 @@ _TOKEN = re.compile(
     | (?P<lowered>[{_LOWERED}]+)
     | (?P<fraction>[{_FRACTIONS}])
     | (?P<name>[^\W\d{_NOT_IN_NAMES}{_LOWERED}](?:[^\W{_NOT_IN_NAMES}]|[\u0300-\u036f])*['′’]*|∞)
-    | (?P<symbol>\*\*|//|<=|>=|==|!=|<~|>~|\.\.|\.T\b|[-+*/^%@<>=()\[\],:|‖√ᵀ⟨⟩⌊⌋⌈⌉]
+    | (?P<symbol>\*\*|//|<=|>=|==|!=|<~|>~|\.\.|\.T\b|[-+*/^%@<>=()\[\],:~|‖√ᵀ⟨⟩⌊⌋⌈⌉]
         | {"|".join(map(re.escape, _SPELLINGS))})
     """,
     re.VERBOSE,
