@@ -20,6 +20,7 @@ from lemmacheck.terms.operations import OPERATIONS
 from lemmacheck.terms.scalars import defined, entries_of, scalarise
 from lemmacheck.terms.sequent import Sequent
 
+EVALUATED = [op for op, operation in OPERATIONS.items() if operation.family != "symbolic"]
 EDGES = [F(0), F(1), F(-1), F(1, 2), F(-1, 2), F(2), F(-3), F(9, 4), F(1, 2**40), F(25)]
 X, Y = graph.variable("x"), graph.variable("y")
 
@@ -157,10 +158,10 @@ def _precision():
 
 
 def test_every_operation_has_a_case():
-    assert set(OPERATIONS) == {*UNARY, *BINARY, *LAZY, *TENSORS}
+    assert set(EVALUATED) == {*UNARY, *BINARY, *LAZY, *TENSORS}
 
 
-@pytest.mark.parametrize("op", OPERATIONS)
+@pytest.mark.parametrize("op", EVALUATED)
 def test_floats(op):
     node, points = cases(op)
     batch = {name: np.stack([inputs[name].astype(float) for inputs, _ in points], -1) for name in points[0][0]}
@@ -170,7 +171,7 @@ def test_floats(op):
         assert found == pytest.approx(expected, rel=1e-9, abs=1e-7 if op == "sqrtm" else 1e-13, nan_ok=True), inputs
 
 
-@pytest.mark.parametrize("op", OPERATIONS)
+@pytest.mark.parametrize("op", EVALUATED)
 def test_exact(op):
     node, points = cases(op)
     for inputs, wanted in points:
@@ -202,7 +203,7 @@ def scalar_cases(op):
         yield entries[-1], values, wanted and wanted[-1]
 
 
-@pytest.mark.parametrize("op", OPERATIONS)
+@pytest.mark.parametrize("op", EVALUATED)
 def test_intervals(op):
     for node, values, wanted in scalar_cases(op):
         found = intervals.enclose(node, {x: intervals.closed(*[exact.rational(v)] * 2) for x, v in values.items()})
@@ -214,7 +215,7 @@ def test_intervals(op):
             assert high is None or as_mpf(high) >= wanted - mp.mpf("1e-45"), values
 
 
-@pytest.mark.parametrize("op", OPERATIONS)
+@pytest.mark.parametrize("op", EVALUATED)
 def test_z3(op):
     cases_at_points = []
     for node, values, wanted in scalar_cases(op):

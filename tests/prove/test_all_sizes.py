@@ -10,6 +10,7 @@ from lemmacheck.prove.all_sizes.sampling import Samples
 VECTORS = dict.fromkeys("xy", "vector(n)")
 LAWS = {"p": "simplex(n)", "q": "simplex(n)", "x": "vector(n)"}
 COUNT = {"n": "int"}
+MAPS = {"x": "vector(n)", "g": "map(real, real)", "j": "map(int, sign)"}
 ROWS = {"X": "matrix(n, d)"}
 SYMMETRIC = {"A": "symmetric(n)", "B": "symmetric(n)"}
 DEFINITE = {"A": "pd(n)", "B": "pd(n)", "x": "vector(n)"}
@@ -64,6 +65,10 @@ LEMMAS = {
     "congruence": ("trace(inv(B) @ A) + log(det(B)/det(A)) >= {}*n", "1", "1.001", "congruence", DEFINITE, [], []),
     "two bases": ("trace(sqrtm(A) @ sqrtm(B)) <= trace(A + B)/{}", "2", "2.001", "", DEFINITE, [], []),
     "inverse": ("dot(x, inv(A + outer(x, x)) @ x) < {}", "1", "0.999", "Sherman-Morrison", DEFINITE, [], []),
+    "any function": ("sum(Phi(x) + sech(y)) {} 0", ">", "<", "signs", VECTORS, [], []),
+    "partial function": ("sum(acos(x)*gamma(y)) >= {}", "0", "0.001", "signs", VECTORS, ["-1 <= x <= 1", "y > 0"], []),
+    "map": ("sum(g(x[i]) for i in range(n))^2 <= {}*sum(g(x[i])^2 for i in range(n))", "n", "40", "", MAPS, [], []),
+    "map assumed": ("mean(x^2) >= {}*mean(x)^2", "1", "1.001", "Cauchy", MAPS, ["g(x[0]) > 0"], []),
     "certificate": (
         "f(x(3)) - f(argmin(f)) <= L*norm(x0 - argmin(f))^2/{}",
         *("14", "14.000001", "semidefinite program", SMOOTH, []),
@@ -95,6 +100,12 @@ TRAPS = [
     ("eigmax(A) >= eigmin(A)", {"A": "matrix(n, n)"}, [], []),
     ("trace(sqrtm(A)) >= 0", SYMMETRIC, [], []),
     ("trace(A @ B @ A @ A @ B @ B) >= 0", SYMMETRIC, [], []),
+    ("sum(acos(x)) >= 0", VECTORS, [], []),
+    ("sum(gamma(x)^2) >= 0", VECTORS, ["x >= 0"], []),
+    ("sum(tan(x)^2) >= 0", VECTORS, [], []),
+    ("j(x[0])^2 == 1", MAPS, [], []),
+    ("j(n) >= 0", MAPS, [], []),
+    ("g(x[0]) == g(x[n - 1])", MAPS, [], []),
     ("len(hadamard(X - X, X - X).T) == n", ROWS, ["n <= d <= n + floor(n/200000)"], []),
     # The sign of a - b is an open question while that of its logarithm is asked.
     ("sqrt(a - b)*log(a - b)*sum(x^2) <= 0", VECTORS, ["a > b", "a >= log(a - b)", "a - b <= n/5"], []),

@@ -44,7 +44,7 @@ TRUE = [
     ("whole values of n", "x >= -1; n >= 0", "(1 + x)^n >= 1 + n*x"),
     ("split by", "", "abs(sigmoid(x) - sigmoid(y)) <= abs(x - y)/4"),
     ("Jensen", "a >= b >= c >= d > 0; a + b + c + d == 1", "(a + 2*b + 3*c + 4*d)*a^a*b^b*c^c*d^d < 1"),
-    ("one variable, each least", "a > 0; b > 0; c > 0; a + b + c == pi", "sin(a) + sin(b) + sin(c) <= 3*sqrt(3)/2"),
+    ("first and second derivatives", "a > 0; b > 0; c > 0; a + b + c == pi", "sin(a) + sin(b) + sin(c) <= 3*sqrt(3)/2"),
     ("derivative", "a > 0; b > 0; c > 0", "a^a*b^b*c^c >= (a*b*c)^((a + b + c)/3)"),
     ("addition formulas", "", "sin(x + y) == sin(x)*cos(y) + cos(x)*sin(y)"),
     ("each direction", "x > 0", "atan(x) + atan(1/x) == pi/2"),

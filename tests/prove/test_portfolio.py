@@ -7,9 +7,9 @@ from lemmacheck.budget import Budget
 from lemmacheck.claims.verdict import Proof
 from lemmacheck.lowering import lower
 from lemmacheck.prove import prove, prove_small_sizes
-from lemmacheck.prove.algebraic.tangents import by_tangents, decoupled
 from lemmacheck.prove.attempts import Attempt, first_proof
 from lemmacheck.prove.portfolio import settle
+from lemmacheck.prove.tangents import by_tangents, decoupled
 from lemmacheck.search.findings import Findings
 from lemmacheck.terms.sequent import sequent_of
 
@@ -119,6 +119,18 @@ def test_tangents_prove_the_sharp_constant_and_no_more(claim, assume):
 
     assert proof("1")
     assert not proof("1.000000001")
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume"),
+    [
+        ("sin(a) + sin(b) + sin(c) <= {}*sqrt(3)/2", ["a > 0", "b > 0", "c > 0", "a + b + c == pi"]),
+        ("a + b + c <= {}*log(2)", ["exp(a) + exp(b) + exp(c) == 6"]),
+    ],
+)
+def test_tangents_touch_at_irrational_points(claim, assume):
+    assert by_tangents(sequent(claim.format(3), *assume), settle, Budget(1000))
+    assert by_tangents(sequent(claim.format(2.999), *assume), settle, Budget(1000)) is None
 
 
 def test_tangents_respect_the_direction_of_an_inequality():

@@ -1,9 +1,12 @@
 """Lemmas about every metric space or map are proved, and their mutants are not."""
 
+import contextlib
+
 import pytest
 
 from lemmacheck.budget import Budget
-from lemmacheck.prove.spaces import prove_on_spaces
+from lemmacheck.errors import Unsupported
+from lemmacheck.prove.spaces import prove_on_numbers, prove_on_spaces
 from lemmacheck.reading.statements import read_statement
 
 METRIC = {"X": "metric", "x": "X", "y": "X", "f": "map(X, sign)"}
@@ -54,9 +57,9 @@ LEMMAS = {
 }
 
 
-def prove(claim, assume=(), types=METRIC, let=MARGIN, steps=1000):
-    with Budget(steps) as budget:
-        return prove_on_spaces(read_statement(claim, assume, types, let), budget)
+def prove(claim, assume=(), types=METRIC, let=MARGIN, steps=1000, prover=prove_on_spaces):
+    with Budget(steps) as budget, contextlib.suppress(Unsupported):
+        return prover(read_statement(claim, assume, types, let), budget)
 
 
 @pytest.mark.parametrize("name", LEMMAS)
@@ -88,6 +91,36 @@ def test_lemma_is_proved_and_its_mutant_is_not(name):
 )
 def test_what_fails_only_in_infinite_spaces_or_is_undefined_is_not_proved(claim, assume, types, let):
     assert prove(claim, assume, types, let, steps=200) is None
+
+
+@pytest.mark.parametrize(
+    ("claim", "right", "wrong"),
+    [
+        ("cosh(g(x)) <= exp(g(x)^2/{})", "2", "2.01"),
+        ("log(1 + dist(x, y)) <= {}*sqrt(dist(x, y))", "1", "0.8"),
+        ("(a + 1/a)^2 >= {}", "4", "4.01"),
+        ("g(x) - g({}) == 0", "x", "y"),
+        ("exp(g(x)) > {}", "0", "0*inf(g(z) for z in X)"),
+    ],
+)
+def test_values_of_maps_are_numbers_to_the_scalar_provers(claim, right, wrong):
+    assume, types = ["a > abs(g(y))", "all(g(z) < a for z in X)", "norm(v) > a"], {**SCORED, "v": "vector(n)"}
+    assert prove(claim.format(right), assume, types, [], prover=prove_on_numbers)
+    assert prove(claim.format(wrong), assume, types, [], steps=100, prover=prove_on_numbers) is None
+
+
+@pytest.mark.parametrize(
+    ("claim", "right", "wrong"),
+    [
+        ("all(atan(g(z)) < {} for z in X)", "2", "1.5"),
+        ("all(implies(g(a) < g(b), exp(g(a)) {} exp(g(b))) for a in X for b in X)", "<", ">"),
+        ("all(sqrt({}) >= 0 for z in X)", "dist(x, z)", "g(z)"),
+        ("all(floor(g(z)) {} g(z) for z in X)", "<=", "<"),
+    ],
+)
+def test_functions_have_their_lemmas_under_a_quantifier(claim, right, wrong):
+    assert prove(claim.format(right), [], SCORED, [])
+    assert prove(claim.format(wrong), [], SCORED, [], steps=50) is None
 
 
 def test_a_bounded_function_has_an_infimum():

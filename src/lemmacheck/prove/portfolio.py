@@ -6,11 +6,11 @@ from functools import partial
 from lemmacheck.budget import Budget
 from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.algebraic.methods import prove_inequality
-from lemmacheck.prove.algebraic.tangents import by_tangents, decoupled
 from lemmacheck.prove.algebraic.translation import is_algebraic
 from lemmacheck.prove.attempts import Attempt, by_cases
 from lemmacheck.prove.smt.proofs import prove_defined_by_z3
 from lemmacheck.prove.splitting import Splitter
+from lemmacheck.prove.tangents import by_tangents, decoupled
 from lemmacheck.terms import graph
 from lemmacheck.terms.sequent import Sequent
 

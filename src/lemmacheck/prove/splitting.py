@@ -10,8 +10,7 @@ from lemmacheck.prove.attempts import Attempt, by_cases, first_proof, joined
 from lemmacheck.prove.smt.proofs import prove_defined_by_z3
 from lemmacheck.terms import exact, graph
 from lemmacheck.terms.graph import Node, apply, relation
-from lemmacheck.terms.operations import OPERATIONS
-from lemmacheck.terms.scalars import defined
+from lemmacheck.terms.scalars import always_read, defined, pieces
 from lemmacheck.terms.sequent import Sequent, conjuncts, negated
 from lemmacheck.terms.signs import Signs
 
@@ -84,12 +83,12 @@ class Splitter:
 
     def attempts_on_comparison(self, sequent: Sequent, signs: Signs) -> Iterator[Attempt]:
         goal = sequent.goal
-        pieces = [node for node in _always_read([*sequent.facts, goal]) if node.op in _PIECEWISE]
+        kinks = [node for node in always_read(*sequent.facts, goal) if node.op in _PIECEWISE]
         # On a box in many variables a branch is mostly decided, and as a case it would become an awkward constraint.
-        if pieces and len(sequent.variables) >= _MANY_VARIABLES and pieces[0].op == "where":
+        if kinks and len(sequent.variables) >= _MANY_VARIABLES and kinks[0].op == "where":
             yield from (a._replace(part=a.part / 2) for a in self.methods(sequent) if a.name == "analysis")
-        if 0 < len(pieces) <= _MOST_PIECEWISE:
-            cases = _branches(sequent, pieces[0], signs)
+        if 0 < len(kinks) <= _MOST_PIECEWISE:
+            cases = _branches(sequent, kinks[0], signs)
             yield Attempt(
                 "cases", partial(self.each, cases, "By cases on absolute values, extremes and branches."), 0.7
             )
@@ -167,27 +166,16 @@ def _is_integer(node: Node, integers: frozenset[str]) -> bool:
     )
 
 
-def _always_read(conditions: Sequence[Node]) -> list[Node]:
-    """The nodes that have a value wherever the conditions do, inner ones first."""
-    nodes, read = graph.order(conditions), set(conditions)
-    for node in reversed(nodes):
-        if node in read and OPERATIONS[node.op].family in ("entrywise", "structure"):
-            read.update(node.args[:1] if node.op in ("where", "and", "or") else node.args)
-    return [node for node in nodes if node in read]
-
-
 def _branches(sequent: Sequent, piece: Node, signs: Signs) -> Iterator[Sequent]:
     x, y = piece.args[0], piece.args[-1]
     match piece.op:
-        case "abs":
-            cases = [(relation(x, ">=", 0), x), (relation(x, "<=", 0), -x)]
         case "sign":
             cases = [(relation(x, symbol, 0), graph.const(s)) for symbol, s in ((">", 1), ("==", 0), ("<", -1))]
         case "where":
             cases = [(x, piece.args[1]), (negated(x), y)]
         case _:
-            low, high = (x, y) if piece.op == "min" else (y, x)
-            cases = [(relation(low, "<=", high), x), (relation(high, "<=", low), y)]
+            a, b, above, below = pieces(piece)
+            cases = [(relation(a, ">=", b), above), (relation(a, "<=", b), below)][:: -1 if piece.op == "min" else 1]
     certain = [case for case in cases if signs.show(case[0])]
     for condition, value in certain[:1] or cases:
         goal, *facts = graph.replace([sequent.goal, *sequent.facts], {piece: value})

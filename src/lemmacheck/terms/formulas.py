@@ -91,6 +91,7 @@ def within(interval: str, x: Node) -> list[Node]:
     return found + ([relation(x, "<" if high.is_open else "<=", high.node)] if high.node else [])
 
 
+@functools.lru_cache(maxsize=256)
 def in_domain(op: str, x: Node) -> Node:
     """Where a primitive function has a value."""
     function = PRIMITIVE[op]

@@ -148,8 +148,8 @@ def apply(op: str, *operands: Operand) -> Node:
     if op in ("and", "or") and not shape:
         return _connective(op, args)
     foldable = not shape and all([arg.op == "const" for arg in args])
-    if foldable and operation.fold and (folded := operation.fold(*[arg.data for arg in args])) is not None:
-        return const(folded)
+    if foldable and operation.fold and (value := operation.fold(*[arg.data for arg in args])) is not None:
+        return const(value)
     return make(op, args, shape, None, operation.condition)
 
 
@@ -161,6 +161,12 @@ def _connective(op: str, args: Sequence[Node]) -> Node:
         if not any(arg.partial for arg in read):
             return decisive
     return neutral if not read else read[0] if len(read) == 1 else make(op, tuple(read), (), None, True)
+
+
+def folded(op: str, nodes: Sequence[Node]) -> Node:
+    """A sum or a product of one node or more, as a balanced tree."""
+    half = len(nodes) // 2
+    return apply(op, folded(op, nodes[:half]), folded(op, nodes[half:])) if half else nodes[0]
 
 
 def conjunction(conditions: Iterable[Node]) -> Node:

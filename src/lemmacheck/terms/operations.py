@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from lemmacheck.functions import PRIMITIVE
 
-Family = Literal["leaf", "entrywise", "reduction", "scan", "structure", "matrix", "integral"]
+Family = Literal["leaf", "entrywise", "reduction", "scan", "structure", "matrix", "integral", "symbolic"]
 _FOLDED_BITS = 4096
 
 
@@ -99,6 +99,10 @@ OPERATIONS: dict[str, Operation] = {
     "expm": Operation("matrix", "exp of a symmetric matrix", True),
     "sqrtm": Operation("matrix", "the root of a positive semidefinite matrix", True),
     "logm": Operation("matrix", "log of a positive definite matrix", True),
+    # Only provers read these. symbols.py builds them.
+    "call": Operation("symbolic", "the Symbol `data` at the operands"),
+    "forall": Operation("symbolic", "a, for all values of the next `data` operands", condition=True),
+    "guarded": Operation("symbolic", "a, which has a value if b holds, and only if c does", True),
     "integral": Operation(
         "integral", "of the Integrand `data` from a to b; the other operands are its parameters", True
     ),

@@ -80,6 +80,16 @@ class Quotient:
         return fmpq(0) if self.top.is_zero() else self.top.leading_coefficient()
 
 
+def prime_powers(value: Any) -> list[tuple[Any, int]]:
+    """The factors of the size of a rational other than 0. Those of a long one need not be prime."""
+    found = []
+    for part, side in ((abs(value.p), 1), (value.q, -1)):
+        bits = part.bit_length()
+        factors = part.factor() if bits < 64 else part.factor(trial_limit=200) if bits < 1 << 14 else [(part, 1)]
+        found += [(factor, side * int(count)) for factor, count in factors]
+    return found
+
+
 def unknowns_in(*polynomials: Any) -> list[int]:
     return sorted({i for p in polynomials for i, degree in enumerate(p.degrees()) if degree > 0})
 

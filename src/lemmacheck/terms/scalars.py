@@ -158,18 +158,21 @@ def _power_domain(base: Node, exponent: Node) -> Node:
     return apply("or", relation(base, ">", 0), at_zero, negative)
 
 
-def defined(root: Node) -> Node:
+def defined(root: Node, necessary: bool = False) -> Node:
     """A condition that holds exactly where the scalar node has a value, with inner operations first.
 
     It guards each term before it reads it. So it has a value everywhere, and it means the same if undefined
-    operations are given arbitrary values, as a solver would.
+    operations are given arbitrary values, as a solver would. Of a `guarded` node it takes the sufficient
+    condition, or else the `necessary` one.
     """
     needs: dict[Node, dict[Node, None]] = {}
     for node in graph.order([root]):
         if not node.partial:
             needs[node] = {}
             continue
-        if node.op == "where":
+        if node.op == "guarded":
+            parts = [node.args[1 + necessary]]
+        elif node.op == "where":
             test, then, otherwise = (conjunction(needs[arg]) for arg in node.args)
             parts = [test, _unless(apply("not", node.args[0]), then), _unless(node.args[0], otherwise)]
         elif node.op in ("and", "or"):
@@ -185,3 +188,18 @@ def defined(root: Node) -> Node:
 
 def _unless(excuse: Node, condition: Node) -> Node:
     return condition if condition is graph.TRUE else apply("or", excuse, condition)
+
+
+def always_read(*roots: Node) -> list[Node]:
+    """The nodes that have a value wherever the roots do, operands first."""
+    nodes, read = graph.order(roots), set(roots)
+    for node in reversed(nodes):
+        if node in read:
+            read.update(node.args[:1] if node.op in ("where", "and", "or") else node.args)
+    return [node for node in nodes if node in read]
+
+
+def pieces(kink: Node) -> tuple[Node, Node, Node, Node]:
+    """For abs, min and max: two terms, the value where the first is the larger, and the value where the second is."""
+    a, b = kink.args[0], kink.args[-1]
+    return (a, graph.ZERO, a, -a) if kink.op == "abs" else (a, b, a, b) if kink.op == "max" else (a, b, b, a)

@@ -39,6 +39,11 @@ def strength(possible: Possible) -> int:
     return next(found for found in (2, -2, 1, -1, 0) if possible <= BY_STRENGTH[found])
 
 
+def has_sign(node: Node, strength: int) -> Node:
+    """The condition that a strength stands for."""
+    return graph.relation(node, {2: ">", 1: ">=", -1: "<=", -2: "<"}[strength], 0) if strength else graph.TRUE
+
+
 def signs_in(interval: Interval) -> Possible:
     return frozenset(sign for sign, part in _HALF_LINES.items() if not interval.meet(part).is_empty)
 

@@ -2,6 +2,7 @@
 
 A semidefinite program suggests the coefficients. They count only once the identity, and the sign of every square,
 have been checked in exact arithmetic.
+These are Positivstellensatz certificates (Parrilo 2003), made rational as by Peyrl and Parrilo (2008).
 """
 
 import itertools

@@ -114,13 +114,8 @@ def as_node(p: Polynomial, unknowns: Sequence[Node]) -> Node:
         factors = [x if power == 1 else x ** int(power) for x, power in zip(unknowns, monomial, strict=False) if power]
         if coefficient != 1 or not factors:
             factors.insert(0, graph.const(Fraction(int(coefficient.p), int(coefficient.q))))
-        terms.append(_balanced("mul", factors))
-    return _balanced("add", terms) if terms else graph.ZERO
-
-
-def _balanced(op: str, nodes: Sequence[Node]) -> Node:
-    half = len(nodes) // 2
-    return graph.apply(op, _balanced(op, nodes[:half]), _balanced(op, nodes[half:])) if half else nodes[0]
+        terms.append(graph.folded("mul", factors))
+    return graph.folded("add", terms) if terms else graph.ZERO
 
 
 def distinct(constraints: Iterable[Constraint]) -> tuple[Constraint, ...]:

@@ -7,9 +7,6 @@ denominator is not 0 and a radicand is not negative. A term that is not algebrai
 import math
 import operator
 from fractions import Fraction
-from typing import Any
-
-from flint import fmpz
 
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
@@ -33,7 +30,7 @@ from lemmacheck.prove.smt.lemmas import bounds_of
 from lemmacheck.terms import graph, signs
 from lemmacheck.terms.exact import rational
 from lemmacheck.terms.graph import Node
-from lemmacheck.terms.quotients import FIELD, Quotient, power_size
+from lemmacheck.terms.quotients import FIELD, Quotient, power_size, prime_powers
 from lemmacheck.terms.sequent import Sequent, negated
 
 _RELATIONS: dict[str, Relation] = {"lt": ">", "le": ">=", "eq": "=="}
@@ -194,7 +191,8 @@ class Translation:
         found = [self.known.sign(factor, self.budget) for factor, _ in factors]
         direction = math.prod([s.direction for s, (_, count) in zip(found, factors, strict=True) if count % 2])
         is_evident = direction * constant > 0
-        rest, parts = self.one * (1 if constant > 0 else -1), _prime_powers(abs(constant), self.one)
+        rest = self.one * (1 if constant > 0 else -1)
+        parts = [(self.one * prime, count) for prime, count in prime_powers(constant)]
         for (factor, count), sign in zip(factors, found, strict=True):
             if sign.direction and (is_evident or sign.strict or count < 0):
                 parts.append((sign.direction * factor, count))
@@ -225,14 +223,6 @@ class Translation:
         r = self.ring.gen(root.position)
         self.known.add(Constraint(r, ">" if self.known.sign(base, self.budget) == (1, True) else ">="))
         return r
-
-
-def _prime_powers(value: Any, one: Polynomial) -> list[tuple[Polynomial, int]]:
-    found = []
-    for number, side in ((value.p, 1), (value.q, -1)):
-        factors = number.factor() if number.bit_length() < 64 else [(fmpz(number), 1)]
-        found += [(one * prime, side * int(count)) for prime, count in factors]
-    return found
 
 
 def _only(monomial: Polynomial, positions: set[int]) -> bool:

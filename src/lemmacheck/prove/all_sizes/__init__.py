@@ -20,9 +20,8 @@ def prove_for_all_sizes(statement: Statement, budget: Budget) -> Proof | None:
             try:
                 if proof := prover.run(part):
                     integers = [name for name, kind in statement.variables.items() if kind.kind == "int"]
-                    return replace(
-                        proof, scope=f"Every point that meets the assumptions, for every {', '.join(integers)}."
-                    )
+                    sizes = f", for every {', '.join(integers)}" if integers else ""
+                    return replace(proof, scope=f"Every point that meets the assumptions{sizes}.")
             except Unsupported:
                 continue
     return None

@@ -1,6 +1,7 @@
 """The S-procedure: a goal that is linear in inner products is a sum of squares plus multiples of the assumptions.
 
 Each vector becomes one variable. An identity among quadratic forms then holds for inner products in every dimension.
+For first-order methods this is the dual of the performance estimation problem of Drori and Teboulle (2014).
 """
 
 import itertools

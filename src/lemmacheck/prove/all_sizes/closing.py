@@ -1,4 +1,7 @@
-"""Closes a goal with Z3, adding only those lemmas that its last counterexample breaks or knows nothing about."""
+"""Closes a goal with Z3, adding only those lemmas that its last counterexample breaks or knows nothing about.
+
+This is abstraction refinement with lemmas on demand, as Cimatti et al. (2018) use it for nonlinear arithmetic.
+"""
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
@@ -10,7 +13,7 @@ from lemmacheck.prove.all_sizes import convexity, elementary, instances, matrix_
 from lemmacheck.prove.all_sizes.conditions import TRUE, negation
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.ground_terms import MATRIX_VALUED, GroundTerms, Lemma
-from lemmacheck.prove.all_sizes.grounding import Model, Query
+from lemmacheck.prove.all_sizes.grounding import Abstraction, Model
 from lemmacheck.prove.all_sizes.simplifying import tidied
 from lemmacheck.prove.all_sizes.terms import Atom, Poly, descendants
 from lemmacheck.prove.all_sizes.translating import Translator
@@ -49,7 +52,7 @@ def relevant(context: Context, goal: Poly) -> list[Poly]:
 
 
 def _symbols(term: Poly) -> set[object]:
-    return {atom.data for atom in descendants([term], into_binders=True) if atom.op in ("symbol", "matrix")}
+    return {atom.data for atom in descendants([term], into_binders=True) if atom.op in ("symbol", "call", "matrix")}
 
 
 class Closing:
@@ -68,27 +71,27 @@ class Closing:
             closed = (x for x in self.lemmas(0) if all(atom in self.ground.present for atom in _opaque(x.condition)))
             self.added |= {lemma.condition: lemma.name for lemma in closed}
         while self.rounds < _ROUNDS:
-            query = Query(self.context, [*self.given, *self.added])
-            answer, script = self.ask(query)
+            abstraction = Abstraction(self.context, [*self.given, *self.added])
+            answer, script = self.ask(abstraction)
             if answer.status == "unsat":
                 names = [name for name in dict.fromkeys(self.added.values()) if name]
                 argument = "Z3 finds no counterexample" + (f" that respects {_listed(names)}." if names else ".")
                 return Proof("z3", argument, queries=(script,))
-            if not (lemmas := self.next_lemmas(query.model(answer.model) if answer.status == "sat" else None)):
+            if not (lemmas := self.next_lemmas(abstraction.model(answer.model) if answer.status == "sat" else None)):
                 return None
             self.added |= {lemma.condition: lemma.name for lemma in lemmas}
             self.rounds += 1
         return None
 
-    def ask(self, query: Query) -> tuple[Answer, str]:
+    def ask(self, abstraction: Abstraction) -> tuple[Answer, str]:
         meter = self.context.meter
-        meter.charge(0.02 * len(query.lines))
+        meter.charge(0.02 * (len(abstraction.facts) + len(abstraction.unknowns)))
         # Either of Z3's two procedures can take a hundred times as long as the other.
         for steps, logic in itertools.product(
             (_STEPS_PER_QUERY, max(4 * _STEPS_PER_QUERY, meter.budget.left / 5)), self.logics
         ):
             with meter.budget.share(min(steps, meter.budget.left)) as part:
-                if (answer := solve(script := query.script(logic), part)).status != "unknown":
+                if (answer := solve(script := abstraction.query.in_logic(logic), part)).status != "unknown":
                     self.logics.sort(key=lambda other: other != logic)
                     return answer, script
         meter.charge(1 if meter.budget.left > 4 * _STEPS_PER_QUERY else meter.budget.left + 1e-3)

@@ -1,4 +1,7 @@
-"""What is known at one place in a proof, with quick tests of sign that need no solver."""
+"""What is known at one place in a proof, with quick tests of sign that need no solver.
+
+The tests are a bounded Fourier-Motzkin elimination over monomials, in the manner of Avigad, Lewis and Roux (2016).
+"""
 
 from collections.abc import Iterator
 from functools import cached_property

@@ -1,4 +1,7 @@
-"""What holds of one atom whatever the assumptions, and the instances of quantified facts that concern it."""
+"""What holds of one atom whatever the assumptions, and the instances of quantified facts that concern it.
+
+Instances are found by E-matching (Detlefs, Nelson and Saxe 2005), with a sequence's entries as the triggers.
+"""
 
 from collections.abc import Iterator
 
@@ -21,8 +24,9 @@ from lemmacheck.terms.formulas import X, within
 from lemmacheck.terms.graph import PI, order
 
 # For each operation, the arguments that are positions in a sequence.
-_POSITIONS = {"symbol": slice(0, None), "unit": slice(1, 2), "eig": slice(2, 3), "matrix": slice(2, None)}
-_POSITIONS |= dict.fromkeys(("sum", "prod", "stack", "least", "greatest"), slice(0, 1)) | {"component": slice(1, 2)}
+_POSITIONS = {"unit": slice(1, 2), "eig": slice(2, 3), "matrix": slice(2, None), "component": slice(1, 2)}
+_POSITIONS |= dict.fromkeys(("symbol", "call"), slice(0, None))
+_POSITIONS |= dict.fromkeys(("sum", "prod", "stack", "least", "greatest"), slice(0, 1))
 
 
 @memoised

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from fractions import Fraction
 
-from flint import fmpq, fmpq_mpoly_ctx, fmpz
+from flint import fmpq_mpoly_ctx
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.functions import PRIMITIVE
@@ -29,11 +29,13 @@ from lemmacheck.prove.all_sizes.terms import (
     total,
     unwrapped,
 )
+from lemmacheck.terms.exact.numbers import fraction, rational
 from lemmacheck.terms.formulas import X, Y, formula, interpret
 from lemmacheck.terms.graph import Node
+from lemmacheck.terms.quotients import prime_powers
 from lemmacheck.terms.signs import BY_STRENGTH, signs_under, strength
 
-_LARGEST_EXPONENT, _FACTORED_BITS, _MOST_PEELED, _LONGEST_FACTORED = 40, 60, 8, 12
+_LARGEST_EXPONENT, _MOST_PEELED, _LONGEST_FACTORED = 40, 8, 12
 HALF = Fraction(1, 2)
 PI = make("symbol", data="pi", sign=POSITIVE)
 
@@ -76,27 +78,19 @@ def _irreducible(term: Poly) -> tuple[Fraction, list[tuple[Poly, int]]]:
     is_plain = all(e.denominator == 1 and 0 < e <= _MOST_PEELED for e in exponents)
     if is_plain and 2 < len(term.terms) <= _LONGEST_FACTORED:
         ring = fmpq_mpoly_ctx.get(("x", len(atoms)))
-        entries = {tuple(dict(m).get(a, 0) for a in atoms): fmpq(*c.as_integer_ratio()) for m, c in term.terms.items()}
+        entries = {tuple(dict(m).get(a, 0) for a in atoms): rational(c) for m, c in term.terms.items()}
         number, found = ring.from_dict(entries).factor()
         pieces = [
-            (total(from_powers(dict(zip(atoms, map(int, m), strict=True)), _fraction(c)) for m, c in p.terms()), int(k))
+            (total(from_powers(dict(zip(atoms, map(int, m), strict=True)), fraction(c)) for m, c in p.terms()), int(k))
             for p, k in found
         ]
         if all(len(piece.terms) > 1 and piece.sign >= term.sign for piece, _ in pieces):
-            return _fraction(number), pieces
+            return fraction(number), pieces
     return Fraction(1), [(term, 1)]
 
 
-def _fraction(number: fmpq) -> Fraction:
-    return Fraction(int(number.p), int(number.q))
-
-
 def _primes(number: Fraction) -> list[tuple[Poly, int]]:
-    found = []
-    for part, side in ((abs(number.numerator), 1), (number.denominator, -1)):
-        pieces = fmpz(part).factor() if part.bit_length() <= _FACTORED_BITS else [(part, 1)]
-        found += [(poly(int(prime)), side * int(k)) for prime, k in pieces]
-    return found
+    return [(poly(int(prime)), count) for prime, count in prime_powers(rational(number))]
 
 
 def _size(atom: Atom) -> Atom:

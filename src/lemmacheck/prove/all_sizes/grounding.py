@@ -7,13 +7,15 @@ from fractions import Fraction
 from lemmacheck.prove.all_sizes.conditions import FALSE, TRUE, above, either
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.terms import Atom, Exponent, Poly
-from lemmacheck.prove.smt.encoding import numeral
+from lemmacheck.prove.smt.encoding import encode
 from lemmacheck.prove.smt.solver import Value
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node, apply, relation
+from lemmacheck.terms.signs import has_sign
 
 _MOST_DEGREE, _TOLERANCE = 12, 1e-11
-_RELATIONS = {"ge": ">=", "gt": ">", "eq": "=", "ne": "distinct"}
-_TRANSPARENT = ("group", "abs", "min", "max", "and", "or", *_RELATIONS)
-_SIGNS = {2: ">", 1: ">=", -1: "<=", -2: "<"}
+RELATIONS = {"ge": ">=", "gt": ">", "eq": "==", "ne": "!="}
+_TRANSPARENT = ("group", "abs", "min", "max", "and", "or", *RELATIONS)
 
 
 def _factors(terms: Sequence[Poly]) -> Iterator[tuple[Atom, Exponent]]:
@@ -26,83 +28,77 @@ def _factors(terms: Sequence[Poly]) -> Iterator[tuple[Atom, Exponent]]:
                 pending += factor[0].args if factor[0].op in _TRANSPARENT else ()
 
 
-class Query:
+class Abstraction:
     """An atom with fractional exponents is a power of one unknown, its root."""
 
     def __init__(self, context: Context, conditions: Sequence[Poly]) -> None:
         self.context = context
-        self.lines: list[str] = []
-        self.names: dict[object, str] = {}
+        self.facts: list[Node] = []
+        self.unknowns: dict[object, Node] = {}
         exponents: dict[Atom, list[Exponent]] = {}
         for atom, exponent in _factors(conditions):
             exponents.setdefault(atom, [1] if atom.op in _TRANSPARENT or not atom.sign else []).append(exponent)
         self.units = {atom: _unit(found) for atom, found in exponents.items()}
         for condition in conditions:
-            self.lines.append(f"(assert {self.condition(condition)})")
+            self.facts.append(self.condition(condition))
+        self.query = encode(self.facts)
 
-    def script(self, logic: str) -> str:
-        return "\n".join([f"(set-logic {logic})", *self.lines, "(check-sat)"])
+    def unknown(self, key: object, sign: int) -> Node:
+        x = self.unknowns[key] = graph.variable(f"u{len(self.unknowns)}")
+        self.facts.append(has_sign(x, sign))
+        return x
 
-    def unknown(self, key: object, sign: int, sort: str = "Real") -> str:
-        name = self.names[key] = f"v{len(self.names)}"
-        self.lines.append(f"(declare-const {name} {sort})")
-        self.lines += [f"(assert ({_SIGNS[sign]} {name} 0.0))"] if sign else []
-        return name
-
-    def condition(self, condition: Poly) -> str:
+    def condition(self, condition: Poly) -> Node:
         if condition in (TRUE, FALSE):
-            return str(condition == TRUE).lower()
+            return graph.const(condition == TRUE)
         op, args = condition.op, condition.args
         if op in ("and", "or"):
-            return f"({op} {' '.join(map(self.condition, args))})"
+            return apply(op, *map(self.condition, args))
         if op == "ne" and args[0].is_integer:
             return self.condition(either(above(args[0]), above(-args[0])))
-        if op in _RELATIONS:
-            return f"({_RELATIONS[op]} {self.term(self.context.cleared(args[0]))} 0.0)"
-        return f"(> {self.root(condition.atoms[0])} 0.0)"
+        if op in RELATIONS:
+            return relation(self.term(self.context.cleared(args[0])), RELATIONS[op], 0)
+        return relation(self.root(condition.atoms[0]), ">", 0)
 
-    def term(self, term: Poly) -> str:
+    def term(self, term: Poly) -> Node:
         parts = []
         for monomial, c in term.terms.items():
-            factors = [numeral(c)] * (c != 1 or not monomial) + [x for f in monomial for x in self.power(*f)]
-            parts.append(f"(* {' '.join(factors)})" if len(factors) > 1 else factors[0])
-        return f"(+ {' '.join(parts)})" if len(parts) > 1 else parts[0] if parts else "0.0"
+            factors = [graph.const(c)] * (c != 1 or not monomial) + [self.power(*factor) for factor in monomial]
+            parts.append(graph.folded("mul", factors))
+        return graph.folded("add", parts or [graph.ZERO])
 
-    def power(self, atom: Atom, exponent: Exponent) -> list[str]:
+    def power(self, atom: Atom, exponent: Exponent) -> Node:
         degree = Fraction(exponent) / self.units.setdefault(atom, Fraction(1))
         if degree.denominator != 1 or abs(degree) > _MOST_DEGREE:
             sign = self.context.monomial_sign(((atom, exponent),), 1)
-            return [self.names.get((atom, exponent)) or self.unknown((atom, exponent), sign)]
+            return self.unknowns.get((atom, exponent)) or self.unknown((atom, exponent), sign)
         root = self.root(atom)
-        if degree < 0 and (atom, "inverse") not in self.names:
-            name = self.unknown((atom, "inverse"), self.context.atom_sign(atom) if not atom.sign else atom.sign)
-            self.lines.append(f"(assert (ite (= {root} 0.0) (= {name} 0.0) (= (* {root} {name}) 1.0)))")
-        return [root if degree > 0 else self.names[atom, "inverse"]] * abs(int(degree))
+        if degree < 0 and (atom, "inverse") not in self.unknowns:
+            x = self.unknown((atom, "inverse"), atom.sign or self.context.atom_sign(atom))
+            is_inverse = relation(root * x, "==", 1)
+            self.facts.append(apply("where", relation(root, "==", 0), relation(x, "==", 0), is_inverse))
+        base = root if degree > 0 else self.unknowns[atom, "inverse"]
+        return base if abs(degree) == 1 else base ** abs(degree)
 
-    def root(self, atom: Atom) -> str:
-        if atom not in self.names:
+    def root(self, atom: Atom) -> Node:
+        if atom not in self.unknowns:
             value, sign = self.meaning(atom), self.context.atom_sign(atom)
-            name = self.unknown(atom, sign)
-            self.lines += [f"(assert (>= {name} 0.0))"] if atom.sign and sign < 0 else []
+            x = self.unknown(atom, sign)
+            self.facts += [relation(x, ">=", 0)] if atom.sign and sign < 0 else []
             degree = (1 / self.units.setdefault(atom, Fraction(1))).numerator
-            if value:
-                self.lines.append(f"(assert (= (* 1.0 {' '.join([name] * degree)}) {value}))")
-        return self.names[atom]
+            self.facts += [relation(x**degree, "==", value)] if value else []
+        return self.unknowns[atom]
 
-    def meaning(self, atom: Atom) -> str:
-        if atom.op not in _TRANSPARENT:
-            return ""
+    def meaning(self, atom: Atom) -> Node | None:
         if atom.op not in ("group", "abs", "min", "max"):
-            return f"(ite {self.condition(atom.term)} 1.0 0.0)"
-        x, y = self.term(atom.args[0]), self.term(atom.args[-1])
-        if atom.op == "abs":
-            sign = self.context.sign(atom.args[0])
-            return x if sign > 0 else f"(- {x})" if sign else f"(ite (< {x} 0.0) (- {x}) {x})"
-        return x if atom.op == "group" else f"(ite ({'<' if atom.op == 'min' else '>'} {x} {y}) {x} {y})"
+            return apply("where", self.condition(atom.term), 1, 0) if atom.op in _TRANSPARENT else None
+        args = [self.term(arg) for arg in atom.args]
+        sign = 1 if atom.op == "group" else self.context.sign(atom.args[0]) if atom.op == "abs" else 0
+        return args[0] if sign > 0 else -args[0] if sign else apply(atom.op, *args)
 
     def model(self, values: Mapping[str, Value]) -> "Model":
-        numbers = {key: values[name].rational if name in values else 0 for key, name in self.names.items()}
-        return Model(numbers, self.units)
+        found = {key: values.get(self.query.names.get(x, "")) for key, x in self.unknowns.items()}
+        return Model({key: value.rational if value else 0 for key, value in found.items()}, self.units)
 
 
 def _unit(exponents: list[Exponent]) -> Fraction:
@@ -130,7 +126,7 @@ class Model:
             if (op == "or") not in results and None in results:
                 raise KeyError(condition)
             return (all if op == "and" else any)(results)
-        if op not in _RELATIONS:
+        if op not in RELATIONS:
             return (self.numbers[condition.atom] if condition.atom else condition.offset) > 0
         parts = self.parts(args[0])
         value, error = math.fsum(parts), _TOLERANCE * sum(map(abs, parts))

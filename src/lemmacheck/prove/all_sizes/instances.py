@@ -68,7 +68,7 @@ def recurrences(ground: GroundTerms, recursions: Recursions) -> Iterator[Lemma]:
 
 def equal_arguments(ground: GroundTerms) -> Iterator[Lemma]:
     """Equal arguments give equal values, and a monotone sequence keeps the order of its positions."""
-    entries = [atom for atom in ground.of("symbol", "named", "floor", "factorial", "binomial") if atom.args]
+    entries = [atom for atom in ground.of("symbol", "call", "named", "floor", "factorial", "binomial") if atom.args]
     for a, b in itertools.combinations(entries, 2):
         if (a.op, a.data) == (b.op, b.data):
             same = both(*(equal(x, y) for x, y in zip(a.args, b.args, strict=True)))

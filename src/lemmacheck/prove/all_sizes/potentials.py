@@ -1,4 +1,7 @@
-"""Potentials: terms of at least 0 whose subtraction may make a goal inductive. Each is only a guess."""
+"""Potentials: terms of at least 0 whose subtraction may make a goal inductive. Each is only a guess.
+
+Bansal and Gupta (2019) collect such proofs for gradient methods.
+"""
 
 import itertools
 from collections.abc import Iterator

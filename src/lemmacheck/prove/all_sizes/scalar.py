@@ -8,14 +8,13 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.prove.all_sizes.conditions import above, at_least
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.functions import PI, in_terms
+from lemmacheck.prove.all_sizes.grounding import RELATIONS
 from lemmacheck.prove.all_sizes.terms import Atom, Exponent, Poly, total
 from lemmacheck.terms import graph
 from lemmacheck.terms.formulas import X, in_domain
 from lemmacheck.terms.graph import Node, apply, relation
 from lemmacheck.terms.sequent import Sequent
-
-_SYMBOLS = {"ge": ">=", "gt": ">", "eq": "==", "ne": "!="}
-_SIGNS = {2: ">", 1: ">=", -1: "<=", -2: "<"}
+from lemmacheck.terms.signs import has_sign
 
 
 class Scalars:
@@ -45,10 +44,10 @@ class Scalars:
         return Sequent((), wanted, integers).assuming(*self.facts)
 
     def condition(self, condition: Poly) -> Node:
-        if condition.op in _SYMBOLS:
+        if condition.op in RELATIONS:
             parts = condition.args[0].parts()
             large, small = total(p for p in parts if p.lead > 0), -total(p for p in parts if p.lead < 0)
-            return relation(self.term(large), _SYMBOLS[condition.op], self.term(small))
+            return relation(self.term(large), RELATIONS[condition.op], self.term(small))
         if condition.op in ("and", "or"):
             return apply(condition.op, *map(self.condition, condition.args))
         if condition.value is None:
@@ -78,8 +77,7 @@ class Scalars:
         node, sign = self.term(term), self.context.sign(term)
         if strictly and abs(sign) < 2:
             raise Unsupported("a denominator or the argument of a logarithm may be 0")
-        if sign:
-            self.facts[relation(node, _SIGNS[sign], 0)] = None
+        self.facts[has_sign(node, sign)] = None
         return node if sign > 0 else self.term(-term) if sign else apply("abs", node)
 
     def is_in_domain(self, function: Atom) -> bool:
@@ -95,12 +93,11 @@ class Scalars:
                 return apply("log", self.signed(atom.args[0], strictly=True))
             case "min" | "max" | "floor" | "named" if not atom.data or self.is_in_domain(atom):
                 return apply(atom.data or atom.op, *map(self.term, atom.args))
-            case op if op in (*_SYMBOLS, "and", "or"):
+            case op if op in (*RELATIONS, "and", "or"):
                 return apply("where", self.condition(atom.term), 1, 0)
         if atom is PI:
             return graph.PI
         if atom not in self.unknowns:
             node = self.unknowns[atom] = graph.variable(f"u{len(self.unknowns)}")
-            for sign in (self.context.atom_sign(atom), atom.sign):
-                self.facts |= {relation(node, _SIGNS[sign], 0): None} if sign else {}
+            self.facts |= {has_sign(node, sign): None for sign in (self.context.atom_sign(atom), atom.sign)}
         return self.unknowns[atom]

@@ -8,13 +8,13 @@ from lemmacheck.prove.all_sizes.arrays import Array, Matrix, Value
 from lemmacheck.prove.all_sizes.conditions import above, at_least, equal, for_all
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.functions import PI
-from lemmacheck.prove.all_sizes.terms import ANY_SIGN, NONNEGATIVE, POSITIVE, Poly, make, poly
+from lemmacheck.prove.all_sizes.terms import ANY_SIGN, Poly, make, poly
 from lemmacheck.prove.all_sizes.translating import Translator
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, conjuncts, walk
-from lemmacheck.syntax.types import SQUARES, VECTORS
-
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=="}
+from lemmacheck.syntax.types import SPACES, SQUARES, VECTORS
+from lemmacheck.terms.graph import Node, const, relation, variable
+from lemmacheck.terms.signs import Signs, strength
 
 
 def set_up(translator: Translator, as_words: bool) -> None:
@@ -25,17 +25,20 @@ def set_up(translator: Translator, as_words: bool) -> None:
     statement = translator.statement
     signs = _signs(statement)
     for name, kind in statement.variables.items():
-        if kind.span or kind.kind not in ("real", "int", "sign", "matrix", *VECTORS, *SQUARES):
+        if kind.kind in (*SPACES, "map"):
+            continue
+        # Points can only be compared for equality, so numbers may stand for them.
+        if kind.span or kind.kind not in ("real", "int", "sign", "point", "matrix", *VECTORS, *SQUARES):
             raise Unsupported(f"the type `{kind}` is not known for every size")
         if not kind.sizes:
-            atom = make("symbol", data=f"${name}", sign=signs.get(name, ANY_SIGN), integer=kind.kind != "real")
+            atom = make("symbol", data=f"${name}", sign=signs[name], integer=kind.kind in ("int", "sign"))
             translator.names[name] = atom.term
             if kind.kind == "sign":
                 translator.root = translator.root.assuming(equal(atom.term * atom.term, 1))
     for name, kind in statement.variables.items():
         if sizes := [translator.integer(size, {}, translator.root) for size in kind.sizes]:
             translator.root = translator.root.assuming(*map(above, sizes))
-            _declare_array(translator, name, sizes, signs.get(name, ANY_SIGN), as_words)
+            _declare_array(translator, name, sizes, signs[name], as_words)
     if any(part == Constant("pi") for expr in _expressions(statement) for part in walk(expr)):
         translator.root = translator.root.assuming(above(PI.term * 10**8, 314159265), above(314159266, PI.term * 10**8))
     # A short assumption often gives the domain of a longer one.
@@ -81,25 +84,15 @@ def _expressions(statement: Statement) -> list[Expr]:
 
 
 def _signs(statement: Statement) -> dict[str, int]:
-    """The signs that the assumptions give to whole variables, through chains such as 0 < a <= b."""
-    signs = dict.fromkeys(statement.sizes, POSITIVE)
-    signs |= {name: NONNEGATIVE for name, kind in statement.variables.items() if kind.kind == "simplex"}
-    orders = [order for expr in statement.assumptions for order in _orders(statement, expr)]
-    for _ in range(len(orders)):
-        for name, is_strict, lower in orders:
-            match lower:
-                case Number(value) if value >= 0:
-                    sign = POSITIVE if value else NONNEGATIVE
-                case Name(other) if signs.get(other):
-                    sign = signs[other]
-                case _:
-                    continue
-            signs[name] = max(signs.get(name, ANY_SIGN), POSITIVE if is_strict else sign)
-    return signs
+    """The signs that the assumptions give to whole variables. One node stands for every entry of an array."""
+    facts = [fact for expr in statement.hypotheses for fact in _comparisons(statement, expr)]
+    facts += [relation(variable(name), ">=", 0) for name, kind in statement.variables.items() if kind.kind == "simplex"]
+    signs = Signs(facts)
+    return {name: max(strength(signs(variable(name))), ANY_SIGN) for name in statement.variables}
 
 
-def _orders(statement: Statement, assumption: Expr) -> Iterator[tuple[str, bool, Expr]]:
-    """Each (name, strictly, lower) where the assumption puts every entry of a variable above `lower`."""
+def _comparisons(statement: Statement, assumption: Expr) -> Iterator[Node]:
+    """Those between whole variables and numbers."""
     loops: tuple[Loop, ...] = ()
     for part in conjuncts(assumption):
         match part:
@@ -108,16 +101,15 @@ def _orders(statement: Statement, assumption: Expr) -> Iterator[tuple[str, bool,
             case _:
                 comparisons, loops = [part], ()
         for comparison in comparisons:
-            if isinstance(comparison, Compare) and comparison.relations[0] in _MIRRORED:
-                symbol, (a, b) = comparison.relations[0], comparison.terms
-                for upper, relation, lower in ((a, symbol, b), (b, _MIRRORED[symbol], a)):
-                    name = _whole_variable(statement, upper, loops)
-                    if name and relation[0] != "<" and (not loops or isinstance(lower, Number)):
-                        yield name, relation == ">", lower
+            if isinstance(comparison, Compare) and comparison.relations[0] in ("<", "<=", "==", ">=", ">"):
+                a, b = (_whole_variable(statement, term, loops) for term in comparison.terms)
+                yield from [relation(a, comparison.relations[0], b)] if a and b else []
 
 
-def _whole_variable(statement: Statement, expr: Expr, loops: tuple[Loop, ...]) -> str | None:
-    """The variable that the expression runs through in full as the loops do."""
+def _whole_variable(statement: Statement, expr: Expr, loops: tuple[Loop, ...]) -> Node | None:
+    """The number that the expression is, or the variable that it runs through in full as the loops do."""
+    if isinstance(expr, Number):
+        return const(expr.value)
     indices = tuple(Name(loop.name) for loop in loops)
     if loops and not (isinstance(expr, Call) and expr.head == "index" and expr.args[1:] == indices):
         return None
@@ -127,7 +119,7 @@ def _whole_variable(statement: Statement, expr: Expr, loops: tuple[Loop, ...]) -
     sizes = statement.variables[array.name].sizes
     hides = len(set(indices)) < len(indices) or any(index.name in statement.variables for index in indices)
     ranges = [Call("range", (size,)) for size in sizes[: len(loops)]]
-    return array.name if not hides and [loop.source for loop in loops] == ranges else None
+    return variable(array.name) if not hides and [loop.source for loop in loops] == ranges else None
 
 
 def matrix_readings(statement: Statement) -> list[bool]:

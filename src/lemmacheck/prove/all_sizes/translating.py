@@ -14,7 +14,8 @@ from lemmacheck.prove.all_sizes.operations import Operations
 from lemmacheck.prove.all_sizes.recursions import Recursions
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import extreme_over, product_over, sum_over
-from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, poly, total
+from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, make, poly, total
+from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use
 
@@ -88,6 +89,9 @@ class Translator:
                 if name in self.statement.recursive:
                     return self.recursions.call(name, values, context)
                 return self.body_of(name, values, context)
+            case Use(name, args) if self.statement.variables[name].kind == "map":
+                values = [self.value(arg, scope, context) for arg in args]
+                return arrays.entrywise(context, values, functools.partial(self.mapped, name))
             case Each(body, (Loop(name, source, ()),)):
                 members = self.members(source, scope, context)
                 return arrays.tabulated(
@@ -96,6 +100,14 @@ class Translator:
             case Call():
                 return self.call(expr, scope, context)
         raise Unsupported("this expression is not known for every size")
+
+    def mapped(self, name: str, context: Context, args: list[Poly]) -> Poly:
+        """A map is a function symbol. One that gives signs gives those of such a symbol."""
+        *inputs, output = map(show, self.statement.variables[name].args)
+        if "sign" in inputs or any(space == "int" and not x.is_integer for space, x in zip(inputs, args, strict=True)):
+            raise Unsupported("an argument may be outside the map's domain")
+        value = make("call", *args, data=name, integer=output == "int").term
+        return 2 * conditions.above(value) - 1 if output == "sign" else value
 
     def body_of(self, name: str, values: Sequence[Value], context: Context) -> Value:
         let = self.statement.functions[name]

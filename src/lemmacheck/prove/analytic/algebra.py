@@ -13,12 +13,13 @@ from flint import fmpq
 from lemmacheck.errors import Unsupported
 from lemmacheck.functions import ODD, PRIMITIVE
 from lemmacheck.prove.analytic import terms
-from lemmacheck.prove.analytic.terms import POSITIVE, fraction
+from lemmacheck.prove.analytic.terms import POSITIVE
 from lemmacheck.terms import graph
 from lemmacheck.terms.exact import rational, sign_of
+from lemmacheck.terms.exact.numbers import fraction
 from lemmacheck.terms.formulas import at
 from lemmacheck.terms.graph import ONE, PI, Node, apply
-from lemmacheck.terms.quotients import FIELD, Quotient, grouped, unknowns_in
+from lemmacheck.terms.quotients import FIELD, Quotient, grouped, prime_powers, unknowns_in
 
 _FINEST_ROOT, _HIGHEST_EXPANDED = 1000, 24
 _MOST_FACTORED_TERMS, _HIGHEST_FACTORED = 200, 40
@@ -181,10 +182,7 @@ class Algebra:
             found.append((math.prod([factor**power for factor, power in untold], start=direction), 1))
         elif scale <= 0:
             raise Unsupported("a root or logarithm of what is not positive")
-        if scale.height_bits() > 1000:
-            return [*found, (number(abs(scale)), 1)]
-        primes = [(p, k * side) for n, side in ((abs(scale.p), 1), (scale.q, -1)) for p, k in n.factor(trial_limit=100)]
-        return found + [(number(prime), int(power)) for prime, power in primes]
+        return found + [(number(prime), count) for prime, count in prime_powers(scale)]
 
     def power(self, form: Quotient, exponent: Fraction) -> Quotient:
         if exponent.denominator == 1 and (abs(exponent) <= _HIGHEST_EXPANDED or len(form.top) + len(form.bottom) <= 2):

@@ -2,6 +2,7 @@
 
 Arithmetic and roots are rounded outwards, which IEEE 754 makes rigorous. Every other function is evaluated by Arb at
 the ends. An enclosure holds where the node is defined, and NaN means that nothing is known.
+This is the natural interval extension of Moore (1966).
 """
 
 import functools

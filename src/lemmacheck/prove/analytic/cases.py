@@ -1,6 +1,5 @@
 """Steps that split a region or simplify it: kinks, equalities, unused variables, and trading the goal for a fact."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -11,8 +10,10 @@ from lemmacheck.prove.analytic.goals import Goal, Step, Steps, by_sign, in_two
 from lemmacheck.prove.analytic.regions import Region
 from lemmacheck.prove.analytic.terms import POSITIVE, Inequality, difference, negative, variables
 from lemmacheck.terms import graph
+from lemmacheck.terms.exact.numbers import fraction
 from lemmacheck.terms.graph import FALSE, ONE, PI, TRUE, ZERO, Node
 from lemmacheck.terms.intervals import closed
+from lemmacheck.terms.scalars import always_read, pieces
 
 _MOST_LEVELS, _PERIODS = 4, (2, 4, 12)
 
@@ -70,7 +71,7 @@ def _vanishing(goal: Goal, node: Node) -> Node | None:
 
 def kinks(goal: Goal) -> Steps:
     for root in (goal.node, goal.normal):
-        for node in sorted(_always_evaluated(root), key=lambda node: len(terms.parts(node))):
+        for node in sorted(always_read(root), key=lambda node: len(terms.parts(node))):
             if step := _split(goal.of(root), node):
                 branch = _one_branch(goal.of(root), node)
                 yield from (branch, replace(step, cost=2)) if branch else (step,)
@@ -81,7 +82,8 @@ def _one_branch(goal: Goal, node: Node) -> Step | None:
     """For a kink that the samples never cross."""
     if node.op not in ("abs", "min", "max"):
         return None
-    gap, high, low = _branches(node)
+    a, b, high, low = pieces(node)
+    gap = difference(a, b)
     if not goal.region.samples.count or not (sign := goal.region.samples.sign(gap)):
         return None
     value = high if sign > 0 else low
@@ -89,29 +91,9 @@ def _one_branch(goal: Goal, node: Node) -> Step | None:
     return Step("", "use {} = {}", (node, value), needs, cost=0)
 
 
-def _branches(node: Node) -> tuple[Node, Node, Node]:
-    """For abs, min and max: a gap, the value where it is not negative, and the value where it is not positive."""
-    a, b = node.args[0], node.args[-1]
-    return (a, a, -a) if node.op == "abs" else (difference(a, b), *((a, b) if node.op == "max" else (b, a)))
-
-
 def kinks_in_facts(goal: Goal) -> Steps:
-    nodes = (node for fact in goal.region.facts for node in _always_evaluated(fact.node))
+    nodes = (node for fact in goal.region.facts for node in always_read(fact.node))
     yield next(filter(None, (_split(goal, node) for node in nodes)), None)
-
-
-def _always_evaluated(root: Node) -> Iterator[Node]:
-    """The nodes that have a value wherever the root has, operands first."""
-    seen = set()
-
-    def visit(node: Node) -> Iterator[Node]:
-        if node not in seen:
-            seen.add(node)
-            for arg in node.args[:1] if node.op in ("where", "and", "or") else node.args:
-                yield from visit(arg)
-            yield node
-
-    return visit(root)
 
 
 def _split(goal: Goal, node: Node) -> Step | None:
@@ -124,7 +106,7 @@ def _split(goal: Goal, node: Node) -> Step | None:
     cases: list[tuple[tuple[Inequality, ...], Node]]
     match node.op:
         case "abs" | "min" | "max":
-            _, high, low = _branches(node)
+            high, low = pieces(node)[2:]
             cases = [((below.opposite,), high), ((below,), low)]
         case "lt" | "le":
             test = below if node.op == "lt" else above.opposite
@@ -184,7 +166,7 @@ def halves(goal: Goal) -> Steps:
     cuts = [difference(x, at) for i, x in enumerate(xs) for at in (ZERO, ONE, *xs[:i])]
     for x in xs:
         if (span := region.span(x)).is_bounded:
-            cuts.append(x - terms.fraction((span.low + span.high) / 2).limit_denominator(64))
+            cuts.append(x - fraction((span.low + span.high) / 2).limit_denominator(64))
     for cut in [cut for cut in dict.fromkeys(cuts) if not region.samples.sign(cut)][:8]:
         yield in_two(goal, cut, cost=1)
 

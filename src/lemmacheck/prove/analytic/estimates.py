@@ -1,4 +1,7 @@
-"""Steps that give something away: a simpler bound for one term, Jensen's inequality, or a multiple of a fact."""
+"""Steps that give something away: a simpler bound for one term, Jensen's inequality, or a multiple of a fact.
+
+Bounding a function by a rational one, to leave an algebraic goal, is the method of Akbarpour and Paulson (2010).
+"""
 
 from collections.abc import Callable
 
@@ -9,11 +12,10 @@ from lemmacheck.functions import PRIMITIVE
 from lemmacheck.prove.analytic import terms
 from lemmacheck.prove.analytic.algebra import Algebra
 from lemmacheck.prove.analytic.goals import Goal, Step, Steps, is_function, regularity_goals
-from lemmacheck.prove.analytic.solving import likely_zeros
 from lemmacheck.prove.analytic.substitution import range_of
 from lemmacheck.prove.analytic.terms import POSITIVE, signed
 from lemmacheck.terms import graph
-from lemmacheck.terms.derivatives import derivative_formula
+from lemmacheck.terms.exact.numbers import fraction
 from lemmacheck.terms.formulas import at
 from lemmacheck.terms.graph import Node, apply
 from lemmacheck.terms.quotients import Quotient, by_power, grouped, unknowns_in
@@ -89,7 +91,7 @@ def _bounds_for(goal: Goal, term: Node) -> Steps:
     slope, rest, side = line
     inner, function = term.args[0], apply(term.op, _T)
     extreme = region.enclose(term).low if side > 0 else region.enclose(term).high
-    constants = [graph.const(terms.fraction(extreme))] if type(extreme) is fmpq and extreme.height_bits() < 20 else []
+    constants = [graph.const(fraction(extreme))] if type(extreme) is fmpq and extreme.height_bits() < 20 else []
     found = 0
     for template in constants + _approximations(term.op):
         bound = terms.substitute(template, _T, inner)
@@ -172,34 +174,3 @@ def _merged(goal: Goal, algebra: Algebra, side: int, weights: dict[int, Node]) -
         (goal.of(region.normal(goal.normal - old + new)),),
         conditions,
     )
-
-
-def tangents(goal: Goal) -> Steps:
-    """Lagrange's method for a sum of functions of one variable each, tied by one fact and tight where all are equal."""
-    region, xs = goal.region, terms.movable(goal.normal)
-    for fact in region.facts if len(xs) > 1 else ():
-        if set(terms.variables(fact.node)) != set(xs) or len(terms.movable(fact.node)) < len(xs):
-            continue
-        on_diagonal = graph.replace([fact.node], dict.fromkeys(xs, _T))[0]
-        for level in likely_zeros(on_diagonal, _T, region.regions.everywhere)[:1]:
-            point = dict.fromkeys(xs, level)
-            slopes = graph.replace([derivative_formula(node, xs[0]) for node in (goal.normal, fact.node)], point)
-            times = region.normal(slopes[0] / slopes[1])
-            if terms.variables(level) or not terms.approximate(times) >= 0 or not terms.is_smooth(level):
-                continue
-            relaxed = goal.normal - times * fact.node
-            least = graph.replace([relaxed], point)[0]
-            rises = [graph.replace([relaxed], {y: level for y in xs if y is not x})[0] - least for x in xs]
-            if region.normal(sum(rises, start=least - relaxed)) is not graph.ZERO:
-                continue
-            ranges = [
-                region.changed({x: region.span(x)}, [f for f in region.facts if terms.variables(f.node) == (x,)])
-                for x in xs
-            ]
-            needs = (goal.of(least), *(Goal(rise, False, alone) for rise, alone in zip(rises, ranges, strict=True)))
-            conditions = (
-                Goal(times, False, region),
-                *regularity_goals(terms.regularity(sum(rises, start=times)), region),
-            )
-            text = "subtract {} times {}, and what is left is a sum of functions of one variable, each least at {}"
-            yield Step("tangent lines", text, (times, fact.node, level), needs, conditions, cost=0)

@@ -19,6 +19,7 @@ from lemmacheck.prove.analytic.taylor import series_of, series_precision, taylor
 from lemmacheck.prove.analytic.terms import Inequality
 from lemmacheck.terms import exact, graph
 from lemmacheck.terms.exact import UNDEFINED, Arithmetic
+from lemmacheck.terms.exact.numbers import fraction
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.intervals import ABOVE, BELOW, Interval, closed, enclose
 
@@ -72,7 +73,7 @@ class Line:
     def around(self, point: Node) -> Generator[None, None, None]:
         self.special.append(point)
         below, above = (
-            1 if type(end) is not fmpq else exact.sign_of(side * (graph.const(terms.fraction(end)) - point))
+            1 if type(end) is not fmpq else exact.sign_of(side * (graph.const(fraction(end)) - point))
             for side, end in ((-1, self.span.low), (1, self.span.high))
         )
         is_outside = -1 in (below, above) or (below == 0 and self.span.low_open) or (above == 0 and self.span.high_open)

@@ -2,6 +2,7 @@
 
 The coefficients are floats. Each operation adds to the error 2^-44 of the size of what it combined, which is far
 more than the roundings of its few dozen operations can lose. NaN means that nothing is known.
+Taylor models are those of Makino and Berz (2003).
 """
 
 import functools

@@ -1,4 +1,7 @@
-"""Tells the sign of a normal form on a region without any search, by expanding it about the bounds of its atoms."""
+"""Tells the sign of a normal form on a region without any search, by expanding it about the bounds of its atoms.
+
+A polynomial lies between its least and greatest Bernstein coefficients (Cargo and Shisha 1966).
+"""
 
 import math
 from collections.abc import Iterator

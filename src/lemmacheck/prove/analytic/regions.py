@@ -15,6 +15,7 @@ from lemmacheck.prove.analytic.sampling import Samples
 from lemmacheck.prove.analytic.solving import Bound, implied_bounds
 from lemmacheck.prove.analytic.terms import NONNEGATIVE, POSITIVE, UNKNOWN_SIGN, Inequality, variables
 from lemmacheck.terms import graph
+from lemmacheck.terms.exact.numbers import fraction
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.intervals import REALS, Interval, enclose
 from lemmacheck.terms.quotients import Quotient
@@ -202,7 +203,7 @@ class Region:
     def edges(self, x: Node) -> list[Bound]:
         span = self.span(x)
         sides = ((span.low, True, span.low_open), (span.high, False, span.high_open))
-        return [Bound(x, graph.const(terms.fraction(at)), *kind) for at, *kind in sides if type(at) is fmpq]
+        return [Bound(x, graph.const(fraction(at)), *kind) for at, *kind in sides if type(at) is fmpq]
 
     def changed(self, box: Mapping[Node, Interval], facts: Iterable[Inequality]) -> "Region":
         """A region derived from this one, which is empty if this one is."""

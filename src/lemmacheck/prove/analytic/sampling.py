@@ -11,6 +11,7 @@ from flint import fmpq
 from lemmacheck.prove.analytic import terms
 from lemmacheck.terms import floats, graph
 from lemmacheck.terms.exact import rational
+from lemmacheck.terms.exact.numbers import fraction
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.intervals import closed, enclose
 
@@ -21,7 +22,7 @@ _COUNT, _MOST, _NOISE = 320, 4000, 1e-11
 
 
 def as_float(end: Any) -> float:
-    return floats.to_float(terms.fraction(end)) if type(end) is fmpq else end.sign * np.inf
+    return floats.to_float(fraction(end)) if type(end) is fmpq else end.sign * np.inf
 
 
 @terms.remembered

@@ -1,4 +1,7 @@
-"""A best-first search over steps. It keeps its state, so a later turn goes on where the last one stopped."""
+"""A best-first search over steps. It keeps its state, so a later turn goes on where the last one stopped.
+
+Goals and steps form an AND/OR graph (Nilsson 1980): one step proves a goal, once all that it needs is proved.
+"""
 
 import functools
 import heapq

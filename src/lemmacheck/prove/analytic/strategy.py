@@ -17,7 +17,6 @@ _FOR_ANY_FORM: Plan = [
     (substitution.symmetries, -0.4),
     (calculus.monotonicity, 0.7),
     (rewriting.angles, 1),
-    (estimates.tangents, 1),
     (calculus.concavity, 1.2),
     (estimates.simpler_bounds, 1.8),
     (estimates.binomial_bounds, 0),
@@ -60,7 +59,7 @@ def tactics_for(goal: Goal, is_given: bool) -> Plan:
     if can_drop and is_exact:
         return plan
     if cases.pins(goal):
-        return [*plan, (cases.pinned, -1), (estimates.tangents, -1.1), (cases.ordering, 0.5)]
+        return [*plan, (cases.pinned, -1), (cases.ordering, 0.5)]
     if has_kink:
         return [*plan, (cases.kinks, -0.5)]
     if sum(part.op in terms.KINKS for fact in region.facts for part in terms.parts(fact.node)) in (1, 2):

@@ -3,11 +3,11 @@
 import functools
 import math
 from collections.abc import Callable
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 from lemmacheck.functions import PRIMITIVE
 from lemmacheck.terms import graph
+from lemmacheck.terms.exact.numbers import fraction
 from lemmacheck.terms.formulas import ends
 from lemmacheck.terms.graph import Node, apply
 from lemmacheck.terms.intervals import enclose
@@ -60,10 +60,6 @@ def difference(a: Node, b: Node) -> Node:
 
 def substitute(node: Node, old: Node, new: Node) -> Node:
     return graph.replace([node], {old: new})[0]
-
-
-def fraction(value: Any) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
 
 
 def approximate(constant: Node) -> float:

@@ -11,6 +11,7 @@ from lemmacheck.prove.analytic.goals import Goal
 from lemmacheck.prove.analytic.search import Attempt, State
 from lemmacheck.prove.analytic.terms import Inequality
 from lemmacheck.terms import graph
+from lemmacheck.terms.exact.numbers import fraction
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.intervals import Interval
 
@@ -68,7 +69,7 @@ def _shortest(goal: Goal) -> Node:
         return goal.node
     powers = [(goal.algebra.expanded(factor), power) for factor, power in factors]
     above, below = ([node if abs(k) == 1 else node ** abs(k) for node, k in powers if k * side > 0] for side in (1, -1))
-    above = [graph.const(terms.fraction(abs(scale)))] * (abs(scale) != 1 or not above) + above
+    above = [graph.const(fraction(abs(scale)))] * (abs(scale) != 1 or not above) + above
     product = math.prod(above[1:], start=above[0])
     product = product / math.prod(below[1:], start=below[0]) if below else product
     return min(goal.node, -product if scale < 0 else product, key=lambda node: len(formula(node)))
@@ -83,7 +84,7 @@ def _range(x: Node, span: Interval) -> str:
 
 
 def _number(value: fmpq) -> str:
-    size = terms.fraction(value)
+    size = fraction(value)
     return str(size) if value.height_bits() < 40 else f"{float(size):.6g}..." if value.height_bits() < 900 else "..."
 
 

@@ -16,6 +16,7 @@ from lemmacheck.terms.formulas import X, Y, excess, formula, within
 from lemmacheck.terms.graph import Node, Operand, apply, conjunction, disjunction
 from lemmacheck.terms.graph import relation as holds
 from lemmacheck.terms.scalars import defined
+from lemmacheck.terms.symbols import varies
 
 MOST_DEGREE = 48
 _DEEPEST_ROOT, _MOST_RELATED = 12, 8
@@ -51,10 +52,10 @@ def definition(term: Node) -> list[Node]:
 
 def lemmas_about(terms: Sequence[Node], depth: int) -> Iterator[Node]:
     """Depth 0 gives signs and ranges, depth 1 adds tangents and pairs, depth 2 adds series and triples."""
-    varying = [term for term in terms if graph.variables_in(term)]
+    varying = [term for term in terms if varies(term)]
     single = [lemma for term in varying for lemma in _about_one(term, depth)]
     # Lemmas bring in constants of their own, such as pi.
-    constants = (x for x in graph.order(single) if x.op in TRANSCENDENTAL and not graph.variables_in(x))
+    constants = (x for x in graph.order(single) if x.op in TRANSCENDENTAL and not varies(x))
     for constant in dict.fromkeys([*(term for term in terms if term not in varying), *constants]):
         yield from _enclosure(constant)
     yield from single

@@ -10,6 +10,7 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.functions import PRIMITIVE
 from lemmacheck.prove.smt.lemmas import TRANSCENDENTAL, bounds_of, is_exact
 from lemmacheck.terms import graph
+from lemmacheck.terms.formulas import at
 from lemmacheck.terms.graph import Node, apply, relation
 from lemmacheck.terms.signs import Signs
 
@@ -76,13 +77,13 @@ class _Bounds:
     def near(self, node: Node, side: int) -> Node:
         centres = [graph.const(self.centres.get(arg, arg.value or int(node.op != "exp"))) for arg in node.args]
         value, centre = _number(graph.rebuild(node, centres), side), centres[0]
-        if side and node.op == "log":
-            x = self.of(node.args[0], side)
-            return value + (x / centre - 1 if side > 0 else 1 - centre / x)
-        if side and node.op == "exp":
-            step = self.of(node.args[0], side) - centre
-            self.needs += [relation(step, "<", 1)] if side > 0 else []
-            return value / (1 - step) if side > 0 else value * apply("max", 1 + step, 0)
+        if side and node.op in ("log", "exp"):
+            sides, x = "<<" if side > 0 else ">>", self.of(node.args[0], side)
+            tangent = next(bound.formula for bound in PRIMITIVE[node.op].bounds if bound.sides == sides)
+            if node.op == "log":
+                return value + at(tangent, x / centre)
+            self.needs += [relation(x - centre, "<", 1)] if side > 0 else []
+            return value * (at(tangent, x - centre) if side > 0 else apply("max", at(tangent, x - centre), 0))
         if side and node.op in PRIMITIVE and (steepest := PRIMITIVE[node.op].lipschitz):
             return value + side * steepest * apply("abs", self.of(node.args[0], 0) - centre)
         self.needs += [relation(self.of(arg, 0), "==", c) for arg, c in zip(node.args, centres, strict=True)]

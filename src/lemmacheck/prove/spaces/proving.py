@@ -1,126 +1,143 @@
 """The queries that prove a statement about abstract spaces: directly, or by induction on an integer."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from lemmacheck.budget import Budget
 from lemmacheck.claims.verdict import Proof
 from lemmacheck.errors import Unsupported
+from lemmacheck.prove.portfolio import settle
+from lemmacheck.prove.smt.encoding import encode_with_quantifiers
 from lemmacheck.prove.smt.solver import solve
-from lemmacheck.prove.spaces.encoding import Encoding, Scope, names_read
-from lemmacheck.prove.spaces.terms import INT, REAL, Term, applied, as_real, both, implies, magnitude, quantified
+from lemmacheck.prove.spaces.translating import FAR, SLACK, Scope, Translator, implies, maybe, names_read, surely
 from lemmacheck.syntax.statement import Statement
+from lemmacheck.syntax.tree import Expr, conjuncts, unused_name
+from lemmacheck.terms import graph
+from lemmacheck.terms.graph import Node, apply, conjunction, relation
+from lemmacheck.terms.sequent import Sequent
+from lemmacheck.terms.symbols import INT, REAL, for_all, sort_of
 
 # How many times the slack may add up along an argument.
-_ROOM = "1000.0"
-_SLACK = (
+_ROOM = 1000
+_ABOUT_SLACK = (
     " Each infimum or supremum is the true one, and need not be attained: it bounds every term, and a chosen point"
     " comes within a slack of it. The slack is picked after the supposed counterexample, far below its violation."
 )
 
 
 class SpaceProver:
+    """An assumption that cannot be translated is left out."""
+
     def __init__(self, statement: Statement, budget: Budget) -> None:
         self.statement, self.budget = statement, budget
-        self.encoding = Encoding(statement)
+        self.translator = Translator(statement)
+        self.names = self.translator.variables
+        self.assumptions: dict[Expr, Node] = {}
+        for part in (part for hypothesis in statement.hypotheses for part in conjuncts(hypothesis)):
+            with contextlib.suppress(Unsupported):
+                self.assumptions[part] = self.translator.condition(part, {}, self.names)
+        self.goal = self.translator.condition(statement.goal, {}, self.names)
         self.queries: list[str] = []
-        self.lemmas: list[str] = []
+        self.lemmas: list[Node] = []
 
     def prove(self) -> Proof | None:
-        names = self.encoding.variables
-        assumptions = [self.encoding.condition(condition, {}, names) for condition in self.statement.hypotheses]
-        goal = self.encoding.condition(self.statement.goal, {}, names)
-        given = [both(assumption.maybe, assumption.text) for assumption in assumptions]
+        given = [conjunction([maybe(assumption), assumption]) for assumption in self.assumptions.values()]
         self.show_that_recursions_end(given)
-        plans = list(self.plans(both(goal.surely, goal.text)))
+        plans = list(self.plans(conjunction([surely(self.goal), self.goal])))
         for position, (method, argument, extra, wanted) in enumerate(plans):
             if self.follows([*given, *extra], wanted, self.budget.left / (len(plans) - position)):
                 argument += " Induction shows first that each recursion ends." * bool(self.lemmas)
-                argument += _SLACK * bool(self.encoding.extremes)
+                argument += _ABOUT_SLACK * bool(self.translator.extremes)
                 return Proof(method, argument, self.scope(), tuple(self.queries))
         return None
 
-    def plans(self, goal: str) -> Iterator[tuple[str, str, list[str], str]]:
+    def prove_on_numbers(self) -> Proof | None:
+        """Takes each value of a map for a variable of its own, and each quantified part for an open question."""
+        roots = [conjunction([surely(self.goal), self.goal]), *self.assumptions.values()]
+        unknowns = {node for node in graph.order(roots) if node.op in ("call", "forall")}
+        new: dict[Node, Node] = {}
+        names: dict[str, Node] = {}
+        for node in graph.order(roots, unknowns):
+            for arg in (arg for arg in node.args if arg in unknowns and arg not in new):
+                name = unused_name(arg.data.name.split()[0] if arg.op == "call" else "all", set(names))
+                names[name], x = arg, graph.variable(name)
+                new[arg] = relation(x, ">", 0) if arg.condition else x
+            args = [new[arg] for arg in node.args]
+            new[node] = args[0] if node.op == "guarded" else graph.rebuild(node, args)
+        distances = [new[x] for x in names.values() if x.data in self.translator.metrics.values()]
+        facts = [*(relation(x, ">=", 0) for x in distances), *(new[root] for root in roots[1:] if root in new)]
+        integers = frozenset(name for name, x in names.items() if sort_of(x) == INT)
+        sequent = Sequent((), new.get(roots[0], graph.FALSE), integers).assuming(*facts)
+        proof = settle(sequent, self.budget)
+        argument = "It holds whatever numbers the maps and distances give."
+        return proof and replace(proof, argument=f"{argument} {proof.argument}", scope=self.scope())
+
+    def plans(self, goal: Node) -> Iterator[tuple[str, str, list[Node], Node]]:
         """Each has a method, an argument, what it may assume and what it must then show."""
-        names = self.encoding.variables
-        if self.encoding.recursions:
-            for name, variable in names.items():
-                if self.statement.variables[name].kind == "int":
-                    yield from self.inductions(name, variable, goal)
+        for name in self.names if self.translator.recursions else ():
+            if self.statement.variables[name].kind == "int":
+                yield from self.inductions(name, goal)
         argument = "Z3 finds no model of the axioms and the assumptions in which the claim is undefined or false."
         yield "z3 on abstract spaces", argument, [], goal
 
-    def inductions(self, name: str, variable: Term, goal: str) -> Iterator[tuple[str, str, list[str], str]]:
-        encoding, names = self.encoding, self.encoding.variables
-        fixed = {read for function, _ in encoding.recursions for read in names_read(self.statement, function)}
+    def inductions(self, name: str, goal: Node) -> Iterator[tuple[str, str, list[Node], Node]]:
+        translator, names = self.translator, self.names
+        fixed = {read for function, _ in translator.recursions for read in names_read(self.statement, function)}
         fixed |= {other for other in names if self.statement.variables[other].kind == "sign"}
-        free = {other: encoding.fresh(term.sort) for other, term in names.items() if other not in (*fixed, name)}
+        free = {other: translator.fresh(sort_of(x)) for other, x in names.items() if other not in (*fixed, name)}
         for others in ({}, free) if free else ({},):
             try:
-                before = self.claim_at({**names, **others, name: Term(f"(- {variable.text} 1)", INT)})
+                before = self.claim_at({**names, **others, name: names[name] - 1})
             except Unsupported:
                 return
             argument = f"By induction on {name}: Z3 shows that {name} >= 0, and that the claim at {name} - 1"
             argument += f"{', for all values of ' + ', '.join(others) + ',' if others else ''} implies it at {name}."
-            hypothesis = quantified("forall", list(others.values()), before)
             # The least counterexample must exist, so the bound may not lean on the hypothesis.
-            is_natural = f"(>= {variable.text} 0)"
-            yield "z3 with induction", argument, [implies(is_natural, hypothesis)], both(is_natural, goal)
+            is_natural, hypothesis = relation(names[name], ">=", 0), for_all(list(others.values()), before)
+            yield "z3 with induction", argument, [implies(is_natural, hypothesis)], conjunction([is_natural, goal])
 
-    def claim_at(self, names: Scope) -> str:
+    def claim_at(self, names: Scope) -> Node:
         """A consequence of the whole statement at other values of its variables."""
-        assumptions = [self.encoding.condition(condition, {}, names) for condition in self.statement.hypotheses]
-        goal = self.encoding.condition(self.statement.goal, {}, names)
-        premise = both(*(both(assumption.surely, assumption.text) for assumption in assumptions))
-        return implies(premise, both(goal.maybe, goal.text))
+        assumptions = [self.translator.condition(part, {}, names) for part in self.assumptions]
+        goal = self.translator.condition(self.statement.goal, {}, names)
+        premise = conjunction(part for assumption in assumptions for part in (surely(assumption), assumption))
+        return implies(premise, conjunction([maybe(goal), goal]))
 
-    def show_that_recursions_end(self, given: list[str]) -> None:
+    def show_that_recursions_end(self, given: list[Node]) -> None:
         """Adds the lemma that a recursion has a value wherever one of its integer arguments is at least 0."""
-        for (_, sorts), (_, has_value, _) in list(self.encoding.recursions.items()):
-            bound = [self.encoding.fresh(sort) for sort in sorts]
-            point = [self.encoding.symbol("a", [], sort) for sort in sorts]
-            everywhere = applied(has_value, [variable.text for variable in bound])
-            for position in (position for position, sort in enumerate(sorts) if sort == INT):
-                depth, here = bound[position].text, point[position]
-                earlier = implies(f"(and (<= 0 {depth}) (< {depth} {here}))", everywhere)
-                step = [*given, f"(>= {here} 0)", quantified("forall", bound, earlier, everywhere)]
-                if self.follows(step, applied(has_value, point), self.budget.left / 4):
-                    self.lemmas.append(quantified("forall", bound, implies(f"(>= {depth} 0)", everywhere), everywhere))
+        for _, ends in list(self.translator.recursions.values()):
+            xs = [self.translator.fresh(sort) for sort in ends.inputs]
+            point = [self.translator.symbol("argument", [], sort)() for sort in ends.inputs]
+            for depth, here in ((x, at) for x, at in zip(xs, point, strict=True) if x.data.output == INT):
+                is_natural = relation(depth, ">=", 0)
+                earlier = implies(conjunction([is_natural, relation(depth, "<", here)]), ends(*xs))
+                step = [*given, relation(here, ">=", 0), for_all(xs, earlier, ends(*xs))]
+                if self.follows(step, ends(*point), self.budget.left / 4):
+                    self.lemmas.append(for_all(xs, implies(is_natural, ends(*xs)), ends(*xs)))
                     break
 
-    def follows(self, facts: Sequence[str], goal: str, steps: float) -> bool:
-        scales = self.scales() if self.encoding.extremes else [""]
-        for scale in scales:
-            lines = ["(set-logic ALL)", *self.encoding.declarations]
-            known = [*self.encoding.axioms, *self.lemmas, *facts]
-            if self.encoding.extremes:
-                lines += ["(declare-fun slack () Real)", "(declare-fun far () Real)"]
-                known += self.extreme_choices(scale)
-            lines += [f"(assert {fact})" for fact in (*known, f"(not {goal})") if fact != "true"]
-            if self.is_unsatisfiable(
-                "\n".join([*lines, "(check-sat)"]), steps / (len(scales) if scale != scales[0] else min(2, len(scales)))
-            ):
-                return True
+    def follows(self, facts: Sequence[Node], goal: Node, steps: float) -> bool:
+        options = list(self.slacks()) if self.translator.extremes else [[]]
+        for position, slack in enumerate(options):
+            query = encode_with_quantifiers([*self.translator.axioms, *self.lemmas, *facts, *slack, apply("not", goal)])
+            with self.budget.share(steps / (len(options) if position else min(2, len(options)))) as part:
+                if solve(query.script, part).status == "unsat":
+                    self.queries.append(query.script)
+                    return True
         return False
 
-    def is_unsatisfiable(self, script: str, steps: float) -> bool:
-        with self.budget.share(steps) as part:
-            if solve(script, part).status == "unsat":
-                self.queries.append(script)
-                return True
-        return False
+    def slacks(self) -> Iterator[list[Node]]:
+        """Some slack is this small and some bound this far, since nothing on the other side depends on them.
 
-    def scales(self) -> list[str]:
-        """Ways to turn a violation into a slack: as it is, or in the units of one of the real variables."""
-        reals = [variable.text for variable in self.encoding.variables.values() if variable.sort == REAL]
-        return ["{}", *(f"({operator} {{}} {real})" for real in reals[:3] for operator in "*/")]
-
-    def extreme_choices(self, scale: str) -> list[str]:
-        """Some slack is this small and some bound this far, since nothing on the other side depends on them."""
-        gaps = [scale.format(gap) for gap in self.encoding.gaps]
-        small = [implies(f"(distinct {gap} 0.0)", f"(< (* {_ROOM} slack) {magnitude(gap)})") for gap in gaps]
-        numbers = [as_real(term).text for term in self.encoding.variables.values() if term.sort in (INT, REAL)]
-        sizes = applied("+", ["1.0", "0.0", *map(magnitude, numbers)])
-        return ["(> slack 0.0)", *small, f"(> far (* {_ROOM} {sizes}))"]
+        A violation gives the size of the slack as it is, or in the units of one of the real variables.
+        """
+        numbers = [x for x in self.names.values() if sort_of(x) in (INT, REAL)]
+        far = relation(FAR, ">", _ROOM * sum((apply("abs", x) for x in numbers), graph.ONE))
+        reals, gaps = [x for x in numbers if sort_of(x) == REAL], list(self.translator.gaps)
+        for scaled in (gaps, *([apply(op, gap, x) for gap in gaps] for x in reals[:3] for op in ("mul", "div"))):
+            small = [implies(relation(gap, "!=", 0), relation(_ROOM * SLACK, "<", apply("abs", gap))) for gap in scaled]
+            yield [relation(SLACK, ">", 0), *small, far]
 
     def scope(self) -> str:
         kinds = {kind.kind for kind in self.statement.variables.values()}

@@ -12,7 +12,7 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.functions import PRIMITIVE
 from lemmacheck.terms.exact.numbers import Real, ball, rational
 from lemmacheck.terms.formulas import X, formula, interpret
-from lemmacheck.terms.quotients import FIELD, Quotient
+from lemmacheck.terms.quotients import FIELD, Quotient, prime_powers
 
 # Roots of primes and exponentials are written as powers of their 60th roots, so that 2^(1/2) and 2^(1/3) relate.
 _FINEST_ROOT, _DEEPEST_ROOT = 60, 20_000
@@ -167,11 +167,8 @@ class _Forms:
         if not self.is_positive_product(argument):
             return self.atom("log", argument)
         coefficient, total = argument.top.leading_coefficient(), _number(0)
-        for integer, sign in ((coefficient.p, 1), (coefficient.q, -1)):
-            if integer.bit_length() > 1 << 14:
-                raise Unsupported("the form is too long")
-            for factor, times in integer.factor(trial_limit=200):
-                total = total + self.atom("log", _number(factor)) * _number(sign * times)
+        for factor, count in prime_powers(coefficient):
+            total += self.atom("log", _number(factor)) * _number(count)
         for atom, up, down in zip(list(self.atoms), argument.top.degrees(), argument.bottom.degrees(), strict=False):
             if up != down:
                 inner = atom.argument if atom.op == "exp" else self.atom("log", atom.argument) / _number(atom.degree)

@@ -40,6 +40,10 @@ def rational(value: Fraction | int) -> Any:
     return fmpq(value.numerator, value.denominator)
 
 
+def fraction(value: Any) -> Fraction:
+    return Fraction(int(value.p), int(value.q))
+
+
 def is_number(value: Any) -> bool:
     return type(value) is fmpq or type(value) is Real
 

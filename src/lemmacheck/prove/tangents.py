@@ -1,4 +1,7 @@
-"""Goals under an assumption that couples the variables only through a sum or a product, one variable at a time."""
+"""Goals under an assumption that couples the variables only through a sum or a product, one variable at a time.
+
+This is the tangent line method: Lagrange's multiplier turns the goal into one inequality for each variable.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
@@ -8,7 +11,7 @@ from lemmacheck.budget import Budget
 from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.attempts import by_cases
 from lemmacheck.terms import exact, graph
-from lemmacheck.terms.derivatives import derivative
+from lemmacheck.terms.derivatives import derivative_formula
 from lemmacheck.terms.graph import Node, apply, relation
 from lemmacheck.terms.sequent import Sequent
 from lemmacheck.terms.signs import NONNEGATIVE, POSITIVE, Signs
@@ -97,7 +100,8 @@ def by_tangents(sequent: Sequent, prove: Callable[[Sequent, Budget], Proof | Non
         if coupling.parts.keys() != goal.parts.keys() or not (point := _balance(coupling, budget)):
             continue
         x, at_point = next(iter(goal.parts)), dict.fromkeys(goal.parts, point)
-        (slope,) = graph.replace([derivative(goal.parts[x], x) / derivative(coupling.parts[x], x)], at_point)
+        rise, run = (derivative_formula(side.parts[x], x) for side in (goal, coupling))
+        (slope,) = graph.replace([rise / run], at_point)
         if (direction := exact.sign_of(slope)) is None or (direction < 0 and not is_equation):
             continue
         if exact.sign_of(goal.at(point)) not in ((0, 1) if sequent.goal.op == "le" else (1,)):
@@ -131,9 +135,11 @@ def _alike(sequents: Iterator[Sequent]) -> Sequence[Sequent]:
 
 def _balance(coupling: Separated, budget: Budget) -> Node | None:
     """A simple common value of the variables at which the assumption's sum is exactly 0."""
-    count, total = len(coupling.parts), abs(coupling.constant.value or 1)
-    mean = graph.const(Fraction(total) / count)
-    for candidate in (graph.ONE, mean, 1 / mean, graph.ZERO, apply("sqrt", mean), *map(graph.const, range(2, 6))):
+    count, total = len(coupling.parts), coupling.constant
+    mean = (total * (exact.sign_of(total) or 0) if total.value != 0 else graph.ONE) / count
+    solved = [apply("sqrt", mean), *map(graph.const, range(2, 6)), mean**2, mean ** Fraction(1, 3)]
+    solved += [apply("log", mean), apply("exp", mean), apply("exp", -mean)]
+    for candidate in (graph.ONE, mean, 1 / mean, graph.ZERO, *solved):
         budget.spend(0.1 * count)
         if exact.sign_of(coupling.at(candidate)) == 0:
             return candidate
