@@ -22,7 +22,7 @@ ESTIMATORS = {"SD by rank": sd_rank_averaged, "SD-SLQ": sd_slq, "SD-KDE": sd_kde
 # Each is a name, its default, its least value and its meaning.
 COUNTS = [
     ("runs", 5, 2, "Lanczos runs, each with its own minibatch and probe"),
-    ("steps", 20, 2, "Lanczos steps in a run"),
+    ("steps", 120, 2, "Lanczos steps in a run"),
     ("batch", 2, 1, "passages in a minibatch"),
     ("context", 64, 2, "tokens in a passage"),
 ]
@@ -62,7 +62,8 @@ def next_token_loss(model, passages):
 
 
 def single_runs(spectra):
-    return [Spectra(spectra.nodes[[run]], spectra.masses[[run]], spectra.size) for run in range(len(spectra.nodes))]
+    runs = zip(spectra.nodes, spectra.masses, spectra.recurrences, strict=True)
+    return [Spectra(nodes[None], masses[None], spectra.size, recurrences=(run,)) for nodes, masses, run in runs]
 
 
 def deficit(spectra, rate):
@@ -81,7 +82,7 @@ def state_findings(spectra, options):
     print(f"SD by rank is {by_rank}, which is {by_rank.value / size:.5%} of N.")
     print("N - SD from each run alone:", "; ".join(f"{deficit(run, rate):,.0f}" for run in single_runs(spectra)))
     print(f"A run's heaviest node stands for {spectra.masses.max(axis=1).mean() / size:.3%} of the eigenvalues.")
-    print("The standard error covers minibatches and probes, but not the bias of too few steps.")
+    print("The standard error covers minibatches, probes and what the Lanczos steps leave open.")
 
 
 def draw(spectra, rate):

@@ -56,7 +56,7 @@ def test_grokking_tracks_sd_while_the_network_memorises(run):
 
 def test_the_language_model_reports_sd_time_and_memory(run):
     pytest.importorskip("transformers")
-    text = run("language_model", __file__, "--learning-rate", "0.5", "--runs", "3", "--context", "16")
+    text = run("language_model", __file__, "--learning-rate", "0.5", "--runs", "3", "--steps", "20", "--context", "16")
     assert 0 < numbers("SD by rank is #", text)[0] <= numbers("N = #", text)[0]
     assert numbers("Sharpness #", text)[0] > 0
     assert numbers("Peak memory.*: # GB", text)[0] > 0

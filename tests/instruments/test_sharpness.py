@@ -89,7 +89,7 @@ def test_a_direction_that_collapses_in_one_step():
 
 
 def test_all_estimators_agree_on_one_well_resolved_spectrum():
-    exponents = np.linspace(1, -3, 200)
+    exponents = np.repeat(np.linspace(1, -3, 200), 2)
     spectra = lanczos_spectra(with_exponents(*exponents), steps=200, keep_basis=True)
     expected = sharpness_dimension(exponents)
     assert sd_rank_averaged(spectra, 1).value == pytest.approx(expected)
@@ -125,11 +125,12 @@ def test_too_few_steps_are_reported():
     assert "take more steps" in str(more)
 
 
-def test_a_function_may_reuse_its_buffer_or_return_its_argument():
-    buffer, curvatures = np.empty(6), np.arange(6.0)
-    reused = lanczos_spectra(lambda v: np.multiply(curvatures, v, out=buffer), size=6, steps=6)
-    np.testing.assert_allclose(reused.nodes[0], curvatures, atol=1e-9)
-    assert lanczos_spectra(lambda v: v, size=6).trace().value == pytest.approx(6)
+@pytest.mark.parametrize("size", [6, 12])
+def test_a_function_may_reuse_its_buffer_or_return_its_argument(size):
+    buffer, curvatures = np.empty(size), np.arange(size) % 6.0
+    reused = lanczos_spectra(lambda v: np.multiply(curvatures, v, out=buffer), size=size, steps=6)
+    np.testing.assert_allclose(reused.nodes[0], np.arange(6), atol=1e-9)
+    assert lanczos_spectra(lambda v: v, size=size, steps=6).trace().value == pytest.approx(size)
 
 
 def test_vectors_longer_than_one_piece():
@@ -178,6 +179,8 @@ def changing_minibatch():
         (lambda: lanczos_spectra(lambda v: v[1:], size=3), "returned shape"),
         (lambda: lanczos_spectra([lambda v: v, lambda v: v * np.nan], size=3), r"hessians\[1\].*not finite"),
         (lambda: lanczos_spectra(changing_minibatch(), size=9), "hold its minibatch"),
+        (lambda: lanczos_spectra(changing_minibatch(), size=9, steps=5), "hold its minibatch"),
+        (lambda: lanczos_spectra(lambda v: v * np.nan, size=9, steps=5), "not finite"),
     ],
 )
 def test_bad_input_is_refused(call, message):

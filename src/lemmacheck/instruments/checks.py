@@ -44,6 +44,12 @@ def _finite_floats(name: str, value: ArrayLike) -> Floats:
     return array
 
 
+def epsilon_of(value: ArrayLike) -> float:
+    """The rounding that concrete numbers have been through: that of float32 if they have that type."""
+    kind = np.asarray(value).dtype
+    return float(np.finfo(kind if kind == np.float32 else np.float64).eps)
+
+
 def same_length(**arrays: Array) -> None:
     """Refuse arrays, given by name, whose first axes differ in length."""
     if len({len(array) for array in arrays.values()}) > 1:

@@ -5,24 +5,34 @@ Each is one formula with no branch on a value, so that claims can call it on tra
 
 import numpy as np
 
-from lemmacheck.instruments.checks import Array, is_traced, real_array
+from lemmacheck.instruments.checks import Array, Floats, epsilon_of, is_traced, real_array
 
 
 def rds_sharpness(jacobians: Array) -> Array:
     """λ_k = mean over the noise of the maximum over the points of ln σ_k, for k = 1..d, largest first.
 
     `jacobians` are those of one step, with shape (noise draws, points, d, d). Shape (points, d, d) is a map without
-    noise, and (d, d) a single point. A singular Jacobian can give -inf.
+    noise, and (d, d) a single point. A singular Jacobian can give -inf. A stretch that is 1 up to rounding
+    gives exactly 0, since SD jumps there.
     """
-    jacobians = real_array("jacobians", jacobians, ndim=(2, 3, 4))
+    given, jacobians = jacobians, real_array("jacobians", jacobians, ndim=(2, 3, 4))
     if jacobians.shape[-1] != jacobians.shape[-2]:
         raise ValueError(f"jacobians must be square in the last two axes, but the shape is {tuple(jacobians.shape)}")
     stretches = np.linalg.svd(jacobians, compute_uv=False)
+    if not is_traced(stretches):
+        stretches = snap_to_one(stretches, epsilon_of(given))
     if jacobians.ndim > 2:
         stretches = np.max(stretches, axis=jacobians.ndim - 3)
     with np.errstate(divide="ignore"):
         exponents = np.log(stretches)
     return np.mean(exponents, axis=0) if jacobians.ndim == 4 else exponents
+
+
+def snap_to_one(stretches: Floats, epsilon: float) -> Floats:
+    """The stretches of each matrix, along the last axis, with those that rounding has moved off 1 put back."""
+    rounding = max(2 * epsilon, 4 * stretches.shape[-1] * float(np.finfo(np.float64).eps))
+    noise = np.minimum(rounding * stretches.max(axis=-1, keepdims=True), 1e-3)
+    return np.where(np.abs(stretches - 1) <= noise, 1.0, stretches)
 
 
 def sharpness_dimension(exponents: Array) -> Array:
