@@ -8,19 +8,29 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
+from scipy.linalg import cholesky, toeplitz
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 from timing import side_by_side
 
 from lemmacheck.instruments import margins
 
-# Points, dimensions, classes, and the distance between class centres in standard deviations.
-SMALL = [(100, 2, 2, 0), (300, 20, 2, 2), (1_000, 3, 2, 2), (1_797, 64, 10, 4), (2_000, 784, 2, 4)]
+# Points, dimensions, classes, and the distance between class centres in standard deviations. Some have a variant.
+SMALL = [
+    (100, 2, 2, 0),
+    (300, 20, 2, 2),
+    (1_000, 3, 2, 2),
+    (1_797, 64, 10, 4),
+    (2_000, 784, 2, 4),
+    (2_000, 784, 2, 4, "float32"),
+]
 LARGE = [
     (20_000, 2, 2, 0),
     (20_000, 2, 10, 4),
     (20_000, 3, 2, 4),
     (20_000, 8, 2, 2),
+    (20_000, 8, 2, 0, "mixed Student t"),
+    (20_000, 8, 2, 0, "autoregressive Student t"),
     (20_000, 32, 10, 4),
     (20_000, 784, 2, 4),
     (20_000, 784, 10, 4),
@@ -29,11 +39,16 @@ LARGE = [
 MOST_TREE_DIMENSIONS = 20
 
 
-def gaussian_classes(n, dimension, classes, separation):
+def labelled_points(n, dimension, classes, separation, variant=""):
     rng = np.random.default_rng(0)
     labels = rng.integers(classes, size=n)
     centres = rng.normal(size=(classes, dimension)) * separation / np.sqrt(2 * dimension)
-    return centres[labels] + rng.normal(size=(n, dimension)), labels
+    noise = rng.standard_t(3, (n, dimension)) if variant.endswith("Student t") else rng.normal(size=(n, dimension))
+    if variant.startswith("mixed"):
+        noise = noise @ rng.normal(size=(dimension, dimension))
+    if variant.startswith("autoregressive"):
+        noise = noise @ cholesky(toeplitz(0.9 ** np.arange(dimension)))
+    return (centres[labels] + noise).astype(np.float32 if variant == "float32" else np.float64), labels
 
 
 def scikit_learn_margins(points, labels, algorithm):
@@ -55,7 +70,7 @@ def peak_megabytes(call):
 
 def compare(case, rounds, clock):
     """Print one row of the table, and return whether it meets the targets."""
-    points, labels = gaussian_classes(*case)
+    points, labels = labelled_points(*case)
     algorithms = ["brute", "kd_tree"] if points.shape[1] <= MOST_TREE_DIMENSIONS else ["brute"]
     ours = partial(margins, points, labels)
     peers = {name: partial(scikit_learn_margins, points, labels, name) for name in algorithms}
@@ -64,8 +79,9 @@ def compare(case, rounds, clock):
     peer = min(algorithms, key=seconds.get)
     difference = np.abs(timings["ours"].result / timings[peer].result - 1).max()
     ratio, memory = seconds[peer] / seconds["ours"], peak_megabytes(ours)
+    name = ", ".join([f"{case[0]:,} x {case[1]}", *case[4:]])
     print(
-        f"| {case[0]:,} x {case[1]} | {case[2]} | {1e3 * seconds['ours']:,.2f} | {1e3 * seconds[peer]:,.2f} ({peer}) "
+        f"| {name} | {case[2]} | {1e3 * seconds['ours']:,.2f} | {1e3 * seconds[peer]:,.2f} ({peer}) "
         f"| {ratio:.1f} | {difference:.0e} | {memory:.1f} |",
         flush=True,
     )

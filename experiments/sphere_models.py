@@ -34,7 +34,7 @@ class RandomFeatures:
         return ((points @ self.W.T > 0) * self.a) @ self.W / np.sqrt(len(self.W))
 
     def lipschitz_bound(self):
-        return spectral_norm_product([self.W, self.a]) / np.sqrt(len(self.W))
+        return spectral_norm_product([self.W, self.a[None, :]]) / np.sqrt(len(self.W))
 
 
 @dataclass(frozen=True)

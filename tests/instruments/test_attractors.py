@@ -130,3 +130,19 @@ def test_box_dimension_warns_of_a_thin_sample_and_takes_given_sides():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("precision", [np.float32, np.float64])
+def test_a_flat_direction_counts_whatever_the_rounding(precision):
+    bases = np.linalg.qr(np.random.default_rng(0).normal(size=(50, 4, 4)))[0]
+    jacobians = (bases * [1, 0.5, 0.3, 0.1] @ bases.transpose(0, 2, 1)).astype(precision)
+    assert {sharpness_dimension(rds_sharpness(jacobian)) for jacobian in jacobians} == {1}
+    assert sharpness_dimension(rds_sharpness(jacobians[:, None])) == 1
+    assert sharpness_dimension(rds_sharpness(np.diag([1 - 1e-12, 0.5]))) == 0
+
+
+def test_a_flat_direction_counts_in_the_kaplan_yorke_dimension():
+    for basis in np.linalg.qr(np.random.default_rng(0).normal(size=(8, 3, 3)))[0]:
+        matrix = basis * [1, 0.5, 0.3] @ basis.T
+        step, jacobian = (lambda x, _, m=matrix: x @ m.T), (lambda x, _, m=matrix: m[None])
+        assert lyapunov_spectrum(step, jacobian, np.ones(3), range(100)).kaplan_yorke.value == 1

@@ -58,6 +58,13 @@ def test_ph_dimension_says_when_it_cannot_measure():
     assert ph_dimension(np.eye(40)).value == np.inf
 
 
+@pytest.mark.parametrize(("distinct", "copies", "jitter"), [(500, 2, 0), (500, 2, 1e-7), (300, 30, 0)])
+def test_repeated_points_do_not_lower_the_ph_dimension(distinct, copies, jitter):
+    square = np.repeat(np.random.default_rng(0).random((distinct, 2)), copies, axis=0)
+    found = ph_dimension(square + jitter * normal(len(square), 2), repeats=3)
+    assert found.value == pytest.approx(2, abs=0.2)
+
+
 def test_kendall_counts_pairs():
     assert kendall([1, 2, 3, 4], [1, 3, 2, 4]).value == pytest.approx((5 - 1) / 6)
     assert kendall([1, 1, 2], [1, 2, 3]).value == pytest.approx(2 / np.sqrt(2 * 3))
@@ -103,3 +110,9 @@ def test_constant_lines_are_skipped_and_counted():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("dimension", [2, 3, 5])
+def test_the_error_of_a_ph_dimension_covers_the_bias_from_the_edge_of_a_cube(dimension):
+    found = ph_dimension(np.random.default_rng(1).random((1000, dimension)))
+    assert abs(found.value - dimension) <= 2 * found.error <= 0.25 * dimension

@@ -7,6 +7,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from lemmacheck.instruments import class_stability, co_margins, co_stability, margins, sample_mean, signed_distance
+from lemmacheck.instruments.neighbours import _trees_pay
 
 
 def brute_force(points, labels):
@@ -40,6 +41,15 @@ def test_margins_equal_brute_force(cloud, n, d, classes):
     rng = np.random.default_rng(n)
     points, labels = CLOUDS[cloud](rng, n, d), rng.permutation(n) % classes
     np.testing.assert_allclose(margins(points, labels), brute_force(points, labels), rtol=1e-13, atol=0)
+
+
+@pytest.mark.parametrize(("rank", "trees"), [(2, True), (12, False)])
+def test_a_cloud_of_few_intrinsic_dimensions_is_searched_by_trees(rank, trees):
+    rng = np.random.default_rng(0)
+    points, labels = rng.standard_t(3, (5000, rank)) @ rng.normal(size=(rank, 12)), rng.integers(2, size=5000)
+    assert _trees_pay(points, 2) == trees
+    nearest = np.where(labels[:200, None] != labels, cdist(points[:200], points), np.inf).min(axis=1)
+    np.testing.assert_allclose(margins(points, labels)[:200], nearest, rtol=1e-13)
 
 
 @pytest.mark.parametrize("scale", [2.0**-1000, 2.0**1000])

@@ -7,7 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lemmacheck.instruments import decision_search, gradient_walk, margin_lower_bounds, spectral_norm_product
+from lemmacheck.instruments import (
+    class_stability,
+    decision_search,
+    gradient_walk,
+    margin_lower_bounds,
+    spectral_norm_product,
+)
 
 RNG = np.random.default_rng(0)
 POINTS, WEIGHTS = RNG.normal(size=(300, 8)), RNG.normal(size=(4, 8))
@@ -77,10 +83,34 @@ def test_the_decision_search_bounds_a_multi_class_margin_from_above():
     assert np.median(slack) < 1.01
 
 
-@pytest.mark.parametrize("names", [[0, 1, 2, 3], ["ant", "bee", "cat", "dog"]])
+@pytest.mark.parametrize(
+    "names", [[0, 1, 2, 3], ["ant", "bee", "cat", "dog"], [0.0, 1.0, 2.0, 3.0], [7.0, 3.0, 9.0, 1.0]]
+)
 def test_the_decision_search_takes_a_model_that_returns_labels(names):
     search = decision_search(lambda x: np.array(names)[linear_scores(x).argmax(axis=1)], POINTS[:9], steps=3)
     assert (search.upper == decision_search(linear_scores, POINTS[:9], steps=3).upper).all()
+
+
+def test_scores_that_are_whole_at_the_given_points_are_still_scores():
+    search = decision_search(lambda x: x @ [3.0, 4.0], [[1, 1], [2, 1]])
+    np.testing.assert_allclose(search.upper, [1.4, 2], rtol=1e-2)
+
+
+def test_labels_as_floats_are_read_even_if_the_points_share_one():
+    search = decision_search(lambda x: 1.0 * (x[:, 0] > 0), [[1, 0], [2, 0]])
+    np.testing.assert_allclose(search.upper, [1, 2], rtol=1e-2)
+
+
+def test_the_stability_of_a_sample_is_only_an_upper_bound_on_the_models():
+    points = np.random.default_rng(1).normal(size=(400, 200)) / np.sqrt(200)
+    walk = gradient_walk(first_coordinate, first_axis, points, halvings=20)
+    assert class_stability(points, points[:, 0] >= 0) > 1 > 0.07 > walk.stability.value
+
+
+def test_a_vector_at_the_end_gives_a_bound_whether_it_is_a_bias_or_a_layer():
+    assert spectral_norm_product([np.diag([3, 1]), [0.03, 0.04]]) == pytest.approx(3)
+    assert spectral_norm_product([np.diag([3, 1]), [[0.03, 0.04]]]) == pytest.approx(0.15)
+    assert spectral_norm_product([WEIGHTS.T, np.ones((4, 1))]) == pytest.approx(2 * np.linalg.norm(WEIGHTS, 2))
 
 
 def test_the_decision_search_needs_no_example_of_the_other_label():
@@ -114,6 +144,9 @@ def test_lower_bounds_are_below_the_margin_and_sharp():
         (lambda: gradient_walk(lambda x: x.argmax(axis=1), first_axis, POINTS), "labels"),
         (lambda: decision_search(first_coordinate, POINTS, starts=np.ones((2, 3))), "3 columns"),
         (lambda: decision_search(first_coordinate, POINTS, probes=1), "probes"),
+        (lambda: decision_search(lambda x: linear_scores(x).argmax(axis=1) - 1.0, POINTS), "labels or scores"),
+        (lambda: spectral_norm_product([WEIGHTS, np.ones(4), np.ones((2, 4)), np.ones(2)]), r"weights\[1\].*bias"),
+        (lambda: spectral_norm_product([WEIGHTS, np.ones((4, 1)), np.ones((2, 4))]), "do not multiply"),
         (lambda: margin_lower_bounds([1], 0), "lipschitz"),
         (lambda: spectral_norm_product([np.ones((2, 2, 3, 3))]), r"weights\[0\]"),
     ],

@@ -6,6 +6,7 @@ A model maps points of shape (m, d) to one signed score each, with sgn(0) = +1, 
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -98,9 +99,11 @@ def decision_search(
     Each point begins at the nearest of `starts` (by default `points`) with another label, or else along random rays.
     Each step estimates the boundary's normal from `probes` decisions, moves along it and bisects back, as in
     HopSkipJump (Chen, Jordan and Wainwright 2020). A tight bound needs steps * probes to be several times d.
-    The model may also return labels: integers, Booleans or strings.
+    The model may also return labels: integers, Booleans, strings, or floats that are always whole and never negative.
     """
     search = _Search(model, points, halvings, project)
+    if _returns_whole_labels(search):
+        search = _Search(lambda places: np.rint(model(places)).astype(int), points, halvings, project)
     steps, probes = whole_number("steps", steps), whole_number("probes", probes, least=2)
     rng = np.random.default_rng(seed)
     _begin(search, search.points if starts is None else search.comparable("starts", starts), rng)
@@ -118,13 +121,29 @@ def decision_search(
 def spectral_norm_product(weights: Iterable[Array]) -> float:
     """An upper bound on L(g) for a chain of dense layers with these weight matrices and 1-Lipschitz activations.
 
-    It does not hold for Heaviside units, skip connections, normalisation layers or the kernels of convolutions.
+    Biases do not change L(g), and are refused. A vector at the end may be an output layer or a bias, so the bound is
+    made to hold for both; give an output layer as `w[None, :]` for the tighter one. The bound does not hold for
+    Heaviside units, skip connections, normalisation layers or the kernels of convolutions.
     """
     matrices = [real_array(f"weights[{i}]", matrix, ndim=(1, 2)) for i, matrix in enumerate(weights)]
     if not matrices:
         raise ValueError("weights is empty; give one matrix for each layer")
+    _require_chain([matrix.shape for matrix in matrices])
     # The factor lifts each norm clear of the rounding error of the SVD.
-    return math.prod(float(np.linalg.norm(matrix, 2)) * (1 + 1e-10) for matrix in matrices)
+    norms = [float(np.linalg.norm(matrix, 2)) * (1 + 1e-10) for matrix in matrices]
+    if len(matrices) > 1 and matrices[-1].ndim == 1:
+        norms[-1] = max(norms[-1], 1.0)
+    return math.prod(norms)
+
+
+def _require_chain(shapes: list[tuple[int, ...]]) -> None:
+    """Layers may be stored as (outputs, inputs) or as (inputs, outputs), and each must feed the next."""
+    for i, shape in enumerate(shapes[:-1]):
+        if len(shape) == 1:
+            raise ValueError(f"weights[{i}] is a vector, as a bias is; leave the biases out, since L(g) ignores them")
+    links = list(pairwise(shapes))
+    if not (all(a[0] == b[-1] for a, b in links) or all(a[-1] == b[0] for a, b in links)):
+        raise ValueError(f"weights has the shapes {shapes}, which do not multiply; give the layers in order, no biases")
 
 
 def margin_lower_bounds(scores: Array, lipschitz: float) -> Floats:
@@ -195,6 +214,27 @@ class _Search:
 
 def _are_labels(outputs: Array) -> bool:
     return outputs.ndim == 1 and outputs.dtype.kind in "biuUO"
+
+
+def _returns_whole_labels(search: _Search) -> bool:
+    """Whether the model's floats name classes. As signed scores, numbers that are never negative would mean nothing."""
+    own = search.outputs(search.points)
+    if _are_labels(own) or own.ndim > 1 or np.any(own % 1):
+        return False
+    # A score can be whole at round points, so look beside them, and along rays to see its whole range.
+    rng, scale = np.random.default_rng(0), lengths(search.points).max() or 1.0
+    radii = scale * np.append(np.full(len(own), 1e-4), np.geomspace(1e-3, 1e3, 200))
+    origins = search.points[np.arange(len(radii)) % len(own)]
+    rays = rng.normal(size=origins.shape)
+    values = np.unique(search.outputs(search.project(origins + (radii / lengths(rays))[:, None] * rays)))
+    if np.any(values % 1):
+        return False
+    if values[0] < 0 and len(values) > 2:
+        raise ValueError(
+            f"the model returns whole numbers of both signs, such as {values[:5].tolist()}, which may be labels or "
+            "scores; return model(points).astype(int) for labels, or model(points) >= 0 for scores"
+        )
+    return bool(values[0] >= 0 and own.min() >= 0)
 
 
 def _answer(name: str, function: BatchFunction, places: Floats, shape: tuple[int, ...]) -> Floats:

@@ -16,6 +16,8 @@ UNDERFLOW = 1e-140
 # Past this, a float32 sum may lose so much that its error bound rules nothing out.
 MOST_FLOAT32_DIMENSIONS = 50_000
 TILE = 1024
+# Points from which the dimension of a cloud is judged.
+SAMPLE = 500
 
 
 def nearest_other_label(points: Floats, classes: Array) -> Floats:
@@ -25,7 +27,7 @@ def nearest_other_label(points: Floats, classes: Array) -> Floats:
     exponent = np.frexp(max(points.max(), -points.min()))[1]
     scaled = points.take(order, axis=0)
     np.ldexp(scaled, -exponent, out=scaled)
-    search = _by_trees if _trees_pay(len(points), points.shape[1], classes.max() + 1) else _by_screening
+    search = _by_trees if _trees_pay(scaled, classes.max() + 1) else _by_screening
     result = np.empty(len(points))
     result[order] = search(scaled, classes[order])
     doubtful = np.flatnonzero(result < UNDERFLOW)
@@ -41,9 +43,23 @@ def _has_tiny_entries(points: Floats, exponent: int) -> bool:
     return bool(((points != 0) & (np.abs(points) < np.ldexp(UNDERFLOW * 2.0**54, exponent))).any())
 
 
-def _trees_pay(n: int, dimension: int, class_count: int) -> bool:
+def _trees_pay(points: Floats, class_count: int) -> bool:
     """A fit to timings: trees cost about n·log(classes)·2^dimension, and screening about n²."""
-    return dimension < 16 and n > 250 * 2**dimension * np.log2(class_count)
+    n, dimension = points.shape
+    affordable = np.log2(n / (250 * np.log2(class_count)))
+    if dimension >= 16 or n < 10 * SAMPLE:
+        return dimension < min(16, affordable)
+    return dimension < affordable or _intrinsic_dimension(points[:: n // SAMPLE]) < affordable
+
+
+def _intrinsic_dimension(points: Floats) -> float:
+    """From the ratio of each point's two nearest distances (Facco et al. 2017). Correlation and clusters lower it."""
+    from scipy.spatial import KDTree
+
+    _, first, second = KDTree(points).query(points, k=3)[0].T
+    apart = first > 0
+    spread = np.log(second[apart] / first[apart]).sum()
+    return float(apart.sum() / spread) if spread > 0 else np.inf
 
 
 def _by_trees(points: Floats, classes: Array) -> Floats:
@@ -105,12 +121,12 @@ class _Screen:
             precision = np.float64
         self.slack = 2 * (d + 8) * float(np.finfo(precision).eps)
         self.floor = 16 * (d + 8) * float(np.finfo(precision).tiny)
-        self.factor = np.ones((n, d + 2), precision)
+        self.factor = np.empty((n, d + 2), precision)
         # Any centre is sound. The median of a sample is cheap, and an outlier cannot drag it away.
         sample = np.sort(points[:: n // 32 + 1], axis=0)
         centred = np.subtract(points, sample[len(sample) // 2], out=self.factor[:, :d], casting="same_kind")
         self.norms = np.einsum("ij,ij->i", centred, centred)
-        self.factor[:, d] = (1 - self.slack) * self.norms - self.floor
+        self.factor[:, d], self.factor[:, d + 1] = (1 - self.slack) * self.norms - self.floor, 1
 
     def lower_bounds(self, rows: slice, columns: slice) -> Array:
         left = -2 * self.factor[rows]

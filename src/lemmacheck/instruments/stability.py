@@ -39,7 +39,12 @@ def signed_distance(points: Array = None, labels: Array = None, *, distances: Ar
 def class_stability(
     points: Array = None, labels: Array = None, *, distances: Array = None, weights: Array = None
 ) -> Array:
-    """S(f) = E h(x), under the uniform measure on the points or one proportional to `weights`."""
+    """S(f) = E h(x) where the points are the whole domain, under the uniform measure or one proportional to `weights`.
+
+    If they are only a sample of a larger domain, this is an upper bound on S(f) there, and a far one in many
+    dimensions: the nearest sample of another label lies well past the boundary. For a model on R^d, use
+    `gradient_walk(...).stability` or `decision_search(...).stability`.
+    """
     return _expectation(margins(points, labels, distances=distances), weights)
 
 

@@ -20,6 +20,8 @@ Noise: TypeAlias = Sequence[Any] | np.ndarray
 
 # Particles that are released halfway through, to see whether the cloud has forgotten its start.
 LATECOMERS = 1000
+# An exponent this near to 0 is 0 up to rounding.
+FLAT_RATE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -95,8 +97,15 @@ def lyapunov_spectrum(
 
     with np.errstate(invalid="ignore"):
         errors = rates.std(axis=0, ddof=1) / np.sqrt(len(rates))
-    kaplan_yorke = jackknife(lambda kept: sharpness_dimension(exponents(kept)), len(rates))
-    return LyapunovSpectrum(exponents(slice(None)), errors, kaplan_yorke, count - len(points))
+    found = exponents(slice(None))
+    # The dimension jumps where the top exponent is 0, as it is along a flat direction or a closed orbit.
+    flat = np.abs(found) <= 2 * errors + FLAT_RATE
+    flat &= flat[0]
+    kaplan_yorke = jackknife(lambda kept: sharpness_dimension(np.where(flat, 0, exponents(kept))), len(rates))
+    if np.any(errors[flat] > FLAT_RATE):
+        doubt = "the top exponent is 0 within its error, and the dimension is 0 if it is negative"
+        kaplan_yorke = Measurement(kaplan_yorke.value, kaplan_yorke.value / 2, doubt)
+    return LyapunovSpectrum(found, errors, kaplan_yorke, count - len(points))
 
 
 def _survivors(step: Step, points: Floats, noise: Noise, times: range) -> Floats:

@@ -23,6 +23,9 @@ DIRECT_DIMENSIONS = 24
 CHECKS_PER_POINT = 32
 # Subsets for the PH-dimension are drawn from at most this many of the points, or from as many as the largest needs.
 POOL = 5_000
+LEAST_POINTS = 20
+# For the PH-dimension, points are one and the same if they are nearer than this share of a typical edge.
+COINCIDENT = 0.01
 
 
 def lifetime_sum(points: Array, alpha: float = 1.0, *, metric: Metric = "euclidean") -> float:
@@ -45,36 +48,54 @@ def ph_dimension(
 ) -> Measurement:
     """α/(1 - m), where m is the slope of log E_α against log n over random subsets of n points.
 
-    The error comes from repeating the whole fit on fresh subsets. `sizes` defaults to eight sizes from 200 to 1,000,
-    scaled down for fewer points. Only a dimension above α can be measured.
+    The error covers the spread of the fit over fresh subsets, and the bias from a set's edge. `sizes` defaults to eight
+    sizes from 200 to 1,000, scaled down for fewer points.
+    Only a dimension above α can be measured. A repeated point counts once.
     """
     points, alpha = real_array("points", points, ndim=2), positive_number("alpha", alpha)
-    sizes = _subset_sizes(sizes, len(points))
+    sizes = None if sizes is None else _subset_sizes(sizes, len(points))
+    if sizes is None and len(points) < LEAST_POINTS:
+        raise ValueError(f"a PH-dimension needs at least {LEAST_POINTS} points, but there are {len(points)}")
     random = np.random.default_rng(seed)
-    pool = max(POOL, *sizes)
-    trees = _Trees(points if len(points) <= pool else points[random.permutation(len(points))[:pool]], metric)
-    sums = np.array(
-        [
-            [np.sum(trees.edge_lengths(random.permutation(len(trees.points))[:size]) ** alpha) for size in sizes]
-            for _ in range(whole_number("repeats", repeats))
-        ]
-    )
-    if not sums.all():
-        return Measurement(np.nan, np.nan, "the points of a subset all coincide, so there is no slope to fit")
-    slopes = np.polyfit(np.log(sizes), np.log(sums).T, 1)[0]
+    distinct = _distinct_rows(points, max([POOL, *(sizes or [])]), random)
+    if len(distinct) < (LEAST_POINTS if sizes is None else sizes[-1]):
+        return Measurement(
+            np.nan, np.nan, f"only {len(distinct):,} points are left once those that coincide are merged"
+        )
+    sizes = sizes or sorted({round(size) for size in min(len(distinct), 1000) * np.geomspace(0.2, 1, 8)})
+    trees = _Trees(points if len(distinct) == len(points) else points[distinct], metric)
+    slopes = np.array([_slope(trees, sizes, alpha, random) for _ in range(whole_number("repeats", repeats))])
     if slopes.mean() >= 1:
         return Measurement(np.inf, np.nan, "E_α grows at least as fast as n: too few points for this dimension")
     found = jackknife(lambda kept: alpha / (1 - slopes[kept].mean()) if slopes[kept].mean() < 1 else np.inf, repeats)
     if found.value < 1.05 * alpha:
         return Measurement(found.value, found.error, "the dimension may be anywhere below α: lower alpha")
-    return found
+    # A share of about n^(-1/D) of the points lie at the set's edge, where they bend the slope in every repeat alike.
+    edge = found.value * float(np.median(sizes)) ** (-1 / found.value) / 3
+    return Measurement(found.value, float(np.hypot(found.error, edge)), found.warning)
 
 
-def _subset_sizes(sizes: Sequence[int] | None, count: int) -> list[int]:
-    if sizes is None:
-        if count < 20:
-            raise ValueError(f"a PH-dimension needs at least 20 points, but there are {count}")
-        return sorted({round(size) for size in min(count, 1000) * np.geomspace(0.2, 1, 8)})
+def _distinct_rows(points: Floats, most: int, random: np.random.Generator) -> list[int]:
+    """The indices of up to `most` rows that all differ, drawn at random if there are more."""
+    seen: dict[int, int] = {}
+    for index in range(len(points)) if len(points) <= most else random.permutation(len(points)):
+        seen.setdefault(hash(points[index].tobytes()), int(index))
+        if len(seen) == most:
+            break
+    return list(seen.values())
+
+
+def _slope(trees: "_Trees", sizes: list[int], alpha: float, random: np.random.Generator) -> float:
+    """Of log E_α against the log of the number of points, of which those that all but coincide count as one."""
+    counts, sums = [], []
+    for size in sizes:
+        terms = trees.edge_lengths(random.permutation(len(trees.points))[:size]) ** alpha
+        counts.append(1 + np.count_nonzero(terms >= COINCIDENT**alpha * terms.mean()))
+        sums.append(terms.sum())
+    return float(np.polyfit(np.log(counts), np.log(sums), 1)[0]) if min(sums) > 0 and np.ptp(counts) > 0 else 0.0
+
+
+def _subset_sizes(sizes: Sequence[int], count: int) -> list[int]:
     chosen = sorted({whole_number("each of sizes", size, least=2) for size in sizes})
     if len(chosen) < 2 or chosen[-1] > count:
         raise ValueError(f"sizes must hold two different sizes or more, none above the {count} points, not {chosen}")
