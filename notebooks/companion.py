@@ -56,8 +56,9 @@ def _():
         ## 1. Bend a classifier
 
         The margin $h(x)$ is the distance to the other label, and $S(f)$ is its mean. Scaling the score $g$ moves
-        $E|g|$ and $L(g)$, but neither their ratio nor $S(f)$. More wiggles loosen the bound $S(f) \ge E|g|/L(g)$.
-        For the memoriser, *Bend* adds label noise and *Wiggles* adds training points.
+        $E|g|$ and $L(g)$, but neither their ratio nor $S(f)$. On a bent wave or ring, more wiggles raise $L(g)$ and
+        loosen the bound $S(f) \ge E|g|/L(g)$. For the memoriser, *Bend* adds label noise and *Wiggles* adds training
+        points. Its $L(g)$ stays at 2 times the scale, and the two sides of the bound move together.
         """,
         shape,
         bend,
@@ -253,7 +254,7 @@ def _():
         {
             "n": slider(steps=[1_000, 10_000, 50_000, 60_000, 1_000_000], value=60_000, label="Points n"),
             "d": slider(steps=[20, 100, 784, 3072, 150_528], value=784, label="Dimension d"),
-            "ratio": slider(steps=[1, 3, 10, 30, 100, 300, 1000, 10_000], value=1, label="p / n"),
+            "p": slider(steps=[10**3, 10**4, 60_000, 10**6, 10**7, 10**8, 10**9], value=60_000, label="Parameters p"),
             "eps": slider(0.02, 0.5, 0.02, 0.1, label="Fit below the noise, ε"),
             "K": slider(steps=[1, 2, 5, 10], value=1, label="K"),
             "c": slider(steps=[0.1, 0.3, 1, 3, 10], value=1, label="c"),
@@ -273,30 +274,30 @@ def _():
 
 
 @app.function
-def law_ceiling(n, d, ratio, eps, K, c):
-    p = ratio * n
+def law_ceiling(n, d, p, eps, K, c):
     return np.maximum(3 * K / eps * np.sqrt(c * p / (n * d)), np.sqrt(8 * c / d * np.log(6 * K / eps)))
 
 
 @app.cell
 def calculator(law):
     _set = law.value
-    _ratios, _hyperplane = np.geomspace(1, 10_000), np.sqrt(2 * _set["c"] / (np.pi * _set["d"]))
+    _counts, _hyperplane = np.geomspace(10**3, 10**9), np.sqrt(2 * _set["c"] / (np.pi * _set["d"]))
     ceiling = law_ceiling(**_set)
     _figure, (_panel,) = new_figure()
     _figure.set_figwidth(8.4)
-    _panel.loglog(_ratios, law_ceiling(**_set | {"ratio": _ratios}), label="ceiling")
-    _panel.plot(_set["ratio"], ceiling, "C0o")
+    _panel.loglog(_counts, law_ceiling(**_set | {"p": _counts}), label="ceiling")
+    _panel.plot(_set["p"], ceiling, "C0o")
     _panel.axhline(2, color="k", linestyle="--", label="diameter of the unit sphere")
     _panel.axhline(_hyperplane, color="k", linestyle=":", label="a hyperplane's margin")
-    _panel.set(xlabel="p / n", ylabel="S(f)")
+    _panel.set(xlabel="p", ylabel="S(f)")
     _figure.legend(loc="outside right center", frameon=False)
     display(
         _figure,
         {
             "Ceiling": f"{ceiling:.3g}",
             "Times a hyperplane's margin": f"{ceiling / _hyperplane:,.1f}",
-            "p / (n d)": f"{_set['ratio'] / _set['d']:.3g}",
+            "p / (n d)": f"{_set['p'] / (_set['n'] * _set['d']):.3g}",
+            "Is p ≥ n, as required?": "yes" if _set["p"] >= _set["n"] else "no",
             "Is K/√n < ε/3, as required?": "yes" if _set["K"] / np.sqrt(_set["n"]) < _set["eps"] / 3 else "no",
         },
     )
@@ -371,6 +372,13 @@ def step_exponents(rate, curvatures):
         return np.sort(np.log(np.abs(1 - rate * curvatures)))[::-1]
 
 
+@app.function
+def log_volume(exponents, dimension):
+    """The sum of the first `dimension` exponents, of which the last may count in part."""
+    shares = np.clip(dimension - np.arange(len(exponents)), 0, 1)
+    return exponents[shares > 0] @ shares[shares > 0]
+
+
 @app.cell
 def sharpness(decay, flat_directions, step_size):
     _ranks = np.arange(1, 51)
@@ -384,8 +392,8 @@ def sharpness(decay, flat_directions, step_size):
     _sweep.set(xlabel="η × top curvature", ylabel="SD", ylim=(-1, 51))
     _volume.plot(np.append(0, _ranks), np.append(0, np.cumsum(_exponents)), ".-")
     _volume.axhline(0, color="0.6")
-    _volume.plot(sd, 0, "C1o")
-    _volume.set(xlabel="k", ylabel="λ₁ + … + λₖ", title="SD is where the sum falls below 0")
+    _volume.plot(sd, log_volume(_exponents, sd), "C1o")
+    _volume.set(xlabel="k", ylabel="λ₁ + … + λₖ", title="SD is the last k at which the sum is at least 0")
     display(_figure, {"SD": f"{sd:.2f}", "Top exponent λ₁": f"{_exponents[0]:.3f}"})
     return (sd,)
 

@@ -72,7 +72,14 @@ def test_missing_or_too_few_images_are_explained(tmp_path):
 def test_the_notebook_runs_and_shows_the_known_values(monkeypatch):
     pytest.importorskip("marimo")
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    _, shown = runpy.run_path(str(ROOT / "notebooks" / "companion.py"))["app"].run()
+    notebook = runpy.run_path(str(ROOT / "notebooks" / "companion.py"))
+    _, shown = notebook["app"].run()
+    law = shown["law"].value | {"p": 10**7}
+    assert notebook["law_ceiling"](**law | {"n": law["n"] / 4}) == pytest.approx(2 * notebook["law_ceiling"](**law))
+    expanding = notebook["step_exponents"](4, np.arange(1, 51) ** -0.2)
+    assert notebook["log_volume"](expanding, instruments.sharpness_dimension(expanding)) == pytest.approx(
+        expanding.sum()
+    )
     assert shown["normalised_co_stability"] < shown["stability"]
     assert shown["spreads"]["first coordinate"] == pytest.approx(0.224, abs=0.01)
     assert shown["spreads"]["length"] == pytest.approx(0.157, abs=0.01)
