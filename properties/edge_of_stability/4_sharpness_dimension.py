@@ -141,7 +141,7 @@ def sd_is_monotone_in_partial_sums(lam, larger):
 
 
 @claim(
-    source=DEFINITION,
+    source=f"{DEFINITION}; the paper does not assert this",
     relation="instance",
     note="SD jumps at λ₁ = 0, so an estimate that is nearly right there can give a dimension that is far off.",
     expect="fails",
@@ -195,7 +195,7 @@ def sd_bounds_kaplan_yorke(J):
 
 
 @claim(
-    source=DISCUSSION,
+    source=f"{DISCUSSION}; the paper does not assert this",
     relation="instance",
     note="The paper calls the two notions similar and not equal, and they can be a whole dimension apart.",
     expect="fails",
@@ -218,7 +218,7 @@ def sd_equals_kaplan_yorke_at_a_fixed_point(J, steps):
 
 
 @claim(
-    source=DEFINITION,
+    source=f"{DEFINITION}; the paper does not assert this",
     relation="instance",
     note="Rescaling one weight changes SD, though it changes neither the attractor's dimension nor its exponents.",
     expect="fails",

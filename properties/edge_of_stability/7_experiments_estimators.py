@@ -34,7 +34,7 @@ def pooled_spectra_equal_rank_average(exponents):
 @claim(
     source=SOURCE,
     relation="repair",
-    note="Pooling errs only upwards, which is the safe side for an upper bound on the gap.",
+    note="Pooling exact spectra errs only upwards. An estimate from finitely many probes and steps can err either way.",
     effort=0.5,
     exponents=minibatch_spectra(),
 )
@@ -45,11 +45,11 @@ def pooled_spectra_bound_rank_average(exponents):
 @claim(
     source=SOURCE,
     relation="instance",
-    note="The estimators themselves keep that order on the Hessians of generated losses, measured in floats.",
+    note="The instruments keep that order on exact spectra of generated losses, in floats. No Lanczos is run.",
     effort=0.3,
     sgd=descents(n=(2, 4), steps=1),
 )
-def slq_estimate_bounds_exact_sd(sgd):
+def pooling_exact_hessians_bounds_sd(sgd):
     assume(sgd.learning_rate > 0)
     curvatures = exact_spectra([sgd.loss.hessian(sgd.w, j) for j in range(len(sgd.loss.batches))])
     return sd_slq(curvatures, sgd.learning_rate).value >= sd_rank_averaged(curvatures, sgd.learning_rate).value - 1e-9

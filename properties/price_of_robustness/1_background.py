@@ -50,19 +50,24 @@ def massart_repaired(F):
 @claim(
     source="von Berg et al. 2026, Eq 1, as its review restates it",
     relation="statement",
-    note="The uniform bound holds even with the smaller complexity that has no absolute value; here a = 1.",
+    note="Sampled with a = 1 and the smaller complexity that has no absolute value, on classes up to all 0-1 losses.",
     rng=random_sources(),
     n=integers(1, 200),
-    functions=integers(1, 12),
+    outcomes=integers(2, 100),
+    functions=options("all", 1, 3, 12),
     delta=reals(0.01, 0.99),
 )
-def eq1_uniform_bound(rng, n, functions, delta):
-    losses, mu = rng.integers(2, size=(6, functions)), rng.dirichlet(np.ones(6))
-    counts = rng.multinomial(n, mu, size=10_000)
-    signed_counts = 2 * rng.binomial(counts, 0.5) - counts
+def eq1_uniform_bound(rng, n, outcomes, functions, delta):
+    mu = rng.dirichlet(np.ones(outcomes))
+    losses = None if functions == "all" else rng.integers(2, size=(outcomes, functions))
+
+    def supremum(weights):
+        return np.maximum(weights, 0).sum(axis=1) if losses is None else np.max(weights @ losses, axis=1)
+
+    counts = rng.multinomial(n, mu, size=2000)
     # One of the n terms moves the supremum by at most 2/n, so McDiarmid's inequality gives the proxy.
-    R = expectation(np.max(signed_counts @ losses, axis=1) / n, variance_proxy=1 / n).high
-    gaps = np.max(mu @ losses - rng.multinomial(n, mu, size=10_000) @ losses / n, axis=1)
+    R = expectation(supremum(2 * rng.binomial(counts, 0.5) - counts) / n, variance_proxy=1 / n).high
+    gaps = supremum(mu - rng.multinomial(n, mu, size=2000) / n)
     return probability(gaps > 2 * R + np.sqrt(2 * np.log(2 / delta) / n)) <= delta
 
 
@@ -86,7 +91,7 @@ def eq3_on_lipschitz_functions(rng, d, measure, kind):
 @claim(
     source="The review of von Berg et al. 2026, on isoperimetry",
     relation="number",
-    note="The quoted spreads 0.149 and 0.051 come from one draw of 5 points; what holds for all is sd <= 1/sqrt(d).",
+    note="The quoted spreads 0.149 and 0.051 are of one draw of 5 points; others are tried against 1/sqrt(d).",
     rng=random_sources(),
     d=options(20, 200),
 )

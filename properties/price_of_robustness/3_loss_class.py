@@ -69,7 +69,7 @@ def eq2_offset_is_sharp(F):
 @claim(
     source="The review of von Berg et al. 2026, on Eq 2",
     relation="number",
-    note="The quoted 0.3557 and 0.2537 come from one draw of 6 classifiers on 10 points; all draws obey the bound.",
+    note="The quoted 0.3557 and 0.2537 are of one draw of 6 classifiers on 10 points; this tries others.",
     F=finite_classes(n=10, functions=6),
 )
 def eq2_quoted_draw(F):

@@ -1,20 +1,22 @@
 """Theorem 4 of "The Price of Robustness", as a review restates it: its steps on generated objects, and its constants.
 
-The sampled classes are caps on the sphere, f = sgn(<u, x> - b), with c = d/(d - 1) and M = log|F|.
+The data are uniform on the sphere, with c = d/(d - 1), and M = log|F|.
 """
 
+import math
+
 import numpy as np
-from _sampling import cap_stability, correlations, projections
+from _sampling import correlations, projections
 
 from lemmacheck import claim, expectation, largest
-from lemmacheck.generators import generator, integers, labelled_clouds, random_sources, reals
+from lemmacheck.generators import generator, integers, labelled_clouds, options, random_sources, reals
 from lemmacheck.instruments import lipschitz_constant, margins, mcshane_extension
 
 
 @claim(
     source="von Berg et al. 2026, App C, step 1, as its review restates it",
     relation="instance",
-    note="The measured 1.997/m is one draw; on every cloud the constant is at most 2/m.",
+    note="The measured 1.997/m is one draw; on generated clouds the constant is at most 2/m.",
     cloud=labelled_clouds(),
     m=reals(0, None),
 )
@@ -79,7 +81,7 @@ def lipschitz_class_complexity(rng, n, d, size, L):
 @claim(
     source="von Berg et al. 2026, Eq 21, as its review restates it",
     relation="instance",
-    note="The measured 0.974/gamma is one draw; on every cloud the residual's constant is at most 1/gamma.",
+    note="The measured 0.974/gamma is one draw; on generated clouds the residual's constant is at most 1/gamma.",
     cloud=labelled_clouds(),
     gamma=reals(0.001, None),
 )
@@ -108,38 +110,42 @@ def residuals_concentrate(rng, n, d, size, gamma):
 
 
 @generator
-def cap_classes(choose):
-    """Draws whose mean is the complexity of some caps with log|F| >= n, and the n, d, c, M and S that go with them."""
-    rng, n, d = choose.random("rng"), choose.integer("n", 1, 5), choose.integer("d", 2, 200)
-    size = int(np.ceil(np.exp(n))) * choose.integer("multiple", 1, 3)
-    b = min(choose.reals("offset", (), 0, 5) / np.sqrt(d), 0.99)
-    draws = correlations(rng, np.sign(projections(rng, 600, n, d, size) - b))
-    return draws, n, d, d / (d - 1), np.log(size), cap_stability(d, b)
+def partial_memorisers(choose):
+    """Draws whose mean is a lower bound on the complexity of a stable class, and its n, d, c, M and S.
+
+    A classifier is -1 within 1/4 of any of m centres, which lie on a 1/4-net, so M <= m d log 9. A point is at least 1
+    away from a given centre or point, but with the chance exp(-d/8). So m centres can flip any m labels of the sample.
+    The sizes are those at which Eqs 4 and 5 say something: their bounds fall far below 1.
+    """
+    rng, n = choose.random("rng"), choose.part("n", options(100, 10_000, 10**6))
+    d = choose.part("d", options(400, 1000))
+    m = math.ceil(n * choose.part("share", options(0.002, 0.01, 0.05, 0.2, 0.5)))
+    negatives = rng.binomial(n, 0.5, size=1000)
+    draws = (n - 2 * negatives + 2 * np.minimum(m, negatives)) / n - n**2 * np.exp(-d / 8)
+    return draws, n, d, d / (d - 1), m * d * np.log(9), (3 / 4) * (1 - m * np.exp(-d / 8))
 
 
 @claim(
     source="von Berg et al. 2026, Theorem 4.1 (Eq 4), as its review restates it",
     relation="instance",
-    note="No instance can refute an unknown K_1, so this tries K_1 = 2 and reports what the sampled classes need.",
-    effort=2,
-    F=cap_classes(),
+    note="No instance can refute an unknown K_1. Classes that memorise part of a sample are tried against K_1 = 0.036.",
+    F=partial_memorisers(),
 )
 def eq4_constant(F):
     draws, n, d, c, M, S = F
     rate = max(1 / np.sqrt(n), np.sqrt(c) * M / (S * n * np.sqrt(d)))
     largest("K_1", draws.mean() / rate)
-    return expectation(draws, between=(0, 1)) <= 2 * rate
+    return expectation(draws, variance_proxy=1 / n) <= 0.036 * rate
 
 
 @claim(
     source="von Berg et al. 2026, Theorem 4.2 (Eq 5), as its review restates it",
     relation="instance",
-    note="No instance can refute an unknown K_2, so this tries K_2 = 2 and reports what the sampled classes need.",
-    effort=2,
-    F=cap_classes(),
+    note="No instance can refute an unknown K_2. Classes that memorise part of a sample are tried against K_2 = 0.72.",
+    F=partial_memorisers(),
 )
 def eq5_constant(F):
     draws, n, d, c, M, S = F
     rate = max(1 / np.sqrt(n), np.sqrt(c * M / (n * d)) / S, 2 * np.exp(-d * S**2 / (8 * c)))
     largest("K_2", draws.mean() / rate)
-    return expectation(draws, between=(0, 1)) <= 2 * rate
+    return expectation(draws, variance_proxy=1 / n) <= 0.72 * rate

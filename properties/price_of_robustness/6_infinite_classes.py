@@ -1,8 +1,9 @@
 """Section 5 of "The Price of Robustness", as a review restates it, on generated scores."""
 
+import math
+
 import numpy as np
 from _sampling import gaussian, lipschitz_function
-from scipy import special
 
 from lemmacheck import assume, claim, expectation, largest, probability
 from lemmacheck.generators import (
@@ -61,7 +62,7 @@ def rescaling_keeps_the_ratio(scored, a):
 @claim(
     source="von Berg et al. 2026, Eq 7, as its review restates it",
     relation="instance",
-    note="On every cloud, class stability is at least the normalised co-stability.",
+    note="On generated clouds, class stability is at least the normalised co-stability.",
     scored=scored_clouds(),
 )
 def co_stability_bound_on_clouds(scored):
@@ -145,23 +146,23 @@ def band_has_little_mass(rng, d, kind, shift):
 @claim(
     source="von Berg et al. 2026, Theorem 13 (Eq 8), as its review restates it",
     relation="instance",
-    note="With J = 1, classes on the sphere that fit any labels meet Eq 8 at K = 1; this reports what they need.",
+    note="With J = 1, bump memorisers of all or part of a sample meet Eq 8 at K = 1/4, on this grid of sizes.",
     effort=5,
-    family=options("linear", "bumps"),
+    share=options(1, 0.25, 0.01, 0.002),
     n=options(1, 10, 100, 10_000, 10**6),
-    d=options(2, 10, 30, 100, 200, 300),
+    d=options(30, 100, 300, 1000),
     scale=options(0.01, 0.1, 0.3, 0.5, 1, 1.5, 2, 3),
 )
-def theorem_13_constant(family, n, d, scale):
-    if family == "linear":
-        assume(n <= d)
-        p, W, S = d, 2, special.gamma(d / 2) / (np.sqrt(np.pi) * special.gamma((d + 1) / 2))
-    else:
-        p, W, S = n * d, 2 * np.sqrt(n), (1 - n * np.exp(-d / 8)) / 2
+def theorem_13_constant(share, n, d, scale):
+    m = math.ceil(share * n)
+    p, W, S, c = m * d, 2 * np.sqrt(m), (1 - m * np.exp(-d / 8)) / 2, d / (d - 1)
     assume(S > 0)
-    c = d / (d - 1)
+    assume(p >= n)
+    # m centres flip m labels, and fewer than n/4 labels are negative with a chance of at most exp(-n/8).
+    fitted = 1 if m == n else 2 * min(m, n / 4) * (1 - np.exp(-n / 8)) / n
+    complexity = fitted - n**2 * np.exp(-d / 8) / 2
     smooth = np.sqrt(c * p * np.log(1 + 60 * W / scale) / (n * d)) / S
-    return largest("K", 1 / max(1 / np.sqrt(n), smooth, 2 * np.exp(-d * S**2 / (8 * c)), scale / S)) <= 1
+    return largest("K", complexity / max(1 / np.sqrt(n), smooth, 2 * np.exp(-d * S**2 / (8 * c)), scale / S)) <= 0.25
 
 
 @claim(

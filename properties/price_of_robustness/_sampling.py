@@ -34,9 +34,3 @@ def correlations(rng, values):
     """sup |sum of sigma_i f(x_i)| / n for each sample in `values[sample, i, f]`. Its mean is the complexity R."""
     signs = rng.choice([-1.0, 1.0], size=values.shape[:2])
     return np.abs(np.einsum("si,sif->sf", signs, values)).max(axis=1) / values.shape[1]
-
-
-def cap_stability(d, b):
-    """S(f) for f = sgn(<u, x> - b) on the sphere, by quadrature over the angle between u and x."""
-    angles = (np.arange(2000) + 0.5) * np.pi / 2000
-    return np.average(2 * np.sin(np.abs(angles - np.arccos(b)) / 2), weights=np.sin(angles) ** (d - 2))
