@@ -20,7 +20,7 @@ from lemmacheck.terms.operations import OPERATIONS
 from lemmacheck.terms.scalars import defined, entries_of, scalarise
 from lemmacheck.terms.sequent import Sequent
 
-EVALUATED = [op for op, operation in OPERATIONS.items() if operation.family != "symbolic"]
+EVALUATED = [op for op, operation in OPERATIONS.items() if operation.family != "symbolic" and op != "estimate"]
 EDGES = [F(0), F(1), F(-1), F(1, 2), F(-1, 2), F(2), F(-3), F(9, 4), F(1, 2**40), F(25)]
 X, Y = graph.variable("x"), graph.variable("y")
 

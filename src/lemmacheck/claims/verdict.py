@@ -9,9 +9,9 @@ from lemmacheck.errors import Fault
 if TYPE_CHECKING:
     from lemmacheck.claims.certify import Certificate
 
-KINDS = ("proved", "bounded", "unrefuted", "refuted", "suspect", "undefined", "vacuous", "untested")
+KINDS = ("proved", "conditional", "bounded", "unrefuted", "refuted", "suspect", "undefined", "vacuous", "untested")
 EXPECTATIONS: dict[str, tuple[str, ...]] = {
-    "holds": ("proved", "bounded", "unrefuted"),
+    "holds": ("proved", "conditional", "bounded", "unrefuted"),
     "fails": ("refuted",),
     **{k: (k,) for k in KINDS},
 }
@@ -28,6 +28,12 @@ class Proof:
     scope: str = ""
     # SMT-LIB queries that another solver can check: each must be unsatisfiable.
     queries: tuple[str, ...] = ()
+    # What it proves, as it was read.
+    statement: str = ""
+    # The used claims and the theorems of the library that it needs, directly or not.
+    rests_on: tuple[str, ...] = ()
+    # Those of them that nothing proves. With any, the verdict is `conditional`.
+    unproved: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -83,8 +89,14 @@ class Verdict:
         needed = {"refuted": "violated", "undefined": "undefined"}.get(self.kind)
         if needed != (self.certificate and self.certificate.outcome):
             raise Fault(f"the verdict `{self.kind}` does not match its certificate")
-        if self.kind in ("proved", "bounded", "vacuous") and not self.proof:
+        if self.kind in ("proved", "conditional", "bounded", "vacuous") and not self.proof:
             raise Fault(f"the verdict `{self.kind}` has no proof")
+        if self.proof and bool(self.proof.unproved) != (self.kind == "conditional"):
+            raise Fault(f"the verdict `{self.kind}` does not match what its proof rests on")
+
+    @property
+    def rests_on(self) -> tuple[str, ...]:
+        return self.proof.rests_on if self.proof else ()
 
     @property
     def witness(self) -> dict[str, Any] | None:
@@ -115,11 +127,12 @@ class Verdict:
         else:
             found |= {"admissible": self.admissible, "tightest": self.tightest}
         if self.proof:
-            found |= {"argument": self.proof.argument, "scope": self.proof.scope}
+            found |= {"argument": self.proof.argument, "scope": self.proof.scope, "rests_on": self.rests_on}
         optional: dict[str, Any] = {
             "family": self.family,
             "constants": self.constants,
             "rests_on_refuted": self.rests_on_refuted,
+            "conditional_on": self.proof and self.proof.unproved,
         }
         optional |= {"detail": self.detail, "notes": self.notes, "problems": self.complaints}
         optional["explanation"] = [{"topic": i.topic, "text": i.text, **i.data} for i in self.insights]

@@ -10,8 +10,17 @@ from lemmacheck.search.findings import Findings
 
 
 @dataclass(frozen=True)
+class Lemma:
+    """A claim that a proof may cite, with what such a proof then rests on, and what of that is not proved."""
+
+    claim: TextClaim
+    rests_on: tuple[str, ...]
+    unproved: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Conclusion:
-    """`proved`, `vacuous`, or `bounded` with the values of the structural integers that it covers."""
+    """`proved`, `conditional`, `vacuous`, or `bounded` with the values of the structural integers that it covers."""
 
     kind: str
     proof: Proof

@@ -63,7 +63,13 @@ def afford(budget: Budget, steps: float) -> None:
 def joined(proofs: Sequence[Proof], argument: str) -> Proof:
     """One proof that rests on several."""
     methods = dict.fromkeys(method for proof in proofs for method in proof.method.split(" + "))
-    return Proof(" + ".join(methods), argument, queries=tuple(dict.fromkeys(q for p in proofs for q in p.queries)))
+    return Proof(
+        " + ".join(methods),
+        argument,
+        queries=tuple(dict.fromkeys(query for proof in proofs for query in proof.queries)),
+        rests_on=tuple(dict.fromkeys(name for proof in proofs for name in proof.rests_on)),
+        unproved=tuple(dict.fromkeys(name for proof in proofs for name in proof.unproved)),
+    )
 
 
 def by_cases(proofs: Sequence[Proof], opening: str) -> Proof:

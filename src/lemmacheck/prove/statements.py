@@ -88,8 +88,11 @@ def _attempts(claim: TextClaim, sizes: Sizes) -> Iterator[Attempt]:
             yield Attempt("any size", partial(_generally, general), 0.3)
         yield Attempt("directly", partial(_directly, claim), 0.6 if _integers(statement) else 1)
     if is_abstract:
+        from lemmacheck.prove.all_sizes import prove_for_all_sizes
         from lemmacheck.prove.spaces import prove_on_spaces
 
+        if claim.method != "z3" and not any(kind.kind in SPACES for kind in statement.variables.values()):
+            yield Attempt("all sizes", partial(prove_for_all_sizes, statement), 0.5)
         yield Attempt("spaces", partial(prove_on_spaces, statement))
     elif _integers(statement):
         from lemmacheck.prove.all_sizes import prove_for_all_sizes

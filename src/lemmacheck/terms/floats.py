@@ -56,6 +56,8 @@ class Program:
 
 
 def _nanoseconds(node: Node) -> float:
+    if node.op == "estimate":
+        return node.data.nanoseconds
     rows = node.args[0].shape[0] if node.args[0].shape else 1
     if node.op in _FACTORISED:
         return _FACTORISED[node.op] * rows**2 * (1 + rows / 60)
@@ -101,6 +103,8 @@ def rule(node: Node) -> Rule:
             return lambda a: a.reshape(size, a.shape[-1])[index]
         case "integral":
             return _integral(data)
+        case "estimate":
+            return data.rule
         case "join":
             return functools.partial(_join, shape)
         case op if op == "binomial" or (op in PRIMITIVE and op not in _ENTRYWISE):

@@ -106,4 +106,7 @@ OPERATIONS: dict[str, Operation] = {
     "integral": Operation(
         "integral", "of the Integrand `data` from a to b; the other operands are its parameters", True
     ),
+    "estimate": Operation(
+        "integral", "what only floats can estimate: `data.rule` on the operands, at `data.nanoseconds` a point", True
+    ),
 }

@@ -57,8 +57,8 @@ def _entries(node: Node, args: list[np.ndarray]) -> np.ndarray:
             return boxed([node], ())
         case "sort":
             return np.apply_along_axis(_sorted, node.data, args[0])
-        case "integral":
-            raise Unsupported("an integral has no formula")
+        case "integral" | "estimate":
+            raise Unsupported(f"an {node.op} has no formula")
         case "det":
             return boxed([determinant(args[0])], ())
         case "inv":
