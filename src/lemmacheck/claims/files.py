@@ -57,7 +57,7 @@ def survey(folder: Path, *, is_ours: bool = False) -> Survey:
             if kind == "certain" and not file.name.startswith("."):
                 found.notices.append(f"{shown(file)} looks like claims, and is passed over for the `_` in its path.")
         elif file.suffix.lower() == ".toml" or file.suffix == ".py":
-            if kind != "none":
+            if kind != "none" or file.name == "suite.toml":
                 found.files.append(file)
             elif file.suffix != ".py":
                 found.notices.append(f"{shown(file)} holds no claim, and is passed over.")

@@ -11,7 +11,8 @@ from pathlib import Path
 from lemmacheck import limits
 from lemmacheck.claims.claim import Claim
 from lemmacheck.claims.files import Survey, resemblance, shown, suite_for, suite_of, survey
-from lemmacheck.claims.tables import claims_in_table
+from lemmacheck.claims.suites import describes_suite, suite_in
+from lemmacheck.claims.tables import claims_in_table, header_in, is_shared
 from lemmacheck.errors import ClaimError, TooLarge, suggestion
 
 _HEADER = re.compile(r"""\s*\[\s*(?:"([^"]*)"|'([^']*)'|([^\s\].]+))\s*\]""")
@@ -48,7 +49,7 @@ def load(paths: Sequence[Path | str] = (), notices: list[str] | None = None) -> 
         unseen = [file for file in inside.files if os.path.realpath(file) not in seen]
         seen.update(map(os.path.realpath, unseen))
         entries = [*inside.errors, *(entry for file in unseen for entry in load_file(file))]
-        if not entries and len(unseen) == len(inside.files):
+        if not entries and len(unseen) == len(inside.files) and path.name != "suite.toml":
             remedy = (
                 'Add a .toml file with a table such as [my-lemma] and claim = "x^2 >= 0", or run `lemmacheck init`.'
             )
@@ -139,12 +140,26 @@ def _claims_in_toml(text: str, file: str) -> list[Claim | ClaimError]:
     ]
     starts = dict(reversed(headers))
     found_claims: list[Claim | ClaimError] = []
+    shared = {key: tables.pop(key) for key in list(tables) if is_shared(key, tables[key])}
+    key_lines = {key: next((n for n, line in enumerate(lines, 1) if _opens(key, line)), 1) for key in shared}
+    try:
+        header = header_in(shared, key_lines) if shared else None
+    except ClaimError as error:
+        key = re.split(r"\W", error.place.field)[0] if error.place else ""
+        raise error.within(file, key_lines.get(key, 1)) from None
     for name, table in tables.items():
         try:
-            found_claims += claims_in_table(name, table, file, starts.get(name, 1))
+            if describes_suite(name, table):
+                suite_in(table)
+            else:
+                found_claims += claims_in_table(name, table, file, starts.get(name, 1), header)
         except ClaimError as error:
             found_claims.append(error.within(file, starts.get(name, 1), name))
     return found_claims
+
+
+def _opens(key: str, line: str) -> bool:
+    return bool(re.match(rf"""[\s\["']*{key}["']?\s*[=.\]]""", line))
 
 
 def _syntax_error(error: Exception, lines: list[str]) -> ClaimError:

@@ -1,8 +1,11 @@
 """Turns one TOML table into claims, and checks its keys."""
 
 import math
+import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -10,33 +13,103 @@ from lemmacheck import limits
 from lemmacheck.claims.asymptotic import AsymptoticClaim, has_unnamed_constants
 from lemmacheck.claims.chains import Chain
 from lemmacheck.claims.claim import Claim, TextClaim
+from lemmacheck.claims.header import Header, Part, as_keys, rename_field
+from lemmacheck.claims.origins import Origins
 from lemmacheck.claims.verdict import EXPECTATIONS
 from lemmacheck.errors import ClaimError, Place, TooLarge, suggestion
 from lemmacheck.reading.statements import read_name, read_steps
 from lemmacheck.syntax.tokens import spelled_out
 from lemmacheck.syntax.tree import children
 
-RELATIONS = ("statement", "step", "instance", "repair", "number")
+RELATIONS = ("statement", "step", "instance", "repair", "number", "sharpness")
 METHODS = ("z3", "search")
 KEYS = (
     *("claim", "assume", "for", "let", "steps", "exists", "expect", "broken", "uses", "source", "note", "relation"),
-    *("witness", "family", "method", "effort", "best", "typical"),
+    *("witness", "family", "method", "effort", "best", "typical", "about", "repairs", "macros"),
 )
 _CHOICES: dict[str, Sequence[str]] = {"expect": tuple(EXPECTATIONS), "relation": RELATIONS, "method": METHODS}
-# What follows the first letter of a LaTeX command that a double-quoted string turns into a control character.
-_EATEN = {
-    "\f": ("f", ("",)),
-    "\b": ("b", ("",)),
-    "\t": ("t", ("au", "heta", "imes", "ilde", "ext", "op", "frac", "an", "o ", "r")),
-    "\n": ("n", ("u", "abla", "eq", "e ", "ot", "orm")),
-    "\r": ("r", ("ho", "ight", "angle", "Vert", "vert", "floor", "ceil")),
-}
+_SHARED_KEYS = ("for", "let", "assume", "macros", "source", "about")
+# The commands of LaTeX whose start a double-quoted string turns into a control character.
+_EATEN = {"\f": "f", "\b": "b", "\t": "t", "\n": "n", "\r": "r", "\a": "a", "\v": "v"}
+_SHORT_COMMANDS = ("ne", "ni", "nu", "neq", "neg", "not", "to", "tr", "tau", "tan", "tag", "top", "rm", "rho")
+_LONG_COMMANDS = re.compile(
+    "t(heta|imes|ilde|ext|frac|binom|anh|riangle|hinspace)|n(abla|onumber|otag|otin|orm|icefrac|olimits|leq|geq)"
+    "|r(ight|angle|[vV]ert|floor|ceil|brace|brack)"
+)
 
 
-def claims_in_table(name: str, table: Any, file: str | None = None, line: int | None = None) -> list[Claim]:
+def is_shared(key: str, value: Any) -> bool:
+    """Whether a key at the top of a file is for all its claims. A claim may have such a word as its id."""
+    is_claim = isinstance(value, Mapping) and (key != "for" or "claim" in value or "steps" in value)
+    return key in _SHARED_KEYS and not is_claim
+
+
+def header_in(table: Mapping[str, Any], lines: Mapping[str, int]) -> Header:
+    """`lines` says where each of the keys stands."""
+    origins = Origins().adding(_formula(table.get("macros", ""), "macros"))
+    parts = [
+        replace(part, field=f"the file's {part.field}", line=lines.get(part.key, 1)) for part in _parts(table, origins)
+    ]
+    header = Header(parts, origins, {key: _text(table[key], key) for key in ("source", "about") if key in table})
+    with origins.in_authors_text(), _naming(parts):
+        _ = header.uses
+    return header
+
+
+def _parts(table: Mapping[str, Any], origins: Origins) -> list[Part]:
+    parts = [
+        Part("for", _formula(kind, f"for.{name}"), f"for.{name}", origins.name(name))
+        for name, kind in _table(table, "for").items()
+    ]
+    for key in ("let", "assume"):
+        fields = {f"{key}[{i}]": text for i, text in enumerate(_formulas(table, key), 1)}
+        parts += [Part(key, origins.formula(text, field), field) for field, text in fields.items()]
+    return parts
+
+
+@contextmanager
+def _naming(parts: Sequence[Part]) -> Iterator[None]:
+    try:
+        yield
+    except ClaimError as error:
+        if any(part.is_shared for part in parts):
+            rename_field(error, parts)
+        raise
+
+
+def claims_in_table(
+    name: str, table: Any, file: str | None = None, line: int | None = None, header: Header | None = None
+) -> list[Claim]:
     """The table's own claim comes last, after the links of its chain."""
+    header = header or Header()
+    _require_keys(name, table)
+    origins = header.origins.adding(_formula(table.get("macros", ""), "macros"))
+    with origins.in_authors_text():
+        claim = origins.formula(_formula(table["claim"], "claim"), "claim") if "claim" in table else None
+        steps = [origins.formula(text, f"steps[{i}]") for i, text in enumerate(_formulas(table, "steps"), 1)]
+        parts = _parts(table, origins)
+        if header.parts:
+            parts = header.taken(header.offered(parts), claim, steps)
+        assume, types, let = as_keys(parts)
+        table = {**header.texts, **table}
+        for key in table.keys() & {"exists", "witness", "family", "typical"}:
+            table[key] = {origins.name(written): value for written, value in _table(table, key).items()}
+        fields: dict[str, Any] = details(name, table) | {"assume": assume, "let": let, "types": types}
+        fields |= {"best": read_name(origins.name(_text(table.get("best", ""), "best"))), "file": file, "line": line}
+        fields |= {"typical": _values(_table(table, "typical"), "typical")}
+        with _naming(parts):
+            claims = _claims(table, fields, claim, steps)
+            # Later, nothing could lead an error back to the author's text.
+            for checked in claims if origins.texts or header.parts else ():
+                checked.validate()
+    return list(claims)
+
+
+def _require_keys(name: str, table: Any) -> None:
     if not isinstance(table, Mapping):
-        raise ClaimError(f"`{name}` is not a table", "Start each claim with its id in brackets, such as [my-lemma].")
+        shared = f"Only {', '.join(_SHARED_KEYS)} can stand above the first claim."
+        remedy = f"Start each claim with its id in brackets, such as [my-lemma]. {shared}"
+        raise ClaimError(f"`{name}` is not a table", suggestion(name, _SHARED_KEYS, remedy))
     for key, value in table.items():
         if key not in KEYS:
             nested = f'For an id with a dot, write ["{name}.{key}"].' if isinstance(value, Mapping) else ""
@@ -44,23 +117,17 @@ def claims_in_table(name: str, table: Any, file: str | None = None, line: int | 
             raise ClaimError(f"unknown key `{key}`", remedy)
     if "claim" not in table and "steps" not in table:
         raise ClaimError("there is no `claim`", 'Add one, such as claim = "x^2 >= 0".')
-    fields: dict[str, Any] = details(name, table) | {
-        "assume": _formulas(table, "assume"),
-        "let": _formulas(table, "let"),
-        "types": {name: _formula(kind, f"for.{name}") for name, kind in _table(table, "for").items()},
-        "best": read_name(_text(table.get("best", ""), "best")),
-        "typical": _values(_table(table, "typical"), "typical"),
-        "file": file,
-        "line": line,
-    }
+
+
+def _claims(table: Mapping[str, Any], fields: dict[str, Any], claim: str | None, steps: list[str]) -> list[TextClaim]:
+    name = fields["id"]
     exists = {name: _formulas({"exists": on}, "exists") for name, on in _table(table, "exists").items()}
     family = _values(_table(table, "family"), "family") if "family" in table else None
-    claim = _formula(table["claim"], "claim") if "claim" in table else None
     if "steps" not in table:
         if "broken" in table:
             raise ClaimError("`broken` lists links of a chain, and there are no `steps`", 'Write expect = "fails".')
         return [_claim(fields | {"claim": claim}, exists, family)]
-    chain = Chain(read_steps(_formulas(table, "steps"), fields["types"], fields["let"]))
+    chain = Chain(read_steps(steps, fields["types"], fields["let"]))
     shared = fields | {"is_part_of_chain": True, "witness": None, "best": "", "relation": "step"}
     expectations = chain.expectations(table.get("broken", []), fields.get("expect", "holds"))
     links = [
@@ -78,7 +145,7 @@ def claims_in_table(name: str, table: Any, file: str | None = None, line: int | 
     for written in _names_in(exists):
         if spelled_out(read_name(written)) not in used:
             raise ClaimError(f"`exists` names `{written}`, which the chain does not use", "Check its spelling.")
-    return list(claims)
+    return claims
 
 
 def _may_pass_through_nothing(links: Sequence[TextClaim]) -> bool:
@@ -110,7 +177,12 @@ def _claim(fields: dict[str, Any], exists: Mapping[str, tuple[str, ...]], family
 
 def details(name: str, table: Mapping[str, Any]) -> dict[str, Any]:
     """The keys that claim files and Python claims share."""
-    found: dict[str, Any] = {key: _text(table[key], key) for key in ("source", "note", *_CHOICES) if key in table}
+    texts = ("source", "note", "about", *_CHOICES)
+    found: dict[str, Any] = {key: _text(table[key], key) for key in texts if key in table}
+    if "repairs" in table:
+        found = {"relation": "repair", "repairs": _formulas(table, "repairs")} | found
+    if found.get("relation") == "sharpness":
+        found.setdefault("expect", "fails")
     for key, choices in _CHOICES.items():
         if found.get(key, choices[0]) not in choices:
             remedy = suggestion(found[key].lower(), choices, f"Choose from {', '.join(choices)}.")
@@ -130,13 +202,14 @@ def _text(value: Any, key: str) -> str:
 
 def _formula(value: Any, key: str) -> str:
     text = unicodedata.normalize("NFC", _text(value, key))
-    first_dollar = text.find("$") if "$" in text else len(text)
-    for offset, character in enumerate(text):
-        letter, endings = _EATEN.get(character, ("", ()))
-        # A tab or a line break is spacing, unless it sits in LaTeX where the start of a command would have.
-        if text.startswith(endings, offset + 1) and (character in "\f\b" or offset > first_dollar):
-            problem = f"in a double-quoted string, \\{letter} has turned into a control character"
-            raise ClaimError(problem, "Put LaTeX in single quotes: '$\\frac{1}{2}$'.", Place(key, text, offset))
+    first_dollar = text.find("$") if "$" in text else len(text) * (key != "macros")
+    for found in re.finditer(r"([\a\b\t\n\v\f\r])([A-Za-z]*)", text):
+        word = _EATEN[found[1]] + found[2]
+        # A tab or a line break is spacing, unless it starts a command. Where a backslash has survived, it takes more to tell.
+        is_command = _LONG_COMMANDS.match(word) or ("\\" not in text and (word in _SHORT_COMMANDS or len(word) > 4))
+        if found[1] not in "\t\n\r" or (is_command and found.start() >= first_dollar):
+            problem = f"in a double-quoted string, \\{word[0]} has turned into a control character"
+            raise ClaimError(problem, "Put LaTeX in single quotes: '$\\frac{1}{2}$'.", Place(key, text, found.start()))
     return text
 
 

@@ -24,7 +24,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         gc.disable()
-        from lemmacheck.cli.commands import run
+        if options.command == "read":
+            from lemmacheck.cli.reading import run
+        else:
+            from lemmacheck.cli.commands import run
 
         # What was imported stays to the end, so collecting garbage need not look at it, now or on exit.
         gc.freeze()
@@ -101,6 +104,9 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("check", parents=[files, effort], help="check the claims in files or folders").add_argument
     add("--save", action="store_true", help="write new witnesses to counterexamples/")
+
+    add = command("read", parents=[files], help="print each claim in full as it is read, and check nothing").add_argument
+    add("--json", action="store_true", help="print only a JSON document")
 
     command("replay", parents=[files, effort], help="certify the stored counterexamples again, with no search")
     command("explain", parents=[files, effort], help="which assumptions matter, the best constant, a repair")

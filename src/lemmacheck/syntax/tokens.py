@@ -22,9 +22,12 @@ _SPELLINGS = {
 _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹", "₀₁₂₃₄₅₆₇₈₉"
 _FRACTIONS = "¼½¾⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 _NOT_IN_NAMES = f"{_RAISED}{_FRACTIONS}ⁿᵀ"
+# Text within a formula may hold formulas of its own.
+_IN_FORMULA = r"(?:\\(?:text[a-z]*|mbox|tag)\s*\{(?:[^{}]|\{[^{}]*+\})*+\}|[^$])++"
+FORMULA = rf"\$\${_IN_FORMULA}\$\$|\${_IN_FORMULA}\$"
 _TOKEN = re.compile(
     rf"""(?P<space>[\s\u200b\ufeff]+)
-    | (?P<latex>\$\$[^$]+\$\$|\$[^$]+\$)
+    | (?P<latex>{FORMULA})
     | (?P<quoted>`[^`\n]+`)
     | (?P<number>(?:[0-9]+(?:_[0-9]+)*(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
     | (?P<raised>⁻?[{_RAISED}]+)
