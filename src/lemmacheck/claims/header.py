@@ -109,7 +109,7 @@ class Header:
         return [*self.sizes_alone(names, kept, uses), *shared, *kept]
 
     def sizes_alone(self, names: set[str], kept: list[Part], uses: "_Uses") -> Iterable[Part]:
-        """The T of a shared real[1..T] is a whole number in every claim of the file, also in one without that sequence."""
+        """The T of a shared real[1..T] is a whole number in all claims, also in one without that sequence."""
         settled = {part.subject for part in kept}.union(*(uses.sizes[part] for part in kept))
         counted = set().union(*self.uses.sizes.values())
         for name in self.uses.statement.variables:

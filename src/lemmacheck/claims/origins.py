@@ -11,7 +11,9 @@ from lemmacheck.syntax.tokens import FORMULA
 
 _FORMULAS = re.compile(rf"`[^`\n]+`|(?P<formula>{FORMULA})", re.DOTALL)
 # LaTeX that shows what it is without $ signs.
-_DELIMITED = re.compile(r"\s*(?:\\[\[(](?P<inside>.*)\\[\])]|(?P<whole>\\begin\s*\{.*\\end\s*\{\w+\*?\}))\s*", re.DOTALL)
+_DELIMITED = re.compile(
+    r"\s*(?:\\[\[(](?P<inside>.*)\\[\])]|(?P<whole>\\begin\s*\{.*\\end\s*\{\w+\*?\}))\s*", re.DOTALL
+)
 
 
 @dataclass
@@ -58,7 +60,7 @@ class Origins:
             raise
 
     def traced(self, place: Place) -> Place:
-        """A place in a formula. One in the plain text around formulas keeps its column but for their change in length."""
+        """The place may be in one formula, or in plain text with formulas in it."""
         pieces, offset, shift, end = [], None, 0, 0
         for found in _FORMULAS.finditer(place.text):
             written, back = self.texts.get(found[0], (found[0], int))
@@ -67,4 +69,6 @@ class Origins:
                 offset = found.start() + shift + (back(inside) if inside > 0 else inside)
             pieces += [place.text[end : found.start()], written]
             shift, end = shift + len(written) - len(found[0]), found.end()
-        return Place(place.field, "".join(pieces) + place.text[end:], place.offset + shift if offset is None else offset)
+        return Place(
+            place.field, "".join(pieces) + place.text[end:], place.offset + shift if offset is None else offset
+        )

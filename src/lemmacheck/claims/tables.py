@@ -205,7 +205,7 @@ def _formula(value: Any, key: str) -> str:
     first_dollar = text.find("$") if "$" in text else len(text) * (key != "macros")
     for found in re.finditer(r"([\a\b\t\n\v\f\r])([A-Za-z]*)", text):
         word = _EATEN[found[1]] + found[2]
-        # A tab or a line break is spacing, unless it starts a command. Where a backslash has survived, it takes more to tell.
+        # A tab or a line break is spacing, unless it starts a command. Beside a surviving backslash that is rarer.
         is_command = _LONG_COMMANDS.match(word) or ("\\" not in text and (word in _SHORT_COMMANDS or len(word) > 4))
         if found[1] not in "\t\n\r" or (is_command and found.start() >= first_dollar):
             problem = f"in a double-quoted string, \\{word[0]} has turned into a control character"

@@ -105,7 +105,9 @@ def _parser() -> argparse.ArgumentParser:
     add = command("check", parents=[files, effort], help="check the claims in files or folders").add_argument
     add("--save", action="store_true", help="write new witnesses to counterexamples/")
 
-    add = command("read", parents=[files], help="print each claim in full as it is read, and check nothing").add_argument
+    add = command(
+        "read", parents=[files], help="print each claim in full as it is read, and check nothing"
+    ).add_argument
     add("--json", action="store_true", help="print only a JSON document")
 
     command("replay", parents=[files, effort], help="certify the stored counterexamples again, with no search")

@@ -27,7 +27,9 @@ def run(options: Namespace) -> int:
     for message in (*(f"note: {plain(notice)}" for notice in notices), *map(error_text, errors)):
         print(message, file=sys.stderr)
     if options.json:
-        print(json.dumps({"schema": 1, "claims": claims} | ({"errors": [*map(str, errors)]} if errors else {}), indent=1))
+        print(
+            json.dumps({"schema": 1, "claims": claims} | ({"errors": [*map(str, errors)]} if errors else {}), indent=1)
+        )
     else:
         for claim in claims:
             print(plain(f"read {claim['id']}  ({claim['file']}:{claim['line']})"))
