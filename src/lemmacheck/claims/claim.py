@@ -30,6 +30,9 @@ class Claim(ABC):
     source: str = ""
     note: str = ""
     relation: str = ""
+    # For reports: the result of the paper that it is about, and the ids of the claims that it mends.
+    about: str = ""
+    repairs: tuple[str, ...] = ()
     expect: str = "holds"
     witness: Witness | None = None
     method: str = ""
