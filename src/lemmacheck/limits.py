@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 FILE_BYTES = 4 << 20
+# Distinct points are counted up to here.
+MOST_COUNTED = 100_000
 EXPRESSION_CHARACTERS = 100_000
 NESTING = 200
 EXPRESSION_DEPTH = 2_000

@@ -77,7 +77,9 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
 def _evaluation(explorer: Explorer) -> Iterator[None]:
     explorer.home(np.zeros((0, 1)))
     explorer.log.alarms.clear()
-    explorer.record(explorer.snapper.exactly(np.zeros(0, object), most_bits=PRECISIONS[-1]), "evaluation")
+    trial = explorer.snapper.exactly(np.zeros(0, object), most_bits=PRECISIONS[-1])
+    explorer.record(trial, "evaluation")
+    explorer.log.decided = [np.zeros((0, 1))] if trial and trial.outcome == "satisfied" else []
     yield
 
 

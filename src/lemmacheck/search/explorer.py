@@ -48,7 +48,8 @@ class Explorer:
         for _ in lane:
             while log.alarms and not findings.refutation and self.can_certify(0.3):
                 self.nominate(log.alarms.pop(), method)
-            findings.admissible, log.admissible = findings.admissible + log.admissible, 0
+            findings.coverage.add(self.instance.fixed, log.decided)
+            log.decided.clear()
             if log.tightest:
                 margin = log.tightest.score if log.tightest.score > _RESOLUTION else 0.0
                 if findings.tightest is None or margin < findings.tightest:

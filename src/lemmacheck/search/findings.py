@@ -1,11 +1,12 @@
 """What search has seen of one claim so far."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lemmacheck.claims.certify import Certificate, certify, disagree
-from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.claim import Claim, TextClaim
 from lemmacheck.claims.trials import Trial
 from lemmacheck.claims.verdict import Proof
+from lemmacheck.search.coverage import Coverage
 from lemmacheck.terms.instance import Witness
 
 # Search may go on nominating points of one kind that the judge sees otherwise, as where a value is infinite.
@@ -16,7 +17,7 @@ _MOST_OVERRULED = 40
 class Findings:
     # With a claim, a point is kept only as the judge rules on it. Without, it is kept as its trial went.
     claim: Claim | None = None
-    admissible: int = 0
+    coverage: Coverage = field(default_factory=Coverage)
     # The least relative margin among admissible points, and where: rounded, and so only a guide.
     tightest: float | None = None
     tightest_at: Witness | None = None
@@ -38,6 +39,11 @@ class Findings:
     # Set once every case of a finite claim has been certified.
     enumeration: Proof | None = None
 
+    @property
+    def admissible(self) -> int:
+        """A certified point may be among those that floats have counted."""
+        return max(self.coverage.count, self.example is not None)
+
     def record(self, trial: Trial, method: str) -> bool:
         """Keeps what is shown at the point, and tells whether the claim is now refuted."""
         if self.claim and not isinstance(trial, Certificate):
@@ -46,7 +52,8 @@ class Findings:
             trial = self.judged(self.claim, trial)
         if trial.outcome in ("violated", "satisfied", "undefined"):
             self.example = self.example or trial
-            self.admissible = max(self.admissible, 1)
+            if isinstance(self.claim, TextClaim):
+                self.coverage.note_case({name: trial.witness.get(name) for name in self.claim.structure})
         if trial.outcome == "violated" and not self.refutation:
             self.refutation, self.method = trial, method
         elif trial.outcome == "undefined" and not (self.refutation or self.undefined):

@@ -111,14 +111,13 @@ class _Search:
                 return
             if certificate.outcome == "satisfied":
                 cases += 1
-                self.findings.admissible = max(self.findings.admissible, cases)
+                self.findings.coverage.add(trace.instance.fixed)
                 self.measure(trace)
             source = source.following()
             yield tracing_cost(trace)
         if cases:
             scope = f"All {cases:,} cases that the generators yield." if cases > 1 else "The one case that it states."
             self.findings.enumeration = Proof("enumeration", "Each case holds in exact or ball arithmetic.", scope)
-            self.findings.admissible = cases
         yield 0
 
     def by_hypothesis(self) -> Iterator[float]:
@@ -147,7 +146,7 @@ class _Search:
     def adopt(self, seen: Findings) -> None:
         """A later failure replaces an earlier one, since Hypothesis goes on to simpler values only."""
         findings = self.findings
-        findings.admissible += seen.admissible
+        findings.coverage.merge(seen.coverage)
         findings.example = findings.example or seen.example
         findings.refutation = seen.refutation or findings.refutation
         findings.undefined = findings.undefined or seen.undefined
@@ -204,13 +203,12 @@ class _Search:
         if not trace.rounding:
             yield from task(findings)
             return
-        own = Findings()
+        own = Findings(coverage=findings.coverage)
         for cost in task(own):
             seen = certify(self.claim, own.refutation.witness, instance=trace.instance) if own.refutation else None
             if seen and _is_beyond_rounding(seen):
                 self.suspect(findings, seen.witness, "plain floats", _failure(seen))
-            findings.admissible += own.admissible
-            own.admissible, own.refutation = 0, None
+            own.refutation = None
             yield cost
 
     def one_point(
@@ -222,7 +220,7 @@ class _Search:
         if doubtful and self.claim.run_as_it_is(FromWitness(source.fixed), values, Run(traced=False)) is not False:
             return
         if certificate.outcome in ("violated", "satisfied", "undefined"):
-            findings.admissible += 1
+            findings.coverage.add(trace.instance.fixed)
             self.measure(trace)
         findings.record(certificate, "Hypothesis" if values else "sampling")
         yield tracing_cost(trace)
@@ -237,7 +235,8 @@ class _Search:
         sampled, self.intervals = run.intervals > self.intervals, run.intervals
         if holds is None:
             return _PLAIN_RUN
-        findings.admissible += 1
+        reals = np.concatenate([[], *map(np.ravel, source.floats.values())])
+        findings.coverage.add({**source.fixed, "drawn": values}, [reals[:, None]])
         findings.method = "statistical test" if self.intervals else "plain floats"
         for name, value in run.figures:
             note_figure(self.figures, name, np.asarray(value, float))

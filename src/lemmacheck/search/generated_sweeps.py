@@ -40,7 +40,8 @@ def sweep(
         points = {name: choice.sample(rng, size) for name, choice in reals.items()}
         values = program.run(points)
         admissible = np.broadcast_to(values[gauge.assumed] == 1, size)
-        findings.admissible += int(admissible.sum())
+        flat = np.concatenate([np.zeros((0, size)), *(x.reshape(-1, size) for x in points.values())])
+        findings.coverage.add(trace.instance.fixed, [flat[:, admissible & (values[gauge.goal] == 1)]])
         for name, node in trace.figures:
             note_figure(figures, name, np.where(admissible, values[node], np.nan))
         if (failing := np.flatnonzero(admissible & (values[gauge.goal] == 0))[:_CLOSER_LOOKS]).size:

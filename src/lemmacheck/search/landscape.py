@@ -38,7 +38,8 @@ class Lead(NamedTuple):
 @dataclass
 class Log:
     spent: float = 0
-    admissible: int = 0
+    # Batches of admissible points at which the claim holds, as far as floats can tell.
+    decided: list[np.ndarray] = field(default_factory=list)
     # Points that violate the claim by more than rounding explains.
     alarms: list[Lead] = field(default_factory=list)
     tightest: Lead | None = None
@@ -140,7 +141,7 @@ class Landscape:
 
     def _note(self, batch: Batch) -> None:
         log, best = self.log, int(batch.scores.argmin())
-        log.admissible += int(np.count_nonzero(batch.scores < OUTSIDE))
+        log.decided.append(batch.points[:, (batch.scores >= 0) & (batch.scores <= TIE)])
         if (least := batch.scores[best]) < 0:
             columns = np.flatnonzero(batch.scores < 0)
             log.alarms = [self.lead(batch, best), self.lead(batch, plainest(batch, columns))][len(columns) == 1 :]
