@@ -65,7 +65,7 @@ def argument(reading: Reading, atom: Node) -> Expr:
     if bracket(atom) == "brace":
         return reading.listed(atom.children[1])
     with reading.deeper(atom):
-        return plain(reading, Factor(atom), [])
+        return reading.unit(Factor(atom), [])
 
 
 def _atom(reading: Reading, atom: Node) -> Expr:

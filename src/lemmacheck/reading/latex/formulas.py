@@ -6,7 +6,7 @@ from itertools import islice
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, Place, TooLarge
-from lemmacheck.reading.latex import loops, products
+from lemmacheck.reading.latex import factors, functions, loops, products
 from lemmacheck.reading.latex.context import Context, Rank, Ranks, Scope
 from lemmacheck.reading.latex.names import symbol_of
 from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor, parts, structure
@@ -22,13 +22,13 @@ _BUILT_IN = {name for name in (*ARITIES, *ALIASES, *FUNCTION_NAMES, *GREEK) if l
 
 
 class Reading:
-    def __init__(self, text: str, field: str, context: Context) -> None:
+    def __init__(self, text: str, field: str, context: Context, items: Node | None = None) -> None:
         self.text, self.field, self.context = text, field, context
         self.ranks = Ranks(context)
         in_types = (part for type_ in context.types.values() for size in type_.sizes for part in walk(size))
         self.sizes = {spelled_out(part.name) for part in in_types if isinstance(part, Name)}
         self.declared = {*context.types, *context.values, *self.sizes}
-        self.items = structure(text, field, {*self.declared, *context.functions, *_BUILT_IN})
+        self.items = items or structure(text, field, {*self.declared, *context.functions, *_BUILT_IN})
         self.scope: Scope = {}
         # For each index whose range is left out, the axes that it has been seen to run along.
         self.unranged: dict[str, list[tuple[Expr, Expr]]] = {}
@@ -49,6 +49,10 @@ class Reading:
 
     def rank(self, expr: Expr) -> Rank:
         return self.ranks.of(expr, self.scope)
+
+    def unit(self, factor: Factor, row: list[Node]) -> Expr:
+        """One factor, with what it takes off the row after it. A paper's symbols are read otherwise."""
+        return functions.applied(self, factor, row) or factors.plain(self, factor, row)
 
     def knows(self, name: str) -> bool:
         return name in self.scope or name in self.declared

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from lemmacheck.reading.latex import factors, functions
+from lemmacheck.reading.latex import factors
 from lemmacheck.reading.latex.syntax import Factor, Node, kind, parts
 from lemmacheck.reading.latex.vocabulary import BIG_OPERATORS
 from lemmacheck.syntax.printer import show
@@ -53,8 +53,7 @@ def product(reading: Reading, row: list[Node], sign: Node | None = None) -> Expr
 def unit(reading: Reading, row: list[Node]) -> Expr:
     """Takes one factor off the row, or a function together with its argument."""
     with reading.deeper(row[0]):
-        factor = Factor.of(row.pop(0))
-        return functions.applied(reading, factor, row) or factors.plain(reading, factor, row)
+        return reading.unit(Factor.of(row.pop(0)), row)
 
 
 def refuse_open_end(reading: Reading, row: list[Node]) -> None:

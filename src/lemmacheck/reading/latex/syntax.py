@@ -24,7 +24,7 @@ class _Tokenised(Lexer):
 
 
 @cache
-def _grammar() -> Lark:
+def grammar() -> Lark:
     return Lark(Path(__file__).with_name("grammar.lark").read_text("utf-8"), parser="lalr", lexer=_Tokenised)
 
 
@@ -32,7 +32,7 @@ def structure(text: str, field: str, names: Container[str]) -> Node:
     """The formula's `items`. `names` are the words of several letters that stand for one thing."""
     tokens = Tokeniser(text, field, names).run()
     try:
-        return _grammar().parse(tokens).children[0]
+        return grammar().parse(tokens).children[0]
     except UnexpectedToken as error:
         if error.token.type == "$END":
             place = Place(field, text, len(text.rstrip().rstrip("$")))
