@@ -12,7 +12,7 @@ from lemmacheck.claims import store
 from lemmacheck.claims.claim import Claim, TextClaim
 from lemmacheck.claims.files import shown
 from lemmacheck.engine.checking import MORE_TIME, Check, Result
-from lemmacheck.engine.dependencies import in_context, prerequisites
+from lemmacheck.engine.dependencies import in_context, lemmas_for, prerequisites, stages
 from lemmacheck.engine.schedule import unsettled
 from lemmacheck.engine.settings import Settings
 from lemmacheck.engine.workers import OUT_OF_TIME, Outcome, Task, is_safe_to_fork, run_isolated
@@ -54,14 +54,19 @@ def run_claims(
 
     yield from finished(range(len(claims)))
     asked = set(claims)
-    tasks = (_task(claim, settings, "check" if mode == "explain" and claim not in asked else mode) for claim in todo)
+
+    def task(claim: Claim) -> tuple[Task, float]:
+        own = replace(settings, lemmas=lemmas_for(claim, known))
+        return _task(claim, own, "check" if mode == "explain" and claim not in asked else mode)
+
     imports = [_PRELOADING, "lemmacheck.engine.workers.sending"]
     if not all(isinstance(claim, TextClaim) for claim in todo):
         imports += [name for name in ("hypothesis.strategies", "torch") if name in sys.modules]
-    with contextlib.closing(run_isolated(tasks, settings.jobs, imports)) as outcomes:
-        for outcome in outcomes:
-            known[todo[outcome.index]] = _result(todo[outcome.index], outcome, settings)
-            yield from finished(waiting.pop(todo[outcome.index], []))
+    for stage in stages(todo, known):
+        with contextlib.closing(run_isolated(map(task, stage), settings.jobs, imports)) as outcomes:
+            for outcome in outcomes:
+                known[stage[outcome.index]] = _result(stage[outcome.index], outcome, settings)
+                yield from finished(waiting.pop(stage[outcome.index], []))
 
 
 def _task(claim: Claim, settings: Settings, mode: Mode) -> tuple[Task, float]:

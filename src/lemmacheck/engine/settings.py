@@ -1,6 +1,10 @@
 """How hard to work on each claim, and what to do with stored witnesses."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lemmacheck.prove import Lemma
 
 # A step is a nominal millisecond. A claim that nothing settles uses all of them.
 DEFAULT_STEPS = 2500
@@ -15,6 +19,8 @@ class Settings:
     jobs: int = 1
     fresh: bool = False
     save: bool = False
+    # What a proof may cite, beside the library.
+    lemmas: "tuple[Lemma, ...]" = ()
 
     def steps(self, claim_effort: float) -> float:
         return DEFAULT_STEPS * self.effort * claim_effort
