@@ -84,8 +84,8 @@ def test_gaussian_closed_forms_agree_with_quadrature(body):
     assert outcome(f"abs(E({body}) - {integral}) < 10^-9", {}, types={"Z": "normal(1, 3)"}) == "satisfied"
 
 
-def test_a_gaussian_expectation_that_diverges_has_no_value():
-    assert outcome("E(exp(Z^2)) > 0", {}, types={"Z": "normal(0, 1)"}) == "undefined"
+def test_a_gaussian_expectation_that_diverges_is_infinite():
+    assert outcome("E(exp(Z^2)) == inf", {}, types={"Z": "normal(0, 1)"}) == "satisfied"
 
 
 def test_a_gaussian_sample_has_its_mean():
@@ -101,12 +101,12 @@ def test_a_gaussian_sample_has_its_mean():
         ("abs(integral(x^2*exp(-x), x, 0, inf) - 2) < 10^-9", "satisfied"),
         ("integral(1/x^2, x, 1, inf) == 1 and integral(1/sqrt(x), x, 0, 1) == 2", "satisfied"),
         ("integral(1/x, x, -1, 2) < 100", "undefined"),
-        ("integral(1/x^2, x, -1, 2) < 0", "undefined"),
-        ("integral(1/x^2, x, -1, inf) < 0", "undefined"),
+        ("integral(1/x^2, x, -1, 2) == inf", "satisfied"),
+        ("integral(1/x^2, x, -1, inf) < 0", "violated"),
         ("integral(sqrt(x), x, -1, 1) < 0", "undefined"),
-        ("integral(exp(x)/x, x, -1, 2) < 100", "undecided"),
-        ("integral(sqrt(x^3), x, -1, 1) < 0", "undecided"),
-        ("integral(exp(x), x, 0, inf) < 0", "undecided"),
+        ("integral(exp(x)/x, x, -1, 2) < 100", "undefined"),
+        ("integral(sqrt(x^3), x, -1, 1) < 0", "undefined"),
+        ("integral(exp(x), x, 0, inf) < 0", "violated"),
         ("slope(3) == 27 and diff(dot(v, v), v) == 2*v", "satisfied"),
         ("kink(0) == 0", "undefined"),
     ],

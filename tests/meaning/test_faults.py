@@ -16,7 +16,9 @@ def test_the_verdict_is_what_a_reader_would_say(name):
     table = TABLES[name]
     if (note := table.get("note", "")).startswith("refused: "):
         with pytest.raises(ClaimError, match=note.removeprefix("refused: ")):
-            claims_in_table(name, table)[-1].validate()
+            claim = claims_in_table(name, table)[-1]
+            claim.validate()
+            raise run_claim(claim, Settings(effort=0.15)).error or AssertionError("it was not refused")
     else:
         preload()
         result = run_claim(claims_in_table(name, table)[-1], Settings(effort=0.15))

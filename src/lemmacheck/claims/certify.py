@@ -45,18 +45,11 @@ def certify(
     try:
         if isinstance(claim, TextClaim):
             ruling = ruling_on(claim, witness, most_bits)
-            if ruling.outcome == "undecided" and _needs_calculus(claim):
-                ruling = _on_trace(claim.instance_at(witness), witness, most_bits)
         else:
             ruling = _on_trace(instance or claim.instance_at(witness), witness, most_bits)
     except (TooLarge, NeedsValue):
         ruling = Ruling("undecided", witness)
     return Certificate(ruling.outcome, ruling.witness, _SEAL, ruling.evidence)
-
-
-def _needs_calculus(claim: TextClaim) -> bool:
-    """The judge cannot yet integrate, or differentiate at a singular point."""
-    return any(word in claim.reading for word in ("integral(", "diff(", "normal("))
 
 
 def disagree(claim: Claim, lowered: Outcome, written: Outcome) -> bool:

@@ -21,7 +21,8 @@ def derivative_formula(node: Node, variable: Node) -> Node:
             if part.shape:
                 raise Unsupported("only scalar expressions can be differentiated")
             inner = [slopes.get(arg, ZERO) for arg in part.args]
-            slopes[part] = _steady(part, inner) if part.condition else _slope(part, inner)
+            rule = _steady if part.condition else _slope
+            slopes[part] = _smoothed_power(part, slopes) or rule(part, inner)
     return slopes.get(node, ZERO)
 
 
@@ -62,6 +63,19 @@ def _slope(node: Node, slopes: list[Node]) -> Node:
         case "whole":
             return da
     return _times(_outer_slope(node, a), da)
+
+
+def _smoothed_power(node: Node, slopes: dict[Node, Node]) -> Node | None:
+    """norm(x)^2 and abs(x)^2 have a slope at 0, where their bases have none."""
+    if node.op != "pow" or (p := node.args[1].value) is None or (base := node.args[0]).op not in ("sqrt", "abs"):
+        return None
+    inner = base.args[0]
+    if base.op == "sqrt":
+        return _times(_power_rule(inner, graph.const(p / 2)), slopes[inner]) if p >= 2 else None
+    if p > 1:
+        outer = _power_rule(inner, node.args[1]) if p % 2 == 0 else apply("sign", inner) * p * base ** (p - 1)
+        return _times(outer, slopes[inner])
+    return None
 
 
 def _power_rule(base: Node, exponent: Node) -> Node:

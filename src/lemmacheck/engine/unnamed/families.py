@@ -12,8 +12,6 @@ from lemmacheck.claims.certify import Certificate, certify
 from lemmacheck.claims.trials import approximate
 from lemmacheck.engine.unnamed.collapse import Collapse, Sum
 from lemmacheck.engine.unnamed.demands import dependencies
-from lemmacheck.engine.unnamed.limits import PARAMETER, Eventually, is_whole
-from lemmacheck.engine.unnamed.series import LEVEL, Series, order
 from lemmacheck.errors import ClaimError, Unsupported
 from lemmacheck.lowering import lower
 from lemmacheck.meaning.sorts import axes_of
@@ -24,12 +22,15 @@ from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Number, compare, free_names, number, substitute, walk
 from lemmacheck.syntax.types import Type
 from lemmacheck.terms import graph
+from lemmacheck.terms.exact.eventually import Eventually, is_whole
+from lemmacheck.terms.exact.series import Frame, Series
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Witness
 from lemmacheck.terms.scalars import defined
 from lemmacheck.terms.sequent import Sequent
 
 _MOVES = ("t", "1/t", "t^2", "1/t^2", "-t", "1/sqrt(t)", "sqrt(t)", "log(t)", "exp(t)", "0", "-1/t", "t^3", "2*t")
+_FRAME = Frame(is_discrete=True)
 _SLACKS = (1, 2, 8, 1000)
 # A member of the family is certified too, with the largest of these constants that it defeats.
 _EXAMPLES = [(c, t) for c in (1000, 10, 2, 1) for t in (4, 16, 100, 400, 10**4, 10**8, 10**20, 10**100, 10**1000)]
@@ -49,7 +50,7 @@ def _parsed(text: str) -> tuple[Expr, Series]:
     if set(statement.variables) - {"t"} or not isinstance(statement.goal, Compare):
         raise ClaimError(f"`{text}` is no expression in t", 'Write a family as { d = "t", x = "1/t" }.')
     value = statement.goal.terms[0]
-    return value, Eventually({"t": PARAMETER})(_lowered(value, statement))
+    return value, Eventually(_FRAME, {"t": _FRAME.parameter})(_lowered(value, statement))
 
 
 def _power_of_t(exponent: int) -> str:
@@ -107,8 +108,10 @@ class Families:
         ]
         floors = [(p.args[0].value, p.op == "lt") for p in parts if p.op in ("lt", "le") and p.args[1] is x]
         is_positive = any(low is not None and (low, strict) > (0, False) for low, strict in floors)
-        positive = Series.constant(x)
-        return [positive] if is_positive or name in self.claim.explicit.implicit else [positive, Series(), -positive]
+        positive = _FRAME.constant(x)
+        return (
+            [positive] if is_positive or name in self.claim.explicit.implicit else [positive, Series(_FRAME), -positive]
+        )
 
     def find(self, hints: Sequence[Witness] = ()) -> Family | None:
         for values in self.candidates(hints):
@@ -172,7 +175,7 @@ class Families:
     def defeats(self, inputs: Mapping[str, Series], slack: int) -> bool:
         for signs in itertools.product(*self.choices):
             at = Eventually(
-                {**inputs, **dict(zip(self.constants, signs, strict=True)), self.slack: Series.constant(slack)}
+                _FRAME, {**inputs, **dict(zip(self.constants, signs, strict=True)), self.slack: _FRAME.constant(slack)}
             )
             if not all(map(at, self.assumptions)) or at(self.goal):
                 return False
@@ -181,13 +184,15 @@ class Families:
     def summed(self, total: Sum, inputs: Mapping[str, Series]) -> Series:
         if any(name.name not in inputs for name in free_names(total.end)):
             raise Unsupported("a sum ends at a constant")
-        end = Eventually(inputs)(_lowered(total.end, self.collapse.scalars))
+        end = Eventually(_FRAME, inputs)(_lowered(total.end, self.collapse.scalars))
         others = [name.name for name in free_names(total.body) if name.name != total.index]
-        if not (is_whole(end) and end.sign == 1 and end.size and order(end.size, LEVEL) > 0):
+        if not (is_whole(end) and end.sign == 1 and end.growth > 0):
             raise Unsupported("a sum does not grow")
         if not all(name in inputs and inputs[name].value for name in others):
             raise Unsupported("the terms of a sum move with t")
-        return Eventually({**inputs, total.index: PARAMETER})(self.term(total, total.body)).summed_up_to(end)
+        return Eventually(_FRAME, {**inputs, total.index: _FRAME.parameter})(self.term(total, total.body)).summed_up_to(
+            end
+        )
 
     def term(self, total: Sum, body: Expr) -> Node:
         scalars = self.collapse.scalars

@@ -10,7 +10,6 @@ from lemmacheck.terms import graph
 from lemmacheck.terms.entries import boxed, expand
 from lemmacheck.terms.exact import matrices
 from lemmacheck.terms.exact.arithmetic import Arithmetic, pi
-from lemmacheck.terms.exact.integrals import integrate
 from lemmacheck.terms.exact.numbers import UNDEFINED, UNKNOWN, Gap, gap_in, rational
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.operations import OPERATIONS
@@ -52,8 +51,13 @@ def _tensor(node: Node, args: list[np.ndarray], arithmetic: Arithmetic) -> Any:
             return pi()
         case "undefined":
             return UNDEFINED
+        case "estimate":
+            return UNKNOWN
         case "integral":
-            return integrate(node.data, [arg[()] for arg in args], evaluate)
+            # Integration evaluates its integrand, and so is built on this module.
+            from lemmacheck.terms.exact.integrals import of_integrand
+
+            return of_integrand(node.data, [arg[()] for arg in args])
         case "matmul":
             return matrices.matmul(args[0], args[1], arithmetic)
         case "sort":

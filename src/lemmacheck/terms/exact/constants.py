@@ -1,0 +1,85 @@
+"""What calculus knows of the parts of a term that do not move: their values and their signs."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+from flint import arb, fmpq
+
+from lemmacheck.errors import Unsupported
+from lemmacheck.terms import graph
+from lemmacheck.terms.exact.arithmetic import Arithmetic
+from lemmacheck.terms.exact.evaluate import evaluate
+from lemmacheck.terms.exact.numbers import UNKNOWN, Real, ball, is_number
+from lemmacheck.terms.graph import Node
+
+
+class Undefined(Unsupported):
+    """The term certainly has no value. A caller that does not care may take it for any other failure."""
+
+
+class Constants:
+    """Use it at one working precision. A variable that is not among the inputs is open: nothing is known of it."""
+
+    def __init__(self, inputs: Mapping[str, Any]) -> None:
+        self.inputs: dict[str, Any] = defaultdict(lambda: UNKNOWN, inputs)
+        self.arithmetic, self.values = Arithmetic(), dict[Node, Any]()
+
+    def value(self, node: Node) -> Any:
+        if node not in self.values:
+            evaluate([node], self.inputs, self.arithmetic, self.values)
+        return self.values[node]
+
+    def sign(self, node: Node) -> int | None:
+        return self.arithmetic.sign(self.value(node))
+
+    def order(self, a: Node, b: Node) -> int:
+        return 0 if a is b else known(self.sign(a - b))
+
+    def ball(self, node: Node) -> Any:
+        if not is_number(value := self.value(node)):
+            raise Unsupported("a constant cannot be computed")
+        return ball(value)
+
+    def folded(self, node: Node) -> Node:
+        """As a literal, if its value is rational."""
+        return literal(value) if node.op != "const" and type(value := self.value(node)) is fmpq else node
+
+    def with_literals(self, root: Node) -> Node:
+        return graph.replace([root], {leaf: self.folded(leaf) for leaf in graph.variables_in(root)})[0]
+
+    def enclosed(self, enclosure: Any) -> Node:
+        """A node for a number of which only a ball is known."""
+        if not enclosure.is_finite():
+            raise Unsupported("an enclosure is too wide")
+        self.inputs[name := f"#ball{len(self.inputs)}"] = Real(enclosure)
+        return graph.variable(name)
+
+
+def literal(value: Any) -> Node:
+    return graph.const(Fraction(int(value.p), int(value.q)))
+
+
+def known(sign: int | None) -> int:
+    if sign is None:
+        raise Unsupported("a sign cannot be told")
+    return sign
+
+
+def within(radius: Any) -> Any:
+    """The ball around 0."""
+    return arb(0, radius.abs_upper())
+
+
+def moving_parts(root: Node, *variables: Node) -> dict[Node, None]:
+    """The nodes that depend on the variables, each after its operands."""
+    moving: dict[Node, None] = {}
+    for node in graph.order([root]):
+        if node in variables or any([arg in moving for arg in node.args]):
+            moving[node] = None
+    return moving
+
+
+def substituted(root: Node, x: Node, value: Node) -> Node:
+    return graph.replace([root], {x: value})[0]
