@@ -18,6 +18,7 @@ from lemmacheck.claims.origins import Origins
 from lemmacheck.claims.verdict import EXPECTATIONS
 from lemmacheck.errors import ClaimError, Place, TooLarge, suggestion
 from lemmacheck.reading.statements import read_name, read_steps
+from lemmacheck.reading.undeclared import require_numbers
 from lemmacheck.syntax.tokens import spelled_out
 from lemmacheck.syntax.tree import children
 
@@ -99,6 +100,7 @@ def claims_in_table(
         fields |= {"typical": _values(_table(table, "typical"), "typical")}
         with _naming(parts):
             claims = _claims(table, fields, claim, steps)
+            require_numbers([part.written for part in claims], were_latex=any("$" in row for row in steps))
             # Later, nothing could lead an error back to the author's text.
             for checked in claims if origins.texts or header.parts else ():
                 checked.validate()

@@ -115,6 +115,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("report", parents=[files, effort], help="write a report for a review").add_argument
     add("-o", "--output", required=True, metavar="FILE", help="report.html, report.md or report.tex")
+    add("--full", action="store_true", help="in .md and .tex, every claim in place of one page of findings")
 
     add = command("init", help="make a starter suite with its CI workflow").add_argument
     add("folder", nargs="?", default=".", metavar="FOLDER")

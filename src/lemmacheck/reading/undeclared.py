@@ -1,0 +1,224 @@
+"""A name with no type is a real number, but only if it is used as one everywhere. This refuses the other uses."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeAlias
+
+from lemmacheck.errors import ClaimError, Place
+from lemmacheck.reading.latex.context import Scope
+from lemmacheck.reading.latex.vocabulary import GREEK
+from lemmacheck.reading.meant import is_latex, ranks_in
+from lemmacheck.syntax.glyphs import face
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.statement import Statement
+from lemmacheck.syntax.tokens import spelled_out
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, Number, children, free_names
+from lemmacheck.syntax.types import LAWS
+
+# Gives the refusal, if a name in this position would be something else than a number to a paper's reader.
+Doubt: TypeAlias = Callable[[Name], ClaimError | None]
+
+_ON_VECTORS = ("norm", "dot", "outer", "sum", "prod", "mean", "len", "sort", "cumsum", "softmax", "logsumexp", "T", "@")
+_ON_ARRAYS = (*_ON_VECTORS, "entropy", "kl", "tv", "fro", "opnorm", "trace", "det")
+_ONLY_FUNCTIONS = ("log", "ln", "exp", "sin", "cos", "tan", "sqrt", "tanh", "sinh", "cosh", "log2", "log10")
+_SHORT = {"eps": "epsilon", "lam": "lambda", "varepsilon": "epsilon", "varphi": "phi", "vartheta": "theta", "ell": "l"}
+
+
+def require_numbers(statements: Sequence[Statement], were_latex: bool = False) -> None:
+    """The statements are one claim, or the links of one chain. `were_latex` if their plain text was made from LaTeX."""
+    uses = _Uses(were_latex)
+    for statement in statements:
+        uses.read(statement)
+    for name, refusal in uses.doubts.items():
+        if name not in uses.numbers:
+            raise refusal
+    for name, arguments in uses.called.items():
+        if name not in uses.numbers and len(arguments) > 1:
+            remedy = f'Define `{name}` under `let` or `for` if it is a function, or declare it "real" for a product.'
+            raise ClaimError(f"`{name}` is only ever used like a function", remedy, next(iter(arguments.values())))
+    mentions = [name for statement in statements for name in statement.mentions()]
+    _refuse_lookalikes(mentions)
+    _refuse_misspellings(statements, {name.name: name for name in reversed(mentions)})
+
+
+class _Uses:
+    def __init__(self, were_latex: bool) -> None:
+        self.were_latex = were_latex
+        self.numbers: set[str] = set()
+        self.doubts: dict[str, ClaimError] = {}
+        # For each name, the brackets that follow it.
+        self.called: dict[str, dict[Expr, Place | None]] = defaultdict(dict)
+
+    def read(self, statement: Statement) -> None:
+        self.statement, self.ranks = statement, ranks_in(statement)
+        in_types = [name for kind in statement.variables.values() for at in kind.parameters for name in free_names(at)]
+        self.untyped = statement.variables.keys() - statement.declared - {name.name for name in in_types}
+        for let in statement.definitions:
+            self.visit(let.body, dict.fromkeys(map(spelled_out, let.parameters)))
+        for condition in (*statement.assumptions, statement.goal):
+            self.visit(condition, {})
+
+    def visit(self, expr: Expr, scope: Scope, doubt: Doubt | None = None, in_norm: bool = False) -> None:
+        ranks = [self.ranks.of(part, scope) for part in children(expr)] if not isinstance(expr, Each) else []
+        doubts: list[Doubt | None] = [None] * len(ranks)
+        match expr:
+            case Name(name) if name in self.untyped and spelled_out(name) not in scope:
+                self.note(expr, doubt)
+            case Each(body, loops):
+                for loop in loops:
+                    self.visit(loop.source, scope)
+                    scope = {**scope, spelled_out(loop.name): self.ranks.of_member(loop.source, scope)}
+                    for test in loop.filters:
+                        self.visit(test, scope)
+                self.visit(body, scope, doubt)
+            case Call("integral" | "limit", (_, Name(name), *_)):
+                scope = {**scope, spelled_out(name): 0}
+            case Call("*", (left, right)):
+                _refuse_condition_as_factor(expr)
+                doubts = [
+                    self.factor(expr, left, right, ranks) or doubt,
+                    self.multiplier(expr, left, ranks[0]) or doubt,
+                ]
+            case Call("/", (Call("^", (_, Number(value))) as power, _)) if value == 1 and not is_latex(expr):
+                if power.place and re.match(r"\^1/", power.place.text[power.place.offset :]):
+                    raise ClaimError("this power has two readings", "Write x^(1/2), or x/2.", power.place)
+            case Call("+" | "-") | Compare(_, ("==",)) if any(ranks) and (in_norm or isinstance(expr, Compare)):
+                doubts = [_like_a_vector if isinstance(part, Name) else None for part in children(expr)]
+            case Call("+" | "-" | "neg" | "^" | "/" as head):
+                doubts = [doubt, None] if head in ("^", "/") else [doubt] * len(ranks)
+            case Call(head, args) if head in _ON_ARRAYS or (head in ("min", "max") and len(args) == 1):
+                in_norm = head in ("norm", "dot")
+                self.require_arrays(expr, args[:1] if head == "norm" else args, scope)
+        in_norm = in_norm and isinstance(expr, Call) and expr.head in ("norm", "dot", "+", "-", "neg", "*", "/")
+        for part, inherited in zip(children(expr) if ranks else (), doubts, strict=True):
+            self.visit(part, scope, inherited, in_norm)
+
+    def note(self, name: Name, doubt: Doubt | None) -> None:
+        if name.name in _ONLY_FUNCTIONS:
+            remedy = f'Write {name.name}(x), or declare `{name.name}` as "real" if it is a number.'
+            raise ClaimError(f"`{name.name}` is a function, and has no argument here", remedy, name.place)
+        if name.place and face(name.place.text[name.place.offset]) == "BOLD":
+            raise _like_a_vector(name)
+        if refusal := doubt and doubt(name):
+            self.doubts.setdefault(name.name, refusal)
+        elif name.place not in self.called.get(name.name, {}).values():
+            self.numbers.add(name.name)
+
+    def factor(self, product: Expr, left: Expr, right: Expr, ranks: Sequence[int | None]) -> Doubt | None:
+        """The doubt about the left factor."""
+        last = left.args[-1] if isinstance(left, Call) and left.head in ("*", "neg") else left
+        following = product.place.text[product.place.offset :][:8] if product.place and is_latex(product) else "*"
+        if isinstance(last, Name) and re.match(r"(\\left|\\[bB]igg?l?)?\s*[(\[]", following) and not ranks[1]:
+            self.called[last.name].setdefault(right, last.place)
+        if last == Name("Delta") and not following.startswith(("*", r"\cdot", r"\times", "(", r"\frac", r"\sqrt")):
+            return _like_a_difference if isinstance(right, Name) else None
+        return self.multiplier(product, right, ranks[1])
+
+    def multiplier(self, product: Expr, other: Expr, rank: int | None) -> Doubt | None:
+        is_identity = isinstance(other, Call) and other.head == "eye"
+        is_typeset = self.were_latex or is_latex(product) or not _is_written(product, "*·×")
+        return _like_a_matrix if rank and is_typeset and not is_identity else None
+
+    def require_arrays(self, expr: Call, args: Sequence[Expr], scope: Scope) -> None:
+        for arg in args:
+            names = [name for name in free_names(arg) if spelled_out(name.name) not in scope]
+            if self.ranks.of(arg, scope) != 0:
+                continue
+            if _is_written(expr, "ᵀ⊤"):
+                remedy = 'Declare a vector, as in for = { x = "vector(n)" }, or write ^T for a power.'
+                raise ClaimError(f"`{show(arg)}` is a number, so this is no transpose", remedy, expr.place)
+            if untyped := [name.name for name in names if name.name in self.untyped]:
+                remedy = f'Declare it, as in for = {{ {untyped[-1]} = "vector(n)" }}, or as "real" if it is a number.'
+                problem = f"`{untyped[-1]}` has no type, so it would be a number, and `{expr.head}` takes an array"
+                raise ClaimError(problem, remedy, expr.place)
+            kinds = [
+                self.statement.variables[name.name].kind for name in names if name.name in self.statement.variables
+            ]
+            if expr.head == "norm" and len(expr.args) > 1 and _is_written(expr, "‖∥|") and set(kinds) & set(LAWS):
+                remedy = "Write E(abs(X)^p)^(1/p) for the norm in L^p, or abs(X)."
+                raise ClaimError("the norm of a random number has two readings", remedy, expr.place)
+
+
+def _is_written(expr: Expr, characters: str) -> bool:
+    return bool(expr.place and expr.place.text[expr.place.offset :][:1] in characters)
+
+
+def _like_a_matrix(name: Name) -> ClaimError | None:
+    if not spelled_out(name.name)[0].isupper():
+        return None
+    remedy = f'Declare it under `for`: {name.name} = "matrix(n, n)" or {name.name} = "real".'
+    return ClaimError(f"`{name.name}` has no type, and may be a matrix or a number", remedy, name.place)
+
+
+def _like_a_vector(name: Name) -> ClaimError:
+    remedy = f'Declare it under `for`: {name.name} = "vector(n)" or {name.name} = "real".'
+    return ClaimError(f"`{name.name}` has no type, and may be a vector or a number", remedy, name.place)
+
+
+def _like_a_difference(name: Name) -> ClaimError | None:
+    remedy = r"Write \Delta_x for one name, or \Delta \cdot x for a product."
+    return ClaimError(r"\Delta may be a factor or part of a name", remedy, name.place) if name.name == "Delta" else None
+
+
+def _refuse_condition_as_factor(product: Call) -> None:
+    if isinstance(product.args[1], Compare) and not is_latex(product) and _is_written(product, "("):
+        remedy = "Put it under `assume`, or write `*` if it is a factor of 0 or 1."
+        raise ClaimError("this may be a side condition or a factor", remedy, product.place)
+
+
+def _refuse_lookalikes(mentions: Sequence[Name]) -> None:
+    """A bold and an italic x are two names in print. A keyboard's letter in another field may mean either."""
+    seen: dict[str, list[tuple[str, Place]]] = defaultdict(list)
+    for name in mentions:
+        if name.place and not is_latex(name) and (letter := name.place.text[name.place.offset :][:1]).isalpha():
+            for other, place in seen[name.name]:
+                is_either = place.field != name.place.field and (letter.isascii() or other.isascii())
+                if face(other) != face(letter) and not (is_either and "BOLD" in face(other) + face(letter)):
+                    remedy = "Use one of them if they are one variable, or give one of them another name."
+                    raise ClaimError(f"`{other}` and `{letter}` would be the same name", remedy, name.place)
+            if all(other != letter or place.field != name.place.field for other, place in seen[name.name]):
+                seen[name.name].append((letter, name.place))
+
+
+def _refuse_misspellings(statements: Sequence[Statement], used: Mapping[str, Name]) -> None:
+    declared = {name for statement in statements for name in (*statement.declared, *statement.values)}
+    kinds = [kind for statement in statements for kind in statement.variables.values()]
+    in_types = {word for kind in kinds for word in re.findall(r"[\w']+", str(kind))}
+    functions = {name for statement in statements for name, kind in statement.variables.items() if kind.is_function}
+    idle = {_loosely(name): name for name in declared - used.keys() - in_types - functions}
+    for name in sorted(used.keys() - declared - in_types):
+        if twin := idle.get(_loosely(name)):
+            remedy = f"Spell them alike if they are one variable, or declare `{name}` too."
+            raise ClaimError(f"`{twin}` is declared and not used, and `{name}` has no type", remedy, used[name].place)
+        if not is_latex(used[name]):
+            _refuse_glued(used[name], {*used, *declared, *in_types} - {name})
+
+
+def _loosely(name: str) -> str:
+    word = spelled_out(name).replace("_", "").lower()
+    return _SHORT.get(word, word)
+
+
+def _refuse_glued(written: Name, others: set[str]) -> None:
+    """Text from a PDF loses the space in a product, and the height of a script."""
+    name = written.name
+    is_pasted = written.place is not None and not written.place.text.isascii()
+    if len(name) < 2 or name[0] == "`" or name in (*GREEK, *_SHORT) or len(name) > 12:
+        return
+    stems = {re.sub("[0-9]$", "", other) for other in others if is_pasted}
+    known = sorted((other for other in others | stems if other and (len(other) == 1 or "_" in other)), key=len)[::-1]
+    factor = "|".join(map(re.escape, known))
+    if known and re.fullmatch(f"(?:{factor}){{2,}}", name):
+        remedy = f"Write {'*'.join(re.findall(factor, name))} for the product, or declare {name} in `for`."
+        raise ClaimError(f"`{name}` could be a product or one variable", remedy, written.place)
+    if (
+        is_pasted
+        and (found := re.fullmatch(r"(\D{1,2})([2-4])", name))
+        and not {f"{found[1]}{i}" for i in (0, 1)} & others
+    ):
+        remedy = f"Write {found[1]}^{found[2]} for a power, or {found[1]}_{found[2]} for a name."
+        raise ClaimError(f"`{name}` could be a power or one variable", remedy, written.place)
+    if not name.isascii() and len(name) <= 3 and name.isalpha() and name[0] not in "Δδ" and set(name) & others:
+        remedy = f"Write {'*'.join(name)} for the product, or {name[0]}_{name[1:]} for a name."
+        raise ClaimError(f"`{name}` could be a product or one variable", remedy, written.place)
