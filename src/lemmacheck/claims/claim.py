@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from lemmacheck.errors import ClaimError
+from lemmacheck.judge.ruling import integer_at
 from lemmacheck.lowering import NeedsValue, constant_node, lower, shape_names, validate
 from lemmacheck.lowering.forms import expand
 from lemmacheck.meaning.inference import Typing
@@ -151,7 +152,13 @@ class TextClaim(Claim):
                     value = value[0]
         return witness
 
+    def with_auxiliaries(self, witness: Witness) -> Witness:
+        """With the integers that only the rewritten statement has."""
+        missing = {name: part for name, part in self.statement.auxiliary.items() if name not in witness}
+        return witness | {name: str(integer_at(self.typing, witness, part) or 0) for name, part in missing.items()}
+
     def instance_at(self, witness: Witness) -> Instance:
+        witness = self.with_auxiliaries(witness)
         integers = [name for name, kind in self.statement.variables.items() if kind.kind == "int" and not kind.span]
         fixed = {}
         for name in dict.fromkeys([*shape_names(self.statement), *integers]):

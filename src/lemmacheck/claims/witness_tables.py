@@ -18,7 +18,9 @@ def tables_of(claim: Claim, certificate: Certificate) -> tuple[Table, ...]:
     tables = [_function(name, kind, values) for name, kind in variables.items() if kind.kind in FUNCTION_CLASSES]
     if LAW in values:
         names = (LAW, *(name for name, kind in variables.items() if kind.kind == "random"))
-        rows = tuple((str(i + 1), *row) for i, row in enumerate(zip(*(values[name] for name in names), strict=True)))
+        rows = tuple(
+            (str(i + 1), *map(nested, row)) for i, row in enumerate(zip(*(values[name] for name in names), strict=True))
+        )
         tables.append(Table("The law", ("outcome", "probability", *names[1:]), rows, names))
     return tuple(table for table in tables if table.rows)
 

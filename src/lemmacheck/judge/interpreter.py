@@ -31,7 +31,8 @@ from lemmacheck.judge.values import (
     shape_of,
     stacked,
 )
-from lemmacheck.meaning.inference import AVERAGES, Typing
+from lemmacheck.meaning.inference import Typing
+from lemmacheck.meaning.laws import AVERAGES
 from lemmacheck.meaning.signatures import AGGREGATES, ENTRYWISE_HEADS
 from lemmacheck.meaning.sorts import Axis, array
 from lemmacheck.syntax.printer import show

@@ -1,6 +1,7 @@
 """Decides what is the case at one point: outside the assumptions, or the goal true, false or without a value."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -14,7 +15,7 @@ from lemmacheck.judge.scalars import Scalars
 from lemmacheck.judge.values import Array, CannotTell, NoValue, Outside, Value, packed
 from lemmacheck.judge.witnesses import WitnessReader
 from lemmacheck.limits import deep_recursion
-from lemmacheck.meaning.implied import type_conditions
+from lemmacheck.meaning.implied import law_conditions, type_conditions
 from lemmacheck.meaning.inference import Typing
 from lemmacheck.syntax.tree import Expr
 from lemmacheck.terms.exact import PRECISIONS, Arithmetic
@@ -53,6 +54,15 @@ def rule(
     return ruling
 
 
+def integer_at(typing: Typing, witness: Witness, expr: Expr) -> int | None:
+    """The value of a part of the statement that is a whole number, if that can be told."""
+    with ctx.workprec(PRECISIONS[1]), deep_recursion(), suppress(Outside, CannotTell, NoValue):
+        hearing = _Hearing(typing, witness, Scalars(settle_ties=True))
+        hearing.reader.read()
+        return hearing.interpreter.integer(expr, {})
+    return None
+
+
 class _Hearing:
     """One evaluation, at one precision."""
 
@@ -84,6 +94,7 @@ class _Hearing:
     def conditions(self, types_alone: bool) -> Iterator[tuple[Expr, Mapping[str, Value]]]:
         yield from self.reader.conditions
         yield from ((bound, {}) for kind in self.statement.variables.values() for bound in type_conditions(kind))
+        yield from ((bound, {}) for bound in law_conditions(self.statement))
         yield from ((assumption, {}) for assumption in self.statement.assumptions if not types_alone)
         yield from self.interpreter.functions.interpolation()
 

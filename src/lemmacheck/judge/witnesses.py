@@ -14,14 +14,14 @@ from lemmacheck.judge.interpreter import Interpreter
 from lemmacheck.judge.values import CannotTell, NoValue, Outside, Point, Value, entrywise, packed
 from lemmacheck.meaning.inference import Typing
 from lemmacheck.meaning.interpolation import sample_names
-from lemmacheck.meaning.sorts import axes_of
+from lemmacheck.meaning.sorts import Axis, axes_of
 from lemmacheck.reading.statements import read_constant
 from lemmacheck.syntax.building import ZERO
 from lemmacheck.syntax.parser import parse
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Expr
-from lemmacheck.syntax.types import FUNCTION_CLASSES, LAW, SPACES, Type
+from lemmacheck.syntax.types import FUNCTION_CLASSES, LAW, LAWS, SPACES, Type
 from lemmacheck.terms.entries import boxed
 from lemmacheck.terms.instance import Witness
 
@@ -132,13 +132,19 @@ class WitnessReader:
         elif kind.kind == "random":
             if LAW not in self.point:
                 self.require("law", self.table(LAW, (self.length(kind.args[0]),)), 0)
-            self.table(name, (self.length(kind.args[0]),))
-        elif kind.kind in ("binomial", "iid"):
-            self.length(kind.sizes[0], least=kind.kind == "iid")
-        elif kind.kind not in ("normal", "set"):
-            axes = axes_of(kind)
-            value = self.table(name, tuple(self.length(a.length) for a in axes), tuple(a.first or 0 for a in axes))
-            self.require(kind.kind, value, bool(kind.span))
+            self.array(name, kind.of_values, Axis(0, kind.args[0]))
+        elif kind.kind in LAWS:
+            for axis in axes_of(kind):
+                self.length(axis.length)
+            if kind.law.kind == "binomial":
+                self.length(kind.law.args[0], least=0)
+        elif kind.kind != "set":
+            self.array(name, kind)
+
+    def array(self, name: str, kind: Type, *outer: Axis) -> None:
+        axes = (*outer, *axes_of(kind))
+        value = self.table(name, tuple(self.length(a.length) for a in axes), tuple(a.first or 0 for a in axes))
+        self.require(kind.kind, value, len(outer) + len(kind.spans))
 
     def require(self, kind: str, value: Value, depth: int) -> None:
         """Of each member, so many axes down."""

@@ -16,6 +16,9 @@ from lemmacheck.terms import exact, graph, library
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Variable
 
+_KEEP_WHOLE = frozenset(["add", "sub", "mul", "neg", "abs", "min", "max", "where", "sum", "amin", "amax", "gather"])
+_KEEP_WHOLE |= {"join", "whole"}
+
 
 class Lowering:
     def __init__(self, statement: Statement, fixed: Mapping[str, int], most_steps: int) -> None:
@@ -106,9 +109,7 @@ class Lowering:
         node = self.number(expr, scope)
         value = node.value if node.value is not None else None if node.shape else self.settled(node, expr)
         if value is None:
-            remedy = (
-                f'Indices, ranges and sizes may depend on integers only: declare for = {{ {_first(node)} = "int" }}.'
-            )
+            remedy = f'Indices, ranges and sizes are whole: round it, or declare for = {{ {_first(node)} = "int" }}.'
             raise ClaimError(f"`{show(expr)}` must be an integer", remedy, expr.place)
         if value is exact.UNDEFINED or getattr(value, "denominator", 1) != 1:
             raise NoInteger
@@ -116,6 +117,14 @@ class Lowering:
             remedy = "Wrap it in floor(...) or ceil(...), and keep it of a modest size."
             raise TooLarge(f"`{show(expr)}` cannot be written out as an integer", remedy, expr.place)
         return int(value.numerator)
+
+    def computed_index(self, expr: Expr, scope: Scope) -> Node | None:
+        """A position that depends on the point, and is a whole number by its form, as floor(u*n) and an argmin are."""
+        node = self.number(expr, scope)
+        if node.value is not None or node.shape or self.settled(node, expr) is not None:
+            return None
+        integers = {variable.node for variable in self.variables if variable.is_integer}
+        return node if _is_whole(node, integers) else None
 
     def use(self, name: str, args: tuple[Value, ...], expr: Expr) -> Value:
         if name not in self.statement.functions:
@@ -236,6 +245,20 @@ def without_variables() -> Lowering:
 def constant_value(expr: Expr) -> Any:
     """The Fraction or bool that an expression with no names folds to, otherwise None."""
     return without_variables().node(expr, {}).value
+
+
+def _is_whole(root: Node, whole: set[Node]) -> bool:
+    for node in graph.order([root], set(whole)):
+        if node.op == "const":
+            is_whole = all(x == int(x) for x in (node.data if node.shape else [node.data]))
+        else:
+            operands = {"where": node.args[1:], "whole": node.args[:1]}.get(node.op, node.args)
+            is_whole = node.op in ("floor", "sign", "undefined") or (
+                node.op in _KEEP_WHOLE and whole.issuperset(operands)
+            )
+        if is_whole:
+            whole.add(node)
+    return root in whole
 
 
 def _first(node: Node) -> str:

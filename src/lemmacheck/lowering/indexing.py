@@ -2,21 +2,39 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from lemmacheck.lowering import shapes
 from lemmacheck.lowering.values import NoInteger, Scope
 from lemmacheck.meaning.signatures import mismatch
-from lemmacheck.syntax.tree import Call, Constant
-from lemmacheck.terms import graph
+from lemmacheck.syntax.building import ZERO
+from lemmacheck.syntax.tree import Call, Constant, is_call
+from lemmacheck.terms import graph, library
 from lemmacheck.terms.graph import Node
 
 if TYPE_CHECKING:
     from lemmacheck.lowering.expressions import Lowering
 
 
+def _picked(array: Node, axis: int, position: Node) -> Node:
+    """The array with only one place along the axis, at a position that depends on the point."""
+    rows = graph.gather(array, np.moveaxis(graph.positions(array), axis, 0))
+    if rows.condition:
+        rows = library.indicator(rows)
+    inside = graph.every(graph.relation(position, ">=", 0), graph.relation(position, "<", rows.shape[0]))
+    row = graph.apply("where", inside, library.pick(rows, position), graph.undefined())
+    row = graph.relation(row, "==", 1) if array.condition else row
+    return graph.reshape(row, (*array.shape[:axis], 1, *array.shape[axis + 1 :]))
+
+
 def indexed(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
     array, positions = graph.whole(lowering.node(expr.args[0], scope)), expr.args[1:]
     if len(positions) > len(array.shape):
         raise mismatch("this index", shapes.sorts_of([array]), "Give it an array with more axes.", expr)
+    for axis, position in enumerate(positions):
+        if not is_call(position, "slice") and (at := lowering.computed_index(position, scope)):
+            array = _picked(array, axis, at)
+            positions = (*positions[:axis], ZERO, *positions[axis + 1 :])
     index: list[int | slice] = []
     shape, inside = [], True
     for position, length in zip(positions, array.shape, strict=False):
@@ -27,8 +45,8 @@ def indexed(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
                 inside &= 0 <= start <= length and 0 <= stop <= length
                 shape.append(min(length, max(0, stop - start)))
             else:
-                index.append(at := lowering.integer(position, scope))
-                inside &= 0 <= at < length
+                index.append(place := lowering.integer(position, scope))
+                inside &= 0 <= place < length
         except NoInteger:
             inside = False
     if not inside:

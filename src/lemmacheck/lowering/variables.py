@@ -41,7 +41,7 @@ def shape_names(statement: Statement) -> list[str]:
 
 
 def declare(name: str, kind: Type, fixed: Mapping[str, int], integer: Callable[[Expr], int]) -> list[Variable]:
-    if kind.element:
+    if kind.kind == "sequence" and kind.element:
         (one,) = declare(name, kind.element, fixed, integer)
         return [Variable(name, one.kind, _checked(name, [integer(kind.args[0]), *one.shape]))]
     if kind.kind == "set" or kind.kind in FUNCTION_CLASSES:

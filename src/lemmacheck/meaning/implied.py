@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from lemmacheck.meaning import interpolation
-from lemmacheck.syntax.building import ONE, ZERO, literal, minus, plus
+from lemmacheck.meaning import interpolation, laws
+from lemmacheck.meaning.sorts import axes_of, size_axis, span_axis
+from lemmacheck.syntax.building import ONE, ZERO, literal
+from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import (
     Call,
@@ -20,10 +22,11 @@ from lemmacheck.syntax.tree import (
     compare,
     conjuncts,
     free_names,
+    is_call,
     number,
     substitute,
 )
-from lemmacheck.syntax.types import FUNCTION_CLASSES, Type
+from lemmacheck.syntax.types import FUNCTION_CLASSES, LAWS, Type
 
 # A reading stays readable, and definitions that nest cannot blow it up.
 _MOST_SHOWN, _MOST_PARTS = 12, 2000
@@ -33,27 +36,58 @@ def type_conditions(kind: Type) -> list[Expr]:
     """What a law or a function class asks of its parameters."""
     if kind.kind in FUNCTION_CLASSES:
         return interpolation.parameter_conditions(kind)
-    if kind.kind == "binomial":
-        return [Compare((ZERO, kind.args[1], ONE), ("<=", "<="))]
-    return [compare(kind.args[1], ">", ZERO)] if kind.kind == "normal" else []
+    return list(laws.parameter_conditions(kind.law))
+
+
+def law_conditions(statement: Statement) -> list[Expr]:
+    """What the laws after `~` ask of their parameters, where these are fixed and the average is always taken.
+
+    Anywhere else, an average over something that is no law has no value.
+    """
+    random = {name for name, kind in statement.variables.items() if kind.kind in LAWS}
+    found: dict[Expr, None] = {}
+    pending = [(expr, frozenset[str]()) for expr in (*statement.assumptions, statement.goal)]
+    seen: set[str] = set()
+    while pending:
+        expr, bound = pending.pop()
+        lets = statement.functions if isinstance(expr, Use) else statement.values
+        if isinstance(expr, (Name, Use)) and expr.name not in seen | bound and (let := lets.get(expr.name)):
+            seen.add(let.name)
+            pending.append((let.body, frozenset(let.parameters)))
+        for loop in expr.loops if isinstance(expr, Each) else ():
+            law = laws.drawn_from(loop)
+            for condition in laws.parameter_conditions(law) if law and law.kind != "categorical" else ():
+                names = {name.name for name in free_names(condition)}
+                if names and not names & bound and not statement.depends_on(condition, random):
+                    found[condition] = None
+            bound |= {loop.name}
+        if not is_call(expr, "integral", "limit"):
+            pending += [(part, bound) for part in children(expr)[: 1 if is_call(expr, "if", "implies", "or") else None]]
+    return list(found)
 
 
 def implied_conditions(statement: Statement) -> tuple[Expr, ...]:
     """For the reading. Those that plainly follow from what is stated are left out."""
     found: list[Expr] = []
     for kind in statement.variables.values():
-        lengths = [plus(minus(kind.span[1], kind.span[0]), ONE)] if kind.span else []
-        lengths += kind.sizes[: -1 if kind.span else None]
-        found += [compare(length, ">=", ZERO if kind.kind == "binomial" else ONE) for length in lengths]
-        found += type_conditions(kind)
+        lengths = [*(span_axis(*span).length for span in kind.spans), *(size_axis(s).length for s in kind.own_sizes)]
+        lengths += [axis.length for axis in axes_of(kind.element)] if kind.element else []
+        found += [compare(length, ">=", ZERO if kind.kind == "binomial" else ONE) for length in lengths if length]
+        found += [] if _is_declared_law(kind, statement) else type_conditions(kind)
+    found += law_conditions(statement)
     for assumption in statement.assumptions:
         found += [need for need in islice(_needs(assumption, statement), _MOST_PARTS) if need]
     known, shown = list(statement.hypotheses), []
     for condition in found:
-        if free_names(condition) and not all(_is_plain(part, statement, known) for part in conjuncts(condition)):
+        if free_names(condition) and not all(is_plain(part, statement, known) for part in conjuncts(condition)):
             known.append(condition)
             shown.append(condition)
     return tuple(shown[:_MOST_SHOWN])
+
+
+def _is_declared_law(kind: Type, statement: Statement) -> bool:
+    weights = statement.variables.get(show(kind.law.args[0])) if kind.law.kind == "categorical" else None
+    return weights is not None and weights.kind == "simplex"
 
 
 def _needs(expr: Expr, statement: Statement) -> Iterator[Expr | None]:
@@ -72,11 +106,13 @@ def _needs(expr: Expr, statement: Statement) -> Iterator[Expr | None]:
             yield from _needs(first, statement)
             rest = others[0] if len(others) == 1 else call(head, *others)
             yield from _given(first if head == "implies" else call("not", first), rest, statement)
+        case Each(_, loops) if any(map(laws.drawn_from, loops)):
+            yield None
         case Each(body, loops):
             inner = statement.hiding({loop.name for loop in loops})
             for need in _needs(body, inner):
-                is_plain = not need or _is_plain(need, statement, statement.hypotheses)
-                yield None if is_plain or not need else call("all", Each(need, loops))
+                is_known = not need or is_plain(need, statement, statement.hypotheses)
+                yield None if is_known or not need else call("all", Each(need, loops))
         case Call("integral" | "E" | "P" | "Var" | "Cov" | "surely" as head, args):
             # Inside an integral, single points do not count.
             for arg in args[2:] if head == "integral" else args:
@@ -89,8 +125,8 @@ def _needs(expr: Expr, statement: Statement) -> Iterator[Expr | None]:
 
 def _given(premise: Expr, expr: Expr, statement: Statement) -> Iterator[Expr | None]:
     for need in _needs(expr, statement):
-        is_plain = not need or _is_plain(need, statement, (*statement.hypotheses, premise))
-        yield None if is_plain or not need else call("implies", premise, need)
+        is_known = not need or is_plain(need, statement, (*statement.hypotheses, premise))
+        yield None if is_known or not need else call("implies", premise, need)
 
 
 def _domain(expr: Expr) -> Expr | None:
@@ -118,7 +154,7 @@ def _domain(expr: Expr) -> Expr | None:
     return None
 
 
-def _is_plain(condition: Expr, statement: Statement, known: Sequence[Expr]) -> bool:
+def is_plain(condition: Expr, statement: Statement, known: Sequence[Expr]) -> bool:
     if not isinstance(condition, Compare) or len(condition.terms) > 2:
         return False
     stated = [part for fact in known for part in conjuncts(fact)]

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.meaning import interpolation
+from lemmacheck.meaning.laws import AVERAGES, INFORMATION, drawn_from, draws_in, is_event
 from lemmacheck.meaning.signatures import have_one_shape, mismatch, require_comparable, result_of
 from lemmacheck.meaning.sorts import CONDITION, NUMBER, UNKNOWN, Axis, Sort, array, either, sort_of_variable, span_axis
 from lemmacheck.syntax.building import ONE, ZERO, minus
@@ -23,16 +24,17 @@ from lemmacheck.syntax.tree import (
     Number,
     Use,
     free_names,
+    is_call,
     is_infinity,
     number,
+    split_given,
     walk,
 )
-from lemmacheck.syntax.types import FUNCTION_CLASSES, LAWS, SPACES
+from lemmacheck.syntax.types import FUNCTION_CLASSES, LAWS, SPACES, Type
 
 # The sorts of the parameters and indices that are in scope.
 Scope: TypeAlias = Mapping[str, Sort]
 
-AVERAGES = ("E", "P", "Var", "Cov", "surely")
 # Past so many sorts of arguments, the lengths of a recursive function's arguments are taken to vary.
 _MOST_INSTANCES = 12
 
@@ -46,18 +48,31 @@ class Typing:
         self.active: list[Definition] = []
         # By identity, since hashing a tree walks all of it. Holding the tree keeps its identity its own.
         self.known: dict[int, tuple[Expr, Scope, Sort]] = {}
-        derivatives = (part for expr in statement.expressions for part in walk(expr) if _is_call(part, "diff"))
+        derivatives = (part for expr in statement.expressions for part in walk(expr) if is_call(part, "diff"))
         self.moving = {show(part.args[1]) for part in derivatives if isinstance(part, Call)}
 
     def check(self) -> "Typing":
         for kind in self.statement.variables.values():
-            for parameter in kind.parameters:
-                if (sort := self.number(parameter, {})).rank or sort.chance:
-                    problem = f"this parameter of `{kind.kind}` {'depends on chance' if sort.chance else 'is an array'}"
-                    raise ClaimError(problem, "Give it one fixed number.", parameter.place)
+            self.parameters_of(kind, {}, may_be_random=False)
         for condition in (*self.statement.assumptions, self.statement.goal):
             self.condition(condition, {})
         return self
+
+    def parameters_of(self, kind: Type, scope: Scope, may_be_random: bool) -> list[Sort]:
+        weights = kind.law.args[:1] if kind.law.kind == "categorical" else ()
+        sorts = [self.number(parameter, scope) for parameter in kind.parameters]
+        for parameter, sort in zip(kind.parameters, sorts, strict=True):
+            if sort.chance and not may_be_random:
+                problem = f"this parameter of `{kind.kind}` depends on chance"
+                raise ClaimError(problem, "Give it a fixed value, or write E(... for z ~ law).", parameter.place)
+            if parameter in weights and sort.kind != "unknown":
+                if sort.rank != 1:
+                    remedy = 'Declare p = "simplex(n)", or name a law, as in normal(0, 1).'
+                    raise ClaimError(f"`{show(parameter)}` is no probability vector", remedy, parameter.place)
+                require_origin(parameter, sort.axes[0], parameter)
+            elif sort.rank:
+                raise ClaimError(f"this parameter of `{kind.kind}` is an array", "Give one number.", parameter.place)
+        return sorts
 
     def guess(self, expr: Expr, scope: Scope) -> Sort:
         """For a part that may be unfinished or unused, and so need not be well typed."""
@@ -72,13 +87,15 @@ class Typing:
         return {name: either(args[i] for args in calls) for i, name in enumerate(let.parameters)}
 
     def looped(self, scope: Scope, loop: Loop) -> Scope:
+        if drawn_from(loop):
+            return {**scope, loop.name: NUMBER}
         if isinstance(loop.source, Name) and loop.source.name not in scope and self.kind(loop.source.name) in SPACES:
             return {**scope, loop.name: Sort("point", space=loop.source.name)}
         source = self.value(loop.source, scope)
         if not source.rank and source.kind != "unknown":
             problem = f"cannot range over the number `{show(loop.source)}`"
             raise ClaimError(problem, "Write range(n) or 1..n.", loop.source.place)
-        if _is_call(loop.source, "range", ".."):
+        if is_call(loop.source, "range", ".."):
             # The range may be random, but each turn has one index.
             return {**scope, loop.name: NUMBER}
         return {**scope, loop.name: replace(source, axes=source.axes[1:], is_row=False)}
@@ -107,6 +124,24 @@ class Typing:
                     )
                 new = replace(expr, body=self.rewritten(body, change, inner), loops=tuple(rebuilt))
         return change(new, expr, scope)
+
+    def mapped(self, change: Callable[[Expr, Expr, Scope], Expr], statement: Statement | None = None) -> Statement:
+        """The statement, or one with its variables and definitions, with each expression and caption `rewritten`."""
+        statement = statement or self.statement
+        lets = [
+            replace(let, body=self.rewritten(let.body, change, self.parameters(let))) for let in statement.definitions
+        ]
+        return replace(
+            statement,
+            definitions=tuple(lets),
+            assumptions=tuple(self.rewritten(assumption, change, {}) for assumption in statement.assumptions),
+            goal=self.rewritten(statement.goal, change, {}),
+            captions=tuple(side._replace(expr=self.rewritten(side.expr, change, {})) for side in statement.sides),
+        )
+
+    def may_be_array(self, expr: Expr, scope: Scope) -> bool:
+        sort = self.guess(expr, scope)
+        return sort.rank > 0 or sort.kind == "unknown"
 
     def kind(self, name: str) -> str | None:
         return self.statement.variables[name].kind if name in self.statement.variables else None
@@ -238,6 +273,9 @@ class Typing:
     def comprehension(self, expr: Each, scope: Scope) -> Sort:
         outer, inputs, axes = scope, [], []
         for loop in expr.loops:
+            if drawn_from(loop):
+                remedy = "Write E(f[i] for i ~ p) or P(i > 2 for i ~ p), with nothing else in the brackets."
+                raise ClaimError("`~` only serves inside E, P and Var", remedy, loop.source.place)
             before, scope = scope, self.looped(scope, loop)
             inputs.append(source := NUMBER if scope[loop.name].space else self.sort(loop.source, before))
             inputs += [self.condition(test, scope) for test in loop.filters]
@@ -268,6 +306,10 @@ class Typing:
                 return self.connective(expr, [self.condition(arg, scope) for arg in args])
             case "if":
                 return self.branches(expr, scope)
+            case "given":
+                raise ClaimError(
+                    "`given` only serves inside E, P, Var, Cov, H and I", "Write E(X given Y).", expr.place
+                )
             case "list":
                 return self.stacked(Axis(0, number(len(args))), [self.value(arg, scope) for arg in args], expr)
             case "range" | ".." | "eye":
@@ -341,7 +383,8 @@ class Typing:
                 kept.append(Axis(None, _outside(span_axis(*position.args).length, scope)))
             elif isinstance(position, Call) and position.head == "slice":
                 kept.append(axis if position.args == (ZERO, Constant("inf")) else Axis(0))
-        return Sort(whole.kind, (*kept, *whole.axes[len(positions) :])).varying_with(inputs)
+        is_simplex = whole.is_simplex and len(positions) < whole.rank
+        return Sort(whole.kind, (*kept, *whole.axes[len(positions) :]), is_simplex=is_simplex).varying_with(inputs)
 
     def unindexable(self, expr: Call, whole: Sort) -> ClaimError:
         name, count = show(expr.args[0])[:20], len(expr.args) - 1
@@ -368,17 +411,43 @@ class Typing:
         return result.varying_with([*points, Sort(uses=frozenset([name]))])
 
     def average(self, expr: Call, scope: Scope) -> Sort:
-        if not any(kind.kind in LAWS for kind in self.statement.variables.values()):
-            remedy = 'Declare a random variable, as in for = { X = "random(k)" }.'
+        (args, given), parameters = split_given(expr.args), []
+        if each := draws_in(expr):
+            for loop in each.loops:
+                if not (law := drawn_from(loop)) or loop.filters or expr.head not in ("E", "P", "Var"):
+                    remedy = "Write E(f[i] for i ~ p), with no filter, and put any other loop in a sum of its own."
+                    raise ClaimError(f"cannot take `{expr.head}` over these loops", remedy, each.place)
+                parameters += self.parameters_of(law, scope, may_be_random=True)
+                scope = self.looped(scope, loop)
+            args = (each.body,)
+        elif expr.head not in INFORMATION and not any(k.kind in LAWS for k in self.statement.variables.values()):
+            remedy = 'Declare a random variable, as in for = { X = "random(k)" }, or write E(f[i] for i ~ p).'
             raise ClaimError(f"`{expr.head}` has nothing random to work on", remedy, expr.place)
-        sorts = [(self.condition if expr.head in ("P", "surely") else self.number)(arg, scope) for arg in expr.args]
+        sorts = [(self.condition if expr.head in ("P", "surely") else self.number)(arg, scope) for arg in args]
         if expr.head in ("Var", "Cov") and all(sort.rank for sort in sorts):
             remedy = "Write E(outer(x - E(x), y - E(y))) for the matrix, or take one entry at a time."
             raise ClaimError(f"`{expr.head}` of vectors may be a matrix, a vector or a number", remedy, expr.place)
-        result = {"surely": CONDITION, "P": NUMBER}.get(expr.head) or either([*sorts, Sort("zero")])
-        if any(sort.kind == "unknown" for sort in sorts):
-            result = UNKNOWN
-        return replace(result.varying_with(sorts), chance=frozenset())
+        for arg, sort in zip(args, sorts, strict=True):
+            if expr.head in INFORMATION and not sort.chance and sort.kind != "unknown":
+                remedy = f'For a probability vector write entropy(p), or define let = ["{expr.head}(t) = ..."].'
+                raise ClaimError(f"`{expr.head}` takes random variables, and `{show(arg)}` is none", remedy, expr.place)
+        result = CONDITION if expr.head == "surely" else NUMBER if expr.head in ("P", *INFORMATION) else None
+        result = UNKNOWN if any(sort.kind == "unknown" for sort in sorts) else result or either([*sorts, Sort("zero")])
+        if each:
+            return result.varying_with([*sorts, *parameters])
+        known = [self.known_given(condition, scope) for condition in given]
+        result = replace(result.varying_with([*sorts, *known]), chance=frozenset())
+        return result if expr.head in INFORMATION else result.varying_with(known)
+
+    def known_given(self, condition: Expr, scope: Scope) -> Sort:
+        """Given a variable, an average varies with it. Given an event, it does not."""
+        sort = self.value(condition, scope)
+        if is_event(condition, self.statement):
+            return replace(self.condition(condition, scope), chance=frozenset())
+        if sort.kind == "condition" and not sort.rank:
+            remedy = "Write the comparison out for the event, or (1 if ... else 0) for its indicator."
+            raise ClaimError(f"`{show(condition)}` could be an event or a variable", remedy, condition.place)
+        return sort
 
     def calculus(self, expr: Call, scope: Scope) -> Sort:
         body, variable, *ends = expr.args
@@ -418,14 +487,10 @@ def require_origin(whole: Expr, axis: Axis, position: Expr) -> int:
     if axis.first is None:
         remedy = "Index the sequences that it is made of, or define it as a function of the index."
         raise ClaimError(f"`{show(whole)}` could count from 0 or from 1", remedy, position.place)
-    if axis.first and _is_call(position, "slice"):
+    if axis.first and is_call(position, "slice"):
         remedy = f"Write {show(whole)}[i..j], which includes both ends."
         raise ClaimError(f"a slice is ambiguous on a sequence that counts from {axis.first}", remedy, position.place)
     return axis.first
-
-
-def _is_call(expr: Expr, *heads: str) -> bool:
-    return isinstance(expr, Call) and expr.head in heads
 
 
 def _outside(length: Expr | None, scope: Scope) -> Expr | None:

@@ -77,7 +77,8 @@ def result_of(expr: Call, args: Sequence[Sort]) -> Sort:
     if expr.head in (*_VECTOR_TO_VECTOR, *_VECTOR_TO_NUMBER):
         if args[0].rank != 1 or not have_one_shape(args):
             raise mismatch(f"`{expr.head}`", args, "It takes vectors, of one length.", expr)
-        return array(*args[0].axes) if expr.head in _VECTOR_TO_VECTOR else NUMBER
+        result = Sort("number", args[0].axes, is_simplex=expr.head == "softmax")
+        return result if expr.head in _VECTOR_TO_VECTOR else NUMBER
     return _on_arrays(expr, args)
 
 

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from lemmacheck.syntax.building import ONE, literal, minus, plus
 from lemmacheck.syntax.printer import show
-from lemmacheck.syntax.tree import Expr
-from lemmacheck.syntax.types import LAWS, SQUARES, VECTORS, Type
+from lemmacheck.syntax.tree import Expr, is_call
+from lemmacheck.syntax.types import ARRAYS, LAWS, SQUARES, Type
 
 
 class Axis(NamedTuple):
@@ -28,6 +28,8 @@ class Sort:
     space: str = ""
     # A vector under `.T`, which a paper's reader takes for a row and NumPy does not.
     is_row: bool = False
+    # Along its last axis it is a probability vector, by its type.
+    is_simplex: bool = False
     # The random variables that it depends on, outside any expectation.
     chance: frozenset[str] = frozenset()
     # The unknown functions, and the variables of derivatives, that it depends on.
@@ -64,20 +66,26 @@ def span_axis(first: Expr, last: Expr) -> Axis:
     return Axis(literal(first), plus(minus(last, first), ONE))
 
 
+def size_axis(size: Expr) -> Axis:
+    return span_axis(*size.args) if is_call(size, "..") else Axis(0, size)
+
+
 def axes_of(kind: Type) -> tuple[Axis, ...]:
-    if kind.element:
-        return (Axis(0, kind.args[0]), *axes_of(kind.element))
-    lengths = kind.args if kind.kind in (*VECTORS, "matrix") else ()
-    if kind.kind in (*SQUARES, "iid"):
-        lengths = kind.args[1:] if kind.kind == "iid" else kind.args * 2
-    own = tuple(Axis(0, length) for length in lengths)
-    return (span_axis(*kind.span), *own) if kind.span else own
+    """Of one value: a random variable's outcomes are no axis."""
+    own = [size_axis(size) for size in kind.own_sizes if kind.kind in (*ARRAYS, "iid", "sequence")]
+    inner = axes_of(kind.element) if kind.element else ()
+    return (*(span_axis(*span) for span in kind.spans), *own * (2 if kind.kind in SQUARES else 1), *inner)
+
+
+def innermost(kind: Type) -> Type:
+    return innermost(kind.element) if kind.element else kind
 
 
 def sort_of_variable(name: str, kind: Type) -> Sort:
     if kind.kind == "point":
         return Sort("point", axes_of(kind), space=show(kind.args[0]))
-    return Sort("number", axes_of(kind), chance=frozenset([name] if kind.kind in LAWS else []))
+    chance = frozenset([name] if kind.kind in LAWS else [])
+    return Sort("number", axes_of(kind), is_simplex=innermost(kind).kind == "simplex", chance=chance)
 
 
 def common_axes(sorts: Iterable[Sort]) -> tuple[Axis, ...]:
@@ -103,4 +111,5 @@ def either(sorts: Iterable[Sort]) -> Sort:
     kinds = {"number" if sort.kind == "zero" else sort.kind for sort in options if sort.kind != "unknown"}
     kind = definite[0].kind if len(kinds) == 1 else "number"
     is_row = any(sort.is_row for sort in definite)
-    return Sort(kind, axes, definite[0].space if kind == "point" else "", is_row).varying_with(options)
+    is_simplex = all(sort.is_simplex for sort in options)
+    return Sort(kind, axes, definite[0].space if kind == "point" else "", is_row, is_simplex).varying_with(options)

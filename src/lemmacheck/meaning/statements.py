@@ -5,7 +5,8 @@ from dataclasses import replace
 from lemmacheck.errors import ClaimError
 from lemmacheck.limits import deep_recursion
 from lemmacheck.meaning.implied import implied_conditions
-from lemmacheck.meaning.inference import AVERAGES, Scope, Typing
+from lemmacheck.meaning.inference import Scope, Typing
+from lemmacheck.meaning.laws import AVERAGES
 from lemmacheck.meaning.sorts import axes_of
 from lemmacheck.syntax.building import literal
 from lemmacheck.syntax.statement import Statement

@@ -1,7 +1,7 @@
 """Puts the strings of a claim together into a statement, and settles what each name stands for."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -24,9 +24,10 @@ from lemmacheck.syntax.tree import (
     conjuncts,
     free_names,
     rewrite,
+    split_given,
     walk,
 )
-from lemmacheck.syntax.types import SPACES, Type, read_type
+from lemmacheck.syntax.types import NAMED_LAWS, SPACES, Type, read_type, type_of
 
 if TYPE_CHECKING:
     from lemmacheck.reading.latex import Context
@@ -84,6 +85,14 @@ def read_constant(text: str, field: str = "value") -> Expr:
     return expr
 
 
+class _Spelled(Call):
+    """A type or a law, in a place where it is no call of a function."""
+
+
+def _spells(expr: Expr, kinds: Collection[str]) -> bool:
+    return (expr.name if isinstance(expr, Name) else getattr(expr, "head", None)) in kinds
+
+
 class _Reader:
     def __init__(self, types: Mapping[str, str], let: Sequence[str]) -> None:
         # ε and epsilon are one name, shown as it was first written.
@@ -99,7 +108,8 @@ class _Reader:
             self.types[name], bound = read_type(name, text, spaces)
             self.bounds += [bound] if bound else []
         self.functions = {name: 0 for name, kind in self.types.items() if kind.is_function}
-        self.types = {name: self.resolve_type(kind) for name, kind in self.types.items()}
+        self.types = {name: kind.mapped(self.resolve) for name, kind in self.types.items()}
+        self.types = {name: self.with_law(name, kind) for name, kind in self.types.items()}
         heads = [self.head(text, f"let[{i + 1}]") for i, text in enumerate(let)]
         self.undefined_yet = set(heads)
         self.definitions: tuple[Definition, ...] = ()
@@ -192,9 +202,17 @@ class _Reader:
                     remedy = f"Write {'*'.join(name.name)} for the product, or declare {name.name} in `for`."
                     raise ClaimError(f"`{name.name}` could be a product or one variable", remedy, name.place)
 
-    def resolve_type(self, kind: Type) -> Type:
-        span = kind.span and (self.resolve(kind.span[0]), self.resolve(kind.span[1]))
-        return Type(kind.kind, tuple(map(self.resolve, kind.args)), span)
+    def with_law(self, name: str, kind: Type) -> Type:
+        """A sample holds the law that it is drawn from."""
+        if kind.kind != "iid":
+            return kind
+        of = kind.args[0]
+        of = replace(of, name=self.spelling(of.name)) if isinstance(of, Name) else of
+        law = self.types.get(show(of)) or (type_of(of) if _spells(of, NAMED_LAWS) else None)
+        if not law or law.kind not in ("random", *NAMED_LAWS) or (law.span and law.kind != "random"):
+            remedy = 'Name a law, as in iid(bernoulli(p), n), or declare for = { X = "random(k)", S = "iid(X, n)" }.'
+            raise ClaimError(f"`{show(of)}` is no random variable to sample from", remedy, of.place)
+        return replace(kind, args=(of, kind.args[1]), element=law)
 
     def head(self, text: str, field: str) -> tuple[str, bool]:
         """The name that a `let` defines, and whether it has parameters."""
@@ -241,6 +259,9 @@ class _Reader:
                 return replace(expr, name=self.spelling(name))
             case Each(_, loops):
                 return replace(expr, loops=tuple(replace(loop, name=self.spelling(loop.name)) for loop in loops))
+            case Call("~", (law,)) if _spells(law, NAMED_LAWS) and show(law) not in (*self.types, *self.values):
+                kind = type_of(law)
+                return replace(expr, args=(_Spelled(kind.kind, kind.args, place=law.place),))
         return expr
 
     def identify(self, expr: Expr, bound: frozenset[str]) -> Expr:
@@ -250,6 +271,8 @@ class _Reader:
                 self.refuse_index_in_name(name, bound, expr)
                 if spelled_out(name) in CONSTANTS and name not in self.types and name not in self.values:
                     return Constant(spelled_out(name), place=expr.place)
+            case _Spelled(head, args):
+                return Call(head, args, place=expr.place)
             case Call(head, args) if not self.is_operator(expr):
                 return self.identify_function(head, args, expr)
         return expr
@@ -277,9 +300,9 @@ class _Reader:
         if builtin in self.functions or (builtin, True) in self.undefined_yet:
             problem = f"`{head}` is another name of the built-in `{builtin}`, which this claim replaces"
             raise ClaimError(problem, f"Give your own `{builtin}` another name.", expr.place)
-        if len(args) not in (counts := ARITIES[builtin]):
+        if (count := len(split_given(args)[0])) not in (counts := ARITIES[builtin]):
             wanted = str(counts[0]) if len(counts) == 1 else f"from {counts[0]} to {counts[-1]}"
-            problem = f"`{head}` takes {wanted} argument{'s' * (wanted != '1')}, and has {len(args)}"
+            problem = f"`{head}` takes {wanted} argument{'s' * (wanted != '1')}, and has {count}"
             raise ClaimError(problem, "See docs/language.md for its use.", expr.place)
         return Call(builtin, args, place=expr.place)
 

@@ -73,6 +73,9 @@ def _compare(claim: TextClaim, instance: Instance, trial: Trial, findings: Findi
     try:
         certificate = certify(claim, trial.witness, most_bits=PRECISIONS[trial.outcome in ("violated", "undefined")])
         lowered, written = trial.outcome, certificate.outcome
+        if lowered == "outside" and claim.statement.auxiliary:
+            # It may only be that the added variables do not fit the others.
+            lowered = "undecided"
         is_tabled = any(kind.kind in FUNCTION_CLASSES for kind in claim.written.variables.values())
         if lowered == written == "outside" and not is_tabled:
             lowered = try_point(replace(instance, assumptions=()), trial.witness, PRECISIONS[0]).outcome

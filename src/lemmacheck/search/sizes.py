@@ -194,13 +194,14 @@ class Survey:
 
 
 def structural_integers(claim: TextClaim, trial: Trial) -> dict[str, int]:
-    fixed = {name: int(approximate(trial.witness[name])) for name in claim.structure}
-    while len(fixed) < len(trial.witness) and any(k.kind == "int" for k in claim.statement.variables.values()):
+    witness = claim.with_auxiliaries(trial.witness)
+    fixed = {name: int(approximate(witness[name])) for name in claim.structure}
+    while len(fixed) < len(witness) and any(k.kind == "int" for k in claim.statement.variables.values()):
         try:
             lower(claim.statement, fixed)
             break
         except NeedsValue as needed:
-            fixed[needed.name] = int(approximate(trial.witness[needed.name]))
+            fixed[needed.name] = int(approximate(witness[needed.name]))
     return fixed
 
 

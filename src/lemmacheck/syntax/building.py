@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable
 from fractions import Fraction
 
-from lemmacheck.syntax.tree import Call, Each, Expr, Loop, Number, call, number
+from lemmacheck.syntax.tree import Call, Each, Expr, Loop, Number, call, is_call, number, rewrite, substitute
 
 ZERO, ONE, TWO = number(0), number(1), number(2)
 
@@ -45,6 +45,17 @@ def power(base: Expr, exponent: int) -> Expr:
 
 def total(terms: Iterable[Expr]) -> Expr:
     return functools.reduce(plus, [ZERO, *terms])
+
+
+def shifted_in(body: Expr, name: str, value: Expr) -> Expr:
+    """The body at a value such as t - 1, with what that makes of t + 1 written as t."""
+
+    def folded(part: Expr, bound: frozenset[str]) -> Expr:
+        if is_call(part, "+", "-") and part.args[0] == value and isinstance(part.args[1], Number):
+            return (plus if part.head == "+" else minus)(*part.args)
+        return part
+
+    return rewrite(substitute(body, {name: value}), folded)
 
 
 def each(body: Expr, index: str, count: Expr) -> Each:

@@ -20,10 +20,12 @@ ARITIES: dict[str, range] = {
     # These are rewritten into the functions above before a claim is lowered.
     **dict.fromkeys(("E", "Var", "P", "surely", "argmin"), range(1, 2)),
     **dict.fromkeys(("Cov", "grad", "diff"), range(2, 3)),
+    "H": _MANY,
+    "I": range(2, 3),
     "integral": range(4, 5),
 }
 ALIASES = {"ln": "log", "sgn": "sign", "tr": "trace", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
 ALIASES |= {"Φ": "Phi", "Γ": "gamma", "Pr": "P"}
 ALIASES |= {f"{prefix}{name}": f"a{name}" for prefix in ("arc", "ar") for name in ("sinh", "cosh", "tanh")}
 OPERATORS = frozenset(["+", "-", "*", "/", "^", "%", "//", "@", "..", "neg", "T", "and", "or", "not", "if"])
-OPERATORS |= {"list", "index", "slice"}
+OPERATORS |= {"list", "index", "slice", "given", "~"}

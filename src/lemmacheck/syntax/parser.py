@@ -145,10 +145,17 @@ class Parser:
         if previous.kind not in ("number", "fraction", "raised") and previous.text != ")":
             return False
         return (
-            self.next.kind == "name"
+            (self.next.kind == "name" and not self.at_given())
             or self.at("(", "⟨", "⌊", "⌈")
             or (self.at("|", "‖") and self.next.text != self.open_bar)
         )
+
+    def at_given(self) -> bool:
+        """It is a keyword only before an operand, so a variable may have that name."""
+        if self.next[:2] != ("name", "given"):
+            return False
+        after = self.tokens[self.position + 1]
+        return after.kind != "end" and (after.kind != "symbol" or after.text in (*_CLOSERS, "not", "-", "√"))
 
     def refuse_two_readings(self, so_far: Expr, last: Expr, factor: Expr, place: Place) -> None:
         while isinstance(last, Call) and last.head == "neg":
@@ -283,6 +290,11 @@ class Parser:
         outer, self.open_bar = self.open_bar, ""
         while not self.at(closer):
             found.append(self.comprehension())
+            if self.at_given():
+                place, conditions = self.place(self.advance()), [self.comprehension()]
+                while self.take(","):
+                    conditions.append(self.comprehension())
+                found.append(Call("given", tuple(conditions), place=place))
             if not self.take(","):
                 break
         self.expect(closer)
@@ -295,8 +307,9 @@ class Parser:
             if self.next.kind != "name":
                 raise self.unexpected("the name of an index", "Write `for i in range(n)`.")
             index = self.advance().text
-            self.expect("in", "Write `for i in range(n)`, with one index for each `for`.")
-            source, filters = self.span(), []
+            if not (tilde := self.take("~")):
+                self.expect("in", "Write `for i in range(n)` or `for i ~ p`, with one index for each `for`.")
+            source, filters = Call("~", (self.span(),), place=self.place(tilde)) if tilde else self.span(), []
             while self.take("if"):
                 filters.append(self.connected("or"))
             loops.append(Loop(index, source, tuple(filters)))

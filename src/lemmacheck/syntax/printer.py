@@ -3,7 +3,7 @@
 from decimal import Decimal
 from fractions import Fraction
 
-from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Name, Number, Use
+from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use, is_call, split_given
 
 IF, OR, AND, NOT, COMPARISON, SPAN, SUM, PRODUCT, SIGN, POWER, ATOM = range(11)
 LEVELS = {"if": IF, "or": OR, "and": AND, "not": NOT, "..": SPAN, "+": SUM, "-": SUM, "neg": SIGN, "^": POWER}
@@ -39,7 +39,13 @@ def decimal(value: Fraction) -> str:
 def _listed(args: tuple[Expr, ...]) -> str:
     if len(args) == 1 and isinstance(args[0], Each):
         return _bare(args[0])[1:-1]
-    return ", ".join([show(arg) for arg in args])
+    args, given = split_given(args)
+    return ", ".join([show(arg) for arg in args]) + (f" given {', '.join(map(show, given))}" if given else "")
+
+
+def _clause(loop: Loop) -> str:
+    source = f"~ {show(loop.source.args[0], SPAN)}" if is_call(loop.source, "~") else f"in {show(loop.source, SPAN)}"
+    return f" for {loop.name} {source}" + "".join(f" if {show(test, OR)}" for test in loop.filters)
 
 
 def _bare(expr: Expr) -> str:
@@ -52,11 +58,7 @@ def _bare(expr: Expr) -> str:
             rest = [f" {relation} {show(term, SPAN)}" for relation, term in zip(relations, terms[1:], strict=True)]
             return show(terms[0], SPAN) + "".join(rest)
         case Each(body, loops):
-            clauses = [
-                f" for {loop.name} in {show(loop.source, SPAN)}" + "".join(f" if {show(f, OR)}" for f in loop.filters)
-                for loop in loops
-            ]
-            return f"[{show(body)}{''.join(clauses)}]"
+            return f"[{show(body)}{''.join(map(_clause, loops))}]"
         case Use(name, args):
             return f"{name}({_listed(args)})"
         case Call(head, args):
@@ -84,6 +86,8 @@ def _applied(head: str, args: tuple[Expr, ...]) -> str:
             return f"{show(args[0], ATOM)}[{', '.join([show(arg) for arg in args[1:]])}]"
         case "slice":
             return f"{show(args[0])}:{'' if args[1] == Constant('inf') else show(args[1])}"
+        case "real" | "int" | "rademacher" if not args:
+            return head
         case "..":
             return f"{show(args[0], ATOM)}..{show(args[1], ATOM)}"
         case _ if head in LEVELS:

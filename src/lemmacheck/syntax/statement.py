@@ -58,6 +58,8 @@ class Statement:
     exists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # For the reading: the conditions that the types add, and those that the assumptions need in order to have a value.
     implied: tuple[Expr, ...] = field(default=(), compare=False)
+    # The variables that a rewrite added, each with the part of the written statement that it stands for.
+    auxiliary: Mapping[str, Expr] = field(default_factory=dict, compare=False)
     # For a statement that was rewritten: its sides, under the text of those that the user wrote.
     captions: tuple[Side, ...] | None = field(default=None, compare=False)
 
@@ -175,7 +177,9 @@ class Statement:
     def likely_typos(self) -> list[str]:
         """Names that occur once, with no type and outside the assumptions that could have constrained them."""
         counts = Counter(name.name for name in self.mentions())
-        in_types = {name.name for kind in self.variables.values() for arg in kind.args for name in free_names(arg)}
+        in_types = {
+            name.name for kind in self.variables.values() for arg in kind.parameters for name in free_names(arg)
+        }
         settled = self.declared | in_types | set(self.sizes) | set(self.exists)
         lone = [name for name in self.variables if counts[name] == 1 and name not in settled]
         return [name for name in lone if not any(self.depends_on(a, {name}) for a in self.assumptions)]
@@ -217,7 +221,7 @@ def _ranging(name: str, kind: Type) -> str:
     match kind.kind:
         case "real" | "int":
             return f"{name} in {'R' if kind.kind == 'real' else 'Z'}"
-        case "vector":
+        case "vector" if kind.args == kind.sizes:
             return f"{name} in R^{show(kind.args[0], ATOM)}"
         case "metric" | "set":
             return f"{'metric spaces' if kind.kind == 'metric' else 'sets'} {name}"

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import islice
+from typing import TypeGuard
 
 from lemmacheck import limits
 from lemmacheck.errors import Place, TooLarge
@@ -39,6 +40,7 @@ class Call(Expr):
 
     Operators: `+ - * / ^ % // @ neg T and or not`, `if` (condition, then, otherwise), `list`, `..` (an inclusive
     range), and `index` (array, positions...), where a position may be a `slice` (start, stop or `inf`).
+    `given` holds what an average is conditioned on, as its last argument. `~` holds the law of a loop's index.
     """
 
     head: str
@@ -95,6 +97,15 @@ def compare(left: Expr, relation: str, right: Expr) -> Compare:
 def is_infinity(expr: Expr) -> bool:
     """Whether it is `inf` or `-inf`."""
     return expr in (Constant("inf"), call("neg", Constant("inf")))
+
+
+def is_call(expr: Expr, *heads: str) -> TypeGuard[Call]:
+    return isinstance(expr, Call) and expr.head in heads
+
+
+def split_given(args: tuple[Expr, ...]) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:
+    """The arguments before `given`, and those after it."""
+    return (args[:-1], last.args) if args and is_call(last := args[-1], "given") else (args, ())
 
 
 def children(expr: Expr) -> tuple[Expr, ...]:

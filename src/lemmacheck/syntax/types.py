@@ -1,29 +1,37 @@
 """The types that `for` can give to a variable."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from lemmacheck.errors import ClaimError, suggestion
 from lemmacheck.syntax.parser import Parser
 from lemmacheck.syntax.printer import ATOM, show
-from lemmacheck.syntax.tree import Call, Compare, Expr, Name, Number, call
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, Number, call, names_in, unused_name
+
+Span: TypeAlias = tuple[Expr, Expr]
 
 VECTORS = ("vector", "simplex", "sphere", "ball")
 SQUARES = ("symmetric", "psd", "pd", "orthogonal")
+ARRAYS = (*VECTORS, *SQUARES, "matrix")
 SPACES = ("metric", "set")
 FUNCTION_CLASSES = ("smooth_convex", "smooth", "convex", "lipschitz")
-LAWS = ("random", "iid", "binomial", "normal")
+FINITE_LAWS = ("binomial", "bernoulli", "rademacher", "categorical")
+# Each is independent of all else, and may follow `~`.
+NAMED_LAWS = (*FINITE_LAWS, "normal")
+LAWS = ("random", "iid", *NAMED_LAWS)
 
 # The name, in a witness, of the probabilities that all `random(k)` variables share.
 LAW = "P.outcomes"
 
 # For each kind: how it is written, the numbers of arguments that it takes, and the positions of those that are sizes.
 KINDS: dict[str, tuple[str, tuple[int, ...], tuple[int, ...]]] = {
-    **{kind: (kind, (0,), ()) for kind in ("real", "int", "sign", *SPACES)},
+    **{kind: (kind, (0,), ()) for kind in ("real", "int", "sign", "rademacher", *SPACES)},
     **{kind: (f"{kind}(n)", (1,), (0,)) for kind in (*VECTORS, *SQUARES)},
+    **{kind: (f"{kind}(p)", (1,), ()) for kind in ("bernoulli", "categorical")},
     "matrix": ("matrix(m, n)", (2,), (0, 1)),
     "map": ("map(A, B)", (2, 3, 4, 5), ()),
-    "random": ("random(k)", (1,), (0,)),
+    "random": ("random(k) or random(k, TYPE)", (1,), (0,)),
     "iid": ("iid(X, n)", (2,), (1,)),
     "binomial": ("binomial(m, p)", (2,), (0,)),
     "normal": ("normal(mean, variance)", (2,), ()),
@@ -35,7 +43,6 @@ KINDS: dict[str, tuple[str, tuple[int, ...], tuple[int, ...]]] = {
 _USUAL = {
     **dict.fromkeys(["R", "float"], "Write real, or vector(n) for R^n."),
     **dict.fromkeys(["N", "Z", "nat", "natural"], "Write int, and put a bound such as n >= 1 in `assume`."),
-    **dict.fromkeys(["bernoulli", "Bernoulli"], "Write binomial(1, p)."),
 }
 
 
@@ -43,59 +50,121 @@ _USUAL = {
 class Type:
     """One of KINDS, or `point`, whose argument names its space.
 
-    `span` makes it a sequence, by its first and last index. The core language has no spans: there a `sequence` has its
-    length as argument, counts from 0, and holds values of the type `element`.
+    `span` makes it a sequence, by its first and last index, and `inner_spans` a sequence of sequences. A size may be a
+    range, as in simplex(1..S). `element` is the type of a `random` variable's values, or the law of an `iid` sample.
+    The core language has no spans: there a `sequence` has its length as argument, counts from 0, and holds `element`s.
     """
 
     kind: str
     args: tuple[Expr, ...] = ()
-    span: tuple[Expr, Expr] | None = None
+    span: Span | None = None
     element: "Type | None" = None
+    inner_spans: tuple[Span, ...] = ()
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return (self.span, *self.inner_spans) if self.span else ()
+
+    def over(self, *spans: Span) -> "Type":
+        """With these spans in place of its own."""
+        return replace(self, span=spans[0] if spans else None, inner_spans=spans[1:])
+
+    @property
+    def own_sizes(self) -> tuple[Expr, ...]:
+        """The arguments that are sizes, as written."""
+        if self.kind in ("sequence", "point"):
+            return self.args if self.element else ()
+        return tuple(self.args[i] for i in KINDS[self.kind][2])
 
     @property
     def sizes(self) -> tuple[Expr, ...]:
-        if self.element:
-            return (*self.args, *self.element.sizes)
-        own = tuple(self.args[i] for i in KINDS[self.kind][2]) if self.kind != "point" else ()
-        return (*own, self.span[1]) if self.span else own
+        own = [_ends(size)[-1] for size in self.own_sizes]
+        return (*own, *(self.element.sizes if self.element else ()), *(last for _, last in self.spans))
 
     @property
     def parameters(self) -> tuple[Expr, ...]:
         """The arguments that are expressions, as against the names of spaces and laws."""
-        own = () if self.kind in ("map", "point") else self.args[self.kind == "iid" :]
-        return (*own, *(self.span or ()), *(self.element.parameters if self.element else ()))
+        found: list[Expr] = []
+
+        def note(parameter: Expr) -> Expr:
+            found.append(parameter)
+            return parameter
+
+        self.mapped(note)
+        return tuple(found)
 
     def mapped(self, change: Callable[[Expr], Expr]) -> "Type":
         """With `change` applied to each parameter."""
+
+        def inside(arg: Expr) -> Expr:
+            return replace(arg, args=tuple(map(change, arg.args))) if isinstance(arg, Call) else arg
+
         named = len(self.args) if self.kind in ("map", "point") else self.kind == "iid"
-        span = self.span and (change(self.span[0]), change(self.span[1]))
-        args = (*self.args[:named], *map(change, self.args[named:]))
-        return Type(self.kind, args, span, self.element and self.element.mapped(change))
+        args = [inside(arg) if i < named or len(_ends(arg)) > 1 else change(arg) for i, arg in enumerate(self.args)]
+        spans = [(change(first), change(last)) for first, last in self.spans]
+        return Type(self.kind, tuple(args), element=self.element and self.element.mapped(change)).over(*spans)
 
     @property
     def is_function(self) -> bool:
         return self.kind == "map" or self.kind in FUNCTION_CLASSES
 
+    @property
+    def of_values(self) -> "Type":
+        """For a `random` variable, the type of its value at one outcome."""
+        element = self.element or Type("real")
+        return element.over(*self.spans, *element.spans)
+
+    @property
+    def law(self) -> "Type":
+        """For a sample, the law of one draw."""
+        return self.element if self.kind == "iid" and self.element else self.over()
+
     def __str__(self) -> str:
-        if self.element:
+        if self.kind == "sequence":
             return f"{self.element}[0..({show(self.args[0])} - 1)]"
-        if self.kind == "point":
-            text = show(self.args[0])
-        else:
-            text = show(Call(self.kind, self.args)) if self.args else self.kind
-        return f"{text}[{show(self.span[0], ATOM)}..{show(self.span[1], ATOM)}]" if self.span else text
+        args = [*map(show, self.args), *([str(self.element)] if self.element and self.kind == "random" else [])]
+        text = args[0] if self.kind == "point" else f"{self.kind}({', '.join(args)})" if args else self.kind
+        return text + "".join(f"[{show(first, ATOM)}..{show(last, ATOM)}]" for first, last in self.spans)
+
+
+def _ends(size: Expr) -> tuple[Expr, ...]:
+    return size.args if isinstance(size, Call) and size.head == ".." else (size,)
 
 
 def read_type(name: str, text: str, spaces: set[str]) -> tuple[Type, Expr | None]:
     """The type, and for an interval the condition that it puts on the variable."""
     parser = Parser(text, f"for.{name}")
+    kind, interval = _type(name, parser, spaces)
+    parser.finish(call("list", *kind.parameters))
+    spans = kind.of_values.spans if kind.kind == "random" else kind.spans
+    return kind, interval and (_for_each_entry(name, interval, spans) if len(spans) > 1 else interval)
+
+
+def _type(name: str, parser: Parser, spaces: set[str]) -> tuple[Type, Compare | None]:
     if parser.at("(", "["):
-        condition = _interval(name, parser)
-        return Type("real", span=_span(parser)), condition
-    written = parser.atom()
-    span = _span(parser)
+        interval = _interval(name, parser)
+        return Type("real").over(*_spans(parser)), interval
+    if [token.text for token in parser.tokens[parser.position : parser.position + 2]] == ["random", "("]:
+        return _random(name, parser, spaces)
+    return type_of(parser.atom(), spaces).over(*_spans(parser)), None
+
+
+def _random(name: str, parser: Parser, spaces: set[str]) -> tuple[Type, Compare | None]:
+    parser.position += 2
+    outcomes, element, interval = parser.sum(), None, None
+    if parser.take(","):
+        place = parser.place()
+        element, interval = _type(name, parser, spaces)
+        if element.kind not in ("real", "int", "sign", *ARRAYS):
+            raise ClaimError(f"a random variable cannot take values in `{element}`", "Use numbers or arrays.", place)
+    parser.expect(")", f"Write {KINDS['random'][0]}.")
+    return Type("random", (outcomes,), element=element).over(*_spans(parser)), interval
+
+
+def type_of(written: Expr, spaces: frozenset[str] | set[str] = frozenset()) -> Type:
+    """The type that a name or a call spells."""
     if isinstance(written, Name) and written.name in spaces:
-        return Type("point", (written,), span), None
+        return Type("point", (written,))
     kind = written.name if isinstance(written, Name) else written.head if isinstance(written, Call) else show(written)
     if kind not in KINDS:
         remedy = suggestion(kind, [*KINDS, *spaces], f"The types are {', '.join(KINDS)}, and intervals such as (0, 1].")
@@ -104,28 +173,35 @@ def read_type(name: str, text: str, spaces: set[str]) -> tuple[Type, Expr | None
     usage, counts, _ = KINDS[kind]
     if len(args) not in counts:
         raise ClaimError(f"`{kind}` does not take {len(args)} arguments", f"Write {usage}.", written.place)
-    if kind == "map":
-        for arg in args:
-            if not (isinstance(arg, Name) and arg.name in (*spaces, "real", "int", "sign")):
-                remedy = 'Use real, int, sign, or a space declared as X = "metric" or X = "set".'
-                raise ClaimError(f"a map cannot take or give `{show(arg)}`", remedy, arg.place)
-    return Type(kind, args, span), None
+    for arg in args:
+        if len(_ends(arg)) > 1:
+            if kind not in ARRAYS:
+                raise ClaimError(f"`{kind}` takes no range", f"Write {usage}.", arg.place)
+            _first_index(_ends(arg)[0])
+        if kind == "map" and not (isinstance(arg, Name) and arg.name in (*spaces, "real", "int", "sign")):
+            remedy = 'Use real, int, sign, or a space declared as X = "metric" or X = "set".'
+            raise ClaimError(f"a map cannot take or give `{show(arg)}`", remedy, arg.place)
+    return Type(kind, args)
 
 
-def _span(parser: Parser) -> tuple[Expr, Expr] | None:
-    span = None
-    if parser.take("["):
-        first = parser.sum()
-        if not isinstance(first, Number) or first.value.denominator != 1:
-            raise ClaimError("a sequence must start at a whole number", "Write real[1..T].", first.place)
+def _first_index(first: Expr) -> Expr:
+    if not isinstance(first, Number) or first.value.denominator != 1:
+        raise ClaimError("a sequence must start at a whole number", "Write real[1..T].", first.place)
+    return first
+
+
+def _spans(parser: Parser) -> list[Span]:
+    spans = []
+    while parser.take("[") or (spans and parser.tokens[parser.position - 1].text == ","):
+        first = _first_index(parser.sum())
         parser.expect("..", "Write a sequence as real[1..T].")
-        span = first, parser.sum()
-        parser.expect("]")
-    parser.finish(call("list", *(span or ())))
-    return span
+        spans.append((first, parser.sum()))
+        if not parser.take(","):
+            parser.expect("]")
+    return spans
 
 
-def _interval(name: str, parser: Parser) -> Expr | None:
+def _interval(name: str, parser: Parser) -> Compare | None:
     place, opener = parser.place(), parser.advance()
     low = parser.sum()
     parser.expect(",", "Write an interval as (0, 1].")
@@ -141,3 +217,13 @@ def _interval(name: str, parser: Parser) -> Expr | None:
         terms.append(high)
         relations.append("<" if closer.text == ")" else "<=")
     return Compare(tuple(terms), tuple(relations), place=place) if relations else None
+
+
+def _for_each_entry(name: str, interval: Compare, spans: tuple[Span, ...]) -> Expr:
+    """An order between tables could be the semidefinite one, so the bounds are put on the entries."""
+    taken = names_in(call("list", interval, *(last for _, last in spans)))
+    indices = [unused_name("ijkl"[depth] if depth < 4 else f"i{depth}", taken) for depth in range(len(spans))]
+    entry = Call("index", (Name(name, place=interval.place), *map(Name, indices)))
+    body = replace(interval, terms=tuple(entry if term == Name(name) else term for term in interval.terms))
+    loops = tuple(Loop(index, call("..", *span)) for index, span in zip(indices, spans, strict=True))
+    return Call("all", (Each(body, loops),), place=interval.place)

@@ -5,8 +5,11 @@ from dataclasses import replace
 from lemmacheck.limits import deep_recursion
 from lemmacheck.lowering.forms.doubts import with_doubts
 from lemmacheck.lowering.forms.function_classes import expand_function_classes
+from lemmacheck.lowering.forms.laws import expand_named_laws
 from lemmacheck.lowering.forms.notation import expand_notation
 from lemmacheck.lowering.forms.probability import expand_probability
+from lemmacheck.lowering.forms.roundings import expand_roundings
+from lemmacheck.meaning.implied import law_conditions
 from lemmacheck.meaning.inference import Typing
 from lemmacheck.syntax.building import ONE
 from lemmacheck.syntax.statement import Statement
@@ -17,9 +20,14 @@ def expand(typing: Typing) -> Statement:
     """Each step carries the user's sides along in `captions`, so that a witness is shown in the user's terms."""
     written = typing.statement
     with deep_recursion():
-        statement = expand_notation(with_doubts(replace(written, captions=written.sides)), typing)
-        statement = expand_probability(_keeping_sizes(written, statement))
-        return _keeping_sizes(written, expand_function_classes(_keeping_sizes(written, statement)))
+        statement = with_doubts(replace(written, captions=written.sides))
+        statement = replace(statement, assumptions=(*law_conditions(written), *statement.assumptions))
+        if (rounded := expand_roundings(statement, typing)) is not statement:
+            typing = Typing(rounded).check()
+        statement = _keeping_sizes(rounded, expand_notation(rounded, typing))
+        for step in (expand_named_laws, expand_probability, expand_function_classes):
+            statement = _keeping_sizes(rounded, step(statement))
+        return statement
 
 
 def _keeping_sizes(written: Statement, rewritten: Statement) -> Statement:

@@ -9,8 +9,8 @@ from fractions import Fraction
 
 from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.lowering.expressions import constant_value
+from lemmacheck.lowering.forms.totality import is_total, total_values
 from lemmacheck.meaning import interpolation
-from lemmacheck.meaning.implied import is_positive
 from lemmacheck.meaning.inference import Typing
 from lemmacheck.meaning.interpolation import Sample, sample_names
 from lemmacheck.syntax.building import literal, total
@@ -24,8 +24,6 @@ from lemmacheck.syntax.tree import (
     Name,
     Number,
     Use,
-    children,
-    conjuncts,
     number,
     require_small,
     substitute,
@@ -34,7 +32,6 @@ from lemmacheck.syntax.tree import (
 from lemmacheck.syntax.types import FUNCTION_CLASSES, Type
 
 _MOST_POINTS, _MOST_UNROLLED, _MOST_STEPS = 12, 200, 20_000
-_TOTAL = frozenset(["+", "-", "*", "neg", "@", "T", "dot", "abs", "exp", "tanh", "relu", "sign", "if"])
 
 
 class _VariesWithSize(Exception):
@@ -85,7 +82,8 @@ class _Unrolling:
         goal = self.opened(self.statement.goal)
         counts = {name: len(samples) for name, samples in self.samples.items()}
         variables, sides = dict(self.variables), [s._replace(expr=self.opened(s.expr)) for s in self.statement.sides]
-        core = Statement(variables, tuple(self.definitions), tuple(assumptions), goal)
+        core = replace(self.statement, variables=variables, definitions=tuple(self.definitions), goal=goal)
+        core = replace(core, assumptions=tuple(assumptions))
         for name, kind in self.classes.items():
             samples = self.samples[name][: counts[name]]
             self.require_points(samples, core)
@@ -99,13 +97,10 @@ class _Unrolling:
 
     def require_points(self, samples: list[Sample], core: Statement) -> None:
         """Lowering deals with points that may be of the wrong shape or have no value."""
-        typing, total_values = Typing(core), set[str]()
-        for name, let in core.values.items():
-            if _is_total(let.body, core, total_values):
-                total_values.add(name)
+        typing, total = Typing(core), total_values(core)
         for sample in samples:
             has_shape = typing.guess(sample.point, {}).rank == (not self.on_numbers)
-            if not (has_shape and _is_total(sample.point, core, total_values)):
+            if not (has_shape and is_total(sample.point, core, total)):
                 raise _VariesWithSize
 
     def opened(self, expr: Expr) -> Expr:
@@ -204,25 +199,3 @@ def _members(source: Expr) -> list[Number]:
     ):
         raise _VariesWithSize
     return [number(i) for i in range(*known)]
-
-
-def _is_total(expr: Expr, core: Statement, total_values: set[str]) -> bool:
-    """Whether the expression plainly has a value at every admissible point."""
-    match expr:
-        case Name(name) if name in core.values:
-            return name in total_values
-        case Call("/", (top, bottom)):
-            return _is_total(top, core, total_values) and _is_positive(bottom, core)
-        case Call("^", (base, exponent)):
-            return _is_positive(expr, core) or (_is_total(base, core, total_values) and (literal(exponent) or -1) >= 0)
-        case Call("sqrt", (x,)):
-            return _is_positive(x, core)
-        case Call(head, _) if head not in _TOTAL:
-            return False
-        case Use() | Each():
-            return False
-    return all(_is_total(child, core, total_values) for child in children(expr))
-
-
-def _is_positive(expr: Expr, core: Statement) -> bool:
-    return is_positive(expr, core, [part for assumption in core.hypotheses for part in conjuncts(assumption)])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from lemmacheck.errors import ClaimError
-from lemmacheck.syntax.building import literal, power, times, total
+from lemmacheck.syntax.building import ZERO, literal, minus, power, times, total
 from lemmacheck.syntax.tree import Call, Each, Expr, Loop, Name, Number, call, free_names, rewrite
 
 _MOST_ENTRIES = 16
@@ -49,6 +49,8 @@ class GaussianSamples:
         match terms:
             case Name(name) if name in self.sizes:
                 return name
-            case Each(Call("index", (Name(name), Name(i))), (Loop(index, Call("range", (size,)), ()),)):
-                return name if i == index and self.sizes.get(name) == size else None
+            case Each(Call("index", (Name(name), position)), (Loop(index, Call("range", (*start, stop)), ()),)):
+                first = start[0] if start else ZERO
+                is_whole = len(start) < 2 and self.sizes.get(name) == minus(stop, first)
+                return name if is_whole and position == minus(Name(index), first) else None
         return None

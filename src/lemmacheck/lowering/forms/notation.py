@@ -5,7 +5,8 @@ from dataclasses import replace
 from lemmacheck.errors import ClaimError
 from lemmacheck.meaning.implied import is_positive
 from lemmacheck.meaning.inference import Scope, Typing, require_origin
-from lemmacheck.meaning.sorts import Axis, span_axis
+from lemmacheck.meaning.laws import drawn_from
+from lemmacheck.meaning.sorts import Axis, axes_of, size_axis, span_axis
 from lemmacheck.syntax.building import ONE, TWO, ZERO, literal, minus, plus
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import (
@@ -13,42 +14,28 @@ from lemmacheck.syntax.tree import (
     Compare,
     Constant,
     Expr,
+    Loop,
+    Name,
     call,
     compare,
     conjuncts,
     free_names,
+    is_call,
     is_infinity,
     number,
 )
-from lemmacheck.syntax.types import SQUARES, VECTORS, Type
+from lemmacheck.syntax.types import ARRAYS, NAMED_LAWS, Type
 
 
 def expand_notation(statement: Statement, typing: Typing) -> Statement:
     notation = _Notation(statement, typing)
-    return replace(
-        statement,
-        variables={name: _from_zero(name, kind.mapped(notation)) for name, kind in statement.variables.items()},
-        definitions=tuple(
-            replace(let, body=notation(let.body, typing.parameters(let))) for let in statement.definitions
-        ),
-        assumptions=tuple(map(notation, statement.assumptions)),
-        goal=notation(statement.goal),
-        captions=tuple(side._replace(expr=notation(side.expr)) for side in statement.sides),
-    )
+    variables = {name: notation.from_zero(name, kind) for name, kind in statement.variables.items()}
+    return replace(typing.mapped(notation.spelled_out, statement), variables=variables)
 
 
-def _from_zero(name: str, kind: Type) -> Type:
-    if not kind.span:
-        return kind
-    length, element = span_axis(*kind.span).length, replace(kind, span=None)
-    assert length
-    if kind.kind == "iid":
-        raise ClaimError(f"`{name}` cannot be a sequence of samples", "Write iid(X, n), which counts from 0.")
-    if kind.kind not in ("real", "int", "sign", "matrix", *VECTORS, *SQUARES):
-        problem = f"`{name}` cannot be a sequence of `{element}`"
-        raise ClaimError(problem, "Sequences hold numbers, vectors or matrices.")
-    if kind.kind in ("real", "vector"):
-        return Type("vector" if kind.kind == "real" else "matrix", (length, *kind.args))
+def sequence_of(length: Expr, element: Type) -> Type:
+    if element.kind in ("real", "vector"):
+        return Type("vector" if element.kind == "real" else "matrix", (length, *element.args))
     return Type("sequence", (length,), element=element)
 
 
@@ -56,13 +43,42 @@ class _Notation:
     def __init__(self, statement: Statement, typing: Typing) -> None:
         self.statement, self.typing = statement, typing
 
-    def __call__(self, expr: Expr, scope: Scope | None = None) -> Expr:
-        return self.typing.rewritten(expr, self.spelled_out, scope or {})
+    def __call__(self, expr: Expr) -> Expr:
+        return self.typing.rewritten(expr, self.spelled_out, {})
+
+    def from_zero(self, name: str, written: Type) -> Type:
+        if written.kind == "random":
+            return Type("random", (self(written.args[0]),), element=self.from_zero(name, written.of_values))
+        if written.kind in NAMED_LAWS and len(written.spans) == 1:
+            length = axes_of(written)[0].length or ZERO
+            return Type("iid", (Name(written.kind), self(length)), element=self.from_zero(name, written.law))
+        if written.span and written.kind not in ("real", "int", "sign", *ARRAYS):
+            problem = f"`{name}` cannot be a sequence of `{written.over(*written.inner_spans)}`"
+            raise ClaimError(problem, "Sequences hold numbers, vectors, matrices or random variables.")
+        kind = written.mapped(self).over()
+        if kind.kind == "iid":
+            return replace(kind, element=self.from_zero(name, written.law))
+        if kind.kind == "categorical":
+            return replace(kind, args=self.counted(kind.args[0], written.args[0], {}))
+        if kind.kind in ARRAYS:
+            kind = replace(kind, args=tuple(size_axis(size).length or size for size in kind.args))
+        for span in reversed(written.spans):
+            kind = sequence_of(self(span_axis(*span).length or ZERO), kind)
+        return kind
+
+    def counted(self, weights: Expr, written: Expr, scope: Scope) -> tuple[Expr, ...]:
+        """A probability vector, with its first index and its length."""
+        axis = (*self.typing.guess(written, scope).axes, Axis())[0]
+        first = require_origin(written, axis, written)
+        return weights, number(first), self(axis.length) if axis.length else call("len", weights)
 
     def spelled_out(self, new: Expr, old: Expr, scope: Scope) -> Expr:
         match new, old:
             case Call("..", (first, last)), _:
                 return Call("range", (first, plus(last, ONE)), place=new.place)
+            case Call("~"), Call(_, (of,)) if (law := drawn_from(Loop("", new))) and law.kind == "categorical":
+                counted = self.counted(law.args[0], of.args[0] if is_call(of, "categorical") else of, scope)
+                return replace(new, args=(Call("categorical", counted),))
             case Call("index", (array, *positions)), Call(_, (written, *places)):
                 axes = self.typing.guess(written, scope).axes + (Axis(),) * len(positions)
                 firsts = [require_origin(written, axis, place) for axis, place in zip(axes, places, strict=False)]

@@ -5,69 +5,37 @@ split in two, and it makes "almost surely" mean "at every outcome". Every other 
 """
 
 import functools
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.lowering.forms.gaussian_samples import GaussianSamples
 from lemmacheck.lowering.forms.gaussians import Gaussians
-from lemmacheck.meaning.implied import type_conditions
-from lemmacheck.meaning.inference import AVERAGES, Scope, Typing
+from lemmacheck.lowering.forms.laws import Source, finite_source, open_conditions
+from lemmacheck.lowering.forms.notation import sequence_of
+from lemmacheck.meaning.inference import Scope, Typing
+from lemmacheck.meaning.laws import AVERAGES, is_event
 from lemmacheck.syntax.building import ONE, ZERO, each, literal, minus, plus, power, times
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Definition, Statement
 from lemmacheck.syntax.tree import (
     Call,
-    Constant,
     Doubted,
     Each,
     Expr,
-    Loop,
     Name,
-    Number,
     Use,
     call,
     compare,
     free_names,
     require_small,
     rewrite,
+    split_given,
     substitute,
     unused_name,
     walk,
 )
-from lemmacheck.syntax.types import LAW, LAWS, Type
-
-# What has a value wherever its operands do.
-_TOTAL = frozenset(["+", "-", "*", "neg", "@", "T", "if", "and", "or", "not", "implies", "list", "abs", "exp", "sum"])
-_TOTAL |= {
-    "prod",
-    "dot",
-    "sign",
-    "floor",
-    "ceil",
-    "relu",
-    "sigmoid",
-    "tanh",
-    "cosh",
-    "sinh",
-    "sin",
-    "cos",
-    "all",
-    "any",
-}
-
-
-@dataclass(frozen=True)
-class _Source:
-    """A finite source of chance: `weight` is the probability of the outcome numbered `index`, of `count`."""
-
-    index: str
-    count: Expr
-    weight: Expr
-    may_vanish: bool = False
-
-    def loop(self, only_possible: bool) -> Loop:
-        filters = (compare(self.weight, ">", ZERO),) if self.may_vanish and only_possible else ()
-        return Loop(self.index, call("range", self.count), filters)
+from lemmacheck.syntax.types import FINITE_LAWS, LAW, LAWS, Type
 
 
 def expand_probability(statement: Statement) -> Statement:
@@ -80,7 +48,7 @@ class _Expansion:
         self.statement, self.taken = statement, statement.taken_names()
         self.variables: dict[str, Type] = {}
         self.conditions: list[Expr] = []
-        self.sources: dict[str, _Source] = {}
+        self.sources: dict[str, Source] = {}
         self.typing = Typing(statement).check()
         self.scope: Scope = {}
         self.gaussians = Gaussians(self.fresh("u"), self.is_array)
@@ -88,7 +56,7 @@ class _Expansion:
         self.averaging: set[str] = set()
         # What each random name stands for, in terms of outcome indices and centred Gaussians.
         self.meanings: dict[str, Expr] = {}
-        self.source_of: dict[str, _Source] = {}
+        self.source_of: dict[str, Source] = {}
         self.inlined: dict[str, Definition] = {}
         self.extra_parameters: dict[str, tuple[str, ...]] = {}
         self.gaussian_samples = GaussianSamples(self.centred)
@@ -97,8 +65,7 @@ class _Expansion:
 
     def is_array(self, expr: Expr) -> bool:
         """For a part of the expectation that is being taken. What cannot be typed counts as an array."""
-        sort = self.outcome_typing.guess(expr, self.scope)
-        return sort.rank > 0 or sort.kind == "unknown"
+        return self.outcome_typing.may_be_array(expr, self.scope)
 
     @functools.cached_property
     def outcome_typing(self) -> Typing:
@@ -109,7 +76,7 @@ class _Expansion:
         self.taken.add(name := unused_name(wanted, self.taken))
         return name
 
-    def add_source(self, name: str, source: _Source, meaning: Expr) -> None:
+    def add_source(self, name: str, source: Source, meaning: Expr) -> None:
         self.sources[source.index] = self.source_of[name] = source
         self.meanings[name] = meaning
 
@@ -117,26 +84,22 @@ class _Expansion:
         for used in (used for arg in kind.parameters for used in free_names(arg)):
             if self.statement.depends_on(used, {n for n, k in self.statement.variables.items() if k.kind in LAWS}):
                 raise ClaimError(f"the type of `{name}` depends on chance", "Give it fixed parameters.", used.place)
-        for size in kind.sizes if kind.kind in ("binomial", "iid") else ():
-            if show(size) not in self.statement.sizes and not (literal(size) or 0) > 0:
-                least = ZERO if kind.kind == "binomial" else ONE
-                self.conditions.append(compare(size, ">=", least))
-                if not (isinstance(size, Name) or (isinstance(size, Call) and size.head in ("ceil", "floor"))):
-                    self.conditions.append(compare(call("floor", size), "==", size))
+        for part in (kind, kind.law) if kind.kind == "iid" and show(kind.args[0]) not in self.meanings else (kind,):
+            for size in part.own_sizes if part.kind in ("binomial", "iid") else ():
+                if show(size) not in self.statement.sizes and not (literal(size) or 0) > 0:
+                    self.conditions.append(compare(size, ">=", ZERO if part.kind == "binomial" else ONE))
+                    if not (isinstance(size, Name) or (isinstance(size, Call) and size.head in ("ceil", "floor"))):
+                        self.conditions.append(compare(call("floor", size), "==", size))
+        self.conditions += [c for c in open_conditions(kind.law, self.typing, {}) if c not in self.conditions]
         match kind.kind:
             case "random":
                 self.declare_random(name, kind)
-            case "binomial":
-                (trials, p), index = kind.args, self.fresh(f"{name}_count")
-                j = Name(index)
-                weight = times(call("binomial", trials, j), call("^", p, j), call("^", minus(ONE, p), minus(trials, j)))
-                self.add_source(name, _Source(index, plus(trials, ONE), weight, may_vanish=True), j)
-                self.conditions += type_conditions(kind)
             case "normal":
                 self.meanings[name] = self.centred(name, *kind.args)
-                self.conditions += type_conditions(kind)
             case "iid":
-                self.declare_sample(name, *kind.args)
+                self.declare_sample(name, kind)
+            case law if law in FINITE_LAWS:
+                self.add_source(name, *finite_source(kind, self.fresh(f"{name}_count")))
             case _:
                 self.variables[name] = kind
 
@@ -149,27 +112,27 @@ class _Expansion:
             self.variables[LAW] = Type("simplex", kind.args)
             self.conditions.append(compare(Name(LAW), ">", ZERO))
             index = self.fresh("outcome")
-            self.source_of[LAW] = _Source(index, kind.args[0], call("index", Name(LAW), Name(index)))
+            self.source_of[LAW] = Source(index, kind.args[0], call("index", Name(LAW), Name(index)))
         if self.variables[LAW].args != kind.args:
             remedy = f"All such variables share one space: write random({show(self.variables[LAW].args[0])})."
             raise ClaimError(f"`{name}` has another number of outcomes", remedy, kind.args[0].place)
-        self.variables[name] = Type("vector", kind.args)
+        self.variables[name] = sequence_of(kind.args[0], kind.of_values)
         self.add_source(name, self.source_of[LAW], call("index", Name(name), Name(self.source_of[LAW].index)))
 
-    def declare_sample(self, name: str, of: Expr, size: Expr) -> None:
+    def declare_sample(self, name: str, kind: Type) -> None:
         """An outcome of n draws from k values is a number below k^n, whose digits are the draws."""
-        parent = self.statement.variables.get(show(of), Type("real"))
-        if parent.kind == "normal":
-            self.gaussian_samples.declare(name, size, *parent.args)
+        (of, size), law = kind.args, kind.law
+        if law.kind == "normal":
+            self.gaussian_samples.declare(name, size, *law.args)
             return
-        if parent.kind not in ("random", "binomial"):
-            remedy = 'Declare it first, as in for = { X = "random(k)", S = "iid(X, n)" }.'
-            raise ClaimError(f"`{show(of)}` is no random variable to sample from", remedy, of.place)
-        one, index, draw = self.source_of[show(of)], self.fresh(f"{name}_outcome"), self.fresh("draw")
+        index, draw = self.fresh(f"{name}_outcome"), self.fresh("draw")
+        one, value = (
+            (self.source_of[LAW], self.meanings[show(of)]) if law.kind == "random" else finite_source(law, index)
+        )
         digit = call("%", call("//", Name(index), call("^", one.count, Name(draw))), one.count)
         weight = call("prod", each(substitute(one.weight, {one.index: digit}), draw, size))
-        draws = each(substitute(self.meanings[show(of)], {one.index: digit}), draw, size)
-        self.add_source(name, _Source(index, call("^", one.count, size), weight, one.may_vanish), draws)
+        draws = each(substitute(value, {one.index: digit}), draw, size)
+        self.add_source(name, Source(index, call("^", one.count, size), weight, one.may_vanish), draws)
 
     def result(self) -> Statement:
         definitions = [kept for let in self.statement.definitions if (kept := self.define(let))]
@@ -257,25 +220,51 @@ class _Expansion:
 
     def operator(self, expr: Expr, written: Expr, scope: Scope) -> Expr:
         self.scope = scope
-        match expr:
-            case Call("surely", (condition,)):
-                return self.at_every_outcome(condition, expr)
-            case Call("E" | "P" as head, (body,)):
-                return self.mean(body, expr, is_event=head == "P")
-            case Call("Var" | "Cov" as head, args):
-                centred = [minus(arg, self.mean(arg, expr)) for arg in args]
-                return self.mean(power(centred[0], 2) if head == "Var" else times(*centred), expr)
-        return expr
+        if not isinstance(expr, Call) or not isinstance(written, Call) or expr.head not in AVERAGES:
+            return expr
+        args, given = split_given(expr.args)
+        kinds = [is_event(condition, self.statement) for condition in split_given(written.args)[1]]
+        events = [condition for condition, kind in zip(given, kinds, strict=True) if kind]
+        known = [condition for condition, kind in zip(given, kinds, strict=True) if not kind]
+        event = call("and", *events) if len(events) > 1 else events[0] if events else None
 
-    def mean(self, body: Expr, expr: Expr, is_event: bool = False) -> Expr:
-        if is_event:
-            body = Call("if", (body, ONE, ZERO), place=expr.place)
+        def mass(*variables: Expr, body: Expr = ONE) -> Expr:
+            return self.summed(Call("if", (event, body, ZERO), place=expr.place) if event else body, variables, expr)
+
+        def mean(body: Expr, variables: Sequence[Expr] = known) -> Expr:
+            return _ratio(mass(*variables, body=body), mass(*variables))
+
+        match expr.head:
+            case "surely":
+                return self.at_every_outcome(args[0], expr)
+            case "E" | "P":
+                return mean(Call("if", (args[0], ONE, ZERO), place=expr.place) if expr.head == "P" else args[0])
+            case "H":
+                return call("neg", mean(call("log", _ratio(mass(*args, *known), mass(*known))), ()))
+            case "I":
+                apart = times(*(mass(arg, *known) for arg in args))
+                return mean(call("log", _ratio(times(mass(*args, *known), mass(*known)), apart)), ())
+        centred = [minus(arg, mean(arg)) for arg in args]
+        return mean(power(centred[0], 2) if expr.head == "Var" else times(*centred))
+
+    def summed(self, body: Expr, known: Sequence[Expr], expr: Expr) -> Expr:
+        """The body times the probability, added over the outcomes where the `known` variables are as they are now."""
+        if any(name in self.gaussians.variances for variable in known for name in self.chance_in(variable)):
+            remedy = "Condition on an event, as in E(X given X > 0), or use a finite law."
+            raise ClaimError(
+                "only finite random variables can be conditioned on, or have an entropy", remedy, expr.place
+            )
         if any(name in self.gaussians.variances for name in self.chance_in(body)):
             body = require_small(self.gaussians.mean(body, expr), expr.place)
-        for source in (self.sources[name] for name in self.chance_in(body)):
-            # An outcome that cannot happen must not rob the mean of its value. Provers do better with no filter.
-            loop = source.loop(only_possible=_may_lack_value(body, source.index))
-            body = call("sum", Each(call("*", source.weight, body), (loop,)))
+        known = [variable for variable in known if self.chance_in(variable)]
+        sources = [self.sources[name] for name in self.chance_in(call("list", body, *known))]
+        filters = []
+        if known:
+            others = {source.index: Name(self.fresh(source.index)) for source in sources}
+            sources, body = [source.renamed(others[source.index].name) for source in sources], substitute(body, others)
+            filters = [compare(substitute(variable, others), "==", variable) for variable in known]
+        for source in sources:
+            body, filters = source.summed(body, self.outcome_typing, self.scope, *filters), []
         return require_small(body, expr.place)
 
     def almost_surely(self, condition: Expr) -> Expr:
@@ -291,28 +280,9 @@ class _Expansion:
         return functools.reduce(_at_every_outcome, sources, expanded)
 
 
-def _at_every_outcome(condition: Expr, source: _Source) -> Expr:
+def _at_every_outcome(condition: Expr, source: Source) -> Expr:
     return call("all", Each(condition, (source.loop(only_possible=True),)))
 
 
-def _may_lack_value(body: Expr, index: str) -> bool:
-    """Whether the outcome decides if the body has a value."""
-    for part in walk(body):
-        match part:
-            case Call("/" | "//" | "%" | "index", (_, *critical)):
-                pass
-            case Call("^", (base, exponent)):
-                critical = [] if (literal(exponent) or -1) >= 0 else [exponent, base]
-                if base == Constant("e") or (isinstance(base, Number) and base.value > 0):
-                    continue
-            case Call("min" | "max", (_, _, *_)):
-                continue
-            case Call(head, args) if head not in _TOTAL:
-                critical = list(args)
-            case Use(_, args):
-                critical = list(args)
-            case _:
-                continue
-        if any(Name(index) in free_names(arg) for arg in critical):
-            return True
-    return False
+def _ratio(top: Expr, bottom: Expr) -> Expr:
+    return top if bottom == ONE else call("/", top, bottom)

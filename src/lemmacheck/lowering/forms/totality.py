@@ -1,0 +1,98 @@
+"""Tells where an expression plainly has a value, and makes one that has none."""
+
+from lemmacheck.meaning.implied import is_positive
+from lemmacheck.meaning.inference import Scope, Typing
+from lemmacheck.meaning.sorts import axes_of
+from lemmacheck.syntax.building import ONE, ZERO, literal
+from lemmacheck.syntax.statement import Statement
+from lemmacheck.syntax.tree import (
+    Call,
+    Constant,
+    Each,
+    Expr,
+    Name,
+    Number,
+    Use,
+    call,
+    children,
+    conjuncts,
+    free_names,
+    require_small,
+    substitute,
+    walk,
+)
+
+# What has a value wherever its operands do.
+_TOTAL = frozenset(["+", "-", "*", "neg", "@", "T", "if", "and", "or", "not", "implies", "list", "abs", "exp", "sum"])
+_TOTAL |= {"prod", "dot", "sign", "floor", "ceil", "relu", "sigmoid", "tanh", "cosh", "sinh", "sin", "cos", "all"}
+_TOTAL |= {"any", "outer", "trace", "grad", "apply", "project", "in"}
+
+
+def only_if(condition: Expr, value: Expr) -> Expr:
+    """The value, and none where the condition fails."""
+    return call("/", value, call("if", condition, ONE, ZERO))
+
+
+def _critical(part: Expr) -> tuple[Expr, ...]:
+    """The operands that decide whether this one operation has a value."""
+    match part:
+        case Call("/" | "//" | "%" | "index", (_, *operands)):
+            return tuple(operands)
+        case Call("^", (base, exponent)):
+            is_total = base == Constant("e") or (isinstance(base, Number) and base.value > 0)
+            return () if is_total or (literal(exponent) or -1) >= 0 else (exponent, base)
+        case Call("min" | "max", (_, _, *_)) | Call("norm", (_,)):
+            return ()
+        case Call(head, args) if head not in _TOTAL:
+            return args
+    return part.args if isinstance(part, Use) else ()
+
+
+def varies_in_domain(body: Expr, index: str, count: Expr, typing: Typing, scope: Scope) -> bool:
+    """Whether an index in range(count) may decide if the body has a value."""
+    statement = typing.statement
+    for part in walk(body):
+        if not (critical := [arg for arg in _critical(part) if Name(index) in free_names(arg)]):
+            continue
+        match part:
+            case Call("index", (array, *positions)) if set(critical) == {Name(index)}:
+                family = statement.variables.get(array.name) if isinstance(array, Name) else None
+                axes = axes_of(family) if family and family.is_function else typing.guess(array, scope).axes
+                lengths = {axis.length for axis, at in zip(axes, positions, strict=False) if at == Name(index)}
+                if lengths == {count} and len(axes) >= len(positions):
+                    continue
+            case Use(name, args) if name in statement.functions and name not in statement.recursive:
+                let = statement.functions[name]
+                opened = require_small(substitute(let.body, dict(zip(let.parameters, args, strict=True))), part.place)
+                if not varies_in_domain(opened, index, count, typing, scope):
+                    continue
+            case Use(name) if name not in statement.functions and statement.variables[name].kind != "map":
+                continue
+        return True
+    return False
+
+
+def total_values(statement: Statement) -> set[str]:
+    found: set[str] = set()
+    for name, let in statement.values.items():
+        if is_total(let.body, statement, found):
+            found.add(name)
+    return found
+
+
+def is_total(expr: Expr, statement: Statement, total: set[str]) -> bool:
+    """Whether the expression plainly has a value at every admissible point, as the `total` named values have."""
+
+    def positive(part: Expr) -> bool:
+        return is_positive(part, statement, [fact for given in statement.hypotheses for fact in conjuncts(given)])
+
+    match expr:
+        case Name(name) if name in statement.values:
+            return name in total
+        case Call("/", (top, bottom)):
+            return is_total(top, statement, total) and positive(bottom)
+        case Call("^" | "sqrt") if positive(expr):
+            return True
+        case Use() | Each():
+            return False
+    return not _critical(expr) and all(is_total(child, statement, total) for child in children(expr))

@@ -1,0 +1,55 @@
+"""What is said of chance: the laws that have names, what they ask of their parameters, and what is conditioned on."""
+
+from collections.abc import Iterator
+
+from lemmacheck.syntax.building import ONE, ZERO
+from lemmacheck.syntax.statement import Statement
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, Use, call, compare
+from lemmacheck.syntax.types import NAMED_LAWS, Type
+
+INFORMATION = ("H", "I")
+AVERAGES = ("E", "P", "Var", "Cov", "surely", *INFORMATION)
+_CONDITIONS = ("and", "or", "not", "implies", "all", "any", "in", "loewner", "surely")
+
+
+def drawn_from(loop: Loop) -> Type | None:
+    """The law after `~`. A simplex stands for the law of an index."""
+    match loop.source:
+        case Call("~", (Call(kind, args),)) if kind in NAMED_LAWS:
+            return Type(kind, args)
+        case Call("~", weights):
+            return Type("categorical", weights)
+    return None
+
+
+def draws_in(expr: Expr) -> Each | None:
+    """The argument of an average over named laws, as in E(f[i] for i ~ p). Nothing else is averaged over."""
+    match expr:
+        case Call(head, (Each(_, loops) as each,)) if head in AVERAGES and any(map(drawn_from, loops)):
+            return each
+    return None
+
+
+def is_average(expr: Expr) -> bool:
+    """Whether it averages over the random variables."""
+    return isinstance(expr, Call) and expr.head in AVERAGES and not draws_in(expr)
+
+
+def is_event(expr: Expr, statement: Statement) -> bool:
+    """Whether what follows `given` is a condition, as against a random variable."""
+    match expr:
+        case Name(name) if name in statement.values:
+            return is_event(statement.values[name].body, statement)
+        case Use(name) if name in statement.functions and name not in statement.recursive:
+            return is_event(statement.functions[name].body, statement)
+    return isinstance(expr, Compare) or (isinstance(expr, Call) and expr.head in _CONDITIONS)
+
+
+def parameter_conditions(law: Type) -> Iterator[Expr]:
+    match law.kind, law.args:
+        case "binomial" | "bernoulli", (*_, p):
+            yield Compare((ZERO, p, ONE), ("<=", "<="))
+        case "categorical", (p, *_):
+            yield call("and", compare(p, ">=", ZERO), compare(call("sum", p), "==", ONE))
+        case "normal", (_, variance):
+            yield compare(variance, ">", ZERO)
