@@ -233,8 +233,9 @@ class Chance:
         given = [] if expr.head in INFORMATION else self.conditioned(expr)[1]
         known = [interpreter.number(variable, scope) for variable in given]
         moved, reads = interpreter.world.moved, interpreter.reads
-        key = id(expr), *(id(scope.get(name.name)) for name in free_names(expr)), id(moved) if moved else None
-        if (key := (*key, *(tuple(flat(value)) for value in known))) not in interpreter.results:
+        key: tuple[Any, ...] = id(expr), *(id(scope.get(name.name)) for name in free_names(expr))
+        key += id(moved) if moved else None, *(tuple(flat(value)) for value in known)
+        if key not in interpreter.results:
             # The scope is kept, so that the identities in the key stay their own.
             interpreter.results[key] = (self.averaged(expr, scope, known), scope, moved), interpreter.deciding
         (value, *_), interpreter.deciding = interpreter.results[key]

@@ -191,7 +191,7 @@ def _first_index(first: Expr) -> Expr:
 
 
 def _spans(parser: Parser) -> list[Span]:
-    spans = []
+    spans: list[Span] = []
     while parser.take("[") or (spans and parser.tokens[parser.position - 1].text == ","):
         first = _first_index(parser.sum())
         parser.expect("..", "Write a sequence as real[1..T].")
