@@ -80,6 +80,11 @@ class Findings:
         if disagree(claim, trial.outcome, certificate.outcome):
             problem = f"{trial.witness} is {certificate.outcome} as written, and {trial.outcome} as lowered"
             self.disagreement = self.disagreement or problem
-        elif trial.outcome == "violated" and certificate.outcome == "undecided":
+        elif certificate.outcome == "undecided" and trial.outcome in _against(claim):
             self.uncertified = trial.witness
         return certificate
+
+
+def _against(claim: Claim) -> tuple[str, ...]:
+    """The judge of a Python claim runs in floats, so it can miss a point with no value."""
+    return ("violated",) if isinstance(claim, TextClaim) else ("violated", "undefined")
