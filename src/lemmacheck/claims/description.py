@@ -6,7 +6,7 @@ from typing import Any
 from lemmacheck.claims.verdict import Table, Verdict
 from lemmacheck.errors import plain
 
-_COLOURS = {"proved": 32, "bounded": 36, "unrefuted": 34, "refuted": 35}
+_COLOURS = {"proved": 32, "conditional": 36, "bounded": 36, "unrefuted": 34, "refuted": 35}
 _BRIEF_WIDTH, _LONGEST_VALUE = 106, 400
 STEP_ONLY = "This refutes a step of the derivation as transcribed. The conclusion may still hold."
 
@@ -50,8 +50,10 @@ def _facts(verdict: Verdict, note: str) -> Iterator[tuple[str, str, bool]]:
         yield "detail", verdict.detail, True
     if note:
         yield "note", note, verdict.kind == "refuted"
-    if verdict.rests_on_refuted:
-        yield "rests on", f"{', '.join(verdict.rests_on_refuted)} (refuted)", True
+    unproved = verdict.proof.unproved if verdict.proof else ()
+    premises = [f"{name} (not proved)" if name in unproved else name for name in verdict.rests_on]
+    if premises := [*premises, *(f"{name} (refuted)" for name in verdict.rests_on_refuted)]:
+        yield "rests on", ", ".join(premises), bool(unproved or verdict.rests_on_refuted)
     for insight in verdict.insights:
         yield insight.topic, insight.text, True
     for remark in verdict.notes:
@@ -101,10 +103,12 @@ def failures(verdict: Verdict) -> list[str]:
     if verdict.kind in ("vacuous", "untested"):
         cause = "the assumptions contradict each other" if verdict.kind == "vacuous" else "none was found"
         return reasons or [f"The claim has no admissible point: {cause}. Check the assumptions."]
-    if verdict.expect in ("proved", "bounded") and verdict.kind in ("bounded", "unrefuted"):
+    if verdict.expect == "proved" and verdict.proof and (unproved := ", ".join(verdict.proof.unproved)):
+        return [*reasons, f"Expected proved, and the proof needs {unproved}. Prove that, or expect `conditional`."]
+    if verdict.expect in ("proved", "conditional", "bounded") and verdict.kind in ("bounded", "unrefuted"):
         reason = f"The proof is lost: expected {verdict.expect}, and the claim is only {verdict.kind}."
         return [*reasons, f"{reason} Raise its `effort`, or expect `holds`."]
-    if verdict.expect in ("fails", "refuted") and verdict.kind in ("proved", "bounded", "unrefuted"):
+    if verdict.expect in ("fails", "refuted") and verdict.kind in ("proved", "conditional", "bounded", "unrefuted"):
         return [*reasons, f"Expected a counterexample, and the claim is {verdict.kind}."]
     expected = "to hold" if verdict.expect == "holds" else "to fail" if verdict.expect == "fails" else verdict.expect
     return [*reasons, f"The claim is {verdict.kind}, and was expected {expected}."] if verdict.file else reasons
