@@ -4,19 +4,25 @@ import os
 import sys
 import traceback
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from lemmacheck.claims import description
-from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.claim import Claim, TextClaim
 from lemmacheck.claims.load import default_path, load
 from lemmacheck.claims.orphans import orphans
 from lemmacheck.claims.tables import claims_in_table
+from lemmacheck.claims.verdict import Verdict
 from lemmacheck.cli.console import Console
 from lemmacheck.engine.checking import Result
+from lemmacheck.engine.running import run_claims
 from lemmacheck.engine.settings import Settings
 from lemmacheck.errors import ClaimError, suggestion
 from lemmacheck.limits import deep_recursion
 from lemmacheck.output import terminal
+from lemmacheck.output.claim_findings import reviews_of
+
+_MOST_MENDED = 12
 
 
 def run(options: Namespace) -> int:
@@ -101,15 +107,28 @@ def _report(options: Namespace) -> int:
     require_format(options.output)
     console = _console(options)
     console.run(_selected(options))
-    checked = [(claim, result.verdict) for claim, result in console.results if claim and result.verdict]
     status = console.finish()
-    if console.interrupted or not checked:
+    if console.interrupted or not console.checked:
         print(f"{description.plain(options.output)} was not written.", file=sys.stderr)
         return status
     unchecked = [result.error or _as_error(claim) for claim, result in console.results if not result.verdict]
-    write_report(checked, options.output, unchecked)
+    write_report(_with_repairs(console), options.output, unchecked, full=options.full)
     print(f"Wrote {description.plain(options.output)}.", file=sys.stderr)
     return status
+
+
+def _with_repairs(console: Console) -> list[tuple[Claim, Verdict]]:
+    """Looks for a repair of the gravest findings that the suite does not mend itself."""
+    verdicts = dict(console.checked)
+    entries = [entry for review in reviews_of(console.checked) for group in review.failing for entry in group.findings]
+    unmended = [entry.checked for entry in entries if entry.checked and not entry.repairs]
+    claims = [claim for claim, verdict in unmended if isinstance(claim, TextClaim) and verdict.certificate][:_MOST_MENDED]
+    console.progress(claims, 0, 0, "looking for a repair of")
+    for done, (index, result) in enumerate(run_claims(claims, replace(console.settings, save=False), mode="repair"), 1):
+        console.progress(claims, done, done, "looking for a repair of")
+        if result.verdict:
+            verdicts[claims[index]] = replace(verdicts[claims[index]], insights=result.verdict.insights)
+    return list(verdicts.items())
 
 
 def _as_error(claim: Claim | None) -> ClaimError:

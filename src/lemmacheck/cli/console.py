@@ -4,18 +4,22 @@ import json
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from lemmacheck.claims import description
 from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.verdict import Verdict
 from lemmacheck.engine.checking import Result
 from lemmacheck.engine.running import Mode, run_claims
 from lemmacheck.engine.settings import Settings
 from lemmacheck.errors import ClaimError
 from lemmacheck.output import terminal
+from lemmacheck.output.claim_findings import reviews_of
 
 INTERRUPTED = 130
-_MOST_IN_FULL = 8
+# Past the first count only what is not as expected is given in full, and past the second nothing else is listed.
+_MOST_IN_FULL, _MOST_LISTED = 8, 40
+_SECONDS_BETWEEN_LOG_LINES = 30
 
 
 class Console:
@@ -25,11 +29,17 @@ class Console:
         self.annotate = os.environ.get("GITHUB_ACTIONS") == "true" and not as_json
         self.results: list[tuple[Claim | None, Result]] = []
         self.interrupted = False
-        self.started = time.monotonic()
+        self.started = self.logged = time.monotonic()
+        self.lists_all, self.failures, self.remarks = True, 0, 0
+
+    @property
+    def checked(self) -> list[tuple[Claim, Verdict]]:
+        return [(claim, result.verdict) for claim, result in self.results if claim and result.verdict]
 
     def run(self, entries: Sequence[Claim | ClaimError], *, mode: Mode = "check") -> None:
         claims = [entry for entry in entries if isinstance(entry, Claim)]
-        self.verbose |= len(claims) <= _MOST_IN_FULL
+        self.verbose |= len(claims) <= _MOST_IN_FULL or mode == "explain"
+        self.lists_all = len(claims) <= _MOST_LISTED
         for error in (entry for entry in entries if isinstance(entry, ClaimError)):
             self.show(None, Result(error=error))
         waiting: dict[int, Result] = {}
@@ -51,22 +61,21 @@ class Console:
         for index in sorted(waiting):
             self.show(claims[index], waiting[index])
 
-    def progress(self, claims: Sequence[Claim], oldest: int, done: int) -> None:
+    def progress(self, claims: Sequence[Claim], oldest: int, done: int, doing: str = "checking") -> None:
         if sys.stderr.isatty():
             line = (
-                f"[{done}/{len(claims)}] checking {description.plain(claims[oldest].id)}" if done < len(claims) else ""
+                f"[{done}/{len(claims)}] {doing} {description.plain(claims[oldest].id)}" if done < len(claims) else ""
             )
             print(f"\r\033[K{line[:78]}", end="", file=sys.stderr, flush=True)
+        elif done < len(claims) and time.monotonic() > self.logged + _SECONDS_BETWEEN_LOG_LINES and not self.as_json:
+            self.logged = time.monotonic()
+            print(f"[{done}/{len(claims)}] checked", file=sys.stderr, flush=True)
 
     def show(self, claim: Claim | None, result: Result) -> None:
         self.results.append((claim, result))
         if (verdict := result.verdict) and claim and not self.as_json:
-            brief = verdict.as_expected and not self.verbose
-            print(description.describe(verdict, note=claim.note, brief=brief, colour=self.colour))
-            if verdict.file and not verdict.as_expected:
-                print(terminal.whereabouts(verdict, self.settings))
-                if self.annotate:
-                    print(terminal.failure_annotation(verdict, self.settings))
+            for line in self.lines(claim, verdict):
+                print(line)
             sys.stdout.flush()
         if result.error:
             print(terminal.error_text(result.error), file=sys.stderr)
@@ -74,6 +83,25 @@ class Console:
                 print(terminal.error_annotation(result.error))
         if result.fault:
             print(f"lemmacheck has a fault; please report it with the claim.\n{result.fault}", file=sys.stderr)
+
+    def lines(self, claim: Claim, verdict: Verdict) -> Iterator[str]:
+        text = description.describe(verdict, note=claim.note, colour=self.colour)
+        headline = text.partition("\n")[0]
+        if not verdict.as_expected:
+            self.failures += 1
+            if self.verbose or self.failures <= _MOST_IN_FULL:
+                yield text
+                yield from [terminal.whereabouts(verdict, self.settings)] if verdict.file else []
+            else:
+                yield f"{headline}  {description.plain(f'{verdict.file}:{verdict.line}')}"
+            yield from [terminal.failure_annotation(verdict, self.settings)] if self.annotate and verdict.file else []
+        elif self.verbose:
+            yield text
+        elif self.lists_all:
+            yield from (headline, *(description.labelled("remark", note) for note in verdict.notes))
+        elif notes := [note for note in verdict.notes if not (claim.links and note.startswith("The chain"))]:
+            self.remarks += 1
+            yield from [description.plain(f"note: [{claim.id}] {' '.join(notes)}")] * (self.remarks <= _MOST_IN_FULL)
 
     def finish(self, *, summarise: bool = True) -> int:
         """Prints the JSON document or the summary, and returns the exit status."""
@@ -84,6 +112,10 @@ class Console:
             document = {"schema": 1, "claims": [verdict.as_json() for verdict in verdicts]}
             print(json.dumps(document | ({"errors": errors} if errors else {}), indent=1))
         elif summarise and (verdicts or not errors):
+            if self.remarks > _MOST_IN_FULL:
+                print(f"note: {self.remarks - _MOST_IN_FULL} more claims have remarks.")
+            if not self.verbose:
+                print("\n".join(terminal.findings(reviews_of(self.checked))))
             print("\n" + terminal.summary(verdicts, len(errors), time.monotonic() - self.started))
         if self.interrupted:
             print("Interrupted: the other claims were not checked.", file=sys.stderr)

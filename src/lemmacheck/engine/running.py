@@ -18,7 +18,7 @@ from lemmacheck.engine.settings import Settings
 from lemmacheck.engine.workers import OUT_OF_TIME, Outcome, Task, is_safe_to_fork, run_isolated
 from lemmacheck.errors import ClaimError
 
-Mode: TypeAlias = Literal["check", "replay", "explain"]
+Mode: TypeAlias = Literal["check", "replay", "explain", "repair"]
 # Time to finish the turn in hand and to shrink, after which a worker is killed.
 GRACE_SECONDS = 0.7
 _PRELOADING = "lemmacheck.engine.preloading"
@@ -57,7 +57,7 @@ def run_claims(
 
     def task(claim: Claim) -> tuple[Task, float]:
         own = replace(settings, lemmas=lemmas_for(claim, known))
-        return _task(claim, own, "check" if mode == "explain" and claim not in asked else mode)
+        return _task(claim, own, mode if mode == "replay" or claim in asked else "check")
 
     imports = [_PRELOADING, "lemmacheck.engine.workers.sending"]
     if not all(isinstance(claim, TextClaim) for claim in todo):
@@ -70,10 +70,11 @@ def run_claims(
 
 
 def _task(claim: Claim, settings: Settings, mode: Mode) -> tuple[Task, float]:
-    if mode == "explain":
+    if mode in ("explain", "repair"):
         from lemmacheck.engine.explain import EFFORT, explain
 
-        return functools.partial(explain, claim, settings), settings.time_limit(claim.effort * EFFORT) + GRACE_SECONDS
+        task = functools.partial(explain, claim, settings, only_repairs=mode == "repair")
+        return task, settings.time_limit(claim.effort * EFFORT) + GRACE_SECONDS
     check = Check(claim, settings)
     return check.replay if mode == "replay" else check.run, settings.time_limit(claim.effort) + GRACE_SECONDS
 

@@ -2,14 +2,18 @@
 
 import os
 import shlex
+import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from lemmacheck.claims.description import failures, labelled, plain, witness_lines
 from lemmacheck.claims.verdict import Verdict
 from lemmacheck.engine.settings import Settings
 from lemmacheck.errors import ClaimError
+from lemmacheck.output.findings import Review
+
+_WIDTH, _MOST_FINDINGS = 110, 15
 
 
 def reproduction(verdict: Verdict, settings: Settings) -> str:
@@ -32,6 +36,21 @@ def summary(verdicts: Sequence[Verdict], errors: int, seconds: float) -> str:
     outcome += [f"{errors} error{'s' * (errors > 1)}"] if errors else []
     checked = f"{len(verdicts)} claim{'s' * (len(verdicts) != 1)} in {seconds:.1f} s"
     return f"{checked}{f' ({counts})' if counts else ''}: {', '.join(outcome) or 'all as expected'}."
+
+
+def findings(reviews: Sequence[Review]) -> Iterator[str]:
+    """A line for each result that fails, since a failure that was expected is printed nowhere else."""
+    for review in (review for review in reviews if review.failing):
+        yield from ("", plain(f"# {review.suite.title}"))
+        for caveat in review.suite.caveats:
+            yield from textwrap.wrap(plain(caveat), _WIDTH, initial_indent="  | ", subsequent_indent="  | ")
+        for group in review.failing[:_MOST_FINDINGS]:
+            names = [entry.name for entry in group.findings if entry.name != group.name]
+            claims = ", ".join(names[:2]) + f" and {len(names) - 2} more" * (len(names) > 2)
+            yield plain(f"  - {group.name}: {group.outcome}" + f" ({claims})" * bool(names))
+        if (rest := len(review.failing) - _MOST_FINDINGS) > 0:
+            yield f"  - and {rest} more"
+    yield from ("", "For readings and witnesses add -v, or -k ID for one claim. `lemmacheck report` writes them all up.")
 
 
 def annotation(message: str, file: str | None, line: int | None, title: str) -> str:

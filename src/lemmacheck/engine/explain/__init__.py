@@ -16,13 +16,15 @@ from lemmacheck.engine.settings import Settings
 EFFORT = 12
 
 
-def explain(claim: Claim, settings: Settings, report: Callable[[Result], None]) -> Result:
+def explain(claim: Claim, settings: Settings, report: Callable[[Result], None], *, only_repairs: bool = False) -> Result:
     prober = Prober(claim, settings, EFFORT) if isinstance(claim, TextClaim) else None
     result = Check(claim, replace(settings, seconds=settings.seconds and settings.seconds / 3)).run(report)
     if not (verdict := result.verdict):
         return result
+    if prober:
+        prober.remember(verdict)
     with contextlib.suppress(OutOfBudget):
-        for insight in _insights(prober, verdict):
+        for insight in _repairs(prober, verdict) if prober and only_repairs else _insights(prober, verdict):
             verdict = replace(verdict, insights=(*verdict.insights, insight))
             report(replace(result, verdict=verdict))
         return replace(result, verdict=verdict)
@@ -33,7 +35,6 @@ def _insights(prober: Prober | None, verdict: Verdict) -> Iterator[Insight]:
     if not prober:
         yield Insight("limit", "Only a claim in the claim language can be taken apart; a Python claim is code.")
         return
-    prober.remember(verdict)
     if verdict.kind in EXPECTATIONS["holds"]:
         yield from strengths.assumptions(prober)
         yield from strengths.sharp_constant(prober)
@@ -43,9 +44,14 @@ def _insights(prober: Prober | None, verdict: Verdict) -> Iterator[Insight]:
         yield from failures.worst_violation(prober, verdict)
         yield from failures.at_typical_values(prober)
         yield from strengths.sharp_constant(prober)
-        yield from repairs.proposals(prober, verdict)
+        yield from _repairs(prober, verdict)
     elif verdict.kind in ("vacuous", "untested"):
         yield from failures.conflicts(prober)
     else:
         yield from failures.at_typical_values(prober)
-        yield from repairs.bounded_variables(prober, verdict)
+        yield from _repairs(prober, verdict)
+
+
+def _repairs(prober: Prober, verdict: Verdict) -> Iterator[Insight]:
+    is_a_point = verdict.certificate and not verdict.family
+    return (repairs.proposals if is_a_point else repairs.bounded_variables)(prober, verdict)

@@ -1,4 +1,4 @@
-"""Reports for a referee or an author. `contents` decides what is said; `html`, `markdown` and `latex` set it."""
+"""Reports for a referee or an author. `contents` decides what is said of the findings; `html`, `markdown` and `latex` set it."""
 
 import hashlib
 import os
@@ -11,6 +11,8 @@ from lemmacheck.claims.claim import Claim
 from lemmacheck.claims.verdict import Verdict
 from lemmacheck.errors import ClaimError
 from lemmacheck.limits import deep_recursion
+from lemmacheck.output.claim_findings import reviews_of
+from lemmacheck.output.findings import Review
 from lemmacheck.writing import write_whole
 
 _FORMATS = {".html": "html", ".htm": "html", ".md": "markdown", ".tex": "latex"}
@@ -52,12 +54,19 @@ def _sealed(text: str) -> str:
     return text.replace(SIGNATURE, f"{SIGNATURE}, checksum {checksum}", 1)
 
 
-def write_report(checked: Sequence[tuple[Claim, Verdict]], output: str, unchecked: Sequence[ClaimError] = ()) -> None:
+def write_report(
+    checked: Sequence[tuple[Claim, Verdict]], output: str, unchecked: Sequence[ClaimError] = (), *, full: bool = False
+) -> None:
+    write_reviews(reviews_of(checked, unchecked), output, full=full)
+
+
+def write_reviews(reviews: Sequence[Review], output: str, *, full: bool = False) -> None:
+    """HTML folds what is not a finding. The other formats leave it out, unless they are to be `full`."""
     from lemmacheck.output.report.contents import report_of
 
-    setter = import_module(f"lemmacheck.output.report.{_FORMATS.get(Path(output).suffix.lower(), 'html')}")
+    form = _FORMATS.get(Path(output).suffix.lower(), "html")
     with deep_recursion():
-        text = setter.render(report_of(checked, unchecked))
+        text = import_module(f"{__name__}.{form}").render(report_of(reviews, full=full or form == "html"))
     # The file may have been edited while the claims were checked.
     require_format(output)
     try:

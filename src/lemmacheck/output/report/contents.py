@@ -1,123 +1,176 @@
-"""What a report says: a summary, and then each claim with its verdict and what that rests on."""
+"""What a report says. The findings come first; then either the gravest of them in full, or the whole record."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
-from lemmacheck.claims import description
-from lemmacheck.claims.claim import Claim, TextClaim
-from lemmacheck.claims.verdict import KINDS, Verdict
-from lemmacheck.errors import ClaimError
-from lemmacheck.output.report import refutations
+from lemmacheck.claims.description import assignments
+from lemmacheck.output.findings import Entry, Group, Review, counted
 from lemmacheck.output.report.document import (
+    Badge,
     Block,
+    Bullets,
     Facts,
     Grid,
-    Inline,
-    Kind,
     Link,
-    Listing,
     Math,
-    Mono,
+    Panel,
     Paragraph,
     Report,
     Section,
     Text,
+    all_within,
+    joined,
 )
-from lemmacheck.reading.latex.printer import Typesetter
+from lemmacheck.output.report.entries import PROMISES, Record
+from lemmacheck.output.report.refutations import fits_a_sentence
 
-_PROMISES = {
-    "proved": "defined and true at every admissible point, for every size",
-    "bounded": "proved for the sizes named, and only searched beyond them",
-    "unrefuted": "a search found no counterexample, which is not a proof",
-    "refuted": "false at a point that was certified in exact or ball arithmetic",
-    "suspect": "there is evidence against it, but no certificate",
-    "undefined": "it has no value at a certified point that meets its assumptions",
-    "vacuous": "its assumptions contradict each other, so it says nothing",
-    "untested": "no point that meets its assumptions was evaluated",
-}
-_RELATIONS = {
-    "statement": "a statement of the source",
-    "step": "a step in a derivation of the source",
-    "instance": "an instance or a variant of what the source states",
-    "repair": "a proposed repair, which the source does not state",
-    "number": "a number that the source reports",
-}
-_CAVEAT = "Each verdict is about the claim as it is typeset below. Compare that with the source before relying on it."
+_CAVEAT = "Each verdict is about the statement as it is typeset here. Compare that with the source."
+_MOST_NAMED = 12
+# A page, in lines of so many characters.
+_PAGE, _LINE = 50, 110
 
 
-def report_of(checked: Sequence[tuple[Claim, Verdict]], unchecked: Sequence[ClaimError] = ()) -> Report:
-    numbers = {id(claim): number for number, (claim, _) in enumerate(checked, 1)}
-    sections = [Section(claim.id, verdict.kind, tuple(_blocks(claim, verdict, numbers))) for claim, verdict in checked]
-    return Report("Checked claims", (*_omissions(unchecked), *_summary(checked)), tuple(sections))
+def report_of(reviews: Sequence[Review], *, full: bool = True) -> Report:
+    record = Record(reviews)
+    openings = [tuple((_overview if full else _one_page)(review, record)) for review in reviews]
+    rest = [block for review in reviews for block in _by_result(review, record)] + _legend(reviews) if full else []
+    if len(reviews) == 1:
+        return Report(reviews[0].suite.title, (*openings[0], *rest))
+    parts = (Section(review.suite.title, None, opening) for review, opening in zip(reviews, openings, strict=True))
+    return Report(f"Findings in {len(reviews)} suites", (*parts, *rest))
 
 
-def _omissions(unchecked: Sequence[ClaimError]) -> Iterator[Block]:
-    if unchecked:
-        yield Paragraph(("This report is incomplete. The following could not be checked, and has no verdict below.",))
-        places = [":".join(str(part) for part in (error.file, error.line) if part) for error in unchecked]
-        rows = [((e.claim or "the file",), (place,), (e.problem,)) for e, place in zip(unchecked, places, strict=True)]
-        yield Grid("", ("Claim", "Place", "Reason"), tuple(rows))
+def _preface(review: Review) -> Iterator[Block]:
+    if review.suite.summary:
+        yield Panel("", "summary", (Paragraph((review.suite.summary,)),))
+    if review.suite.caveats:
+        yield Panel("", "caveats", tuple(Paragraph((caveat,)) for caveat in review.suite.caveats))
 
 
-def _summary(checked: Sequence[tuple[Claim, Verdict]]) -> Iterator[Block]:
-    counts = Counter(verdict.kind for _, verdict in checked)
-    kinds = [kind for kind in KINDS if counts[kind]]
-    tally = ", ".join(f"{counts[kind]} {kind}" for kind in kinds)
-    checker = f"lemmacheck {version('lemmacheck')}"
-    yield Paragraph((f"{len(checked)} claim{'s' * (len(checked) != 1)}, checked by {checker}: {tally}. {_CAVEAT}",))
-    rows = [
-        ((Link(claim.id, number),), (Kind(verdict.kind),), (verdict.method,), (_shortened(claim.source),))
-        for number, (claim, verdict) in enumerate(checked, 1)
-    ]
-    width = 4 if any(claim.source for claim, _ in checked) else 3
-    yield Grid("", ("Claim", "Verdict", "Method", "Source")[:width], tuple(row[:width] for row in rows))
-    yield Facts(tuple((kind, (f"{_PROMISES[kind]}.",)) for kind in kinds))
+def _overview(review: Review, record: Record) -> Iterator[Block]:
+    yield from _preface(review)
+    failing = Bullets(tuple(_headline(group, record) for group in review.failing))
+    yield Panel("What fails", "fails", (failing if failing.items else Paragraph(("Nothing that was checked.",)),))
+    yield Panel("What survives", "proved", (Paragraph(_survivors(review, record) or ("Nothing.",)),))
+    if gaps := _gaps(review, record):
+        yield Panel("What was not checked", "unchecked", (Paragraph(gaps),))
+    yield _colophon(review)
 
 
-def _shortened(source: str) -> str:
-    return source if len(source) <= 110 else source[:105].rpartition(" ")[0] + " ..."
+def _colophon(review: Review, more: str = "") -> Panel:
+    text = f"Checked by lemmacheck {version('lemmacheck')}. {review.totals}. {_CAVEAT}{more}"
+    return Panel("", "colophon", (Paragraph((text,)),))
 
 
-def _blocks(claim: Claim, verdict: Verdict, numbers: dict[int, int]) -> Iterator[Block]:
-    stem = f"{numbers[id(claim)]}_{re.sub('[^A-Za-z0-9]+', '_', claim.id).strip('_')[:50]}".rstrip("_")
-    typeset = Typesetter(claim.written if isinstance(claim, TextClaim) else None)
-    if isinstance(claim, TextClaim):
-        rows = [(words, _joined([Math(formula) for formula in formulas], "; ")) for words, formulas in typeset.lines()]
-        yield Facts(tuple(rows), is_statement=True)
+def _headline(group: Group, record: Record) -> Text:
+    lead = group.findings[0]
+    words = group.comment or lead.note or _in_brief(lead)
+    return Link(group.name, record.anchors[lead]), " ", Badge(group.outcome, group.standing), f" {words}"
+
+
+def _in_brief(entry: Entry) -> str:
+    verdict = entry.checked and entry.checked[1]
+    point = verdict and (verdict.family or (fits_a_sentence(verdict) and verdict.witness))
+    words = [f"At {assignments(point)}."] if point else [verdict.detail] if verdict else []
+    return " ".join([*words, *(f"Repair: {repair.words}" for repair in entry.repairs[:1] if repair.words)])
+
+
+def _named(names: Sequence[Text], between: str = ", ") -> Text:
+    rest = len(names) - _MOST_NAMED
+    return joined(names, between) if rest < 3 else (*joined(names[:_MOST_NAMED], between), f" and {rest} more")
+
+
+def _survivors(review: Review, record: Record) -> Text:
+    def name(group: Group) -> Text:
+        return Link(group.name, record.anchor_of(group)), f" ({group.outcome})" * bool(0 < group.counts["proved"])
+
+    proved = [name(group)[:1] for group in review.surviving if group.standing == "proved"]
+    searched = [name(group) for group in review.surviving if group.standing == "searched"]
+    parts = (("Proved: ", proved), ("No counterexample found, and not wholly proved: ", searched))
+    return tuple(item for label, names in parts if names for item in (label, *_named(names), ". "))
+
+
+def _gaps(review: Review, record: Record) -> Text:
+    names: list[Text] = [(name,) for name in review.suite.unchecked]
+    if len(review.unchecked) > _MOST_NAMED:
+        names.append((f"{len(review.unchecked)} of the {counted(len(review.entries), review.noun)}",))
     else:
-        yield Facts((("claim", (Mono(claim.reading),)),), is_statement=True)
-        yield Listing("The claim as it was written", "python", getattr(claim, "source_text", claim.reading))
-    yield Facts(tuple((label, text) for label, text in _facts(claim, verdict, numbers) if any(text)))
-    if verdict.certificate:
-        yield from refutations.blocks(claim, verdict, typeset, f"check_{stem}.py")
-    if verdict.proof and (queries := verdict.proof.queries):
-        title = "SMT-LIB query; the answer must be unsat"
-        if len(queries) > 1:
-            title = f"{len(queries)} SMT-LIB queries; each answer must be unsat"
-        yield Listing(title, "smt2", "\n(reset)\n".join(query.strip() for query in queries), f"query_{stem}.smt2")
+        names += [(Link(entry.name, record.anchors[entry]), f" ({entry.label})") for entry in review.unchecked]
+    return (*joined(names, "; "), ".") if names else ()
 
 
-def _joined(items: Sequence[Inline], between: str = ", ") -> Text:
-    return tuple(part for item in items for part in (item, between))[:-1]
+def _by_result(review: Review, record: Record) -> Iterator[Block]:
+    for group in review.groups:
+        # The steps of a paper make sense only in their order.
+        others = [entry for entry in group.entries if entry not in group.findings]
+        entries = [*group.findings, *others] if review.noun == "claim" else group.entries
+        sections = tuple(record.section(entry) for entry in entries)
+        if record.stands_alone(group):
+            yield from sections
+        else:
+            comment = (Paragraph((group.comment,)),) if group.comment else ()
+            badge = Badge(group.outcome, group.standing) if group.outcome else None
+            yield Section(group.name, badge, (*comment, *sections), record.anchor_of(group))
+    if review.suite.unchecked:
+        reasons = tuple((f"{name}: {reason}",) for name, reason in review.suite.unchecked.items())
+        yield Section("Not checked", None, (Bullets(reasons),))
 
 
-def _facts(claim: Claim, verdict: Verdict, numbers: dict[int, int]) -> Iterator[tuple[str, Text]]:
-    def linked(others: Sequence[Claim]) -> Text:
-        return _joined([Link(c.id, numbers[id(c)]) if id(c) in numbers else c.id for c in others])
+def _legend(reviews: Sequence[Review]) -> list[Block]:
+    labels = {entry.label for review in reviews for entry in review.entries}
+    rows = tuple((label, (f"{promise}.",)) for label, promise in PROMISES.items() if label in labels)
+    return [Section("What the verdicts mean", None, (Facts(rows),))] if rows else []
 
-    proof, evidence = verdict.proof, verdict.certificate and verdict.certificate.evidence
-    yield "Source", (claim.source,)
-    yield "Relation", (_RELATIONS.get(claim.relation, ""),)
-    yield "Note", (claim.note,)
-    yield "Verdict", (Kind(verdict.kind), f": {_PROMISES[verdict.kind]}.")
-    yield "Scope", (proof.scope if proof else "",)
-    yield "Method", (verdict.method + (f"; certified in {evidence.arithmetic}" if evidence else ""),)
-    yield "Proof", (proof.argument if proof else "",)
-    yield "Searched", (description.searched(verdict) if verdict.kind in ("unrefuted", "bounded") else "",)
-    yield "Detail", (verdict.detail,)
-    yield "Links", linked(claim.links)
-    yield "Uses", linked(claim.used)
-    yield "Rests on", (", ".join(f"{name} (refuted)" for name in verdict.rests_on_refuted),)
-    yield from (("Remark", (remark,)) for remark in (*verdict.notes, *verdict.complaints))
+
+def _one_page(review: Review, record: Record) -> Iterator[Block]:
+    """The gravest finding about each result comes before any second one. What has no room gets a line."""
+    opening = list(_preface(review))
+    closing: list[Block] = []
+    if survivors := _survivors(review, record):
+        closing.append(Paragraph((Badge("What survives.", "proved"), " ", *survivors)))
+    if gaps := _gaps(review, record):
+        closing.append(Paragraph((Badge("Not checked.", "unchecked"), " ", *gaps)))
+    closing.append(_colophon(review, " The full report has every proof and witness."))
+    turns = [(turn, entry, group) for group in review.failing for turn, entry in enumerate(group.findings)]
+    findings = [(entry, group) for _, entry, group in sorted(turns, key=lambda each: each[0])]
+    told: dict[Entry, Section] = {}
+    for entry, group in findings:
+        section = record.finding(entry, group)
+        rest = _untold(review, [*told, entry])
+        if told and _lines([*opening, *told.values(), section, *rest, *closing]) > _PAGE:
+            break
+        told[entry] = section
+    nothing = [] if findings else [Paragraph(("Nothing that was checked fails.",))]
+    yield from (*opening, *told.values(), *nothing, *_untold(review, list(told)), *closing)
+
+
+def _untold(review: Review, told: Sequence[Entry]) -> list[Block]:
+    items: list[Text] = []
+    for group in review.failing:
+        if rest := [entry for entry in group.findings if entry not in told]:
+            words = rest[0].note or _in_brief(rest[0])
+            more = f" And {len(rest) - 1} more." * (len(rest) > 1)
+            items.append((Badge(group.name, "fails"), f" ({Group(group.name, tuple(rest)).outcome}). {words}{more}"))
+    return [Section("Further findings", None, (Bullets(tuple(items)),))] if items else []
+
+
+def _lines(blocks: Sequence[Block]) -> float:
+    """Roughly what the blocks take when typeset."""
+
+    def of_text(text: Text) -> float:
+        length = sum(len(x) if isinstance(x, str) else len(x.latex) / 4 if type(x) is Math else 20 for x in text)
+        return 1 + length // _LINE
+
+    def of_block(block: Block) -> float:
+        match block:
+            case Paragraph(text):
+                return 0.4 + of_text(text)
+            case Bullets(items):
+                return sum(map(of_text, items))
+            case Facts(rows, is_statement):
+                return sum(of_text(text) for _, text in rows) * (1.5 if is_statement else 1)
+            case Grid(_, _, rows):
+                return 3 + 1.3 * len(rows)
+        return 2 * isinstance(block, Section)
+
+    return sum(map(of_block, all_within(blocks)))

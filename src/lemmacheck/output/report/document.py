@@ -1,7 +1,8 @@
-"""A report apart from its format. A plain `str` is always text, and only `Math` holds markup, made by our printer."""
+"""A report apart from its format. A plain `str` is always text, and only `Math` holds markup, which is vetted."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from lemmacheck.output.report.pictures.drawing import Drawing
@@ -10,6 +11,8 @@ from lemmacheck.output.report.pictures.drawing import Drawing
 @dataclass(frozen=True)
 class Math:
     latex: str
+    # For a passage that is to be copied from a page, where MathML would lose its fraction bars.
+    plain: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -18,21 +21,20 @@ class Mono:
 
 
 @dataclass(frozen=True)
-class Kind:
-    """A verdict's name."""
+class Badge:
+    """A word such as a verdict, coloured by a standing."""
 
     text: str
+    standing: str
 
 
 @dataclass(frozen=True)
 class Link:
-    """A claim's id, leading to the section with this number."""
-
     text: str
-    section: int
+    anchor: str
 
 
-Inline: TypeAlias = str | Math | Mono | Kind | Link
+Inline: TypeAlias = str | Math | Mono | Badge | Link
 Text: TypeAlias = tuple[Inline, ...]
 
 
@@ -72,21 +74,48 @@ class Listing:
     file: str = ""
 
 
-Block: TypeAlias = Paragraph | Facts | Grid | Figure | Listing
+@dataclass(frozen=True)
+class Bullets:
+    items: tuple[Text, ...]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A part of the opening. A page lays panels side by side, and styles each by its `kind`."""
+
+    title: str
+    kind: str
+    blocks: tuple["Block", ...]
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    kind: str
-    blocks: tuple[Block, ...]
+    badge: Badge | None
+    blocks: tuple["Block", ...]
+    anchor: str = ""
+    # A page shows only the title and the glimpse of a folded section, until it is opened.
+    is_folded: bool = False
+    glimpse: Text = ()
+
+
+Block: TypeAlias = Paragraph | Facts | Grid | Figure | Listing | Bullets | Panel | Section
 
 
 @dataclass(frozen=True)
 class Report:
     title: str
-    opening: tuple[Block, ...]
-    sections: tuple[Section, ...]
+    blocks: tuple[Block, ...]
+
+
+def joined(items: Sequence[Text], between: str = ", ") -> Text:
+    return tuple(part for item in items for part in (*item, between))[:-1]
+
+
+def all_within(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield block
+        yield from all_within(block.blocks) if isinstance(block, (Panel, Section)) else ()
 
 
 def printable(text: str, keep: str = "") -> str:
@@ -95,7 +124,7 @@ def printable(text: str, keep: str = "") -> str:
 
 
 def attachments(report: Report) -> list[Listing]:
-    return [b for section in report.sections for b in section.blocks if isinstance(b, Listing) and b.file]
+    return [block for block in all_within(report.blocks) if isinstance(block, Listing) and block.file]
 
 
 _STRUCTURE = re.compile(

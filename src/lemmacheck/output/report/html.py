@@ -1,24 +1,28 @@
 """Sets a report as one HTML file, with no script and nothing to fetch."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from html import escape
+from itertools import groupby
 from pathlib import Path
 
 from lemmacheck.output.report import SIGNATURE
 from lemmacheck.output.report.document import (
+    Badge,
     Block,
+    Bullets,
     Facts,
     Figure,
     Grid,
     Inline,
-    Kind,
     Link,
     Listing,
     Math,
     Mono,
+    Panel,
     Paragraph,
     Report,
+    Section,
     Text,
     breakable,
     printable,
@@ -26,26 +30,43 @@ from lemmacheck.output.report.document import (
 from lemmacheck.output.report.mathml import mathml
 from lemmacheck.output.report.pictures.drawing import HEIGHT, WIDTH, Dot, Drawing, Label, Line, Shade
 
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; font-src data:"
 _SHORT_FORMULA = 40
 
 
 def render(report: Report) -> str:
+    styles = (Path(__file__).with_name(name).read_text("utf-8") for name in ("report.css", "math_font.css"))
     parts = [
         f"<!doctype html>\n<!-- {SIGNATURE}. -->",
         '<html lang="en"><head><meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{_escaped(report.title)}</title>",
-        f"<style>\n{Path(__file__).with_name('report.css').read_text('utf-8')}</style></head><body>",
-        f"<header><h1>{_escaped(report.title)}</h1>",
-        *map(_block, report.opening),
-        "</header>",
+        f"<style>\n{''.join(styles)}</style></head><body>",
+        f"<h1>{_escaped(report.title)}</h1>",
+        _blocks(report.blocks, 2),
     ]
-    for number, section in enumerate(report.sections, 1):
-        heading = f"<span>{number}. {_escaped(section.title)}</span> {_inline(Kind(section.kind))}"
-        parts += [f'<section id="claim-{number}"><h2>{heading}</h2>', *map(_block, section.blocks), "</section>"]
     return "\n".join([*parts, "</body></html>\n"])
+
+
+def _blocks(blocks: Sequence[Block], level: int) -> str:
+    parts = []
+    for are_panels, run in groupby(blocks, lambda block: isinstance(block, Panel) and bool(block.title)):
+        text = "\n".join(_block(block, level) for block in run)
+        parts.append(f'<div class="panels">{text}</div>' if are_panels else text)
+    return "\n".join(parts)
+
+
+def _section(section: Section, level: int) -> str:
+    badge = f" {_inline(section.badge)}" if section.badge else ""
+    heading = f"<h{level}><span>{_escaped(section.title)}</span>{badge}</h{level}>"
+    anchor, body = f' id="{section.anchor}"' if section.anchor else "", _blocks(section.blocks, level + 1)
+    standing = section.badge.standing if section.badge else "aside"
+    if not section.is_folded:
+        return f'<section class="{standing}"{anchor}>{heading}\n{body}</section>'
+    # A link opens the fold only if its target lies inside.
+    summary = f'<summary>{heading}<div class="glimpse">{_text(section.glimpse, display=True)}</div></summary>'
+    return f'<details class="fold {standing}">{summary}<div{anchor}>{body}</div></details>'
 
 
 def _escaped(text: str) -> str:
@@ -64,17 +85,27 @@ def _inline(item: Inline, display: bool = False) -> str:
             return "<wbr>".join(mathml("{}" * bool(at) + piece, display) for at, piece in enumerate(pieces))
         case Mono(text):
             return f"<code>{_escaped(text)}</code>"
-        case Kind(text):
-            return f'<b class="kind {text}">{text}</b>'
-        case Link(text, section):
-            return f'<a href="#claim-{section}">{_escaped(text)}</a>'
+        case Badge(text, standing):
+            return f'<b class="badge {standing}">{_escaped(text)}</b>'
+        case Link(text, anchor):
+            return f'<a href="#{anchor}">{_escaped(text)}</a>'
     return _escaped(item)
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, level: int) -> str:
     match block:
-        case Paragraph(text, quoted):
-            return f"<blockquote>{_text(text)}</blockquote>" if quoted else f"<p>{_text(text)}</p>"
+        case Section():
+            return _section(block, level)
+        case Panel(title, kind, blocks):
+            heading = f"<h{level}>{_escaped(title)}</h{level}>" if title else ""
+            return f'<div class="panel {kind}">{heading}{_blocks(blocks, level + 1)}</div>'
+        case Bullets(items):
+            return f"<ul>{''.join(f'<li>{_text(item)}</li>' for item in items)}</ul>"
+        case Paragraph(text, True):
+            copyable = tuple(item.plain if isinstance(item, Math) and item.plain else item for item in text)
+            return f"<blockquote>{_text(copyable)}</blockquote>"
+        case Paragraph(text):
+            return f"<p>{_text(text)}</p>"
         case Facts(rows, is_statement):
             items = "".join(f"<dt>{_escaped(label)}</dt><dd>{_text(text, is_statement)}</dd>" for label, text in rows)
             return f'<dl class="{"statement" if is_statement else "facts"}">{items}</dl>'
@@ -84,11 +115,8 @@ def _block(block: Block) -> str:
                 "<tr>" + "".join(f"<td>{_text(cell, display=True)}</td>" for cell in row) + "</tr>" for row in rows
             )
             table = f'<div class="grid"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
-            return (
-                f'<div class="values"><h3>{_escaped(title)}</h3>{table}</div>'
-                if title
-                else table.replace("grid", "grid summary", 1)
-            )
+            # On a narrow screen, a row of the judge's values wraps. A law or a function has to stay a table.
+            return f'<div class="values{" wrapping" * (header[-1] == "Value")}"><b>{_escaped(title)}</b>{table}</div>'
         case Figure(drawing, caption):
             return f"<figure>{''.join(_svg(drawing))}<figcaption>{_text(caption)}</figcaption></figure>"
         case Listing(title, _, text, file):

@@ -7,18 +7,21 @@ from collections.abc import Iterator
 
 from lemmacheck.output.report import SIGNATURE
 from lemmacheck.output.report.document import (
+    Badge,
     Block,
+    Bullets,
     Facts,
     Figure,
     Grid,
     Inline,
-    Kind,
     Link,
     Listing,
     Math,
     Mono,
+    Panel,
     Paragraph,
     Report,
+    Section,
     Text,
     attachments,
     breakable,
@@ -29,7 +32,7 @@ from lemmacheck.reading.latex.vocabulary import GREEK
 from lemmacheck.syntax.tokens import spelled_out
 
 _PREAMBLE = r"""\documentclass{article}
-\usepackage[margin=2.4cm]{geometry}
+\usepackage[margin=2cm]{geometry}
 \usepackage{amsmath,amssymb,array,graphicx,longtable,tikz}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
@@ -54,13 +57,12 @@ _COLOURS |= {
 }
 _ANCHORS = {"start": "base west", "middle": "base", "end": "base east"}
 _COLUMNS, _MOST_LINES, _WIDE_FORMULA, _UNSCALABLE = 104, 200, 130, 450
-_SUMMARY_SHARES = (0.3, 0.11, 0.15, 0.34)
+_HEADINGS = ("subsection", "subsubsection")
 
 
 def render(report: Report) -> str:
-    parts = [f"% {SIGNATURE}.\n{_PREAMBLE}", rf"\section*{{{_escaped(report.title)}}}", *map(_block, report.opening)]
-    for number, section in enumerate(report.sections, 1):
-        parts += [rf"\subsection*{{{number}. {_escaped(section.title)}: {section.kind}}}", *map(_block, section.blocks)]
+    parts = [f"% {SIGNATURE}.\n{_PREAMBLE}", rf"\section*{{{_escaped(report.title)}}}"]
+    parts += [_block(block, 0) for block in report.blocks]
     if listings := list(filter(_fits, attachments(report))):
         parts.append(r"\section*{Attachments}")
         parts += [rf"\subsubsection*{{{_escaped(item.file)}}}" + "\n" + _code(item.text) for item in listings]
@@ -110,10 +112,10 @@ def _inline(item: Inline, style: str = "") -> str:
             return _formula(latex, style)
         case Mono(text):
             return _typewriter(text)
-        case Kind(text):
-            return rf"\textbf{{{text}}}"
-        case Link(text, section):
-            return f"{_escaped(text)} ({section})"
+        case Badge(text):
+            return rf"\textbf{{{_escaped(text)}}}"
+        case Link(text):
+            return _escaped(text)
     return _escaped(item)
 
 
@@ -133,8 +135,15 @@ def _code(code: str) -> str:
     return "\n".join([r"{\footnotesize", r"\begin{verbatim}", *lines, r"\end{verbatim}", "}"])
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, level: int) -> str:
     match block:
+        case Section() | Panel():
+            badge = f": {block.badge.text}" if isinstance(block, Section) and block.badge else ""
+            heading = rf"\{_HEADINGS[min(level, 1)]}*{{{_escaped(block.title + badge)}}}" if block.title else ""
+            return "\n\n".join(filter(None, [heading, *(_block(inner, level + 1) for inner in block.blocks)]))
+        case Bullets(items):
+            lines = (rf"\item\relax {_text(item)}" for item in items)
+            return "\n".join([r"\begin{itemize}\raggedright\itemsep=0pt\parskip=0pt", *lines, r"\end{itemize}"])
         case Paragraph(text, quoted):
             return f"\\begin{{quote}}\\raggedright\n{_text(text)}\n\\end{{quote}}" if quoted else _text(text)
         case Facts(rows, is_statement):
@@ -155,7 +164,6 @@ def _block(block: Block) -> str:
 def _table(grid: Grid) -> Iterator[str]:
     count = len(grid.header)
     shares = {2: (0.2, 0.72), 3: (0.12, 0.42, 0.36)}.get(count, (0.88 / count,) * count)
-    shares = shares if grid.title else _SUMMARY_SHARES[:count]
     columns = "".join(rf">{{\raggedright\arraybackslash}}p{{{share:.2f}\linewidth}}" for share in shares)
     yield rf"{{\renewcommand{{\arraystretch}}{{1.3}}\begin{{longtable}}[l]{{@{{}}{columns}@{{}}}}"
     if grid.title:

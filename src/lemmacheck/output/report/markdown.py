@@ -4,17 +4,20 @@ import re
 
 from lemmacheck.output.report import SIGNATURE
 from lemmacheck.output.report.document import (
+    Badge,
     Block,
+    Bullets,
     Facts,
     Grid,
     Inline,
-    Kind,
     Link,
     Listing,
     Math,
     Mono,
+    Panel,
     Paragraph,
     Report,
+    Section,
     Text,
     attachments,
     printable,
@@ -25,9 +28,7 @@ _WORDS = {r"\,": r"\thinspace ", r"\\": r"\cr ", r"\_": r"\rule{.4em}{.04em}"}
 
 
 def render(report: Report) -> str:
-    parts = [f"<!-- {SIGNATURE}. -->", f"# {_escaped(report.title)}", *map(_block, report.opening)]
-    for number, section in enumerate(report.sections, 1):
-        parts += [f"## {number}. {_escaped(section.title)}: {section.kind}", *map(_block, section.blocks)]
+    parts = [f"<!-- {SIGNATURE}. -->", f"# {_escaped(report.title)}", *(_block(block, 2) for block in report.blocks)]
     if listings := attachments(report):
         parts += ["## Attachments", *(f"### `{item.file}`\n\n{_fenced(item)}" for item in listings)]
     return "\n\n".join(filter(None, parts)) + "\n"
@@ -44,15 +45,15 @@ def _inline(item: Inline) -> str:
         case Math(latex):
             spelled = re.sub(r"\\[,\\_]", lambda found: _WORDS[found[0]], latex)
             # After a bracket, an underscore could open an emphasis.
-            return "$" + re.sub(r"(?<=[})\]])_", " _ ", spelled).strip() + "$"
+            return "$" + re.sub(r"(?<=[})\]])_", " _ ", spelled).replace("](", "] (").strip() + "$"
         case Mono(text):
             ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
             padding = " " * ("`" in text)
             return f"{ticks}{padding}{printable(text)}{padding}{ticks}" if text.strip() else ""
-        case Kind(text):
-            return f"**{text}**"
-        case Link(text, section):
-            return f"{_escaped(text)} ({section})"
+        case Badge(text):
+            return f"**{_escaped(text)}**"
+        case Link(text):
+            return _escaped(text)
     return _escaped(item)
 
 
@@ -69,10 +70,17 @@ def _fenced(listing: Listing) -> str:
     return f"{fence}{listing.language}\n{printable(listing.text.rstrip(), keep=chr(10) + chr(9))}\n{fence}"
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, level: int) -> str:
     match block:
+        case Section() | Panel():
+            badge = f": {block.badge.text}" if isinstance(block, Section) and block.badge else ""
+            heading = f"{'#' * level} {_escaped(block.title + badge)}" if block.title else ""
+            return "\n\n".join(filter(None, [heading, *(_block(inner, level + 1) for inner in block.blocks)]))
+        case Bullets(items):
+            return "\n".join(f"- {_text(item)}" for item in items)
         case Paragraph(text, quoted):
-            return "> " * quoted + _text(text)
+            # A user's words may open the line, where these would start a list or a rule.
+            return "> " * quoted + re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", _text(text).strip())
         case Facts(rows, True):
             return "  \n".join(f"*{_escaped(label)}* {_text(text)}" for label, text in rows)
         case Facts(rows):
@@ -80,7 +88,7 @@ def _block(block: Block) -> str:
         case Grid(title, header, rows):
             lines = [list(map(_escaped, header)), ["---"] * len(header), *(list(map(_cell, row)) for row in rows)]
             table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-            return f"**{_escaped(title)}**\n\n{table}" if title else table
+            return f"**{_escaped(title)}**\n\n{table}"
         case Listing(title, _, _, file):
             return f"{_escaped(title)}: `{file}`, under Attachments." if file else _fenced(block)
     return ""

@@ -25,7 +25,7 @@ def generated(scene: Scene) -> Iterator[Figure]:
     objects_at = getattr(scene.claim, "objects_at", None)
     for name, thing in (objects_at(scene.witness) if objects_at else {}).items():
         if hasattr(thing, "points") and hasattr(thing, "labels") and np.ndim(thing.points) == 2:
-            yield from _cloud(scene, name, np.asarray(thing.points, float), np.asarray(thing.labels))
+            yield from _cloud(scene, name, thing)
         elif hasattr(thing, "step") and (orbit := _orbit_of(thing)) is not None:
             yield from _orbit(orbit, "step", ("The orbit of ", Mono(name), "."))
 
@@ -40,20 +40,39 @@ def _in_plane(points: np.ndarray) -> tuple[np.ndarray, str]:
 
 def _offenders(scene: Scene, count: int) -> tuple[int, ...]:
     """The points that the failing entry is about: its indices, or those of the distance that it picks out."""
-    if scene.comparison is None or scene.failure is None:
+    if scene.culprit is None:
         return ()
-    shape, entry = scene.comparison.shape, scene.failure.entry
-    for node in graph.order([scene.comparison]):
+    shape, entry = scene.culprit.node.shape, scene.culprit.entry
+    for node in graph.order([scene.culprit.node]):
         if node.op == "gather" and node.shape == shape and node.args[0].shape == (count, count) and len(shape) < 2:
             return divmod(int(np.reshape(node.data, shape)[entry]), count)
     return entry if shape in ((count,), (count, count)) else ()
 
 
-def _cloud(scene: Scene, name: str, points: np.ndarray, labels: np.ndarray) -> Iterator[Figure]:
+def _pieces(domain: Any) -> list[tuple[np.ndarray, Any]]:
+    """The outline and the label of each segment or box. Boxes of more than two dimensions are not drawn."""
+    if not hasattr(domain, "piece_labels"):
+        return []
+    ends = zip(np.asarray(domain.starts, float), np.asarray(domain.ends, float), strict=True)
+    if domain.kind == "segments" or np.shape(domain.points)[1] == 1:
+        outlines = [np.array(pair) for pair in ends]
+    elif np.shape(domain.points)[1] == 2:
+        outlines = [np.array([a, (a[0], b[1]), b, (b[0], a[1]), a]) for a, b in ends]
+    else:
+        return []
+    return list(zip(outlines, np.asarray(domain.piece_labels).tolist(), strict=True))
+
+
+def _cloud(scene: Scene, name: str, thing: Any) -> Iterator[Figure]:
+    points, labels, pieces = np.asarray(thing.points, float), np.asarray(thing.labels), _pieces(thing)
     if not (np.abs(points) < 1e150).all() or not 0 < len(points) <= _MOST_POINTS or labels.shape != points.shape[:1]:
         return
-    plane, remark = _in_plane(points)
-    chart, classes = Chart.of_plane(plane, ""), list(dict.fromkeys(labels.tolist()))
+    everything, remark = _in_plane(np.concatenate([points, *(outline for outline, _ in pieces)]))
+    plane, *outlines = np.split(everything, np.cumsum([len(points), *(len(outline) for outline, _ in pieces)])[:-1])
+    chart = Chart.of_plane(everything, "")
+    classes = list(dict.fromkeys([*labels.tolist(), *(label for _, label in pieces)]))
+    for outline, (_, label) in zip(outlines, pieces, strict=True):
+        chart.curve(outline, SERIES[classes.index(label) % len(SERIES)])
     offenders = list(dict.fromkeys(_offenders(scene, len(points))))
     if len(offenders) > 1:
         chart.curve(plane[offenders], "witness")
@@ -64,7 +83,8 @@ def _cloud(scene: Scene, name: str, points: np.ndarray, labels: np.ndarray) -> I
     chart.dots(plane[offenders], "witness", 9)
     circled = " and ".join(map(str, offenders))
     ringed = f" The claim fails at the ringed point{'s' * (len(offenders) > 1)}, {circled}." if offenders else ""
-    yield Figure(chart.drawing, ("The points of ", Mono(name), f".{ringed}{remark}"))
+    ringed += " The thin line is the distance between them." * (len(offenders) == 2)
+    yield Figure(chart.drawing, (f"The {'pieces and ' * bool(pieces)}points of ", Mono(name), f".{ringed}{remark}"))
 
 
 def _orbit_of(system: Any) -> np.ndarray | None:

@@ -1,9 +1,11 @@
 """A witness in floats, with the comparison that fails there."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,19 @@ from lemmacheck.judge.evidence import Failure
 from lemmacheck.terms.floats import Program, to_float
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Instance, Witness
+
+
+# What a comparison of the graph, or its negation, can ask of its operands in their order.
+_ORIENTED = {"lt": ("<", ">="), "le": ("<=", ">"), "eq": ("==", "!=")}
+_MATCH, _DIGITS_SHOWN, _MOST_MATCHES = 1e-3, 1e-5, 2000
+
+
+class Culprit(NamedTuple):
+    node: Node
+    entry: tuple[int, ...]
+    # What the claim needs of the node's operands, and whether they are the failure's sides the other way round.
+    relation: str
+    is_turned: bool
 
 
 @dataclass(frozen=True)
@@ -36,21 +51,36 @@ class Scene:
         return Program([self.instance.goal, *self.instance.assumptions, *self.instance.memberships])
 
     @cached_property
-    def comparison(self) -> Node | None:
-        """The comparison whose sides, in floats, are those of the certified failure."""
-        if self.failure is None:
+    def culprit(self) -> Culprit | None:
+        """Where the graph has the certified failure's two values.
+
+        The judge keeps the sides in the claim's order, and numbers the turns of a loop, so its entry is only a hint.
+        """
+        if (failure := self.failure) is None:
             return None
-        values, wanted = self.program.run(self.point), np.array([_float(self.failure.left), _float(self.failure.right)])
+        values, wanted = self.program.run(self.point), np.array([as_float(failure.left), as_float(failure.right)])
+        found = []
         for node in _comparisons_in(self.instance.goal):
-            entry = self.failure.entry
-            fits = len(entry) == len(node.shape) and all(i < size for i, size in zip(entry, node.shape, strict=False))
-            if fits and np.allclose(sides(node, entry, values)[:, 0], wanted, rtol=1e-3, atol=1e-12):
-                return node
-        return None
+            both = np.stack([np.broadcast_to(values[arg][..., 0], node.shape) for arg in node.args], axis=-1)
+            for pair, relation in ((wanted, failure.relation), (wanted[::-1], _mirrored(failure.relation))):
+                if relation in _ORIENTED[node.op]:
+                    errors = (np.abs(both - pair) / (np.abs(pair) + 1e-9)).max(axis=-1)
+                    for entry in (tuple(map(int, at)) for at in np.argwhere(errors < _MATCH)[:_MOST_MATCHES]):
+                        rank = errors[entry] > _DIGITS_SHOWN, entry != failure.entry
+                        found.append((rank, Culprit(node, entry, relation, pair is not wanted)))
+        return min(found, key=lambda each: each[0])[1] if found else None
 
 
-def _float(text: str) -> float:
-    return float(text[1:]) if text.startswith("~") else to_float(Fraction(text))
+def _mirrored(relation: str) -> str:
+    return relation.translate(str.maketrans("<>", "><"))
+
+
+def as_float(text: str) -> float:
+    """A number as evidence writes it, or NaN."""
+    try:
+        return to_float(Fraction(text)) if "/" in text else float(text.lstrip("~"))
+    except ValueError:
+        return math.nan
 
 
 def _comparisons_in(condition: Node) -> list[Node]:

@@ -10,6 +10,7 @@ from itertools import islice
 
 import numpy as np
 
+from lemmacheck.claims.asymptotic import AsymptoticClaim
 from lemmacheck.claims.claim import TextClaim
 from lemmacheck.errors import ClaimError
 from lemmacheck.lowering import NeedsValue, lower
@@ -79,10 +80,27 @@ class _Slice:
 
 def figures(scene: Scene, typeset: Typesetter) -> Iterator[Figure]:
     # Earlier candidates win ties, so the widest plain window is preferred to a zoom.
-    best = max(_candidates(scene), key=lambda candidate: round(candidate.merit, 1), default=None)
+    candidates = (each for each in _candidates(scene) if not _is_a_constant(scene, each))
+    best = max(candidates, key=lambda candidate: round(candidate.merit, 1), default=None)
     if best is not None and best.merit > 0:
         yield _figure(scene, best, typeset)
         yield from islice(_assumptions(scene, best, typeset), 1)
+
+
+def _is_a_constant(scene: Scene, along: _Slice) -> bool:
+    """A picture along one would suggest that a larger constant mends the claim, which one witness cannot show."""
+    if isinstance(scene.claim, AsymptoticClaim):
+        return along.name in scene.claim.explicit.constants or along.name == scene.claim.explicit.slack
+    conditions = (graph.variables_in(condition) for condition in scene.instance.assumptions)
+    is_tied = any(len(nodes) > 1 and along.name in [node.data for node in nodes] for nodes in conditions)
+    if is_tied or along.entry or len(scene.instance.variables) < 2 or not (kept := along.xs != 0).any():
+        return False
+    first, second = along.both[:, kept]
+
+    def is_level(values: np.ndarray) -> bool:
+        return bool(np.allclose(values, values[0], rtol=1e-9, atol=0))
+
+    return any(is_level(fixed) and is_level(scaled / along.xs[kept]) for fixed, scaled in ((first, second), (second, first)))
 
 
 def _candidates(scene: Scene) -> Iterator[_Slice]:
@@ -90,7 +108,7 @@ def _candidates(scene: Scene) -> Iterator[_Slice]:
     movable = [v for v in scene.instance.variables if v.name in used and v.kind not in ("int", "sign", "index")]
     directions = ((v, entry) for v in sorted(movable, key=lambda v: len(v.shape)) for entry in np.ndindex(v.shape))
     work = sum(node.size + 20 for node in scene.program.nodes) * _SAMPLES * 2 * (len(_REACHES) + len(_DECADES))
-    for variable, entry in islice(directions, min(_MOST_DIRECTIONS, _MOST_WORK // work) if scene.comparison else 0):
+    for variable, entry in islice(directions, min(_MOST_DIRECTIONS, _MOST_WORK // work) if scene.culprit else 0):
         at = float(scene.point[variable.name][entry][0])
         for xs, log in _windows(at) if abs(at) < 1e200 else ():
             rough = _along(scene, variable, entry, xs, log)
@@ -123,7 +141,7 @@ def _in_range(scene: Scene, variable: Variable, along: _Slice) -> np.ndarray:
 
 
 def _along(scene: Scene, variable: Variable, entry: tuple[int, ...], xs: np.ndarray, log: bool) -> _Slice:
-    assert scene.comparison is not None and scene.failure is not None
+    assert scene.culprit
     instance, start = scene.instance, scene.point[variable.name]
     moved = np.repeat(start, len(xs), axis=-1)
     if variable.kind == "simplex":
@@ -135,9 +153,9 @@ def _along(scene: Scene, variable: Variable, entry: tuple[int, ...], xs: np.ndar
     # What does not move stays as it was certified, even where floats would round it the other way.
     conditions = [c for c in instance.assumptions if variable.node in graph.variables_in(c)]
     conditions += variable.membership()[: 1 if variable.kind == "simplex" else None]
-    both = np.broadcast_to(sides(scene.comparison, scene.failure.entry, values), (2, len(xs)))
+    both = np.broadcast_to(sides(scene.culprit.node, scene.culprit.entry, values), (2, len(xs)))
     admissible = _truth(values, conditions, len(xs)) & (np.abs(both) < 1e300).all(axis=0)
-    fails = admissible & (values[instance.goal] == 0) & ~_holds(scene.failure.relation, both)
+    fails = admissible & (values[instance.goal] == 0) & ~_holds(scene.culprit.relation, both)
     return _Slice(variable.name, entry, float(start[entry][0]), xs, log, both, admissible, fails, values)
 
 
@@ -194,14 +212,17 @@ def _variable(scene: Scene, along: _Slice, typeset: Typesetter) -> tuple[str, In
     return text, Math(typeset(symbol)) if kind else Mono(text)
 
 
-def _side_names(scene: Scene) -> list[str]:
-    """In the order of the graph, which turns >= around."""
+def _side_names(scene: Scene, along: _Slice) -> list[str]:
+    """In the order of the graph, which turns >= around, and may reorder an equation."""
     goal = scene.claim.written.goal if isinstance(scene.claim, TextClaim) else None
     if isinstance(goal, Compare) and len(goal.relations) == 1:
-        return ["left side", "right side"][:: -1 if goal.relations[0].startswith(">") else 1]
-    assert scene.comparison is not None and scene.failure is not None
-    claimed = ["claimed smaller", "claimed larger"][:: -1 if scene.failure.relation.startswith(">") else 1]
-    return ["one side", "the other"] if scene.comparison.op == "eq" else claimed
+        is_turned = goal.relations[0].startswith(">")
+        if goal.relations[0] in ("==", "!=") and along.values is not None and scene.culprit:
+            is_turned = scene.culprit.is_turned
+        return ["left side", "right side"][:: -1 if is_turned else 1]
+    assert scene.culprit
+    claimed = ["claimed smaller", "claimed larger"][:: -1 if scene.culprit.relation.startswith(">") else 1]
+    return ["one side", "the other"] if scene.culprit.node.op == "eq" else claimed
 
 
 def _chart(along: _Slice, y: Axis, name: str) -> Chart:
@@ -214,9 +235,13 @@ def _chart(along: _Slice, y: Axis, name: str) -> Chart:
 
 def _figure(scene: Scene, along: _Slice, typeset: Typesetter) -> Figure:
     text, symbol = _variable(scene, along, typeset)
-    names, curves, y, subject = _side_names(scene), along.both, along.axis, "Both sides"
-    if along.visible_gap < _VISIBLE:
-        curves, subject = along.both[:1] - along.both[1:], "The difference of the sides, which are too close to draw,"
+    names, curves, y, subject = _side_names(scene, along), along.both, along.axis, "Both sides"
+    pair = along.both[:, np.abs(along.xs - along.at).argmin()]
+    if along.visible_gap < _VISIBLE < np.ptp(pair) / np.abs(pair).max():
+        # The sides are well apart, and only their growth elsewhere hides it.
+        y = Axis.around(np.clip(curves[:, along.admissible], *(pair.mean() + np.ptp(pair) * np.array([-6, 6]))))
+    elif along.visible_gap < _VISIBLE:
+        curves, subject = along.both[:1] - along.both[1:], "The difference of the sides"
         worst = max(np.abs(curves[:, along.fails]).max(), np.quantile(np.abs(curves[:, along.admissible]), 0.2))
         y = Axis.around(np.append(np.clip(curves[:, along.admissible], -4 * worst, 4 * worst), 0), log=False)
         names = [" − ".join(names)]
@@ -230,11 +255,12 @@ def _figure(scene: Scene, along: _Slice, typeset: Typesetter) -> Figure:
         chart.legend(name, style)
         if along.values is None:
             chart.dots(np.column_stack([along.xs, curve]), style, 2)
-    others = ", with the rest as at the witness" * (
-        len(scene.instance.variables) + len(scene.instance.fixed) > 1 or bool(along.entry)
-    )
+    has_others = len(scene.instance.variables) + len(scene.instance.fixed) > 1 or bool(along.entry)
     grey = ", and an assumption in the grey" * (not along.admissible.all())
-    caption = f" varies{others}. The red line marks the witness. The claim fails in the red band{grey}."
+    caption = f" varies{', with the rest as at the witness' * has_others}. The red line marks the witness."
+    caption += f" The claim fails in the red band{grey}."
+    if has_others and (along.admissible & ~along.fails).any():
+        caption += " Outside the band it may still fail, at other values of the rest."
     return Figure(chart.drawing, (f"{subject} as ", symbol, caption))
 
 

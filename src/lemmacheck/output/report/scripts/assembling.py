@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import inspect
 import keyword
 import re
 import textwrap
@@ -10,9 +11,11 @@ from pathlib import Path
 
 from lemmacheck.claims.certify import Certificate
 from lemmacheck.claims.claim import Claim
+from lemmacheck.output.report.scripts import stand_in
 from lemmacheck.syntax.tokens import spelled_out
 
 _WIDTH, _LEAST_DIGITS = 100, 60
+_PACKAGES = {"mp": "mpmath", "np": "numpy"}
 
 
 @cache
@@ -49,7 +52,7 @@ class Script:
         self.is_exact = self.evidence.arithmetic.startswith("exact")
         self.lines: list[str] = []
         self.identifiers: dict[tuple[str, bool], str] = {}
-        self.taken = {*helpers(), *keyword.kwlist, *dir(builtins), "holds"}
+        self.taken = {*helpers(), *keyword.kwlist, *dir(builtins), *vars(stand_in), "holds"}
 
     def identifier(self, name: str, is_function: bool = False) -> str:
         """ASCII, and different from every other name in the script."""
@@ -95,16 +98,26 @@ class Script:
         needed |= {"F"} if "mp" in needed else set()
         sources = [source for name, source in helpers().items() if name in needed]
         imports = [source for source in sources if source.startswith(("import ", "from "))]
-        opening = [*self.heading(needed), *imports]
+        used = set(re.findall(r"\bmp\.(\w+)", "\n".join([*sources, body])))
+        stands_in = "mp" in needed and used <= {*vars(stand_in.mp), "mp", "pi", "e"}
+        packages = [name for name in _PACKAGES if name in needed and not (name == "mp" and stands_in)]
+        opening = [*self.heading(needed, packages), *(line for line in imports if line.split()[-1] not in _PACKAGES)]
+        opening += ["", "", inspect.getsource(stand_in).partition("\n\n")[2]] if stands_in else []
+        if packages:
+            command = f"python -m pip install {' '.join(map(_PACKAGES.__getitem__, packages))}"
+            opening += ["", "try:", *(f"    {helpers()[name]}" for name in packages), "except ImportError:"]
+            opening += [f'    raise SystemExit("To run this script, first run: {command}")']
         if "mp" in needed:
             bits = re.search("[0-9]+", self.evidence.arithmetic)
-            opening += ["", f"mp.mp.dps = {max(_LEAST_DIGITS, int(bits[0]) // 3 + 20 if bits else 0)}"]
+            digits = max(_LEAST_DIGITS, int(bits[0]) // 3 + 20 if bits else 0)
+            opening += ["", f"mp.use_digits({digits})" if stands_in else f"mp.mp.dps = {digits}"]
+        if "mp" in packages:
             opening += ["F._mpmath_ = lambda q, *_: mp.mpf(q.numerator) / q.denominator  # lets the two kinds mix"]
         return "\n\n".join(["\n".join(opening), *sources[len(imports) :]]) + f"\n{body}\n"
 
-    def heading(self, needed: set[str]) -> list[str]:
-        packages = [package for name, package in (("mp", "mpmath"), ("np", "numpy")) if name in needed]
-        needs = f"Needs Python 3 with {' and '.join(packages)}." if packages else "Needs only Python 3."
+    def heading(self, needed: set[str], packages: list[str]) -> list[str]:
+        names = " and ".join(map(_PACKAGES.__getitem__, packages))
+        needs = f"Needs Python 3 with {names}." if packages else "Needs only Python 3."
         # Escaped to ASCII, an id cannot end its comment. On the first two lines it could name an encoding.
         title = textwrap.wrap(f"Claim: {self.claim.id!a}", _WIDTH - 2)
         exactness = "Fractions are exact; other numbers have many digits." if "mp" in needed else "All of it is exact."

@@ -1,0 +1,206 @@
+"""What a report says of one entry: in the record, and as a finding on the page for a review form."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from lemmacheck.claims import description
+from lemmacheck.claims.claim import Claim, TextClaim
+from lemmacheck.claims.verdict import Verdict
+from lemmacheck.output.findings import Entry, Group, Repair, Review
+from lemmacheck.output.report import refutations
+from lemmacheck.output.report.document import (
+    Badge,
+    Block,
+    Facts,
+    Link,
+    Listing,
+    Math,
+    Mono,
+    Paragraph,
+    Section,
+    Text,
+    joined,
+)
+from lemmacheck.output.report.pasted import as_printed
+from lemmacheck.output.report.quotation import quotation
+from lemmacheck.reading.latex.printer import Typesetter
+
+PROMISES = {
+    "proved": "defined and true at every admissible point, for every size",
+    "conditional": "proved from claims that are not themselves proved",
+    "bounded": "proved for the sizes named, and only searched beyond them",
+    "unrefuted": "a search found no counterexample, which is not a proof",
+    "refuted": "false at a point that was certified in exact or ball arithmetic",
+    "sharp": "a slightly stronger version, which the source does not state, is refuted",
+    "suspect": "there is evidence against it, but no certificate",
+    "undefined": "it has no value at a certified point that meets its assumptions",
+    "vacuous": "its assumptions contradict each other, so it says nothing",
+    "untested": "it was decided at no point that meets its assumptions",
+    "verified": "proved for every size, from the facts listed",
+    "tested": "with the facts listed, it holds wherever search looked",
+    "slip": "refuted under all the facts found, and a small edit makes it hold",
+    "doubt": "worth a look, on the weaker evidence stated",
+    "open": "it needs a fact that was not found",
+    "unread": "it could not be read, for the reason given",
+}
+_ROLES = {
+    "statement": "a statement of the source",
+    "step": "a step in a derivation of the source",
+    "instance": "an instance or a variant of what the source states",
+    "repair": "a proposed repair, which the source does not state",
+    "number": "a number that the source reports",
+    "sharpness": "a probe of sharpness, which the source does not state",
+}
+
+
+class Record:
+    """Knows all the entries, so that it can link each to the others."""
+
+    def __init__(self, reviews: Sequence[Review]) -> None:
+        self.homes = {entry: (review, group) for review in reviews for group in review.groups for entry in group.entries}
+        self.numbers = {entry: number for number, entry in enumerate(self.homes, 1)}
+        self.anchors = {entry: f"claim-{number}" for entry, number in self.numbers.items()}
+        self.dependents: dict[Entry, list[Entry]] = {entry: [] for entry in self.homes}
+        self.mended: dict[Entry, list[Entry]] = {entry: [] for entry in self.homes}
+        for entry in self.homes:
+            for premise in entry.premises:
+                self.dependents[premise].append(entry)
+            for repair in (repair.entry for repair in entry.repairs if repair.entry):
+                self.mended[repair].append(entry)
+
+    def stands_alone(self, group: Group) -> bool:
+        return [entry.name for entry in group.entries] == [group.name] and not group.comment
+
+    def anchor_of(self, group: Group) -> str:
+        return ("" if self.stands_alone(group) else "result-of-") + self.anchors[group.entries[0]]
+
+    def section(self, entry: Entry) -> Section:
+        is_finding = entry.standing in ("fails", "doubt")
+        glimpse = (as_printed(entry.printed),) if entry.printed else (entry.note,)
+        blocks = tuple(self.in_full(entry))
+        return Section(entry.name, _badge(entry), blocks, self.anchors[entry], not is_finding, glimpse)
+
+    def in_full(self, entry: Entry) -> Iterator[Block]:
+        claim, verdict = entry.checked or (None, None)
+        typeset = _typesetter(claim)
+        rows = [*_as_printed(entry), *(_reading(claim, typeset) if claim else ())]
+        yield from [Facts(tuple(rows), is_statement=True)] if rows else []
+        if verdict and verdict.certificate:
+            yield self.paragraph(entry, typeset)
+        yield Facts(tuple((label, text) for label, text in self.facts(entry) if any(text)))
+        if not (claim and verdict):
+            return
+        if not isinstance(claim, TextClaim):
+            yield Listing("The claim as it was written", "python", getattr(claim, "source_text", claim.reading))
+        stem = f"{self.numbers[entry]}_{re.sub('[^A-Za-z0-9]+', '_', entry.name).strip('_')[:50]}".rstrip("_")
+        if verdict.certificate:
+            yield from refutations.witness_tables(claim, verdict, typeset)
+            yield from refutations.evidence(claim, verdict, typeset, f"check_{stem}.py")
+        if verdict.proof and (queries := verdict.proof.queries):
+            title = "SMT-LIB query; the answer must be unsat"
+            if len(queries) > 1:
+                title = f"{len(queries)} SMT-LIB queries; each answer must be unsat"
+            yield Listing(title, "smt2", "\n(reset)\n".join(query.strip() for query in queries), f"query_{stem}.smt2")
+
+    def finding(self, entry: Entry, group: Group) -> Section:
+        claim, verdict = entry.checked or (None, None)
+        typeset = _typesetter(claim)
+        rows = list(_reading(claim, typeset)) if claim else []
+        if entry.printed and (type(printed := as_printed(entry.printed)) is Math or not rows):
+            rows[-1:] = [(rows[-1][0] if rows else "claim", (printed,))]
+        blocks: list[Block] = [Paragraph((group.comment,))] if group.comment and entry is group.findings[0] else []
+        is_explained = bool(blocks)
+        blocks += [Facts(tuple(rows), is_statement=True)] if rows else []
+        if claim and verdict and verdict.certificate:
+            blocks.append(self.paragraph(entry, typeset, is_brief=True, with_note=not is_explained))
+            blocks += refutations.witness_tables(claim, verdict, typeset)
+        elif words := " ".join(filter(None, [verdict and verdict.detail, entry.note])):
+            blocks.append(Paragraph((words,)))
+        if entry.repairs:
+            blocks.append(Paragraph((Badge("Repair.", "proved"), " ", *self.repair(entry.repairs[0], is_brief=True))))
+        name = group.name if self.homes[entry][0].noun == "claim" else f"{group.name}, {entry.name}"
+        return Section(name, Badge(Group(name, (entry,)).outcome, entry.standing), tuple(blocks))
+
+    def paragraph(self, entry: Entry, typeset: Typesetter, is_brief: bool = False, with_note: bool = True) -> Paragraph:
+        text = (*quotation(entry, typeset, is_beside_statement=is_brief), f"{entry.note} " * bool(with_note and entry.note))
+        return Paragraph((*text, *self.consequence(entry)), quoted=entry.standing == "fails")
+
+    def consequence(self, entry: Entry) -> Text:
+        """What the failure of a step means for its result."""
+        if entry.role != "step" or entry.standing != "fails":
+            return ()
+        group = self.homes[entry][1]
+        chains = [other for other in self.dependents[entry] if other.checked and other.checked[0].links]
+        ends = [other for other in chains if other.checked and other.checked[0].id == entry.name.rpartition("/")[0]]
+        if (lead := group.findings[0]).role == "statement":
+            return f"{group.name} itself fails too: see ", self.link(lead), "."
+        if ends and ends[0].standing in ("fails", "proved"):
+            fate = "fails too" if ends[0].standing == "fails" else "is proved without this step"
+            return f"The chain's conclusion {fate}: see ", self.link(ends[0]), "."
+        return ("This concerns one step of the derivation; the conclusion may still hold.",)
+
+    def link(self, entry: Entry) -> Link:
+        return Link(entry.name, self.anchors[entry])
+
+    def links(self, entries: Sequence[Entry]) -> Text:
+        return joined([(self.link(entry), " ", _badge(entry)) for entry in entries])
+
+    def repair(self, repair: Repair, is_brief: bool = False) -> Text:
+        if not repair.entry:
+            return (repair.words,)
+        if is_brief and repair.words:
+            return (f"{repair.words} ({repair.entry.label.capitalize()}.)",)
+        claim = repair.entry.checked and repair.entry.checked[0]
+        reading = joined([(f"{words} ", *text) for words, text in _reading(claim, _typesetter(claim))]) if claim else ()
+        return (*([repair.words] if repair.words else [*reading, "."]), " ", *self.links([repair.entry]))
+
+    def facts(self, entry: Entry) -> Iterator[tuple[str, Text]]:
+        claim, verdict = entry.checked or (None, None)
+        yield from (("Repair", self.repair(repair)) for repair in entry.repairs)
+        yield "Repairs", self.links(self.mended[entry])
+        yield "Note", ("" if verdict and verdict.certificate else entry.note,)
+        yield "Symbols", self.symbols(entry, claim) if isinstance(claim, TextClaim) else ()
+        yield "Premises", self.links(entry.premises)
+        yield "Used by", self.links(self.dependents[entry])
+        yield "Source", (entry.source,)
+        yield "Relation", (_ROLES.get(entry.role, ""),)
+        yield "LaTeX", (Mono(entry.printed),) if entry.printed and type(as_printed(entry.printed)) is Math else ()
+        yield from ((label, (text,)) for label, text in entry.facts)
+        yield from ((label, (text,)) for label, text in _grounds(verdict)) if verdict else ()
+
+    def symbols(self, entry: Entry, claim: TextClaim) -> Text:
+        written, meanings = claim.written, self.homes[entry][0].suite.symbols
+        names = [name for name in (*written.variables, *written.values, *written.functions) if name in meanings]
+        return joined([(Math(Typesetter(written).name(name)), f": {meanings[name].rstrip('.')}") for name in names], "; ")
+
+
+def _badge(entry: Entry) -> Badge:
+    is_good_news = entry.standing == "aside" and entry.label in ("proved", "sharp")
+    return Badge(entry.label, "proved" if is_good_news else entry.standing)
+
+
+def _typesetter(claim: Claim | None) -> Typesetter:
+    return Typesetter(claim.written if isinstance(claim, TextClaim) else None)
+
+
+def _as_printed(entry: Entry) -> list[tuple[str, Text]]:
+    return [("printed", (as_printed(entry.printed),))] if entry.printed else []
+
+
+def _reading(claim: Claim, typeset: Typesetter) -> list[tuple[str, Text]]:
+    if not isinstance(claim, TextClaim):
+        return [("claim", (Mono(claim.reading),))]
+    return [(words, joined([(Math(formula),) for formula in formulas], "; ")) for words, formulas in typeset.lines()]
+
+
+def _grounds(verdict: Verdict) -> Iterator[tuple[str, str]]:
+    proof, evidence = verdict.proof, verdict.certificate and verdict.certificate.evidence
+    yield "Method", verdict.method + (f"; certified in {evidence.arithmetic}" if evidence else "")
+    yield "Scope", proof.scope if proof else ""
+    yield "Proof", proof.argument if proof else ""
+    yield "Searched", description.searched(verdict) if verdict.admissible else ""
+    yield "Detail", verdict.detail
+    marks = dict.fromkeys(proof.unproved if proof else (), " (not proved)")
+    marks |= dict.fromkeys(verdict.rests_on_refuted, " (refuted)")
+    yield "Rests on", ", ".join(name + marks.get(name, "") for name in dict.fromkeys([*verdict.rests_on, *marks]))
+    yield from (("Remark", remark) for remark in (*verdict.notes, *verdict.complaints))
