@@ -60,4 +60,4 @@ def test_claims_that_could_not_be_checked_are_listed(project):
     project.write('[good]\nclaim = "1 < 0"\n[unreadable]\nclaim = "sine(x) > 0"\n')
     assert project.lemmacheck("report", "-o", "review.md").returncode == 2
     text = (project.root / "review.md").read_text("utf-8")
-    assert "This report is incomplete" in text and "| unreadable | properties/claims.toml:3 |" in text
+    assert "This report is incomplete" in text and "unreadable (unread)" in text

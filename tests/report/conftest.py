@@ -1,6 +1,7 @@
 """Claims with known witnesses, so that the reports' tests need no search."""
 
 import contextlib
+import decimal
 import io
 
 import pytest
@@ -35,7 +36,7 @@ def adam(refuted):
 @pytest.fixture(scope="session")
 def printed_by():
     def run(script):
-        with contextlib.redirect_stdout(output := io.StringIO()):
+        with contextlib.redirect_stdout(output := io.StringIO()), decimal.localcontext():
             exec(compile(script.encode(), "script.py", "exec"), {})
         return output.getvalue()
 

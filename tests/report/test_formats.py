@@ -26,7 +26,7 @@ AWKWARD = (
 )
 ELEMENTS = set(
     "html head meta title style body header section h1 h2 h3 p div span b a code pre dl dt dd table thead tbody tr th "
-    "td blockquote details summary figure figcaption wbr svg rect polyline circle text".split()
+    "td ul li blockquote details summary figure figcaption wbr svg rect polyline circle text".split()
 )
 
 
@@ -61,7 +61,7 @@ def checked(adam, refuted):
 
 
 def written(checked, path):
-    write_report(checked, str(path))
+    write_report(checked, str(path), full=True)
     return path.read_text("utf-8")
 
 
@@ -73,19 +73,19 @@ def page(checked, tmp_path_factory):
 @pytest.mark.parametrize("suffix", [".html", ".md", ".tex"])
 def test_every_format_tells_the_whole_story(checked, tmp_path, suffix):
     text = written(checked, tmp_path / f"report{suffix}")
-    wanted = ["4 refuted", "Kingma and Ba 2015", "The step as transcribed fails at", "2.0856", "left side"]
+    wanted = ["4 refuted", "Kingma and Ba 2015", "2015, this step as transcribed fails at", "2.0856", "left side"]
     wanted += ["the conclusion may still hold", "The law", "for every choice of its constants", "division by zero"]
     wanted += ["adam.py", "assert abs(g)", "(check-sat)"]
     assert [words for words in wanted if words not in text] == []
-    assert text.index("young") < text.index("Kingma and Ba 2015", text.index("1. adam"))
+    assert text.index("What fails") < text.index("young") < text.index("Kingma and Ba 2015")
 
 
 def test_html_is_self_contained_and_keeps_text_as_text(page):
     assert {tag for tag, _ in page.tags if tag not in ELEMENTS and not tag.startswith("m")} == set()
     addresses = [attributes[key] for _, attributes in page.tags for key in ("href", "src") if key in attributes]
-    assert all(address.startswith(("#claim-", "data:text/plain")) for address in addresses)
+    assert all(address.startswith(("#claim-", "#result-", "data:text/plain")) for address in addresses)
     assert page.text.count(AWKWARD.partition("\n")[0]) >= 4
-    assert not re.search("url\\(|@import|[\u202e\x1b]", page.text)
+    assert not re.search("url\\((?!data:font/)|@import|[\u202e\x1b]", page.text)
 
 
 def test_the_scripts_that_html_offers_run(page, printed_by):
@@ -111,7 +111,7 @@ def test_markdown_keeps_text_as_text(checked, tmp_path):
     page = Page(markdown_it.MarkdownIt().enable("table").render(written(checked, tmp_path / "report.md")))
     tags = [tag for tag, _ in page.tags]
     assert not {"script", "img", "a"} & set(tags)
-    assert (tags.count("h1"), tags.count("h2")) == (1, len(checked) + 1)
+    assert (tags.count("h1"), tags.count("h2")) == (1, len(checked) + 4)
     assert page.text.count(AWKWARD.partition("\n")[0]) >= 4
 
 
@@ -156,4 +156,4 @@ def test_the_command_writes_a_report_and_replaces_its_own(tmp_path):
     for _ in range(2):
         command = [sys.executable, "-m", "lemmacheck", "report", "claims.toml", "-o", "report.md"]
         assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 0
-    assert "## 1. root: refuted" in (tmp_path / "report.md").read_text("utf-8")
+    assert "## root: fails" in (tmp_path / "report.md").read_text("utf-8")

@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 
 import lemmacheck
-from lemmacheck.generators import descents, labelled_clouds
+from lemmacheck.generators import descents, labelled_clouds, path_connected_domains
+from lemmacheck.output.claim_findings import reviews_of
 from lemmacheck.output.report.contents import report_of
-from lemmacheck.output.report.document import Figure, Math
+from lemmacheck.output.report.document import Figure, Math, all_within
 from lemmacheck.output.report.pictures.drawing import HEIGHT, WIDTH, Axis, Dot, Label, Line, Shade
 
 
 def figures(claim, verdict=None):
-    (section,) = report_of([(claim, verdict or lemmacheck.check(claim))]).sections
-    found = [block for block in section.blocks if isinstance(block, Figure)]
+    report = report_of(reviews_of([(claim, verdict or lemmacheck.check(claim))]))
+    found = [block for block in all_within(report.blocks) if isinstance(block, Figure)]
     for line in (line for figure in found for line in shapes(figure, Line)):
         assert np.all((np.array(line.points) >= 0) & (np.array(line.points) <= (WIDTH, HEIGHT)))
     return found
@@ -44,6 +45,41 @@ def test_a_threshold_is_drawn_against_the_variable_that_lowers_it(refuted):
 def test_sides_too_close_to_draw_are_shown_as_their_difference(refuted):
     (figure,) = figures(*refuted("(1 + x)*log(1 + x) - x >= x^2/(2 + 0.666*x)", {"x": "1/200"}, assume="x >= 0"))
     assert "difference" in figure.caption[0]
+
+
+def test_sides_that_are_well_apart_are_both_drawn(refuted):
+    (figure,) = figures(*refuted("exp(x^2) + 1/4 <= 1 + 9*x^4", {"x": "1/2"}))
+    assert figure.caption[0].startswith("Both sides")
+
+
+@pytest.mark.parametrize("text", ["x >= x^2", "x^2 <= x", "x == x^2", "x^2 == x"])
+def test_the_sides_keep_their_names_whichever_way_the_claim_runs(refuted, text):
+    (figure,) = figures(*refuted(text, {"x": "3"}, assume="x >= 2"))
+    (left, _), (right, _) = (shapes(figure, Line, style) for style in ("first", "second"))
+    assert (left.points[-1][1] < right.points[-1][1]) == text.startswith("x^2")
+
+
+@pytest.mark.parametrize("text", ["x <= 1", "all(x[i] <= 1 for i in 1..2)", "1 >= x"])
+def test_the_entry_that_is_varied_is_the_one_that_fails(refuted, text):
+    (figure,) = figures(*refuted(text, {"x": ["0", "1/2", "3"]}, types={"x": "real[0..2]"}))
+    assert "x[2]" in [label.text for label in shapes(figure, Label)]
+
+
+def test_a_constant_is_not_varied(refuted):
+    assume = ["K >= 1", "0 < s <= 1"]
+    (figure,) = figures(*refuted("1 <= K*max(s, 1/4)", {"K": "1", "s": "1/10"}, assume=assume))
+    assert Math("s") in figure.caption
+    assert not any(Math("C") in each.caption for each in figures(lemmacheck.lemma("d^2 <~ d", assume="d >= 1")))
+
+
+def test_a_path_is_drawn_with_its_bend():
+    @lemmacheck.claim(X=path_connected_domains(segments=(2, 2)))
+    def signed_distance_is_lipschitz(X):
+        return abs(X.signed_distance()[0] - X.signed_distance()[1]) <= X.distances[0, 1]
+
+    (figure,) = figures(signed_distance_is_lipschitz)
+    (a, b), (c, d) = (np.array(shapes(figure, Line, style)[0].points) for style in ("first", "second"))
+    assert abs(np.linalg.det([b - a, d - c])) > 1 and len(shapes(figure, Dot, "witness")) == 2
 
 
 def test_an_integer_is_varied_too(refuted):

@@ -1,5 +1,7 @@
 """The exported scripts run without lemmacheck, and really evaluate the claim."""
 
+import decimal
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -112,3 +114,27 @@ def test_a_script_needs_nothing_but_python_where_all_is_rational(refuted, tmp_pa
     (tmp_path / "check.py").write_text(script_for(claim, verdict), "ascii")
     ran = subprocess.run([sys.executable, "-I", "-S", "check.py"], cwd=tmp_path, capture_output=True, text=True)
     assert (ran.returncode, ran.stdout.splitlines()[-1]) == (0, FALSE)
+
+
+@pytest.mark.parametrize(
+    ("text", "last_words"),
+    [
+        ("log(1 + x) + sqrt(x)*x^x/e >= 99*exp(x) + pi", FALSE),
+        ("erf(x) >= 1", "To run this script, first run: python -m pip install mpmath"),
+    ],
+)
+def test_a_script_runs_on_bare_python_or_says_what_to_install(refuted, tmp_path, text, last_words):
+    (tmp_path / "check.py").write_text(script_for(*refuted(text, {"x": "3/2"})), "ascii")
+    ran = subprocess.run([sys.executable, "-I", "-S", "check.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert (ran.stdout + ran.stderr).splitlines()[-1] == last_words
+
+
+@pytest.mark.parametrize("term", ["pi", "e", "log(2/3)", "exp(-1/3)*sqrt(2)", "(2/3)^(1/7)", "floor(-pi)", "log10(7)"])
+def test_the_stand_in_agrees_with_mpmath(term, refuted):
+    mpmath = pytest.importorskip("mpmath")
+    script, names = script_for(*refuted(f"{term} > 10^9*x", {"x": "1"})), {}
+    with decimal.localcontext():
+        exec(script, names)
+    with mpmath.workdps(70):
+        wanted = eval(re.sub(r"\b\d\b", r"mpf(\g<0>)", term).replace("^", "**"), vars(mpmath).copy())
+        assert "mpmath" not in script and abs(mpmath.mpf(str(names["left_side"])) - wanted) < 1e-55

@@ -112,7 +112,7 @@ def _report(options: Namespace) -> int:
         print(f"{description.plain(options.output)} was not written.", file=sys.stderr)
         return status
     unchecked = [result.error or _as_error(claim) for claim, result in console.results if not result.verdict]
-    write_report(_with_repairs(console), options.output, unchecked, full=options.full)
+    write_report(_with_repairs(console), options.output, unchecked, full=getattr(options, "full", False))
     print(f"Wrote {description.plain(options.output)}.", file=sys.stderr)
     return status
 
@@ -122,7 +122,9 @@ def _with_repairs(console: Console) -> list[tuple[Claim, Verdict]]:
     verdicts = dict(console.checked)
     entries = [entry for review in reviews_of(console.checked) for group in review.failing for entry in group.findings]
     unmended = [entry.checked for entry in entries if entry.checked and not entry.repairs]
-    claims = [claim for claim, verdict in unmended if isinstance(claim, TextClaim) and verdict.certificate][:_MOST_MENDED]
+    claims = [claim for claim, verdict in unmended if isinstance(claim, TextClaim) and verdict.certificate][
+        :_MOST_MENDED
+    ]
     console.progress(claims, 0, 0, "looking for a repair of")
     for done, (index, result) in enumerate(run_claims(claims, replace(console.settings, save=False), mode="repair"), 1):
         console.progress(claims, done, done, "looking for a repair of")

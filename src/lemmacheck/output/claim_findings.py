@@ -66,7 +66,9 @@ def _entry(claim: Claim, verdict: Verdict, whole: Claim) -> Entry:
     is_against = standing in ("fails", "doubt")
     if role == "sharpness":
         label, standing = {"refuted": "sharp", "proved": "not sharp"}.get(label, "not shown sharp"), "aside"
-    elif (role == "repair" and not is_against) or (role in ("repair", "instance") and is_against and verdict.meets_expect):
+    elif (role == "repair" and not is_against) or (
+        role in ("repair", "instance") and is_against and verdict.meets_expect
+    ):
         standing = "aside"
     elif standing == "searched" and verdict.complaints:
         standing = "unchecked"

@@ -79,7 +79,7 @@ class Group:
     @property
     def standing(self) -> Standing:
         order: tuple[Standing, ...] = ("fails", "doubt", "searched", "proved", "unchecked")
-        found = next((standing for standing in order if self.counts[standing]), "aside")
+        found: Standing = next((standing for standing in order if self.counts[standing]), "aside")
         return "searched" if found == "proved" and self.counts["unchecked"] else found
 
     @property

@@ -50,7 +50,10 @@ def findings(reviews: Sequence[Review]) -> Iterator[str]:
             yield plain(f"  - {group.name}: {group.outcome}" + f" ({claims})" * bool(names))
         if (rest := len(review.failing) - _MOST_FINDINGS) > 0:
             yield f"  - and {rest} more"
-    yield from ("", "For readings and witnesses add -v, or -k ID for one claim. `lemmacheck report` writes them all up.")
+    yield from (
+        "",
+        "For readings and witnesses add -v, or -k ID for one claim. `lemmacheck report` writes them all up.",
+    )
 
 
 def annotation(message: str, file: str | None, line: int | None, title: str) -> str:

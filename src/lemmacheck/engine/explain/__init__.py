@@ -16,7 +16,9 @@ from lemmacheck.engine.settings import Settings
 EFFORT = 12
 
 
-def explain(claim: Claim, settings: Settings, report: Callable[[Result], None], *, only_repairs: bool = False) -> Result:
+def explain(
+    claim: Claim, settings: Settings, report: Callable[[Result], None], *, only_repairs: bool = False
+) -> Result:
     prober = Prober(claim, settings, EFFORT) if isinstance(claim, TextClaim) else None
     result = Check(claim, replace(settings, seconds=settings.seconds and settings.seconds / 3)).run(report)
     if not (verdict := result.verdict):

@@ -1,4 +1,4 @@
-"""Reports for a referee or an author. `contents` decides what is said of the findings; `html`, `markdown` and `latex` set it."""
+"""Reports for a referee or an author. `contents` decides what is said; `html`, `markdown` and `latex` set it."""
 
 import hashlib
 import os

@@ -82,7 +82,7 @@ def _named(names: Sequence[Text], between: str = ", ") -> Text:
 
 def _survivors(review: Review, record: Record) -> Text:
     def name(group: Group) -> Text:
-        return Link(group.name, record.anchor_of(group)), f" ({group.outcome})" * bool(0 < group.counts["proved"])
+        return Link(group.name, record.anchor_of(group)), f" ({group.outcome})" * bool(group.counts["proved"] > 0)
 
     proved = [name(group)[:1] for group in review.surviving if group.standing == "proved"]
     searched = [name(group) for group in review.surviving if group.standing == "searched"]

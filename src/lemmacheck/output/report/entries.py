@@ -57,7 +57,9 @@ class Record:
     """Knows all the entries, so that it can link each to the others."""
 
     def __init__(self, reviews: Sequence[Review]) -> None:
-        self.homes = {entry: (review, group) for review in reviews for group in review.groups for entry in group.entries}
+        self.homes = {
+            entry: (review, group) for review in reviews for group in review.groups for entry in group.entries
+        }
         self.numbers = {entry: number for number, entry in enumerate(self.homes, 1)}
         self.anchors = {entry: f"claim-{number}" for entry, number in self.numbers.items()}
         self.dependents: dict[Entry, list[Entry]] = {entry: [] for entry in self.homes}
@@ -114,7 +116,7 @@ class Record:
         if claim and verdict and verdict.certificate:
             blocks.append(self.paragraph(entry, typeset, is_brief=True, with_note=not is_explained))
             blocks += refutations.witness_tables(claim, verdict, typeset)
-        elif words := " ".join(filter(None, [verdict and verdict.detail, entry.note])):
+        elif words := " ".join(filter(None, [verdict.detail if verdict else "", entry.note])):
             blocks.append(Paragraph((words,)))
         if entry.repairs:
             blocks.append(Paragraph((Badge("Repair.", "proved"), " ", *self.repair(entry.repairs[0], is_brief=True))))
@@ -122,7 +124,10 @@ class Record:
         return Section(name, Badge(Group(name, (entry,)).outcome, entry.standing), tuple(blocks))
 
     def paragraph(self, entry: Entry, typeset: Typesetter, is_brief: bool = False, with_note: bool = True) -> Paragraph:
-        text = (*quotation(entry, typeset, is_beside_statement=is_brief), f"{entry.note} " * bool(with_note and entry.note))
+        text = (
+            *quotation(entry, typeset, is_beside_statement=is_brief),
+            f"{entry.note} " * bool(with_note and entry.note),
+        )
         return Paragraph((*text, *self.consequence(entry)), quoted=entry.standing == "fails")
 
     def consequence(self, entry: Entry) -> Text:
@@ -171,7 +176,9 @@ class Record:
     def symbols(self, entry: Entry, claim: TextClaim) -> Text:
         written, meanings = claim.written, self.homes[entry][0].suite.symbols
         names = [name for name in (*written.variables, *written.values, *written.functions) if name in meanings]
-        return joined([(Math(Typesetter(written).name(name)), f": {meanings[name].rstrip('.')}") for name in names], "; ")
+        return joined(
+            [(Math(Typesetter(written).name(name)), f": {meanings[name].rstrip('.')}") for name in names], "; "
+        )
 
 
 def _badge(entry: Entry) -> Badge:

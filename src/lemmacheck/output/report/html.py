@@ -99,8 +99,8 @@ def _block(block: Block, level: int) -> str:
         case Panel(title, kind, blocks):
             heading = f"<h{level}>{_escaped(title)}</h{level}>" if title else ""
             return f'<div class="panel {kind}">{heading}{_blocks(blocks, level + 1)}</div>'
-        case Bullets(items):
-            return f"<ul>{''.join(f'<li>{_text(item)}</li>' for item in items)}</ul>"
+        case Bullets(texts):
+            return f"<ul>{''.join(f'<li>{_text(text)}</li>' for text in texts)}</ul>"
         case Paragraph(text, True):
             copyable = tuple(item.plain if isinstance(item, Math) and item.plain else item for item in text)
             return f"<blockquote>{_text(copyable)}</blockquote>"

@@ -141,8 +141,8 @@ def _block(block: Block, level: int) -> str:
             badge = f": {block.badge.text}" if isinstance(block, Section) and block.badge else ""
             heading = rf"\{_HEADINGS[min(level, 1)]}*{{{_escaped(block.title + badge)}}}" if block.title else ""
             return "\n\n".join(filter(None, [heading, *(_block(inner, level + 1) for inner in block.blocks)]))
-        case Bullets(items):
-            lines = (rf"\item\relax {_text(item)}" for item in items)
+        case Bullets(texts):
+            lines = (rf"\item\relax {_text(text)}" for text in texts)
             return "\n".join([r"\begin{itemize}\raggedright\itemsep=0pt\parskip=0pt", *lines, r"\end{itemize}"])
         case Paragraph(text, quoted):
             return f"\\begin{{quote}}\\raggedright\n{_text(text)}\n\\end{{quote}}" if quoted else _text(text)

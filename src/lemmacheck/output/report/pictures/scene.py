@@ -16,7 +16,6 @@ from lemmacheck.terms.floats import Program, to_float
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Instance, Witness
 
-
 # What a comparison of the graph, or its negation, can ask of its operands in their order.
 _ORIENTED = {"lt": ("<", ">="), "le": ("<=", ">"), "eq": ("==", "!=")}
 _MATCH, _DIGITS_SHOWN, _MOST_MATCHES = 1e-3, 1e-5, 2000

@@ -100,7 +100,9 @@ def _is_a_constant(scene: Scene, along: _Slice) -> bool:
     def is_level(values: np.ndarray) -> bool:
         return bool(np.allclose(values, values[0], rtol=1e-9, atol=0))
 
-    return any(is_level(fixed) and is_level(scaled / along.xs[kept]) for fixed, scaled in ((first, second), (second, first)))
+    return any(
+        is_level(fixed) and is_level(scaled / along.xs[kept]) for fixed, scaled in ((first, second), (second, first))
+    )
 
 
 def _candidates(scene: Scene) -> Iterator[_Slice]:

@@ -1,4 +1,4 @@
-"""Scripts that check a witness without lemmacheck: exact in fractions, and to many digits where values are irrational."""
+"""Scripts that check a witness without lemmacheck: in fractions, and to many digits where a value is irrational."""
 
 from contextlib import suppress
 

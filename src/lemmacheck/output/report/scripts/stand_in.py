@@ -2,15 +2,15 @@
 # mypy: ignore-errors
 
 import decimal
-import fractions
+import numbers
 
 
 class Real(decimal.Decimal):
     """A number of many digits that mixes with fractions."""
 
     def __new__(cls, x):
-        is_fraction = isinstance(x, fractions.Fraction)
-        return super().__new__(cls, decimal.Decimal(x.numerator) / x.denominator if is_fraction else x)
+        is_fraction = isinstance(x, numbers.Rational)
+        return super().__new__(cls, decimal.Decimal(int(x.numerator)) / int(x.denominator) if is_fraction else x)
 
 
 def mixing(name):
