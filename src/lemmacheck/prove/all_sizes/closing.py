@@ -75,7 +75,7 @@ class Closing:
             answer, script = self.ask(abstraction)
             if answer.status == "unsat":
                 names = [name for name in dict.fromkeys(self.added.values()) if name]
-                argument = "Z3 finds no counterexample" + (f" that respects {_listed(names)}." if names else ".")
+                argument = "Z3 finds no counterexample" + (f" that respects {listed(names)}." if names else ".")
                 return Proof("z3", argument, queries=(script,))
             if not (lemmas := self.next_lemmas(abstraction.model(answer.model) if answer.status == "sat" else None)):
                 return None
@@ -148,5 +148,5 @@ def _length(lemma: Lemma) -> int:
     return sum(len(monomial) + 1 for atom in atoms if atom.op in ("ge", "gt", "eq") for monomial in atom.args[0].terms)
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"

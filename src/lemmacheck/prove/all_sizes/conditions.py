@@ -19,6 +19,7 @@ from lemmacheck.prove.all_sizes.terms import (
     factors,
     linear_in,
     make,
+    memoised,
     opened,
     poly,
 )
@@ -119,6 +120,12 @@ def for_some(count: Poly, index: Atom, body: Poly) -> Poly:
     return bind("any", count, index, both(body), NONNEGATIVE, True)
 
 
+def innermost(binder: Atom) -> Poly:
+    """The body of nested universal quantifiers, which may mention all their indices."""
+    body = binder.args[1]
+    return innermost(body.atoms[0]) if body.op == "all" else body
+
+
 def negation(condition: Poly) -> Poly:
     if condition in (TRUE, FALSE):
         return 1 - condition
@@ -142,7 +149,8 @@ def chosen(test: Poly, then: Poly, otherwise: Poly) -> Poly:
     return test * then + negation(test) * otherwise
 
 
-def gaps(condition: Poly) -> list[Poly]:
+@memoised
+def gaps(condition: Poly) -> tuple[Poly, ...]:
     """The terms that the condition says outright are at least 0."""
     found = []
     for part in members("and", [condition]):
@@ -155,7 +163,7 @@ def gaps(condition: Poly) -> list[Poly]:
         for atom in (atom for atom in gap.atoms if atom.op == "abs"):
             if (line := linear_in(gap, atom)) and (-line[0]).sign:
                 found += [line[1] + line[0] * atom.args[0] * side for side in (1, -1)]
-    return found
+    return tuple(found)
 
 
 BUILDERS.update({"ge": at_least, "gt": above, "eq": equal, "ne": unequal})

@@ -3,11 +3,22 @@
 The tests are a bounded Fourier-Motzkin elimination over monomials, in the manner of Avigad, Lewis and Roux (2016).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from lemmacheck.prove.all_sizes import words
-from lemmacheck.prove.all_sizes.conditions import FALSE, TRUE, gaps, in_range, members, negation
+from lemmacheck.prove.all_sizes.conditions import (
+    FALSE,
+    TRUE,
+    both,
+    for_all,
+    gaps,
+    implies,
+    in_range,
+    innermost,
+    members,
+    negation,
+)
 from lemmacheck.prove.all_sizes.facts import facts_about, matches
 from lemmacheck.prove.all_sizes.functions import factored, inverse, least_exponent, shifted
 from lemmacheck.prove.all_sizes.meter import Meter
@@ -30,14 +41,20 @@ from lemmacheck.terms.signs import BY_STRENGTH, signs_under, strength
 
 _DEPTH, _BRANCHES, _LONGEST_SQUARE = 4, 2, 40
 _STEPS_PER_TEST, _STEPS_PER_TERM, _STEPS_PER_QUESTION = 0.02, 0.006, 4
+Indices = tuple[tuple[Atom, Poly], ...]
 
 
 class Context:
     """Signs run from -2 (negative) through 0 (unknown) to 2 (positive); 1 and -1 allow zero."""
 
-    def __init__(self, meter: Meter, facts: tuple[Poly, ...] = (), depth: int = 0) -> None:
+    def __init__(self, meter: Meter, facts: tuple[Poly, ...] = (), depth: int = 0, indices: Indices = ()) -> None:
         self.meter, self.facts, self.depth = meter, facts, depth
+        # Those that `within` has introduced, outermost first, each with its count.
+        self.indices = indices
         self.universals = [fact.atoms[0] for fact in facts if fact.op == "all"]
+        # The equations that have been substituted, which must not be solved for another of their terms.
+        self.solved: frozenset[Poly] = frozenset()
+        self.canonical: dict[Atom, Poly] = {}
         self.simplified: dict[Poly, Poly] = {}
         self._signs: dict[Atom, int] = {}
         self._bounds: dict[Atom, list[tuple[Poly, bool]]] = {}
@@ -53,7 +70,21 @@ class Context:
                 position = choice(fact.atoms[0])
                 chosen = members("and", [in_range(position, fact.args[0]), body_at(fact.atoms[0], position)])
                 facts += [part for part in chosen if part not in facts]
-        return Context(self.meter, tuple(facts), depth or self.depth)
+        context = Context(self.meter, tuple(facts), depth or self.depth, self.indices)
+        context.solved = self.solved
+        return context
+
+    def with_facts(self, facts: Iterable[Poly]) -> "Context":
+        """With these in place of its own."""
+        return Context(self.meter, (), self.depth, self.indices).assuming(*facts)
+
+    def generalised(self, condition: Poly, outer: "Context") -> Poly:
+        """What the outer context can say of a condition that holds throughout this one."""
+        ranges = members("and", [in_range(index.term, count) for index, count in self.indices])
+        condition = implies(both(*(x for x in self.facts if x not in outer.facts and x not in ranges)), condition)
+        for index, count in reversed(self.indices[len(outer.indices) :]):
+            condition = for_all(count, index, condition)
+        return condition
 
     def within(self, count: Poly) -> tuple[Atom, "Context"]:
         """A new index, and the context in which it is below the count."""
@@ -61,6 +92,7 @@ class Context:
             index = index_variable(f"i{self.depth}")
             self._inner[count] = index, self.assuming(in_range(index.term, count), depth=self.depth + 1)
             self._inner[count][1]._outer = index, self
+            self._inner[count][1].indices += ((index, count),)
         return self._inner[count]
 
     def inside(self, binder: Atom) -> tuple[Atom, Poly, "Context"]:
@@ -70,37 +102,45 @@ class Context:
     @cached_property
     def values(self) -> dict[Atom, Poly]:
         """Sums that a fact equates with something simpler."""
-        found = {}
-        for fact in (fact.args[0] for fact in self.facts if fact.op == "eq"):
-            sums = [atom for atom in fact.atoms if atom.height]
-            line = linear_in(fact, sums[0]) if len(sums) == 1 and sums[0].op == "sum" else None
-            if line and POSITIVE in (line[0].sign, (-line[0]).sign):
-                found[sums[0]] = -line[1] * inverse(line[0])
-        return found
+        return _sum_values(self.facts)
 
-    def instances(self, atom: Atom) -> Iterator[Poly]:
+    def value_of(self, atom: Atom) -> Poly | None:
+        if atom.op != "sum" or atom in self.values:
+            return self.values.get(atom)
+        return _sum_values(self.instances(atom, self._equations)).get(atom)
+
+    @cached_property
+    def _equations(self) -> list[Atom]:
+        return [binder for binder in self.universals if innermost(binder).op == "eq"]
+
+    def instances(self, atom: Atom, universals: Iterable[Atom] | None = None) -> Iterator[Poly]:
         """What the quantified facts say at the positions that the atom reads, where those are plainly in range."""
-        pending = list(self.universals)
+        pending = list(self.universals if universals is None else universals)
         for binder in pending:
-            for position in dict.fromkeys(matches(binder, atom)):
+            for position in matches(binder, atom) or self._any_positions(binder, atom):
                 if position.is_integer and self.plain.decides(in_range(position, binder.args[0])):
                     for part in members("and", [body_at(binder, position)]):
                         yield part
                         pending += [part.atoms[0]] if part.op == "all" and part.atoms[0] not in pending else []
 
+    def _any_positions(self, binder: Atom, atom: Atom) -> list[Poly]:
+        """For a number that a quantified fact compares with each term."""
+        body = innermost(binder)
+        if atom.integer or atom.args or body.op not in ("ge", "gt", "eq") or atom not in body.args[0].atoms:
+            return []
+        return [index.term for index, count in self.indices if count == binder.args[0]] or [ZERO]
+
     @cached_property
     def plain(self) -> "Context":
         """Without the quantified facts."""
         facts = tuple(fact for fact in self.facts if fact.op != "all")
-        return Context(self.meter, facts, self.depth) if self.universals else self
+        return Context(self.meter, facts, self.depth, self.indices) if self.universals else self
 
     def bounds(self, atom: Atom) -> list[tuple[Poly, bool]]:
         """Terms that mention the atom and are at least 0, each with whether it is above 0."""
         if atom not in self._bounds:
             self._bounds[atom] = []
-            reads = [atom, *(x for letter in atom.args if atom.op == "form" for x in _units(letter))]
-            conditions = [*self.facts, *facts_about(atom), *(fact for read in reads for fact in self.instances(read))]
-            parts = members("and", conditions)
+            parts = members("and", [*self.facts, *facts_about(atom), *self.instances(atom)])
             found = [(gap, part.op == "gt") for part in parts for gap in gaps(part) if atom in gap.atoms]
             self._bounds[atom] = found
             self._bounds[atom] = list(dict.fromkeys([*found, *((self.cleared(gap), s) for gap, s in found)]))
@@ -158,6 +198,9 @@ class Context:
         is_inhabited = self.knows(count, strictly=True)
         if binder.op != "sum" or abs(sign) != 1:
             return sign if is_inhabited else max(-1, min(1, sign)) * (binder.op == "sum")
+        for position in (x.term for x, other in self.indices if other == count and x in binder.inside):
+            if self.knows(body_at(binder, position) * sign, strictly=True, depth=1):
+                return sign * POSITIVE
         # A sum of weights times positive terms is positive if the sum of the weights is.
         for monomial in body.terms if len(body.terms) == 1 else ():
             weight = from_powers({atom: e for atom, e in monomial if inner.atom_sign(atom) != POSITIVE})
@@ -334,6 +377,11 @@ def _quotient(monomial: Monomial, divisor: Monomial) -> dict[Atom, Exponent] | N
     return {atom: e for atom, e in powers.items() if e}
 
 
-def _units(letter: Poly) -> list[Atom]:
-    inner = letter.args[0] if letter.op == "flip" else letter
-    return list(inner.atoms) if inner.op == "unit" else []
+def _sum_values(facts: Iterable[Poly]) -> dict[Atom, Poly]:
+    found = {}
+    for fact in (fact.args[0] for fact in facts if fact.op == "eq"):
+        sums = [atom for atom in fact.atoms if atom.height]
+        line = linear_in(fact, sums[0]) if len(sums) == 1 and sums[0].op == "sum" else None
+        if line and POSITIVE in (line[0].sign, (-line[0]).sign):
+            found[sums[0]] = -line[1] * inverse(line[0])
+    return found

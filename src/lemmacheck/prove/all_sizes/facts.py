@@ -3,9 +3,8 @@
 Instances are found by E-matching (Detlefs, Nelson and Saxe 2005), with a sequence's entries as the triggers.
 """
 
-from collections.abc import Iterator
-
 from lemmacheck.functions import PRIMITIVE
+from lemmacheck.prove.all_sizes import words
 from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, implies, in_range
 from lemmacheck.prove.all_sizes.functions import in_terms
 from lemmacheck.prove.all_sizes.sums import choice
@@ -27,6 +26,7 @@ from lemmacheck.terms.graph import PI, order
 _POSITIONS = {"unit": slice(1, 2), "eig": slice(2, 3), "matrix": slice(2, None), "component": slice(1, 2)}
 _POSITIONS |= dict.fromkeys(("symbol", "call"), slice(0, None))
 _POSITIONS |= dict.fromkeys(("sum", "prod", "stack", "least", "greatest"), slice(0, 1))
+_NAMED = ("symbol", "call", "matrix")
 
 
 @memoised
@@ -45,6 +45,8 @@ def facts_about(atom: Atom) -> tuple[Poly, ...]:
             found += [in_terms(limit, x) for limit in limits]
         case "eigmin" | "eigmax":
             found += [at_least(end_of_spectrum("eigmax", *args), end_of_spectrum("eigmin", *args))]
+        case "magnitude":
+            found += [equal(x, words.inner(args[0], args[0]))]
         case "choice" if (binder := args[0].atom) and binder.index:
             found += [_chosen(binder)]
         case op if op in CONDITIONS:
@@ -82,8 +84,23 @@ def is_closed(term: Poly) -> bool:
     return not any(atom.op == "symbol" and atom.data[0] == "#" for atom in term.inside)
 
 
-def matches(binder: Atom, atom: Atom) -> Iterator[Poly]:
+@memoised
+def _outline(atom: Atom) -> tuple[object, ...]:
+    """What stays the same when the positions that it reads are changed."""
+    names = {x.data for x in descendants([atom.term], into_binders=True) if x.op in _NAMED and x.args}
+    return atom.op, atom.data, frozenset(names)
+
+
+@memoised
+def _outlines(binder: Atom) -> frozenset[tuple[object, ...]]:
+    return frozenset(map(_outline, descendants([binder.args[1]], into_binders=True)))
+
+
+@memoised
+def matches(binder: Atom, atom: Atom) -> tuple[Poly, ...]:
     """The values of the binder's index at which its body reads what the atom does."""
-    for key, position in _places(atom):
-        if is_closed(position):
-            yield from (slope * (position - rest) for other, slope, rest in _patterns(binder) if other == key)
+    is_alike = atom.args and atom.op not in ("symbol", *CONDITIONS) and _outline(atom) in _outlines(binder)
+    reads = descendants([atom.term], into_binders=True) if is_alike else [atom]
+    places = ((key, position) for read in reads for key, position in _places(read) if is_closed(position))
+    found = (slope * (at - rest) for key, at in places for other, slope, rest in _patterns(binder) if other == key)
+    return tuple(dict.fromkeys(found))

@@ -36,8 +36,9 @@ ON_VECTORS = ("dot", "softmax", "logsumexp", "entropy", "kl", "tv", "cumsum")
 
 
 class Operations:
-    def __init__(self, require: Require) -> None:
-        self.require = require
+    def __init__(self, require: Require, needs: Require) -> None:
+        # The first is for what is enough for a value, and the second for what is also necessary.
+        self.require, self.needs = require, needs
 
     def entrywise(self, context: Context, head: str, *args: Value) -> Value:
         matrices = [arg for arg in args if isinstance(arg, Matrix)]
@@ -56,7 +57,7 @@ class Operations:
 
     def on_numbers(self, head: str, context: Context, args: list[Poly]) -> Poly:
         if head == "xlogy":
-            self.require(context, either(equal(args[0]), above(args[1])))
+            self.needs(context, either(equal(args[0]), above(args[1])))
             return args[0] * split_logarithm(args[1])
         if head in ("min", "max"):
             return functools.reduce(functools.partial(functions.extreme, head), args)
@@ -76,15 +77,15 @@ class Operations:
                 return functions.factorial(x - 1) if op == "gamma" else functions.binomial(x, y)
         value = functions.operate(op, *args)
         if OPERATIONS[op].partial:
-            self.require(context, functions.in_terms(domain(apply(op, *(X, Y)[: len(args)])), x, y))
+            self.needs(context, functions.in_terms(domain(apply(op, *(X, Y)[: len(args)])), x, y))
         return value
 
     def power(self, context: Context, base: Poly, exponent: Poly) -> Poly:
         if (known := exponent.value) is not None:
             if known.denominator != 1:
-                self.require(context, at_least(base, strictly=known < 0))
+                self.needs(context, at_least(base, strictly=known < 0))
             elif known < 0:
-                self.require(context, unequal(base))
+                self.needs(context, unequal(base))
             return raised(base, known)
         if not context.knows(base, strictly=True):
             if exponent.is_integer and context.decides(at_least(exponent)):
@@ -99,7 +100,7 @@ class Operations:
 
     def extreme(self, context: Context, op: str, value: Value) -> Poly:
         for size in shape(value):
-            self.require(context, above(size))
+            self.needs(context, above(size))
         return simplify(context, arrays.folded(context, value, functools.partial(extreme_over, op)))
 
     def norm(self, context: Context, x: Value, p: Poly) -> Poly:
@@ -131,7 +132,7 @@ class Operations:
 
     def divergence(self, context: Context, args: list[Poly]) -> Poly:
         p, q = args
-        self.require(context, either(equal(p), above(p * q)))
+        self.needs(context, either(equal(p), above(p * q)))
         return p * (split_logarithm(p) - split_logarithm(q))
 
     def product(self, context: Context, a: Value, b: Value) -> Value:
@@ -209,7 +210,7 @@ class Operations:
         if head in ("trace", "det"):
             return simplify(context, words.trace(matrix) if head == "trace" else words.determinant(size, matrix))
         if head == "inv":
-            self.require(context, words.invertibility(size, matrix))
+            self.needs(context, words.invertibility(size, matrix))
             return Matrix(size, size, simplify(context, words.inverted(size, matrix)))
         if not words.is_symmetric(matrix):
             raise Unsupported("the matrix may not be symmetric")
@@ -223,7 +224,7 @@ class Operations:
                 return arrays.tabulated(context, size, lambda i, _: words.eigenvalue(size, matrix, i))
             case "expm" | "sqrtm" | "logm":
                 if head != "expm" and context.definiteness(matrix) <= (head == "logm"):
-                    self.require(context, at_least(least, strictly=head == "logm"))
+                    self.needs(context, at_least(least, strictly=head == "logm"))
                 return Matrix(size, size, words.spectral(head, size, matrix))
         raise Unsupported(f"`{head}` is not known for every size")
 

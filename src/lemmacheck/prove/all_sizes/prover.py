@@ -1,20 +1,25 @@
 """The search for a proof: takes a goal apart, and tries each method on the inequalities that remain."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from lemmacheck.budget import Budget
 from lemmacheck.claims.verdict import Proof
-from lemmacheck.prove.all_sizes import certificates, reductions
+from lemmacheck.prove.all_sizes import certificates, reductions, words
 from lemmacheck.prove.all_sizes.closing import Closing
+from lemmacheck.prove.all_sizes.combining import Combination
 from lemmacheck.prove.all_sizes.conditions import TRUE, at_least, negation
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.diagonal import by_two_bases, diagonalised
+from lemmacheck.prove.all_sizes.equations import substitutions
 from lemmacheck.prove.all_sizes.functions import least_exponent
 from lemmacheck.prove.all_sizes.induction import Induction, induction_variables, is_sequential
+from lemmacheck.prove.all_sizes.matrix_equations import is_zero_matrix, reduced_words
 from lemmacheck.prove.all_sizes.meter import Meter
 from lemmacheck.prove.all_sizes.potentials import potentials
+from lemmacheck.prove.all_sizes.rearranging import merged
 from lemmacheck.prove.all_sizes.recursions import Recursions
 from lemmacheck.prove.all_sizes.sampling import Samples
 from lemmacheck.prove.all_sizes.scalar import Scalars
@@ -28,6 +33,7 @@ from lemmacheck.prove.attempts import Attempt, first_proof, joined
 from lemmacheck.syntax.statement import Statement
 
 _BY_SIGNS = Proof("normal form", "Expanding the terms and checking signs shows it.")
+_REARRANGED = Proof("normal form", "Sums and matrix products are rearranged into a canonical form.")
 _DEPTH, _BRIEF_STEPS = 4, 45
 Method = Callable[[], Proof | None]
 
@@ -35,12 +41,13 @@ Method = Callable[[], Proof | None]
 class Prover:
     """It lasts from one round of the scheduler to the next, so that no finished work is done again."""
 
-    def __init__(self, statement: Statement, as_words: bool) -> None:
+    def __init__(self, statement: Statement, as_words: frozenset[str]) -> None:
         self.statement, self.as_words = statement, as_words
         self.meter = Meter(Budget())
         self.translator: Translator
         self.goal: Poly | None = None
         self.closings: dict[tuple[tuple[Poly, ...], Poly], Closing] = {}
+        self.combinations: dict[tuple[tuple[Poly, ...], Poly, bool], Combination] = {}
         # The goals on the way to the present one, to which a reduction must not return.
         self.open: set[tuple[tuple[Poly, ...], Poly]] = set()
         self.samples: Samples | None = None
@@ -61,7 +68,7 @@ class Prover:
     def translated(self) -> Poly:
         """The goal. Raises Unsupported if it cannot be shown to be defined."""
         self.translator = Translator(self.statement, Context(self.meter), self.holds)
-        self.closings, self.samples = {}, None
+        self.closings, self.combinations, self.samples = {}, {}, None
         set_up(self.translator, self.as_words)
         goal = self.translator.condition(self.statement.goal, {}, self.translator.root)
         self.samples = Samples(self.translator.root, self.recursions)
@@ -95,6 +102,8 @@ class Prover:
         match goal.op:
             case "ge" | "gt":
                 return self.inequality(context, args[0], goal.op == "gt", depth)
+            case "eq" if args[0].op == "magnitude":
+                return self.vanishes(context, args[0].args[0], depth)
             case "and" | "eq":
                 parts = args if goal.op == "and" else (at_least(args[0]), at_least(-args[0]))
                 proofs = []
@@ -120,6 +129,14 @@ class Prover:
                 )
         return self.close(context, goal)
 
+    def vanishes(self, context: Context, matrix: Poly, depth: int) -> Proof | None:
+        if is_zero_matrix(context, matrix):
+            return _REARRANGED
+        for reason, inner, new in substitutions(context, matrix):
+            if is_zero_matrix(inner, new):
+                return replace(_REARRANGED, argument=f"{reason} {_REARRANGED.argument}")
+        return self.inequality(context, -words.inner(matrix, matrix), False, depth)
+
     def close(self, context: Context, goal: Poly) -> Proof | None:
         if (key := (context.facts, goal)) not in self.closings:
             self.closings[key] = Closing(context, goal, self.translator)
@@ -139,9 +156,15 @@ class Prover:
         gap = context.without_common_factor(simplify(context, gap), strictly)
         if context.knows(gap, strictly=strictly):
             return _BY_SIGNS
+        plainer = merged(context, reduced_words(context, gap)) if gap.atoms else gap
+        if plainer != gap and context.knows(plainer, strictly=strictly):
+            return _REARRANGED
         if self.samples and self.samples.refutes(context, at_least(gap, strictly=strictly)):
             return None
-        methods = list(self.methods(context, gap, strictly, depth, inducts))
+        methods = [
+            *self.routine(context, gap, plainer, strictly, depth),
+            *self.methods(context, gap, strictly, depth, inducts),
+        ]
         methods[-1] = (*methods[-1][:2], 1)
         if (key := (context.facts, gap)) in self.open:
             return None
@@ -150,6 +173,23 @@ class Prover:
             return self.first(context, (gap, strictly, depth, inducts), methods)
         finally:
             self.open.remove(key)
+
+    def routine(
+        self, context: Context, gap: Poly, plainer: Poly, strictly: bool, depth: int
+    ) -> Iterator[tuple[str, Method, float]]:
+        """The methods for the steps that most proofs are made of."""
+        if any(fact.op in ("eq", "all") for fact in context.facts):
+            yield "substitution", partial(self.reduced, substitutions(context, gap), strictly, depth, False), 0.5
+        yield "combination briefly", partial(self.combine, context, gap, strictly, _BRIEF_STEPS), 0.5
+        if plainer != gap and depth:
+            rearranged = iter([(_REARRANGED.argument, context, plainer)])
+            yield "rearranged", partial(self.reduced, rearranged, strictly, depth - 1, False), 0.4
+
+    def combine(self, context: Context, gap: Poly, strictly: bool, most: float = math.inf) -> Proof | None:
+        if (key := (context.facts, gap, strictly)) not in self.combinations:
+            self.combinations[key] = Combination(context, gap, strictly)
+        attempt = Attempt("combination", partial(self.metered, self.combinations[key].run), 1, most)
+        return first_proof((self.recursions, *key), [attempt], self.meter.budget)
 
     def methods(
         self, context: Context, gap: Poly, strictly: bool, depth: int, inducts: bool
@@ -185,6 +225,8 @@ class Prover:
         if depth:
             simpler = reductions.reductions(context, gap)
             yield "reductions", partial(self.reduced, simpler, strictly, depth - 1, inducts), 0.65
+        if depth >= _DEPTH - 1:
+            yield "combination", partial(self.combine, context, gap, strictly), 0.4
         yield "z3", partial(self.close, context, goal), 0.6
         if system and len(system.facts) <= 2:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7

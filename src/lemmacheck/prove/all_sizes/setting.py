@@ -1,44 +1,45 @@
 """The variables of a statement as terms, and its assumptions as a context."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.all_sizes import arrays, words
-from lemmacheck.prove.all_sizes.arrays import Array, Matrix, Value
-from lemmacheck.prove.all_sizes.conditions import above, at_least, equal, for_all
+from lemmacheck.prove.all_sizes.arrays import Matrix, Value
+from lemmacheck.prove.all_sizes.conditions import TRUE, above, at_least, both, equal, for_all
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.functions import PI
-from lemmacheck.prove.all_sizes.terms import ANY_SIGN, Poly, make, poly
+from lemmacheck.prove.all_sizes.sums import sum_over
+from lemmacheck.prove.all_sizes.terms import ANY_SIGN, Poly, make
 from lemmacheck.prove.all_sizes.translating import Translator
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, conjuncts, walk
-from lemmacheck.syntax.types import SPACES, SQUARES, VECTORS
+from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, children, conjuncts, walk
+from lemmacheck.syntax.types import SPACES, SQUARES, VECTORS, Type
 from lemmacheck.terms.graph import Node, const, relation, variable
 from lemmacheck.terms.signs import Signs, strength
 
 
-def set_up(translator: Translator, as_words: bool) -> None:
-    """Declares the variables, and puts in the root context each assumption that can be shown to be defined.
+def set_up(translator: Translator, as_words: frozenset[str]) -> None:
+    """Declares the variables, and puts in the root context each assumption that can be translated.
 
-    With `as_words`, a general matrix is a letter; otherwise it is a table of entries.
+    A general matrix that is named in `as_words` is a letter; any other is a table of entries.
     """
     statement = translator.statement
     signs = _signs(statement)
-    for name, kind in statement.variables.items():
+    for kind in statement.variables.values():
         if kind.kind in (*SPACES, "map"):
             continue
         # Points can only be compared for equality, so numbers may stand for them.
-        if kind.span or kind.kind not in ("real", "int", "sign", "point", "matrix", *VECTORS, *SQUARES):
+        if kind.span or _innermost(kind).kind not in ("real", "int", "sign", "point", "matrix", *VECTORS, *SQUARES):
             raise Unsupported(f"the type `{kind}` is not known for every size")
-        if not kind.sizes:
-            atom = make("symbol", data=f"${name}", sign=signs[name], integer=kind.kind in ("int", "sign"))
-            translator.names[name] = atom.term
-            if kind.kind == "sign":
-                translator.root = translator.root.assuming(equal(atom.term * atom.term, 1))
-    for name, kind in statement.variables.items():
-        if sizes := [translator.integer(size, {}, translator.root) for size in kind.sizes]:
-            translator.root = translator.root.assuming(*map(above, sizes))
-            _declare_array(translator, name, sizes, signs[name], as_words)
+    declared = [(name, kind) for name, kind in statement.variables.items() if kind.kind not in (*SPACES, "map")]
+    for name, kind in sorted(declared, key=lambda item: bool(item[1].sizes)):
+        sizes = [translator.integer(size, {}, translator.root) for size in kind.sizes]
+        translator.root = translator.root.assuming(*map(above, sizes)) if sizes else translator.root
+        declaration = _Declaration(f"${name}", _innermost(kind).kind, sizes, signs[name], name in as_words)
+        translator.names[name] = value = declaration.value(translator.root, ())
+        if (condition := declaration.condition(translator, translator.root, value)) != TRUE:
+            translator.root = translator.root.assuming(condition)
     if any(part == Constant("pi") for expr in _expressions(statement) for part in walk(expr)):
         translator.root = translator.root.assuming(above(PI.term * 10**8, 314159265), above(314159266, PI.term * 10**8))
     # A short assumption often gives the domain of a longer one.
@@ -53,30 +54,51 @@ def _length(expr: Expr) -> int:
 
 def _assume(translator: Translator, assumption: Expr) -> bool:
     try:
-        condition = translator.condition(assumption, {}, translator.root)
+        conditions = translator.assumed(assumption)
     except Unsupported:
         return False
-    translator.root = translator.root.assuming(condition)
+    translator.root = translator.root.assuming(*conditions)
     return True
 
 
-def _declare_array(translator: Translator, name: str, sizes: list[Poly], sign: int, as_words: bool) -> None:
-    kind, root = translator.statement.variables[name].kind, translator.root
-    if kind in SQUARES or (kind == "matrix" and as_words):
-        translator.names[name] = Matrix(sizes[0], sizes[-1], words.symbol(f"${name}", kind, sizes[0], sizes[-1]))
-        return
+def _innermost(kind: Type) -> Type:
+    return _innermost(kind.element) if kind.element else kind
 
-    def table(context: Context, positions: tuple[Poly, ...]) -> Value:
-        if len(positions) == len(sizes):
-            return make("symbol", *positions, data=f"${name}", sign=sign).term
-        return arrays.tabulated(context, sizes[len(positions)], lambda i, inner: table(inner, (*positions, i)))
 
-    array = translator.names[name] = table(root, ())
-    if kind in ("simplex", "sphere", "ball"):
-        entries = array if kind == "simplex" else translator.operations.entrywise(root, "^", array, poly(2))
-        mass = translator.operations.total(root, entries)
-        each = arrays.folded(root, Array(sizes[0], at_least(1, arrays.leaf(entries))), for_all)
-        translator.root = root.assuming(at_least(1, mass) if kind == "ball" else equal(mass, 1), each)
+@dataclass(frozen=True)
+class _Declaration:
+    """A variable, or nested sequences of variables, of one kind."""
+
+    name: str
+    kind: str
+    sizes: list[Poly]
+    sign: int
+    is_word: bool
+
+    def value(self, context: Context, positions: tuple[Poly, ...]) -> Value:
+        left = self.sizes[len(positions) :]
+        if (self.kind in SQUARES and len(left) == 1) or (self.kind == "matrix" and self.is_word and len(left) == 2):
+            return Matrix(left[0], left[-1], words.symbol(self.name, self.kind, left[0], left[-1], *positions))
+        if left:
+            return arrays.tabulated(context, left[0], lambda i, inner: self.value(inner, (*positions, i)))
+        if self.kind == "sign" and positions:
+            return 2 * above(make("symbol", *positions, data=self.name).term) - 1
+        return make("symbol", *positions, data=self.name, sign=self.sign, integer=self.kind in ("int", "sign")).term
+
+    def condition(self, translator: Translator, context: Context, value: Value) -> Poly:
+        """What the kind says of the value."""
+        if self.kind == "sign" and isinstance(value, Poly):
+            return equal(value * value, 1)
+        if self.kind not in ("simplex", "sphere", "ball"):
+            return TRUE
+        array = arrays.as_array(context, value)
+        index, inner = context.within(array.length)
+        entry = array.at(index.term)
+        if not isinstance(entry, Poly):
+            return for_all(array.length, index, self.condition(translator, inner, entry))
+        part = entry if self.kind == "simplex" else entry * entry
+        mass, each = sum_over(array.length, index, part), for_all(array.length, index, at_least(1, part))
+        return both(at_least(1, mass) if self.kind == "ball" else equal(mass, 1), each)
 
 
 def _expressions(statement: Statement) -> list[Expr]:
@@ -86,7 +108,8 @@ def _expressions(statement: Statement) -> list[Expr]:
 def _signs(statement: Statement) -> dict[str, int]:
     """The signs that the assumptions give to whole variables. One node stands for every entry of an array."""
     facts = [fact for expr in statement.hypotheses for fact in _comparisons(statement, expr)]
-    facts += [relation(variable(name), ">=", 0) for name, kind in statement.variables.items() if kind.kind == "simplex"]
+    weights = [name for name, kind in statement.variables.items() if _innermost(kind).kind == "simplex"]
+    facts += [relation(variable(name), ">=", 0) for name in weights]
     signs = Signs(facts)
     return {name: max(strength(signs(variable(name))), ANY_SIGN) for name in statement.variables}
 
@@ -122,10 +145,18 @@ def _whole_variable(statement: Statement, expr: Expr, loops: tuple[Loop, ...]) -
     return variable(array.name) if not hides and [loop.source for loop in loops] == ranges else None
 
 
-def matrix_readings(statement: Statement) -> list[bool]:
+def matrix_readings(statement: Statement) -> list[frozenset[str]]:
     """The values of `as_words` that are worth a try."""
-    general = [Name(name) for name, kind in statement.variables.items() if kind.kind == "matrix"]
-    parts = [part for expr in _expressions(statement) for part in walk(expr)]
-    indexed = sum(isinstance(part, Call) and part.head == "index" and part.args[0] in general for part in parts)
-    mentions = sum(part in general for part in parts if isinstance(part, Name))
-    return [False] if indexed == mentions else [False, True] if indexed else [True, False]
+    general = {name for name, kind in statement.variables.items() if _innermost(kind).kind == "matrix"}
+    tables, letters = set[str](), set[str]()
+    for parent in (part for expr in _expressions(statement) for part in walk(expr)):
+        head = parent.head if isinstance(parent, Call) else ""
+        for child in children(parent):
+            array, depth = child, 0
+            while isinstance(array, Call) and array.head == "index":
+                array, depth = array.args[0], depth + len(array.args) - 1
+            if isinstance(array, Name) and array.name in general:
+                is_whole = depth == len(statement.variables[array.name].sizes) - 2
+                is_entrywise = head in ("index", "sum", "mean", "len") or isinstance(parent, Each)
+                (letters if is_whole and not is_entrywise else tables if is_whole else set()).add(array.name)
+    return list(dict.fromkeys(map(frozenset, (letters - tables, letters, ()))))

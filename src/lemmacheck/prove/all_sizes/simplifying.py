@@ -66,8 +66,8 @@ def _factor(context: Context, atom: Atom, exponent: Exponent) -> Poly | None:
 
 
 def _atom(context: Context, atom: Atom) -> Poly:
-    if atom in context.values:
-        return context.values[atom]
+    if (value := context.value_of(atom)) is not None:
+        return value
     if not atom.args or atom.op in ("choice", "component"):
         return atom.term
     if atom.op in CONDITIONS and (known := context.truth(atom.term)) != atom.term:

@@ -302,6 +302,7 @@ def bind(op: str, count: Poly, index: Atom, body: Poly, sign: int = ANY_SIGN, in
     return make(op, count, substitute(body, {index: canonical.term}), sign=sign, integer=integer, index=canonical).term
 
 
+@memoised
 def body_at(binder: Atom, position: Poly) -> Poly:
     """Only meaningful for a position of at least 0."""
     assert binder.index

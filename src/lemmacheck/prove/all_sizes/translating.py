@@ -17,7 +17,7 @@ from lemmacheck.prove.all_sizes.sums import extreme_over, product_over, sum_over
 from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, make, poly, total
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use
+from lemmacheck.syntax.tree import Call, Compare, Constant, Doubted, Each, Expr, Loop, Name, Number, Use, walk
 
 # Tries to prove a condition: briefly if it is only a guess.
 Holds = Callable[[Context, Poly, bool], bool]
@@ -36,11 +36,44 @@ class Translator:
         self.names: dict[str, Value] = {}
         # The vectors whose Euclidean length the statement takes, since expanding their squares hides them.
         self.norms: dict[Array, Poly] = {}
-        self.operations = Operations(self.require)
+        self.operations = Operations(self.require, self.needs)
         self.recursions = Recursions(self)
-        self.calls: dict[tuple[str, tuple[Value, ...], Context], Value] = {}
+        self.calls: dict[tuple[str, tuple[Value, ...], Context, bool], Value] = {}
         # While a recursion's range is being guessed, requirements are listed here and not proved.
         self.postponed: list[Poly] | None = None
+        # While an assumption is being translated: the conditions without which it would have no value.
+        self.granted: list[tuple[Context, Poly]] | None = None
+
+    def assumed(self, assumption: Expr) -> list[Poly]:
+        """A point where an assumption has no value is outside the domain, so that need not be ruled out."""
+        granted = self.granted = None if isinstance(assumption, Doubted) else []
+        try:
+            condition = self.condition(assumption, {}, self.root)
+        finally:
+            self.granted = None
+        learnt = [inner.generalised(need, self.root) for inner, need in granted or () if not inner.decides(need)]
+        return [*(learnt if learnt and self.is_read_in_full(assumption) else ()), condition]
+
+    def is_read_in_full(self, assumption: Expr) -> bool:
+        """Whether every part is evaluated wherever it holds, apart from those that a branch or a filter guards."""
+        while isinstance(assumption, Call) and assumption.head == "all" and isinstance(assumption.args[0], Each):
+            if any(loop.filters for loop in assumption.args[0].loops):
+                return False
+            assumption = assumption.args[0].body
+        return not any(
+            (isinstance(part, Use) and part.name in self.statement.functions)
+            or (isinstance(part, Name) and part.name in self.statement.values)
+            or (isinstance(part, Call) and part.head in ("all", "any", "len"))
+            or (isinstance(part, Call) and part.head == "index" and not isinstance(part.args[0], (Name, Call)))
+            for part in walk(assumption)
+        )
+
+    def needs(self, context: Context, condition: Poly) -> None:
+        """For a condition without which there is no value, as against one that is merely enough for a value."""
+        if self.granted is None or self.postponed is not None or self.recursions.is_defining:
+            self.require(context, condition)
+        else:
+            self.granted.append((context, condition))
 
     def require(self, context: Context, condition: Poly) -> None:
         if self.postponed is not None:
@@ -116,19 +149,20 @@ class Translator:
     def defined_as(self, name: str, body: Expr, scope: Scope, context: Context) -> Value:
         if self.postponed is not None or self.recursions.is_defining:
             return self.value(body, scope, context)
-        if (key := (name, tuple(scope.values()), context)) not in self.calls:
+        if (key := (name, tuple(scope.values()), context, self.granted is None)) not in self.calls:
             self.calls[key] = self.value(body, scope, context)
         return self.calls[key]
 
     def comparison(self, context: Context, a: Value, symbol: str, b: Value) -> Poly:
-        if arrays.rank(a) > 1 or arrays.rank(b) > 1:
-            if symbol != "==":
-                raise Unsupported("a comparison of matrices")
-            if isinstance(a, Matrix) or isinstance(b, Matrix):
-                gap = arrays.leaf(a if b == ZERO else self.operations.entrywise(context, "-", a, b))
-                return conditions.equal(simplify(context, words.inner(gap, gap)))
+        if symbol == "==" and (isinstance(a, Matrix) or isinstance(b, Matrix)):
+            gap = arrays.leaf(a if b == ZERO else self.operations.entrywise(context, "-", a, b))
+            return conditions.equal(words.magnitude(simplify(context, gap)))
+        if symbol == "!=" and (shape(a) or shape(b)):
+            return negation(self.comparison(context, a, "==", b))
         if not shape(a) and not shape(b):
             return conditions.compared(as_number(a), symbol, as_number(b))
+        if isinstance(a, Matrix) or isinstance(b, Matrix):
+            raise Unsupported("a comparison of matrices")
         gaps = self.operations.entrywise(context, "-", a, b)
         return arrays.folded(
             context, arrays.with_leaf(gaps, conditions.compared(arrays.leaf(gaps), symbol, ZERO)), for_all
@@ -214,7 +248,7 @@ class Translator:
                     lambda i, inner: self.indexed(array.at(start + i), positions[1:], scope, inner),
                 )
         position = self.integer(positions[0], scope, context)
-        self.require(context, in_range(position, array.length))
+        self.needs(context, in_range(position, array.length))
         found = self.indexed(array.at(position), positions[1:], scope, context)
         return simplify(context, found) if isinstance(found, Poly) else found
 
@@ -268,7 +302,7 @@ class Translator:
         if (head != "sum" and shape(term)) or any(index in size.inside for size in shape(term)):
             raise Unsupported(f"`{head}` of arrays")
         if head in _EXTREMES:
-            self.require(context, conditions.above(count))
+            self.needs(context, conditions.above(count))
         binder = _BINDERS.get(head) or functools.partial(extreme_over, _EXTREMES[head])
         result = binder(count, index, arrays.leaf(term))
         is_plain = head in ("all", "any") or isinstance(term, Array)

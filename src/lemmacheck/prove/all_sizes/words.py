@@ -150,6 +150,13 @@ def inner(u: Poly, *rest: Poly) -> Poly:
     return trace(multiplied(transposed(u), *rest))
 
 
+def magnitude(matrix: Poly) -> Poly:
+    """The square of the Frobenius norm. It is not expanded, so that an equation between matrices stays one."""
+    if matrix == ZERO:
+        return ZERO
+    return make("magnitude", matrix * (1 / matrix.lead), sign=NONNEGATIVE).term * matrix.lead**2
+
+
 def trace(matrix: Poly) -> Poly:
     return total(_trace(letters(atom), atom.args[0]) * scale for atom, scale in combination(matrix))
 
@@ -357,6 +364,7 @@ def _is_letter(part: Poly) -> bool:
 BUILDERS["word"] = lambda *args: _rebuilt_letters(identity(args[0]), *args[2:])
 BUILDERS["form"] = BUILDERS["trace"] = lambda *parts: trace(_rebuilt_letters(*parts))
 BUILDERS["flip"] = lambda part: transposed(_rebuilt_letters(part))
+BUILDERS["magnitude"] = magnitude
 BUILDERS["stack"] = lambda *args: BUILDERS["sum"](*args)
 BUILDERS.update({"column": vector, "inv": inverted, "det": determinant, "opnorm": operator_norm, "eig": eigenvalue})
 BUILDERS.update({op: partial(spectral, op) for op in SPECTRAL})
