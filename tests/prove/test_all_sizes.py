@@ -19,7 +19,7 @@ SMOOTH = {"f": "smooth_convex(d, L)", "x0": "vector(d)"}
 # A claim with a hole, the filling that makes it true, one that makes it false, words of its argument, and its setting.
 LEMMAS = {
     "gram": ("mean(x^2) >= {}*mean(x)^2", "1", "1.000001", "Cauchy-Schwarz", VECTORS, [], []),
-    "norms": ("norm(x + y) <= norm(x) + {}*norm(y)", "1", "0.999", "Cauchy-Schwarz", VECTORS, [], []),
+    "norms": ("norm(x + y) <= norm(x) + {}*norm(y)", "1", "0.999", "triangle", VECTORS, [], []),
     "holder": ("mean(x^2)^3 <= mean({}^3)^2", "abs(x)", "x", "Hölder", VECTORS, [], []),
     "large sizes": ("sum(x) <= {}*max(x)", "n", "40", "", VECTORS, ["x >= 0"], []),
     "one entry": ("max(x) {} sum(x)", "<=", "<", "", VECTORS, ["x > 0"], []),

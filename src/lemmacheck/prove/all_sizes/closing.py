@@ -20,6 +20,7 @@ from lemmacheck.prove.all_sizes.translating import Translator
 from lemmacheck.prove.smt.solver import Answer, solve
 
 _PLAIN_TIERS = 4
+_THEOREMS = ("theorem", "inequality", "series", "lemma", "(e n/k)^k")
 Maker = Callable[[GroundTerms], Iterable[Lemma]]
 _ROUNDS, _AT_ONCE, _MOST_OPEN, _GENERATIONS, _STEPS_PER_QUERY = 24, 6, 16, 3, 8
 
@@ -76,7 +77,7 @@ class Closing:
             if answer.status == "unsat":
                 names = [name for name in dict.fromkeys(self.added.values()) if name]
                 argument = "Z3 finds no counterexample" + (f" that respects {listed(names)}." if names else ".")
-                return Proof("z3", argument, queries=(script,))
+                return Proof("z3", argument, queries=(script,), rests_on=theorems(names))
             if not (lemmas := self.next_lemmas(abstraction.model(answer.model) if answer.status == "sat" else None)):
                 return None
             self.added |= {lemma.condition: lemma.name for lemma in lemmas}
@@ -146,6 +147,11 @@ def _opaque(condition: Poly) -> list[Atom]:
 def _length(lemma: Lemma) -> int:
     atoms = descendants([lemma.condition])
     return sum(len(monomial) + 1 for atom in atoms if atom.op in ("ge", "gt", "eq") for monomial in atom.args[0].terms)
+
+
+def theorems(names: Iterable[str]) -> tuple[str, ...]:
+    """Those of the lemmas' names that are more than a step of algebra or a definition."""
+    return tuple(name for name in names if name != name.lower() or name.endswith(_THEOREMS))
 
 
 def listed(names: Sequence[str]) -> str:

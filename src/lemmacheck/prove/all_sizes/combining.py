@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lemmacheck.claims.verdict import Proof
 from lemmacheck.errors import Unsupported
-from lemmacheck.prove.all_sizes.closing import listed
+from lemmacheck.prove.all_sizes.closing import listed, theorems
 from lemmacheck.prove.all_sizes.conditions import at_least, gaps, in_range, members
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.facts import matches
@@ -280,4 +280,5 @@ class Combination:
             return None
         names = [name for name in dict.fromkeys(rows[k].name for k in sorted(weights) if k < len(rows)) if name]
         sources = listed(["the assumptions", *names])
-        return Proof("linear combination", f"It is a sum of non-negative multiples of instances of {sources}.")
+        argument = f"It is a sum of non-negative multiples of instances of {sources}."
+        return Proof("linear combination", argument, rests_on=theorems(names))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING
 
 from lemmacheck.claims.verdict import Proof
@@ -160,14 +161,17 @@ class Induction:
             if (ahead := self.ahead(atom)) is not None:
                 reached.setdefault(sequence_name(atom), []).append(ahead)
 
-        def rule(inner: Context, atom: Atom) -> Poly | None:
+        def rule(open_: tuple[Atom, ...], inner: Context, atom: Atom) -> Poly | None:
             ahead, name = self.ahead(atom), sequence_name(atom)
-            if ahead is None or ahead <= (max if name else min)(reached.get(name, [Fraction(0)])):
+            # One equation can give each of two sequences in terms of the other.
+            if ahead is None or atom in open_ or len(open_) > 4 * _MOST_UNFOLDED:
+                return None
+            if ahead <= (max if name else min)(reached.get(name, [Fraction(0)])):
                 return None
             value = self.earlier(inner, atom)
-            return None if value is None else rewritten(inner, value, rule)
+            return None if value is None else rewritten(inner, value, partial(rule, (*open_, atom)))
 
-        return rewritten(context, after, rule)
+        return rewritten(context, after, partial(rule, ()))
 
     def ahead(self, atom: Atom) -> Fraction | None:
         line = linear_in(place, self.k) if (place := position_of(atom)) is not None else None

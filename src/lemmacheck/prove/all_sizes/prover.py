@@ -63,7 +63,8 @@ class Prover:
         self.goal = None if budget.cut_short else goal
         proof = self.prove(self.translator.root, goal, _DEPTH)
         cited = "".join(f" The terms are rewritten by {name}." for name in self.meter.cited)
-        return proof and replace(proof, argument=proof.argument + cited)
+        rests_on = tuple(dict.fromkeys([*(proof.rests_on if proof else ()), *self.meter.cited]))
+        return proof and replace(proof, argument=proof.argument + cited, rests_on=rests_on)
 
     def translated(self) -> Poly:
         """The goal. Raises Unsupported if it cannot be shown to be defined."""
@@ -180,8 +181,9 @@ class Prover:
         """The methods for the steps that most proofs are made of."""
         if any(fact.op in ("eq", "all") for fact in context.facts):
             yield "substitution", partial(self.reduced, substitutions(context, gap), strictly, depth, False), 0.5
-        yield "combination briefly", partial(self.combine, context, gap, strictly, _BRIEF_STEPS), 0.5
-        if plainer != gap and depth:
+        most = _BRIEF_STEPS / (1 if depth == _DEPTH and gap.height else 3)
+        yield "combination briefly", partial(self.combine, context, gap, strictly, most), 0.5
+        if depth and _sums_in(plainer) < _sums_in(gap):
             rearranged = iter([(_REARRANGED.argument, context, plainer)])
             yield "rearranged", partial(self.reduced, rearranged, strictly, depth - 1, False), 0.4
 
@@ -291,6 +293,10 @@ class Prover:
             if proof := self.first(context, (claim, is_strict, variable, depth), [("induction", method, 0.8)]):
                 return replace(proof, argument=f"{reason} {proof.argument}".strip())
         return None
+
+
+def _sums_in(term: Poly) -> int:
+    return sum(atom.op in ("sum", "prod", "form", "trace") for atom in descendants([term], into_binders=True))
 
 
 def _hides_sums(gap: Poly) -> bool:
