@@ -115,7 +115,7 @@ TRUE_CLAIMS = [
     (power_overflows, integers(18, 25), "bounded"),
     (counts_changes_of_sign, arrays(3), "unrefuted"),
     (calls_back, integers(2, 5), "bounded"),
-    (calls_a_cached_test, integers(2, 5), "suspect"),
+    (calls_a_cached_test, integers(2, 5), "bounded"),
 ]
 
 

@@ -5,11 +5,9 @@ from dataclasses import InitVar, dataclass
 from typing import Any
 
 import numpy as np
-from flint import ctx
 
 from lemmacheck.claims.claim import Claim, TextClaim
-from lemmacheck.claims.python.evidence import gather_evidence
-from lemmacheck.claims.trials import Trial, completed, inputs_of, outcome_at
+from lemmacheck.claims.trials import Trial, inputs_of
 from lemmacheck.errors import TooLarge
 from lemmacheck.judge.evidence import Evidence
 from lemmacheck.judge.ruling import Outcome, Ruling, rule
@@ -17,7 +15,6 @@ from lemmacheck.lowering import NeedsValue
 from lemmacheck.syntax.types import FUNCTION_CLASSES
 from lemmacheck.terms import exact
 from lemmacheck.terms.exact import PRECISIONS, Arithmetic
-from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Instance, Witness
 
 _SEAL = object()
@@ -46,7 +43,9 @@ def certify(
         if isinstance(claim, TextClaim):
             ruling = ruling_on(claim, witness, most_bits)
         else:
-            ruling = _on_trace(instance or claim.instance_at(witness), witness, most_bits)
+            from lemmacheck.claims.python.plain import ruling_on_function
+
+            ruling = ruling_on_function(claim, instance or claim.instance_at(witness), witness, most_bits)
     except (TooLarge, NeedsValue):
         ruling = Ruling("undecided", witness)
     return Certificate(ruling.outcome, ruling.witness, _SEAL, ruling.evidence)
@@ -76,18 +75,3 @@ def _sample_points(instance: Instance, witness: Witness, arithmetic: Arithmetic)
     values = exact.evaluate([term.node for term in terms], inputs_of(instance, witness, arithmetic), arithmetic)
     points = {term.text: values[term.node] for term in terms}
     return {name: x for name, x in points.items() if all(map(exact.is_number, np.array(x, object).flat))}
-
-
-def _on_trace(instance: Instance, witness: Witness, most_bits: int) -> Ruling:
-    if instance.is_empty:
-        return Ruling("outside", witness)
-    for bits in (bits for bits in PRECISIONS if bits <= most_bits):
-        with ctx.workprec(bits):
-            arithmetic, values = Arithmetic(settle_ties=bits > PRECISIONS[0]), dict[Node, Any]()
-            inputs = inputs_of(instance, witness, arithmetic)
-            outcome = outcome_at(instance, inputs, arithmetic, values)
-            if outcome != "undecided":
-                is_against = outcome in ("violated", "undefined")
-                evidence = gather_evidence(instance, inputs, arithmetic, values) if is_against else None
-                return Ruling(outcome, completed(instance, witness), evidence)
-    return Ruling("undecided", completed(instance, witness))

@@ -1,5 +1,6 @@
 """Searches a Python claim: draw a structure, trace the function on it, and explore its reals in batches."""
 
+import functools
 import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -7,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from lemmacheck.budget import Budget
-from lemmacheck.claims.certify import Certificate, certify
 from lemmacheck.claims.claim import Claim
 from lemmacheck.claims.description import nested
-from lemmacheck.claims.python import drawn
+from lemmacheck.claims.python import drawn, plain
 from lemmacheck.claims.python.claims import CHECKSUM, PythonClaim, Trace
+from lemmacheck.claims.python.evidence import ruling_on_trace
 from lemmacheck.claims.python.runs import Rejected, Run, Untraceable
 from lemmacheck.claims.python.sources import AtRandom, FromWitness, InOrder, Recorded
 from lemmacheck.claims.python.statistics import FALSE_ALARM_RATE, SAMPLED
-from lemmacheck.claims.trials import Trial
+from lemmacheck.claims.trials import Trial, try_point
 from lemmacheck.claims.verdict import Proof
+from lemmacheck.judge.ruling import Outcome, Ruling
 from lemmacheck.search.explore import explore
 from lemmacheck.search.findings import Findings
 from lemmacheck.search.generated_draws import hunt
@@ -24,6 +26,7 @@ from lemmacheck.search.generated_shrinking import simplify_choices
 from lemmacheck.search.generated_sweeps import note_figure, sweep, tracing_cost
 from lemmacheck.search.rota import Rota
 from lemmacheck.terms import graph
+from lemmacheck.terms.exact import PRECISIONS
 from lemmacheck.terms.floats import Program
 from lemmacheck.terms.instance import Witness
 
@@ -35,9 +38,14 @@ _FULL_REACH, _PLAIN_RUN, _SAMPLING_RUN = 200, 1, 15
 _SWEEP, _SET_UP = 4, 6
 # Steps for each entry of the graph, when the local searches settle ties exactly.
 _TIE_COST = 0.04
+_AGAINST = ("violated", "undefined")
 _MOST_CASES, _FEW_REALS = 10**8, 16
 # A violation smaller than this, relative to the sides, may be due to a rounded constant.
 _ROUNDING = 1e-9
+# Steps of search for a failure that a plain run bears out, after one that it did not.
+_PATIENCE = 40
+_ONLY_TRACED = "so says its trace in exact arithmetic, but the function, run in plain floats, does not bear that out"
+_ONLY_PLAIN = "so says the function, run in plain floats, but not its trace in exact arithmetic"
 
 
 def search_generated(claim: Claim, findings: Findings, seed: int) -> Iterator[float]:
@@ -45,6 +53,7 @@ def search_generated(claim: Claim, findings: Findings, seed: int) -> Iterator[fl
     search = _Search(claim, findings, seed)
     for cost in search.by_hypothesis() if claim.drawn else search.by_structure():
         search.spent += cost
+        search.weigh_doubt(cost)
         findings.detail = search.detail()
         yield cost * _HASTE
 
@@ -64,6 +73,32 @@ class _Search:
         # Why no certificate can be had, where that is so.
         self.obstacle = ""
         self.intervals = 0
+        self.comparing, self.in_doubt = np.random.default_rng(seed), 0.0
+
+    def weigh_doubt(self, cost: float) -> None:
+        findings = self.findings
+        if findings.uncertified is not None and not (findings.refutation or findings.undefined):
+            self.in_doubt += cost
+            if self.in_doubt > _PATIENCE:
+                self.suspect(findings, findings.uncertified, "search", _ONLY_TRACED)
+
+    def is_borne_out(self, trace: Trace, trial: Trial, findings: Findings) -> bool:
+        """Compares a point at which the trace does not fail with a plain run."""
+        if not (other := plain.objection(self.claim, trace, trial.witness, trial.outcome)):
+            return True
+        if other == "violated":
+            self.suspect(findings, trial.witness, "plain floats", _ONLY_PLAIN)
+        else:
+            self.obstacle = "Its trace and a plain run differ on which inputs meet the assumptions."
+        return False
+
+    def outcome_of(self, trace: Trace, findings: Findings, method: str, most_bits: int = PRECISIONS[-1]) -> Outcome:
+        """Records what holds of a trace with no variables. It is undecided unless a plain run agrees."""
+        trial = try_point(trace.instance, {}, most_bits)
+        if trial.outcome in ("satisfied", "outside") and not self.is_borne_out(trace, trial, findings):
+            return "undecided"
+        findings.record(trial, method)
+        return trial.outcome
 
     def detail(self) -> str:
         sentences = [f"Largest {name} seen: {value:.4g}." for name, value in self.figures.items()]
@@ -104,12 +139,10 @@ class _Search:
                 return
             if source.continuous or trace.rounding or math.prod(source.counts) > _MOST_CASES:
                 return
-            certificate = certify(self.claim, {}, instance=trace.instance)
-            self.findings.record(certificate, "enumeration")
-            if certificate.outcome not in ("satisfied", "outside"):
+            if (outcome := self.outcome_of(trace, self.findings, "enumeration")) not in ("satisfied", "outside"):
                 yield tracing_cost(trace)
                 return
-            if certificate.outcome == "satisfied":
+            if outcome == "satisfied":
                 cases += 1
                 self.findings.coverage.add(trace.instance.fixed)
                 self.measure(trace)
@@ -130,7 +163,7 @@ class _Search:
         costs: list[float] = []
 
         def fails(values: Mapping[str, Any]) -> bool:
-            seen = Findings(example=self.findings.example)
+            seen = Findings(self.claim, example=self.findings.example)
             costs.append(1 + sum(self.visit(source, values, seen)))
             self.adopt(seen)
             return bool(seen.refutation or seen.suspicion)
@@ -150,6 +183,7 @@ class _Search:
         findings.example = findings.example or seen.example
         findings.refutation = seen.refutation or findings.refutation
         findings.undefined = findings.undefined or seen.undefined
+        findings.uncertified = findings.uncertified or seen.uncertified
         findings.suspicion = seen.suspicion or findings.suspicion
         if seen.refutation or not (findings.refutation or seen.method == "search"):
             findings.method = seen.method
@@ -178,6 +212,8 @@ class _Search:
             if is_new:
                 yield from self.guarded(trace, findings, lambda own: self.one_point(trace, source, values, own))
         elif not trace.instance.is_empty:
+            for point, outcome in plain.points_to_compare(trace, source, self.comparing):
+                self.is_borne_out(trace, Trial(outcome, point), findings)
             yield from self.in_batches(trace, source, findings, is_new)
         yield cost
 
@@ -205,24 +241,23 @@ class _Search:
             return
         own = Findings(coverage=findings.coverage)
         for cost in task(own):
-            seen = certify(self.claim, own.refutation.witness, instance=trace.instance) if own.refutation else None
+            seen = own.refutation and ruling_on_trace(trace.instance, own.refutation.witness, PRECISIONS[-1])
             if seen and _is_beyond_rounding(seen):
                 self.suspect(findings, seen.witness, "plain floats", _failure(seen))
+            findings.suspicion = findings.suspicion or own.suspicion
             own.refutation = None
             yield cost
 
     def one_point(
         self, trace: Trace, source: Recorded, values: Mapping[str, Any], findings: Findings
     ) -> Iterator[float]:
-        certificate = certify(self.claim, {}, instance=trace.instance, most_bits=2048)
         # The float nearest to a strategy's bound, such as 1/3, can lie outside the range that was meant.
-        doubtful = certificate.outcome in ("violated", "undefined") and drawn.has_long_real(trace.instance.fixed)
+        doubtful = drawn.has_long_real(trace.instance.fixed) and try_point(trace.instance, {}, 2048).outcome in _AGAINST
         if doubtful and self.claim.run_as_it_is(FromWitness(source.fixed), values, Run(traced=False)) is not False:
             return
-        if certificate.outcome in ("violated", "satisfied", "undefined"):
+        if self.outcome_of(trace, findings, "Hypothesis" if values else "sampling", 2048) in ("satisfied", *_AGAINST):
             findings.coverage.add(trace.instance.fixed)
             self.measure(trace)
-        findings.record(certificate, "Hypothesis" if values else "sampling")
         yield tracing_cost(trace)
 
     def measure(self, trace: Trace) -> None:
@@ -243,8 +278,7 @@ class _Search:
         if not holds:
             why = run.last_interval or self.failure_without_rounding(source, values)
             if why:
-                point = {name: repr(value) for name, value in values.items()} | source.fixed
-                point |= {name: np.vectorize("{:.6g}".format)(x).tolist() for name, x in source.floats.items()}
+                point = {name: repr(value) for name, value in values.items()} | source.fixed | source.floats
                 self.suspect(findings, point, findings.method, why)
         return _SAMPLING_RUN if sampled or self.obstacle == SAMPLED else _PLAIN_RUN * (1 if holds else 3)
 
@@ -252,19 +286,27 @@ class _Search:
         """Runs the function again on exact constants, which it may branch on. Empty if the failure was rounding."""
         pinned = FromWitness(source.fixed | source.floats)
         pinned.pinned = True
+        fails_plainly = functools.partial(plain.fails_beyond_rounding, self.claim, pinned.witness, values)
         try:
             texts = {name: drawn.written(value, self.claim.function.__globals__) for name, value in values.items()}
             trace = self.claim.trace(pinned, texts)
         except Untraceable:
-            return "the relation is false in floats"
-        certificate = certify(self.claim, {}, instance=trace.instance, most_bits=512)
-        is_real = certificate.outcome == "violated" and (not trace.rounding or _is_beyond_rounding(certificate))
-        return _failure(certificate) if is_real or certificate.outcome == "undefined" else ""
+            return "the relation is false in floats" * fails_plainly()
+        ruling = ruling_on_trace(trace.instance, {}, 512)
+        is_real = ruling.outcome == "violated" and (not trace.rounding or _is_beyond_rounding(ruling))
+        if is_real or ruling.outcome == "undefined":
+            return _failure(ruling)
+        return _ONLY_PLAIN * (not trace.has_overflow and fails_plainly())
 
     def suspect(self, findings: Findings, point: Witness, method: str, why: str) -> None:
-        where = ", ".join(f"{name} = {nested(value)[:200]}" for name, value in point.items() if name != CHECKSUM)
+        texts = {name: _rounded(x) if isinstance(x, np.ndarray) else x for name, x in point.items() if name != CHECKSUM}
+        where = ", ".join(f"{name} = {nested(text)[:200]}" for name, text in texts.items())
         findings.suspicion = f"It fails{f' at {where}' if where else ''}: {why}. {self.caveat()}".strip()
         findings.method = method
+
+
+def _rounded(values: np.ndarray) -> Any:
+    return np.vectorize("{:.6g}".format)(values).tolist()
 
 
 def _for_steps(turns: Iterator[float], steps: float, findings: Findings) -> Iterator[float]:
@@ -273,13 +315,13 @@ def _for_steps(turns: Iterator[float], steps: float, findings: Findings) -> Iter
         yield cost
 
 
-def _failure(certificate: Certificate) -> str:
-    evidence = certificate.evidence
+def _failure(ruling: Ruling) -> str:
+    evidence = ruling.evidence
     return str((evidence and (evidence.failure or evidence.cause)) or "the relation is false")
 
 
-def _is_beyond_rounding(certificate: Certificate) -> bool:
-    if not (failure := certificate.evidence and certificate.evidence.failure):
+def _is_beyond_rounding(ruling: Ruling) -> bool:
+    if not (failure := ruling.evidence and ruling.evidence.failure):
         return True
     gap, *sides = (abs(_size(text)) for text in (failure.gap, failure.left, failure.right))
     # Against a side of zero, nothing tells the scale of what cancelled, so it is taken to be 1.

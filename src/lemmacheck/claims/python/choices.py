@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeV
 import numpy as np
 
 from lemmacheck.claims.python.operands import as_typed, number
-from lemmacheck.claims.python.rewriting import is_users, rewritten
-from lemmacheck.claims.python.runs import Untraceable, current
+from lemmacheck.claims.python.recompiling import adopt, is_users
+from lemmacheck.claims.python.runs import Untraceable, current, note_rounding
 from lemmacheck.claims.python.statistics import SAMPLED
 from lemmacheck.terms import graph
 
@@ -58,10 +58,10 @@ class Reals:
     low: Fraction | None
     high: Fraction | None
 
-    def sample(self, rng: np.random.Generator, batch: int) -> np.ndarray:
+    def sample(self, rng: np.random.Generator, batch: int, on_a_grid: float = 0.2) -> np.ndarray:
         """Floats in range, with the batch on the last axis. Some draws lie on a coarse grid, for ties and ends."""
         unit = rng.random((*self.shape, batch))
-        unit = np.where(rng.random(batch) < 0.2, np.round(unit * 4) / 4, unit)
+        unit = np.where(rng.random(batch) < on_a_grid, np.round(unit * 4) / 4, unit)
         scale = 10 ** rng.normal(0, 1, batch)
         if self.low is None:
             return (2 * unit - 1) * scale if self.high is None else float(self.high) - unit * scale
@@ -124,10 +124,9 @@ class Choose:
         """What another generator makes, with its choices under this name."""
         if (recipe := recipe_of(generator)) is None:
             raise TypeError(f"{generator!r} was not made with @generator, so it cannot be part of one")
-        run, function = current(), recipe.function
-        if run and run.traced and is_users(function):
-            function = rewritten(function) or function
-        return function(Choose(self._source, self._name(name)), *recipe.args, **recipe.options)
+        if is_users(recipe.function) and not adopt(recipe.function):
+            note_rounding(f"a number in `{recipe.function.__name__}`, whose source cannot be read,")
+        return recipe.function(Choose(self._source, self._name(name)), *recipe.args, **recipe.options)
 
 
 def _bound(value: Any, inward: int) -> Fraction | None:

@@ -17,10 +17,10 @@ from lemmacheck.claims.claim import Claim
 from lemmacheck.claims.python import drawn, wording
 from lemmacheck.claims.python.choices import Choose, recipe_of
 from lemmacheck.claims.python.operands import INFINITY, node_of, number
-from lemmacheck.claims.python.rewriting import rewritten
+from lemmacheck.claims.python.recompiling import adopt
+from lemmacheck.claims.python.rewriting import Exactly
 from lemmacheck.claims.python.runs import Rejected, Run, Untraceable, running
 from lemmacheck.claims.python.sources import BadWitness, FromWitness, Recorded
-from lemmacheck.claims.python.traced import Traced
 from lemmacheck.claims.store import shown
 from lemmacheck.claims.tables import details
 from lemmacheck.errors import ClaimError, TooLarge, suggestion
@@ -28,7 +28,7 @@ from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Instance, Term, Variable, Witness
 
-KEYS = ("source", "note", "relation", "expect", "witness", "effort", "uses")
+KEYS = ("source", "note", "relation", "expect", "witness", "effort", "uses", "about", "repairs")
 CHECKSUM = "drawn.checksum"
 
 
@@ -46,6 +46,8 @@ class Trace:
     figures: tuple[tuple[str, Node], ...] = ()
     # What was rounded before it reached the graph, if anything.
     rounding: str = ""
+    # Whether NumPy's integers would wrap around, where the graph has exact ones.
+    has_overflow: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -126,16 +128,18 @@ class PythonClaim(Claim):
         """The graph for the source's choices and the drawn values in `texts`. Raises Untraceable, with the reason."""
         from hypothesis.errors import UnsatisfiedAssumption
 
-        values, exact_version = self._read(texts, traced=True), rewritten(self.function)
-        with running(Run(traced=True)) as run:
+        with running(Run(traced=True, rewriter=Exactly)) as run:
+            if not adopt(self.function):
+                run.rounding = "a number in a function whose source cannot be read"
+            values = self._read(texts, traced=True)
             try:
-                result = (exact_version or self.function)(**self._inputs(source, values))
+                result = self.function(**self._inputs(source, values))
                 if run.failure:
                     raise run.failure
                 relations = [node_of(relation) for relation in _relations(result)]
+                if not any(relation.size for relation in relations):
+                    raise Rejected
                 figures = tuple((name, number(value)) for name, value in run.figures)
-                if not exact_version and not all(isinstance(relation, Traced) for relation in _relations(result)):
-                    run.rounding = "a comparison in a function whose source cannot be read"
             except (Rejected, UnsatisfiedAssumption):
                 run.assumptions, relations, figures = [graph.FALSE], [], ()
             except BadWitness:
@@ -156,16 +160,21 @@ class PythonClaim(Claim):
         ]
         assumptions = tuple(graph.every(condition) for condition in (*bounds, *run.assumptions))
         terms = tuple(Term(name, node, True) for name, node in figures)
-        return Trace(Instance(fixed, variables, assumptions, graph.every(*relations), terms), figures, run.rounding)
+        instance = Instance(fixed, variables, assumptions, graph.every(*relations), terms)
+        return Trace(instance, figures, run.rounding, run.has_overflow)
+
+    def run_at(self, witness: Witness, run: Run) -> bool | None:
+        return self.run_as_it_is(FromWitness(witness), self._read(witness, traced=False), run)
 
     def run_as_it_is(self, source: Recorded, values: Mapping[str, Any], run: Run) -> bool | None:
-        """Whether the relation holds in floats, or None outside the assumptions. Raises ClaimError if the code does."""
+        """Whether it holds in floats, or None if it has no entry or an assumption fails. May raise ClaimError."""
         from hypothesis.errors import UnsatisfiedAssumption
 
         with running(run):
+            adopt(self.function)
             try:
-                result = self.function(**self._inputs(source, values))
-                return all(bool(np.all(relation)) for relation in _relations(result))
+                relations = _relations(self.function(**self._inputs(source, values)))
+                return all(bool(np.all(x)) for x in relations) if any(map(np.size, relations)) else None
             except (Rejected, UnsatisfiedAssumption):
                 return None
             except NoRelation as error:

@@ -15,6 +15,7 @@ from lemmacheck.claims.python.operands import as_typed, node_of
 from lemmacheck.claims.python.runs import Rejected, Untraceable
 from lemmacheck.claims.python.traced import Traced
 from lemmacheck.terms import graph
+from lemmacheck.terms.floats import to_float
 
 _INTEGER = re.compile(r"-?[0-9]+")
 _REAL = re.compile(r"(-?[0-9]+(?:\.0|/[0-9]+)?)(?:\*2\^(-?[0-9]{1,4}))?")
@@ -69,7 +70,7 @@ def read(text: Any, classes: Mapping[str, Any], traced: bool) -> Any:
             return int(text)
         case str() if real := _REAL.fullmatch(text):
             value = Fraction(real[1]) * Fraction(2) ** int(real[2] or 0)
-            return Traced(graph.const(value)) if traced else float(value)
+            return Traced(graph.const(value)) if traced else np.float64(to_float(value))
         case str():
             return ast.literal_eval(text)
         case list():

@@ -1,19 +1,37 @@
-"""The evidence at a counterexample of a traced claim, read off the values of its nodes."""
+"""What a trace gives at a point, in exact or ball arithmetic, with the evidence read off the values of its nodes."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from flint import ctx
 
+from lemmacheck.claims.trials import completed, inputs_of, outcome_at
 from lemmacheck.judge.evidence import DIGITS, Evidence, Failure, arithmetic_used, failure_of, written
+from lemmacheck.judge.ruling import Ruling
 from lemmacheck.judge.scalars import CAUSES
 from lemmacheck.terms import exact, graph
-from lemmacheck.terms.exact import UNDEFINED, Arithmetic
+from lemmacheck.terms.exact import PRECISIONS, UNDEFINED, Arithmetic
 from lemmacheck.terms.graph import Node
-from lemmacheck.terms.instance import Instance
+from lemmacheck.terms.instance import Instance, Witness
 from lemmacheck.terms.operations import OPERATIONS
 
 _SYMBOLS = {"lt": ("<", ">="), "le": ("<=", ">"), "eq": ("==", "!=")}
+
+
+def ruling_on_trace(instance: Instance, witness: Witness, most_bits: int) -> Ruling:
+    if instance.is_empty:
+        return Ruling("outside", witness)
+    for bits in (bits for bits in PRECISIONS if bits <= most_bits):
+        with ctx.workprec(bits):
+            arithmetic, values = Arithmetic(settle_ties=bits > PRECISIONS[0]), dict[Node, Any]()
+            inputs = inputs_of(instance, witness, arithmetic)
+            outcome = outcome_at(instance, inputs, arithmetic, values)
+            if outcome != "undecided":
+                is_against = outcome in ("violated", "undefined")
+                evidence = gather_evidence(instance, inputs, arithmetic, values) if is_against else None
+                return Ruling(outcome, completed(instance, witness), evidence)
+    return Ruling("undecided", completed(instance, witness))
 
 
 def gather_evidence(

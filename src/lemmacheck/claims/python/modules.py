@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lemmacheck.claims.claim import Claim
-from lemmacheck.claims.python import claims, rewriting
+from lemmacheck.claims.python import claims, recompiling
 from lemmacheck.errors import ClaimError
 
 # Under this name a claim file's module lists its claims, once it has run to its end.
@@ -24,7 +24,7 @@ def claims_in_module(path: Path, file: str) -> list[Claim | ClaimError]:
     source = path.read_bytes()
     module = types.ModuleType(f"claims_{path.stem}_{hashlib.sha256(os.fsencode(location)).hexdigest()[:8]}")
     module.__file__, sys.modules[module.__name__] = location, module
-    rewriting.claim_folders.append(os.path.dirname(location))
+    recompiling.claim_folders.append(os.path.dirname(location))
     linecache.checkcache(location)
     found: list[Claim | ClaimError] = []
     outer, claims.collected = claims.collected, found

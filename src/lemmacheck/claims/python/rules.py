@@ -135,6 +135,8 @@ def _extreme(op: str, harmless: int) -> Rule:
     def rule(a: Any, axis: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True) -> Node:
         if initial is None:
             return plain(a, axis, keepdims=keepdims)
+        if not node_of(a).size:
+            return broadcast(number(initial), np.sum(np.zeros(node_of(a).shape), axis, keepdims=keepdims).shape)
         found = plain(_where(where, a, initial), axis, keepdims=keepdims)
         return found if node_of(initial) is node_of(harmless * math.inf) else apply(op, found, number(initial))
 
@@ -275,6 +277,12 @@ def _einsum(subscripts: str, *operands: Any, optimize: Any = False) -> Node:
     return _sum(functools.reduce(Node.__mul__, factors), tuple(range(len(output), len(letters))))
 
 
+def sums_nothing(subscripts: str) -> bool:
+    """Then np.einsum of one array is a view of it."""
+    inputs, arrow, output = subscripts.replace(" ", "").partition("->")
+    return bool(arrow) and set(inputs) == set(output)
+
+
 def _flat(a: Any) -> Node:
     node = number(a)
     return graph.reshape(node, (node.size,))
@@ -287,11 +295,13 @@ def _linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> No
 
 
 def _filled(a: Any, fill_value: Any) -> Node:
-    return broadcast(number(fill_value), node_of(a).shape)
+    node = node_of(a)
+    return broadcast((truth if node.condition else number)(fill_value), node.shape)
 
 
 # These return views in NumPy, so the traced array serves them itself.
 VIEWS = (np.reshape, np.ravel, np.transpose, np.swapaxes, np.moveaxis, np.squeeze, np.expand_dims, np.flip)
+VIEWS += (np.diag, np.diagonal, np.broadcast_to, np.atleast_1d, np.atleast_2d)  # type: ignore[assignment]
 _COPIES = (np.roll, np.repeat, np.tile, np.take, np.take_along_axis, np.delete, np.broadcast_to, np.diagonal)
 _COPIES += (np.diag, np.triu, np.tril, np.atleast_1d, np.atleast_2d, np.copy)  # type: ignore[assignment]
 

@@ -1,7 +1,7 @@
 """One run of a claim's function, and what the function can tell it: assumptions and measured figures."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,6 +27,12 @@ class Rejected(Exception):
 @dataclass
 class Run:
     traced: bool
+    # The class that puts hooks into the user's functions, what has them by now, and what takes them out again.
+    rewriter: Any = None
+    adopted: set[int] = field(default_factory=set)
+    cleanup: ExitStack = field(default_factory=ExitStack)
+    # What stands in for the caches of the user's functions.
+    caches: dict[Any, Any] = field(default_factory=dict)
     assumptions: list[Node] = field(default_factory=list)
     figures: list[tuple[str, Any]] = field(default_factory=list)
     # The first value that was rounded before it reached the graph. Nothing computed from it is certain.
@@ -34,6 +40,14 @@ class Run:
     # The first thing that could not be traced. Code that catches it goes on as it never would on numbers.
     failure: Untraceable | None = None
     has_infinity: bool = False
+    has_overflow: bool = False
+    open_tries: int = 0
+    # Weak references to plain arrays that an operator such as += could not change in place.
+    replaced: list[Callable[[], Any]] = field(default_factory=list)
+    # In a plain run: how to read a comparison of close floats, and whether floats met 1/0, log(-1) or the like.
+    close: Callable[[Any], bool] | None = None
+    heeds_assumptions: bool = True
+    has_no_value: bool = False
     # Counts the confidence intervals of all the claim's runs, which share one false-alarm rate.
     intervals: int = 0
     last_interval: str = ""
@@ -48,9 +62,12 @@ def current() -> Run | None:
 
 @contextmanager
 def running(run: Run) -> Iterator[Run]:
+    def note_no_value(*_: Any) -> None:
+        run.has_no_value = True
+
     token = _CURRENT.set(run)
     try:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore", divide="call", invalid="call", call=note_no_value), run.cleanup:
             yield run
     finally:
         _CURRENT.reset(token)
@@ -72,7 +89,7 @@ def assume(condition: Any) -> None:
         hypothesis.assume(bool(np.all(condition)))
     elif node and run.traced:
         run.assumptions.append(node)
-    elif not np.all(condition):
+    elif run.heeds_assumptions and not np.all(condition):
         raise Rejected
 
 

@@ -34,6 +34,8 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
     def __init__(self, node: Node, base: "Traced | None" = None, where: np.ndarray | None = None) -> None:
         if node.size > MOST_ENTRIES:
             raise Untraceable(f"an array has more than {MOST_ENTRIES:,} entries")
+        if node.partial and base is None and (run := current()) and run.open_tries:
+            raise Untraceable("a traced value raises no error for `except` to catch; test for the case instead")
         self._node, self._base, self._where = node, base, where
 
     @property
@@ -119,6 +121,10 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, out: Any = None, **options: Any) -> Any:
         if any(getattr(type(item), "__array_ufunc__", True) is None for item in inputs):
             return NotImplemented
+        if not _is_tracing():
+            return _on_constants(
+                getattr(ufunc, method), ufunc.__name__, inputs, options | {"out": out} if out else options
+            )
         if rule := rules.ufunc_rule(ufunc.__name__, method):
             result = Traced(rule(*inputs, **options))
         else:
@@ -131,7 +137,11 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         if function in (np.shape, np.ndim, np.size):
             return function(np.broadcast_to(0, self.shape), *args[1:], **options)
-        if function in rules.VIEWS:
+        if not _is_tracing():
+            return _on_constants(function, function.__name__, args, options)
+        if function is np.einsum and len(args) == 2 and rules.sums_nothing(args[0]):
+            return self._rearranged(lambda where: np.einsum(args[0], where))
+        if function in rules.VIEWS and self is args[0] and (function is not np.diag or self.ndim == 2):
             return self._rearranged(lambda where: function(where, *args[1:], **options))
         if function is np.fill_diagonal and self is args[0] and self.ndim == 2:
             return self.__setitem__(np.diag_indices(min(self.shape)), args[1])
@@ -139,7 +149,7 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
             return Traced(rules.FUNCTIONS[function](*args, **options))
         return _on_constants(function, function.__name__, args, options)
 
-    def _entries(self, problem: str) -> np.ndarray:
+    def entries(self, problem: str) -> np.ndarray:
         """The exact entries of a constant."""
         if not self.is_constant:
             raise Untraceable(problem)
@@ -147,13 +157,13 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
             return np.array(exactly.evaluate([self.node], {}, exactly.Arithmetic())[self.node], dtype=object)
 
     def truths(self, problem: str = _NO_TRUTH) -> np.ndarray:
-        entries = Traced(truth(self))._entries(problem)
+        entries = Traced(truth(self)).entries(problem)
         if not all(isinstance(entry, bool) for entry in entries.flat):
             raise Untraceable("it branches on a comparison that is undefined or too close to call")
         return entries.astype(bool)
 
     def integers(self, problem: str = _NO_NUMBER) -> np.ndarray:
-        entries = self._entries(problem)
+        entries = self.entries(problem)
         if not all(getattr(entry, "q", None) == 1 for entry in entries.flat):
             raise Untraceable("a whole number is needed where the value is not one")
         return np.array([int(entry.p) for entry in entries.flat]).reshape(self.shape)
@@ -176,6 +186,18 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
     def __ceil__(self) -> "Traced":
         return -(-self).__floor__()
 
+    def __round__(self, digits: int | None = None) -> "Traced":
+        """As in Python, a half goes to the even neighbour."""
+        scale = Fraction(10) ** (digits or 0)
+        up = (self * scale + Fraction(1, 2)).__floor__()
+        return (up - (up - self * scale == Fraction(1, 2)) * (up % 2)) / scale
+
+    def __copy__(self) -> "Traced":
+        return Traced(self.node)
+
+    def __deepcopy__(self, memo: Any) -> "Traced":
+        return Traced(self.node)
+
     def __float__(self) -> float:
         return float(self.__array__())
 
@@ -189,6 +211,11 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
 
     def __repr__(self) -> str:
         return f"Traced({self.node!r})"
+
+
+def _is_tracing() -> bool:
+    """In a plain run, an exact constant from the top of a file acts as the nearest float."""
+    return (run := current()) is None or run.traced
 
 
 def _concrete_index(index: Any) -> Any:
@@ -206,8 +233,8 @@ def _on_constants(function: Any, name: str, args: Any, options: dict[str, Any]) 
         if isinstance(value, Traced) and not value.is_constant:
             raise Untraceable(f"`{name}` has no rule for traced values; write it with simpler NumPy functions")
         if isinstance(value, (list, tuple)):
-            return [plain(item) for item in value]
-        return np.asarray(value) if isinstance(value, Traced) else value
+            return (tuple if isinstance(value, tuple) else list)(map(plain, value))
+        return np.asarray(value)[()] if isinstance(value, Traced) else value
 
     return function(*map(plain, args), **{key: plain(value) for key, value in options.items()})
 
@@ -217,7 +244,8 @@ def exact(value: Any) -> Any:
     if isinstance(value, (str, Traced)):
         node = constant_node(value, "exact") if isinstance(value, str) else value.node
     else:
-        entries = np.asarray(value)
+        if (entries := np.asarray(value)).dtype.kind in "bi":
+            return value
         node = graph.reshape(node_of([Fraction(x) for x in entries.ravel().tolist()]), entries.shape)
     run = current()
     return np.asarray(Traced(node))[()] if run and not run.traced else Traced(node)
@@ -230,5 +258,5 @@ def pairwise_distances(points: Any) -> Any:
     return np.linalg.norm(points[:, None] - points, axis=2)
 
 
-def filled(shape: Any, fill_value: Any, dtype: Any = None) -> Traced:
+def filled(shape: Any, fill_value: Any) -> Traced:
     return Traced(broadcast(node_of(fill_value), np.broadcast_shapes(shape)))

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import inspect
 import linecache
 import types
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from lemmacheck.claims.python.choices import recipe_of
-from lemmacheck.claims.python.rewriting import is_beside_a_claim, is_users
+from lemmacheck.claims.python.recompiling import is_beside_a_claim, is_users
 
 _parsed = functools.cache(ast.parse)
 
@@ -94,7 +95,12 @@ def _collect(nodes: list[Any], function: Any, definition: Definition, uses: dict
             uses[key] = _outline(_parsed("".join(linecache.getlines(file))).body)
         elif isinstance(value, SearchStrategy) and not recipe_of(value):
             uses[key] = repr(value)
-        elif is_users(value) and not value.__module__.startswith("lemmacheck.") and (inner := definition_of(value)):
+        elif (
+            inspect.isfunction(value)
+            and is_users(value)
+            and not value.__module__.startswith("lemmacheck.")
+            and (inner := definition_of(value))
+        ):
             parts = [*inner.tree.args.defaults, *filter(None, inner.tree.args.kw_defaults), *inner.body]
             uses[key] = _outline(parts)
             _collect(parts, value, inner, uses)
