@@ -1,5 +1,6 @@
 """What a traced function calls. A result is trusted only if its call is known to be exact; any other may be rounded."""
 
+import collections
 import functools
 import itertools
 import math
@@ -43,7 +44,7 @@ broadcast_shapes broadcast_to ceil clip column_stack compress concatenate copy c
 diagonal equal expand_dims fill fill_diagonal flatnonzero flatten flip fliplr flipud floor full_like gcd greater
 greater_equal hstack indices insert intersect1d invert isfinite isin isinf isnan item ix_ less less_equal lexsort
 logical_and logical_not logical_or logical_xor max maximum meshgrid min minimum moveaxis ndenumerate ndim ndindex
-nonzero not_equal pad ravel repeat reshape right_shift roll rot90 searchsorted select setdiff1d shape sign size sort
+nonzero not_equal ravel repeat reshape right_shift roll rot90 searchsorted select setdiff1d shape sign size sort
 split squeeze stack swapaxes take take_along_axis tile tolist transpose tril tril_indices triu triu_indices union1d
 unique unravel_index vstack where errstate int64 bool absolute integers permutation shuffle default_rng""".split()
 # Those whose floats are 0 and 1, or are entries that they were given.
@@ -95,7 +96,10 @@ def _library_call(function: Any, /, *args: Any, **options: Any) -> Any:
         if name in _CALLING_BACK:
             args = tuple([callee(arg) if callable(arg) else arg for arg in args])
             options = {key: callee(arg) if callable(arg) else arg for key, arg in options.items()}
-        return function(*args, **options)
+        result = function(*args, **options)
+        if any(isinstance(x, collections.Counter) and _floats_in([*x.values()]) for x in (owner, result)):
+            note_rounding("a Counter of floats")
+        return result
     result = function(*args, **options)
     # The instruments keep to NumPy's traced functions when they are given traced values.
     is_traced = module.startswith("lemmacheck.") and (holds_traced(result) or holds_traced([*args, *options.values()]))
@@ -132,6 +136,9 @@ def _numpy_call(function: Any, name: str, args: tuple[Any, ...], options: dict[s
     result = function(*args, **options)
     if holds_traced(result) and holds_traced([*given, *options.values()]):
         return result
+    if name in _GROWING and any(result is x for x in (*given, *options.values()) if isinstance(x, np.ndarray)):
+        note_rounding(f"what `{name}` wrote in place")
+        return result
     has_floats = any(map(is_float, result if isinstance(result, (tuple, list)) else [result]))
     if has_floats and name in _FILLING:
         is_exact = _is_typed(given) and _is_wide(result)
@@ -140,7 +147,7 @@ def _numpy_call(function: Any, name: str, args: tuple[Any, ...], options: dict[s
             return Traced(rule(*given, **options))
         is_exact = False
     else:
-        is_known = name in _MOVING or name in _FILLING or name in _GROWING
+        is_known = name in (*_MOVING, *_FILLING, *_GROWING) or (name == "pad" and len(args) + len(options) == 2)
         has_seed = name != "default_rng" or bool(args or options)
         is_exact = is_known and has_seed and _is_typed([*given, *options.values()]) and _is_wide(result)
         is_exact &= name not in _GROWING or not _floats_in(given)
@@ -201,6 +208,8 @@ def _array(make: Any) -> Callable[..., Any]:
     def array(entries: Any, dtype: Any = None, **options: Any) -> Any:
         if not holds_traced(entries):
             plain = make(entries, **options)
+            if plain.dtype.kind == "i" and plain.size and plain.min() == np.iinfo(plain.dtype).min:
+                note_rounding("the negative of NumPy's least integer")
             if plain.dtype.kind in "biU" or (plain.dtype == object and dtype is None):
                 return plain if dtype is None or plain.dtype == dtype else _converted(plain, dtype)
         if "ndmin" in options:

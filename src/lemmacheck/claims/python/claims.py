@@ -1,10 +1,12 @@
 """A claim that is a Python function of generated objects, and the decorator that makes one."""
 
 import ast
+import contextlib
 import inspect
 import json
 import os
 import traceback
+import types
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -16,6 +18,8 @@ import numpy as np
 from lemmacheck.claims.claim import Claim
 from lemmacheck.claims.python import drawn, wording
 from lemmacheck.claims.python.choices import Choose, recipe_of
+from lemmacheck.claims.python.constants import Computed
+from lemmacheck.claims.python.hooks import is_data
 from lemmacheck.claims.python.operands import INFINITY, node_of, number
 from lemmacheck.claims.python.recompiling import adopt
 from lemmacheck.claims.python.rewriting import Exactly
@@ -124,11 +128,21 @@ class PythonClaim(Claim):
         choose = Choose(source)
         return {name: values[name] if name in values else choose.part(name, s) for name, s in self.strategies.items()}
 
+    @cached_property
+    def _rounded_before(self) -> str:
+        code = self.function.__code__
+        cells = zip(code.co_freevars, self.function.__closure__ or (), strict=True)
+        closure = tuple(name for name, cell in cells if is_data(_contents(cell)))
+        if not (self.definition and (closure or "options" in self.definition.text)):
+            return ""
+        return Computed("".join(self.definition.lines), code.co_filename).given_to(self.definition.tree, closure)
+
     def trace(self, source: Recorded, texts: Witness) -> Trace:
         """The graph for the source's choices and the drawn values in `texts`. Raises Untraceable, with the reason."""
         from hypothesis.errors import UnsatisfiedAssumption
 
         with running(Run(traced=True, rewriter=Exactly)) as run:
+            run.rounding = self._rounded_before
             if not adopt(self.function):
                 run.rounding = "a number in a function whose source cannot be read"
             values = self._read(texts, traced=True)
@@ -191,6 +205,11 @@ class PythonClaim(Claim):
         own = self.function.__code__.co_filename
         lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == own]
         return self.file, lines[-1] if lines else self.line
+
+
+def _contents(cell: types.CellType) -> Any:
+    with contextlib.suppress(ValueError):
+        return cell.cell_contents
 
 
 def _relations(result: Any) -> list[Any]:

@@ -1,6 +1,7 @@
 """Finds the values that a file computes when it is imported, where nothing keeps their arithmetic exact."""
 
 import ast
+import contextlib
 import linecache
 import math
 import operator
@@ -23,12 +24,32 @@ class Computed:
     """`names` are the file's own, and `attributes` belong to its classes and to the modules beside it."""
 
     def __init__(self, source: str, file: str, importers: tuple[str, ...] = ()) -> None:
-        self.source, self.file, self.importers = source, file, importers
+        self.lines, self.file, self.importers = source.split("\n"), file, importers
         self.names: set[str] = set()
         self.attributes: set[str] = set()
         # Names whose values may hold floats, and classes whose constructors compute nothing.
         self.floats, self.records = {"pi", "e"}, set[str]()
-        self.read(ast.parse(source).body, self.names)
+        self.tree = ast.parse(source)
+        self.read(self.tree.body, self.names)
+
+    def digits_of(self, numeral: ast.Constant) -> str:
+        """A float as it was typed. Python 3.11 misplaces some of those inside f-strings."""
+        digits = self.lines[numeral.lineno - 1].encode()[numeral.col_offset : numeral.end_col_offset].decode("latin-1")
+        with contextlib.suppress(ValueError):
+            if float(digits) == numeral.value:
+                return digits
+        return repr(numeral.value)
+
+    def given_to(self, claim: ast.FunctionDef, closure: tuple[str, ...]) -> str:
+        """What a claim gets that was computed: among its options, or from a function that makes the claim."""
+        if any(self.may_round(arg) for node in claim.decorator_list for arg in _arguments(node, "options")):
+            return "a computed option"
+        for maker in ast.walk(self.tree) if closure else ():
+            if isinstance(maker, ast.FunctionDef) and maker.lineno < claim.lineno <= (maker.end_lineno or 0):
+                if any(map(self.may_round, _arguments(self.tree, maker.name))):
+                    self.names |= {part.arg for part in ast.walk(maker.args) if isinstance(part, ast.arg)}
+                self.read(maker.body, self.names)
+        return next((f"`{name}`" for name in closure if name in self.names), "")
 
     def defaults_of(self, function: ast.FunctionDef) -> list[str]:
         """The parameters whose default values are computed."""
@@ -78,7 +99,7 @@ class Computed:
     def may_round(self, node: ast.AST) -> bool:
         if isinstance(node, _DEFINITIONS) or (isinstance(node, ast.Call) and _name(node.func) == "exact"):
             return False
-        if isinstance(node, (ast.Constant, ast.BinOp)) and (values := self.literal(node)):
+        if (values := self.rational(node)) and isinstance(values[1], float):
             return not math.isfinite(values[1]) or as_typed(float(values[1])) != values[0]
         if isinstance(node, (ast.BinOp, ast.AugAssign, ast.Compare)) and self.has_floats(node):
             return not any(isinstance(part, ast.Call) and _name(part.func) == "Fraction" for part in ast.walk(node))
@@ -90,15 +111,11 @@ class Computed:
             return True
         return any(map(self.may_round, ast.iter_child_nodes(node)))
 
-    def literal(self, node: ast.AST) -> tuple[Fraction, float] | None:
-        """The exact value and Python's, for arithmetic on numerals that gives a float."""
-        values = self.rational(node)
-        return values if values and isinstance(values[1], float) else None
-
     def rational(self, node: ast.AST) -> tuple[Fraction, Any] | None:
+        """The exact value and Python's, for arithmetic on numerals."""
         match node:
             case ast.Constant(float(value)):
-                return Fraction(ast.get_source_segment(self.source, node) or value), value
+                return Fraction(self.digits_of(node)), value
             case ast.Constant(int(value)):
                 return Fraction(value), value
             case ast.UnaryOp(ast.USub(), operand) if values := self.rational(operand):
@@ -111,6 +128,11 @@ class Computed:
 
 def _name(node: ast.AST) -> str:
     return getattr(node, "id", None) or getattr(node, "attr", "")
+
+
+def _arguments(tree: ast.AST, function: str) -> list[ast.AST]:
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and _name(node.func) == function]
+    return [arg for call in calls for arg in (*call.args, *call.keywords)]
 
 
 def _changed_by(statement: ast.stmt) -> Iterator[str]:

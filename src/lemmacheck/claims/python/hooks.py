@@ -21,9 +21,14 @@ def side(value: Any) -> Any:
     return Traced(node_of(value)) if isinstance(value, Fraction) else lifted(value)
 
 
+def is_data(value: Any) -> bool:
+    """Code is judged as it runs, and text and exact constants hold no rounding."""
+    return not (callable(value) or isinstance(value, (str, Traced, type(np), type(None))))
+
+
 def computed(name: str, value: Any) -> Any:
-    """A value that was computed before the run, by more than whole-number arithmetic. Code is judged as it runs."""
-    if not (callable(value) or isinstance(value, (str, Traced, type(np), type(None)))):
+    """A value that was computed before the run, by more than whole-number arithmetic."""
+    if is_data(value):
         note_rounding(f"`{name}`" + (f" = {float(value)!r}" if isinstance(value, float) else ""))
     return value
 

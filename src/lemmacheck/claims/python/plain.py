@@ -4,6 +4,7 @@ A trace is another program than the function. Nothing is certified from it unles
 """
 
 import contextlib
+import math
 import operator
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.python.arithmetic import is_float
 from lemmacheck.claims.python.claims import PythonClaim, Trace
 from lemmacheck.claims.python.evidence import ruling_on_trace
 from lemmacheck.claims.python.recompiling import Rewriter, adopt, is_users
@@ -29,8 +31,10 @@ from lemmacheck.terms.instance import Instance, Witness
 
 # Floats that differ by less than this, relative to their size or to 1, may be in either order in exact arithmetic.
 _CLOSE = 1e-6
-# How to read a comparison of such floats: as one of equal numbers, as true, or as false.
-_READINGS: tuple[Callable[[Any], bool], ...] = (lambda test: test(0, 0), lambda _: True, lambda _: False)
+# A lenient run takes such floats as equal, with a leaning of 0. With 1 or -1 their comparison is true or false, and a
+# float that is close to an integer lies above or below it.
+_LEANINGS = (0, 1, -1)
+_STEPS = (int, math.floor, math.ceil, math.trunc, np.floor, np.ceil, np.trunc)
 _exactly = np.vectorize(lambda x: str(Fraction(x)), otypes=[object])
 _POINTS, _NUDGE, _STEADY = 3, 1e-15, 1e-9
 
@@ -65,8 +69,9 @@ def objection(claim: PythonClaim, trace: Trace, witness: Witness, traced: Outcom
     """
     if trace.has_overflow:
         return None
-    plain = _outcome(claim, witness, Run(traced=False), lets_errors_out=traced == "satisfied")
-    if plain in (traced, "undefined", "undecided"):
+    plain = _outcome(claim, witness, run := Run(traced=False), lets_errors_out=traced == "satisfied")
+    # A point where an assumption has no value is outside, whatever floats make of it.
+    if plain in (traced, "undefined", "undecided") or (traced == "outside" and run.has_no_value):
         return None
     excuses = {"satisfied", "outside"} - {plain}
     if any(outcome in excuses for outcome in _lenient_outcomes(claim, witness)):
@@ -127,18 +132,25 @@ def _lenient_outcomes(claim: PythonClaim, witness: Witness) -> Iterator[Outcome]
 
 
 def _lenient_runs() -> Iterator[Run]:
-    return (Run(traced=False, rewriter=Leniently, close=reading) for reading in _READINGS)
+    return (Run(traced=False, rewriter=Leniently, leaning=leaning) for leaning in _LEANINGS)
 
 
 class Leniently(Rewriter):
-    """Changes nothing but the comparisons of floats that are close."""
+    """Changes nothing but how close floats compare, and how they round to integers."""
 
     hooks = sys.modules[__name__]
 
 
 def callee(function: Any) -> Any:
     """The user's functions are hooked when they are called, or are given to a library that may call them."""
-    return lambda *args, **options: _hooked(function)(*map(_hooked, args), **options)
+    prepare = _off_the_step if any(function is step for step in _STEPS) else _hooked
+    return lambda *args, **options: _hooked(function)(*map(prepare, args), **options)
+
+
+def _off_the_step(x: Any) -> Any:
+    if not (is_float(x) and (run := current())):
+        return x
+    return np.where(np.isclose(x, np.round(x), _STEADY, _STEADY), np.round(x) + run.leaning / 4, x)[()]
 
 
 def _hooked(function: Any) -> Any:
@@ -156,14 +168,14 @@ def _compared(test: Callable[[Any, Any], Any], a: Any, b: Any) -> Any:
     if type(a) in (list, tuple) and type(a) is type(b) and len(a) == len(b) and test in (operator.eq, operator.ne):
         return all(_compared(operator.eq, x, y) for x, y in zip(a, b, strict=True)) == (test is operator.eq)
     has_floats = any(isinstance(x, (float, Traced)) or getattr(x, "dtype", None) == np.float64 for x in (a, b))
-    if not (run and run.close and has_floats and isinstance(result, (bool, np.bool_, np.ndarray))):
+    if not (run and has_floats and isinstance(result, (bool, np.bool_, np.ndarray))):
         return result
     try:
         x, y = np.asarray(a, float), np.asarray(b, float)
     except (TypeError, ValueError, OverflowError):
         return result
     is_close = np.isclose(x, y, _CLOSE, _CLOSE) | np.isnan(x) | np.isnan(y)
-    read = np.where(is_close, run.close(test), result)[()]
+    read = np.where(is_close, run.leaning > 0 if run.leaning else test(0, 0), result)[()]
     return bool(read) if isinstance(result, bool) else read
 
 

@@ -72,9 +72,6 @@ class Rewriter(ast.NodeTransformer):
     def visit_MatchClass(self, node: ast.MatchClass) -> ast.AST:
         return node
 
-    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
-        return node
-
 
 def _functions_in(code: types.CodeType) -> Iterator[types.CodeType]:
     for constant in code.co_consts:

@@ -4,7 +4,6 @@ Python would round these before the tracer saw them. So each operator and each c
 """
 
 import ast
-import math
 from fractions import Fraction
 from typing import Any
 
@@ -22,7 +21,7 @@ class Exactly(Rewriter):
 
     def __init__(self, source: str, file: str) -> None:
         super().__init__(source, file)
-        self.lines, self.computed = source.split("\n"), Computed(source, file)
+        self.computed = Computed(source, file)
         self.locals: set[str] = set()
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
@@ -48,8 +47,9 @@ class Exactly(Rewriter):
     def visit_Constant(self, node: ast.Constant) -> ast.expr:
         if not isinstance(node.value, float):
             return node
-        digits = self.lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode()
-        is_plain = math.isfinite(node.value) and as_typed(node.value) == Fraction(digits)
+        digits = self.computed.digits_of(node)
+        # A float as large as 1e23 is not the integer that was typed, and Python compares the two exactly.
+        is_plain = abs(node.value) < 2**53 and as_typed(node.value) == Fraction(digits)
         return node if is_plain else self.hook("decimal", digits)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:

@@ -44,8 +44,8 @@ class Run:
     open_tries: int = 0
     # Weak references to plain arrays that an operator such as += could not change in place.
     replaced: list[Callable[[], Any]] = field(default_factory=list)
-    # In a plain run: how to read a comparison of close floats, and whether floats met 1/0, log(-1) or the like.
-    close: Callable[[Any], bool] | None = None
+    # In a plain run: how to read close floats, and whether floats met 1/0, log(-1) or the like.
+    leaning: int = 0
     heeds_assumptions: bool = True
     has_no_value: bool = False
     # Counts the confidence intervals of all the claim's runs, which share one false-alarm rate.

@@ -209,6 +209,9 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
         note_rounding("a value that was converted to a float")
         return Program([self.node]).run({})[self.node][..., 0].astype(dtype or float)
 
+    def __format__(self, spec: str) -> str:
+        return format(np.asarray(self)[()], spec) if self.is_constant else super().__format__(spec)
+
     def __repr__(self) -> str:
         return f"Traced({self.node!r})"
 
