@@ -42,9 +42,7 @@ _AGAINST = ("violated", "undefined")
 _MOST_CASES, _FEW_REALS = 10**8, 16
 # A violation smaller than this, relative to the sides, may be due to a rounded constant.
 _ROUNDING = 1e-9
-# Steps of search for a failure that a plain run bears out, after one that it did not.
-_PATIENCE = 40
-_ONLY_TRACED = "so says its trace in exact arithmetic, but the function, run in plain floats, does not bear that out"
+_ONLY_TRACED = "Its trace fails there in exact arithmetic, but the function, run in plain floats, does not."
 _ONLY_PLAIN = "so says the function, run in plain floats, but not its trace in exact arithmetic"
 
 
@@ -53,7 +51,6 @@ def search_generated(claim: Claim, findings: Findings, seed: int) -> Iterator[fl
     search = _Search(claim, findings, seed)
     for cost in search.by_hypothesis() if claim.drawn else search.by_structure():
         search.spent += cost
-        search.weigh_doubt(cost)
         findings.detail = search.detail()
         yield cost * _HASTE
 
@@ -73,14 +70,7 @@ class _Search:
         # Why no certificate can be had, where that is so.
         self.obstacle = ""
         self.intervals = 0
-        self.comparing, self.in_doubt = np.random.default_rng(seed), 0.0
-
-    def weigh_doubt(self, cost: float) -> None:
-        findings = self.findings
-        if findings.uncertified is not None and not (findings.refutation or findings.undefined):
-            self.in_doubt += cost
-            if self.in_doubt > _PATIENCE:
-                self.suspect(findings, findings.uncertified, "search", _ONLY_TRACED)
+        self.comparing = np.random.default_rng(seed)
 
     def is_borne_out(self, trace: Trace, trial: Trial, findings: Findings) -> bool:
         """Compares a point at which the trace does not fail with a plain run."""
@@ -102,7 +92,9 @@ class _Search:
 
     def detail(self) -> str:
         sentences = [f"Largest {name} seen: {value:.4g}." for name, value in self.figures.items()]
-        return " ".join([*sentences, self.caveat()]).strip()
+        findings = self.findings
+        is_in_doubt = findings.uncertified is not None and not (findings.refutation or findings.undefined)
+        return " ".join(filter(None, [*sentences, _ONLY_TRACED * is_in_doubt, self.caveat()]))
 
     def caveat(self) -> str:
         if self.intervals:
@@ -286,7 +278,7 @@ class _Search:
         """Runs the function again on exact constants, which it may branch on. Empty if the failure was rounding."""
         pinned = FromWitness(source.fixed | source.floats)
         pinned.pinned = True
-        fails_plainly = functools.partial(plain.fails_beyond_rounding, self.claim, pinned.witness, values)
+        fails_plainly = functools.partial(plain.fails_beyond_rounding, self.claim, source.fixed | source.floats, values)
         try:
             texts = {name: drawn.written(value, self.claim.function.__globals__) for name, value in values.items()}
             trace = self.claim.trace(pinned, texts)

@@ -33,6 +33,7 @@ _PLAIN = {
 }
 _PLAIN_NAMES = {(module, name) for module, names in _PLAIN.items() for name in names.split()}
 _CONTAINERS = (list, tuple, dict, set, frozenset, range, str, int, Fraction, types.GeneratorType)
+_NUMBERS = (Traced, int, float, Fraction, np.generic)
 # These call the functions that they are given.
 _CALLING_BACK = {"map", "filter", "reduce", "sorted", "sort", "starmap", "groupby", "takewhile", "dropwhile"}
 _CALLING_BACK |= {"filterfalse", "nsmallest", "nlargest", "defaultdict"}
@@ -196,7 +197,7 @@ def _converted(value: Any, dtype: Any, **options: Any) -> Any:
 def _extreme(builtin: Any, ufunc: np.ufunc) -> Callable[..., Any]:
     def extreme(*args: Any, key: Any = None, **options: Any) -> Any:
         items = list(args[0]) if len(args) == 1 else args
-        are_numbers = all(isinstance(x, (Traced, int, float, Fraction, np.generic)) and not np.ndim(x) for x in items)
+        are_numbers = all(isinstance(x, _NUMBERS) and not getattr(x, "shape", ()) for x in items)
         if are_numbers and holds_traced(items) and not key:
             return functools.reduce(ufunc, items)
         return builtin(items, key=key and callee(key), **options)

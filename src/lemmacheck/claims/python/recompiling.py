@@ -8,7 +8,7 @@ import sys
 import sysconfig
 import types
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 from lemmacheck.claims.python.runs import current
 
@@ -40,7 +40,7 @@ def is_users(thing: Any) -> bool:
 class Rewriter(ast.NodeTransformer):
     """Sends each side of a comparison, and each function that is called, through the module `hooks`."""
 
-    hooks: ClassVar[types.ModuleType]
+    hooks: Any
 
     def __init__(self, source: str, file: str) -> None:
         self.source, self.file = source, file
@@ -102,7 +102,7 @@ def _counterparts(source: str, file: str, rewriter: type[Rewriter]) -> dict[tupl
 
 
 @functools.cache
-def _hooked(code: types.CodeType, file: str, rewriter: type[Rewriter]) -> types.CodeType | None:
+def _hooked(code: types.CodeType, file: str, rewriter: Any) -> types.CodeType | None:
     if rewriter.name() in code.co_names:
         return code
     return _counterparts("".join(linecache.getlines(file)), file, rewriter).get(_identity(code))
@@ -139,9 +139,6 @@ def adopt(thing: Any) -> bool:
 
 def _methods(kind: type) -> Iterator[types.FunctionType]:
     for member in [member for base in kind.__mro__ if is_users(base) for member in vars(base).values()]:
-        if isinstance(member, property):
-            yield from filter(is_users, (member.fget, member.fset))  # type: ignore[misc]
-        elif isinstance(member, (functools.cached_property, staticmethod, classmethod)):
-            yield from filter(is_users, [getattr(member, "func", None) or member.__func__])  # type: ignore[union-attr]
-        elif isinstance(member, types.FunctionType) and is_users(member):
-            yield member
+        is_wrapped = isinstance(member, (property, functools.cached_property, staticmethod, classmethod))
+        inner = [getattr(member, name, None) for name in ("fget", "fset", "func", "__func__") if is_wrapped]
+        yield from (x for x in (member, *inner) if isinstance(x, types.FunctionType) and is_users(x))

@@ -62,11 +62,11 @@ class Exactly(Rewriter):
         self.generic_visit(node)
         if not (name := _OPERATORS.get(type(node.op))):
             return node
-        parts = {key: value for key, value in ast.iter_fields(node.target) if key != "ctx"}
+        parts: dict[str, Any] = {key: value for key, value in ast.iter_fields(node.target) if key != "ctx"}
         held = {key: value for key, value in parts.items() if isinstance(value, ast.expr)}
 
         def target(context: ast.expr_context) -> Any:
-            names = {key: ast.Name(f"<{key}>", ast.Load()) for key in held}
+            names: dict[str, Any] = {key: ast.Name(f"<{key}>", ast.Load()) for key in held}
             return type(node.target)(**(parts | names), ctx=context)
 
         statements: list[ast.stmt] = [ast.Assign([ast.Name(f"<{key}>", ast.Store())], x) for key, x in held.items()]
