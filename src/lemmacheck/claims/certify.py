@@ -12,7 +12,6 @@ from lemmacheck.errors import TooLarge
 from lemmacheck.judge.evidence import Evidence
 from lemmacheck.judge.ruling import Outcome, Ruling, rule
 from lemmacheck.lowering import NeedsValue
-from lemmacheck.syntax.types import FUNCTION_CLASSES
 from lemmacheck.terms import exact
 from lemmacheck.terms.exact import PRECISIONS, Arithmetic
 from lemmacheck.terms.instance import Instance, Witness
@@ -56,13 +55,13 @@ def disagree(claim: Claim, lowered: Outcome, written: Outcome) -> bool:
     if lowered == written or "undecided" in (lowered, written) or not isinstance(claim, TextClaim):
         return False
     # The two may choose different subgradients where a table has several at one point.
-    has_choices = any(kind.kind == "convex" for kind in claim.written.variables.values())
+    has_choices = claim.written.has_open_choices
     return not (lowered == "undefined" and written != "outside") and not (has_choices and lowered != "undefined")
 
 
 def ruling_on(claim: TextClaim, witness: Witness, most_bits: int, *, on_goal_alone: bool = False) -> Ruling:
     samples = None
-    if any(kind.kind in FUNCTION_CLASSES for kind in claim.written.variables.values()):
+    if claim.written.has_tables:
         if (instance := claim.instance_at(witness)).is_empty:
             return Ruling("outside", witness)
         samples = functools.partial(_sample_points, instance, witness)

@@ -7,6 +7,13 @@ from typing import Any
 from lemmacheck.errors import ClaimError
 
 _UPWARDS, _DOWNWARDS = ("<~", "<", "<=", "=="), (">~", ">", ">=", "==")
+_ONWARDS = ("implies", "iff")
+
+
+def _related(left: str, relation: str, right: str) -> str:
+    if relation not in _ONWARDS:
+        return f"{left} {relation} {right}"
+    return f"implies({left}, {right})" + (f" and implies({right}, {left})" if relation == "iff" else "")
 
 
 class Chain:
@@ -14,15 +21,15 @@ class Chain:
         if len(rows) < 2:
             raise ClaimError("a chain needs two terms or more", 'Write steps = ["a", "<= b", "== c"].')
         self.rows = rows
-        self.links = [f"{left} {relation} {right}" for (_, left), (relation, right) in itertools.pairwise(rows)]
+        self.links = [_related(left, relation, right) for (_, left), (relation, right) in itertools.pairwise(rows)]
 
     @property
     def ends(self) -> str:
         """What the links would give together."""
         relations = {relation for relation, _ in self.rows[1:]}
-        for direction in (_UPWARDS, _DOWNWARDS):
+        for direction in (_UPWARDS, _DOWNWARDS, _ONWARDS):
             if relations <= set(direction):
-                return f"{self.rows[0][1]} {min(relations, key=direction.index)} {self.rows[-1][1]}"
+                return _related(self.rows[0][1], min(relations, key=direction.index), self.rows[-1][1])
         problem = f"the relations {', '.join(sorted(relations))} say nothing of the chain's two ends"
         raise ClaimError(problem, "Keep to one direction, or give the conclusion as `claim`.")
 

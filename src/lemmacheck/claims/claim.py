@@ -150,6 +150,12 @@ class TextClaim(Claim):
                     if isinstance(size, Name):
                         witness.setdefault(size.name, str(len(value)))
                     value = value[0]
+        if self.written.has_tables:
+            with contextlib.suppress(ClaimError, NeedsValue):
+                # With no wish given, a tie goes to the first.
+                return {
+                    v.name: "0" for v in self.instance_at(witness).variables if v.name.startswith("argmin.")
+                } | witness
         return witness
 
     def with_auxiliaries(self, witness: Witness) -> Witness:
@@ -186,5 +192,5 @@ def texts_of(statement: Statement) -> dict[str, Any]:
         "claim": show(statement.goal),
         "assume": tuple(map(show, statement.assumptions)),
         "types": {name: str(kind) for name, kind in statement.variables.items()},
-        "let": tuple(map(str, statement.definitions)),
+        "let": tuple(text for let in statement.definitions for text in let.texts),
     }

@@ -9,6 +9,7 @@ from flint import fmpq
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.functions import DERIVED
+from lemmacheck.judge.matrices import independent_rows, kron, spectral_radius
 from lemmacheck.judge.scalars import CAUSES, Scalars
 from lemmacheck.judge.values import (
     INFINITY,
@@ -53,6 +54,14 @@ ON_ARRAYS = {
     "eigmax": "eig(x)[len(x) - 1]",
     "loewner": "eigmin(y - x) >= 0",
     "fro": "norm(x)",
+    "singular": "-sort(-sqrt(max(eig(x.T @ x if len(x) >= len(x.T) else x @ x.T), 0)))",
+    "rank": "len(row_basis(x))",
+    "pinv": "0*x.T if rank(x) == 0 else "
+    "sum(r.T @ inv(c @ x @ r.T) @ c for r in [row_basis(x)] for c in [row_basis(x.T)])",
+    "powm": "(powm(inv(x), -y) if y < 0 else whole_power(x, y)) if floor(y) == y else expm(y*logm(x)) if det(x) != 0 "
+    "else sum(expm(y*logm(x + null)) - null for null in [eye(len(x)) - x @ pinv(x)]) + 0*x*0^y",
+    "whole_power": "0*x + eye(len(x)) if y == 0 else x if y == 1 else "
+    "whole_power(x @ x, y // 2) @ whole_power(x, y % 2)",
     "opnorm": "sqrt(max(eigmax(x.T @ x if len(x) >= len(x.T) else x @ x.T), 0))",
 }
 
@@ -117,6 +126,14 @@ def on_array(scalars: Scalars, head: str, x: Array, y: Any = None) -> Value:
             return relative_entropy(scalars, x, y)
         case "T":
             return Array(x.entries.T, x.firsts[::-1])
+        case "kron":
+            return kron(scalars, x, y)
+        case "row_basis":
+            return independent_rows(scalars, x)
+        case "spectral_radius":
+            return spectral_radius(scalars, x)
+        case "indices":
+            return Array(boxed([fmpq(x.firsts[0] + i) for i in range(x.shape[0])], x.shape), x.firsts)
         case "len":
             return fmpq(x.shape[0])
         case "outer":

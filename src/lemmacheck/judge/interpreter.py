@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq
 
 from lemmacheck import limits
-from lemmacheck.judge import builtins, calculus
+from lemmacheck.judge import builtins, calculus, matrices
 from lemmacheck.judge.chance import Chance, World
 from lemmacheck.judge.functions import Functions
 from lemmacheck.judge.scalars import CAUSES, Scalars
@@ -33,10 +33,24 @@ from lemmacheck.judge.values import (
 )
 from lemmacheck.meaning.inference import Typing
 from lemmacheck.meaning.laws import AVERAGES
-from lemmacheck.meaning.signatures import AGGREGATES, ENTRYWISE_HEADS
-from lemmacheck.meaning.sorts import Axis, array
+from lemmacheck.meaning.signatures import AGGREGATES, ENTRYWISE_HEADS, block_bands, block_rows
+from lemmacheck.meaning.sorts import NUMBER, Axis, Sort
 from lemmacheck.syntax.printer import show
-from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use, number
+from lemmacheck.syntax.statement import Definition
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Constant,
+    Each,
+    Expr,
+    Loop,
+    Name,
+    Number,
+    Use,
+    is_call,
+    is_choice,
+    number,
+)
 from lemmacheck.syntax.types import LAWS, SPACES
 from lemmacheck.terms import graph
 from lemmacheck.terms.entries import boxed
@@ -103,7 +117,7 @@ class Interpreter:
             case Use(name, args) if name in self.statement.functions:
                 return self.use(name, args, scope)
             case Use(name, args):
-                return self.functions.value(name, [self.number(arg, scope) for arg in args], args[0], scope)
+                return self.functions.value(name, name, args, scope)
             case Each():
                 return stacked(self.members(expr, scope))
             case Constant("pi"):
@@ -174,9 +188,36 @@ class Interpreter:
             raise CannotTell
         self.depth += 1
         try:
-            return self.remembered(key, lambda: self.value(let.body, dict(zip(let.parameters, bound, strict=True))))
+            return self.remembered(key, lambda: self.defined(let, dict(zip(let.parameters, bound, strict=True))))
         finally:
             self.depth -= 1
+
+    def defined(self, let: Definition, scope: Scope) -> Value:
+        if not let.recurrence:
+            return self.value(let.body, scope)
+        (position, rule, starts), index = let.recurrence, let.parameters[0]
+        if not starts:
+            return self.number(rule, scope)
+        if (at := self.integer(Name(index), scope)) < min(starts):
+            raise NoValue(f"a term of `{let.name}` before its first")
+        if at in starts:
+            return self.number(starts[at], {})
+        return self.number(rule, {index: fmpq(at - self.integer(position, {index: ZERO}))})
+
+    def block(self, expr: Call, scope: Scope) -> Value:
+        written = block_rows(expr)
+        rows = [[self.number(part, scope) for part in row] for row in written]
+        sorts = [
+            [
+                Sort("zero") if part == number(0) else _sort_of(x, is_call(part, "T"))
+                for x, part in zip(*pair, strict=True)
+            ]
+            for pair in zip(rows, written, strict=True)
+        ]
+        heights, widths = (
+            [self.integer(axis.length or number(1), {}) for axis in side] for side in block_bands(sorts, expr)
+        )
+        return matrices.block(rows, heights, widths)
 
     def comparison(self, expr: Compare, scope: Scope) -> Scalar:
         terms = [self.number(term, scope) for term in expr.terms]
@@ -247,7 +288,9 @@ class Interpreter:
         if isinstance(source, Name) and source.name not in scope and self.typing.kind(source.name) in SPACES:
             return [Point(source.name, i) for i in range(int(self.point[source.name]))]
         whole = self.array(source, scope)
-        if (isinstance(source, Call) and source.head in ("range", "..")) or not self.chance.varies(source, scope):
+        if (isinstance(source, Call) and source.head in ("range", "..", "indices")) or not self.chance.varies(
+            source, scope
+        ):
             return whole.members()
         return [Deferred(functools.partial(self.member, source, scope, i)) for i in range(whole.shape[0])]
 
@@ -314,10 +357,7 @@ class Interpreter:
     def empty(self, head: str, expr: Expr, scope: Scope) -> Value:
         """A sum or a product of no terms has the shape that its terms would have."""
         values = {name: self.forced(bound) for name, bound in scope.items() if not isinstance(bound, NoValue)}
-        sorts = {
-            name: array(*map(Axis, x.firsts, map(number, x.shape))) if isinstance(x, Array) else array()
-            for name, x in values.items()
-        }
+        sorts = {name: _sort_of(x) for name, x in values.items()}
         sort = self.typing.guess(expr, sorts)
         if sort.kind == "unknown" or any(axis.length is None for axis in sort.axes[1:]):
             raise CannotTell
@@ -399,7 +439,11 @@ class Interpreter:
                 return stacked([self.value(arg, scope) for arg in args])
             case "len" if isinstance(args[0], Each):
                 return self.aggregate("sum", Each(number(1), args[0].loops), scope)
-            case "dist" | "grad" | "argmin":
+            case "block":
+                return self.block(expr, scope)
+            case "argmin" | "argmax" if is_choice(expr):
+                return self.functions.choice(expr, scope)
+            case "dist" | "grad" | "argmin" | "apply" | "project" | "in":
                 return self.functions.query(expr, scope)
         operands = [self.number(arg, scope) for arg in args]
         try:
@@ -426,6 +470,14 @@ class Interpreter:
 
     def by_definition(self, head: str, *operands: Value) -> Value:
         return self.value(builtins.definition(head), dict(zip("xy", operands, strict=False)))
+
+
+def _sort_of(x: Value, is_row: bool = False) -> Sort:
+    return (
+        Sort("number", tuple(map(Axis, x.firsts, map(number, x.shape))), is_row=is_row)
+        if isinstance(x, Array)
+        else NUMBER
+    )
 
 
 def _is_condition(x: Scalar) -> bool:

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -84,6 +84,8 @@ class WitnessReader:
         for name, kind in sorted(self.variables.items(), key=lambda item: item[1] != Type("real")):
             if name not in self.point or kind.kind == "metric":
                 self.variable(name, kind)
+        if self.interpreter.statement.has_tables:
+            self.samples("argmin", lambda key: ())
         order = [name for name in self.texts if name in self.counts]
         order += [name for name in self.variables if name in self.texts]
         self.texts = {name: self.texts[name] for name in (*order, *self.texts)}
@@ -121,8 +123,8 @@ class WitnessReader:
         return length
 
     def variable(self, name: str, kind: Type) -> None:
-        if kind.kind in FUNCTION_CLASSES:
-            self.samples(name, self.length(kind.args[0]))
+        if kind.is_tabled:
+            self.tables(name, kind)
         elif kind.kind == "map":
             self.map(name, [show(arg) for arg in kind.args])
         elif kind.kind == "metric":
@@ -175,14 +177,29 @@ class WitnessReader:
         if cells > 1:
             self.table(f"{name}.cuts", (cells - 1,))
 
-    def samples(self, name: str, size: int) -> None:
+    def tables(self, family: str, kind: Type) -> None:
+        """Those of a function or a set, or of the members of a family."""
+        for axis in axes_of(kind):
+            self.length(axis.length)
+        sizes = tuple(map(self.length, kind.own_sizes))
+
+        def shape(key: str) -> tuple[int, ...]:
+            if kind.kind == "function":
+                return tuple(map(self.length, kind.signature[-1].args))
+            is_number = ".value" in key and kind.kind != "convex_set"
+            return () if is_number or (sizes == (1,) and not isinstance(self.witness[key], _ROWS)) else sizes
+
+        pattern = re.escape(family) + r"\[-?[0-9]+\]" * len(kind.spans)
+        for found in filter(None, (re.fullmatch(rf"({pattern})\.value1", key) for key in self.witness)):
+            self.samples(found[1], shape, has_minimiser=kind.kind in FUNCTION_CLASSES)
+
+    def samples(self, name: str, shape: Callable[[str], tuple[int, ...]], has_minimiser: bool = False) -> None:
         """The witness has each row's value and gradient, and the point of the minimiser alone."""
         position = 0
         while (row := sample_names(name, position))[1] in self.witness:
-            self.table(row[1], ())
-            for key in (key for key in (row[0], row[2]) if key in self.witness):
-                self.table(key, (size,) if size > 1 or isinstance(self.witness[key], _ROWS) else ())
-            self.point[f"{row[0]} is the minimiser"] = row[0] in self.witness and row[2] not in self.witness
+            for key in (key for key in (row[1], row[0], row[2])[: 3 if has_minimiser else 1] if key in self.witness):
+                self.table(key, shape(key))
+            self.point[f"{row[0]} is the minimiser"] = row[0] in self.texts and row[2] not in self.texts
             position += 1
 
     def number(self, constant: Expr) -> Value:

@@ -8,7 +8,15 @@ from lemmacheck.syntax.tree import Expr
 from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Variable
-from lemmacheck.terms.scalars import entries_of, scalarise
+from lemmacheck.terms.scalars import defined, entries_of, scalarise
+
+
+def needs_of(node: Node | None, expr: Expr) -> list[Node]:
+    """Conditions that all hold exactly where every entry has a value."""
+    if not (node and node.partial):
+        return []
+    view = Entrywise(node, expr)
+    return view.restored(list(dict.fromkeys(defined(entry) for entry in view.entries.flat)))
 
 
 class Entrywise:

@@ -1,17 +1,41 @@
 """Walks a tree with some integers fixed, unrolling loops and recursion into nodes."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.lowering import calculus, indexing, loops, queries, shapes
+from lemmacheck.lowering import calculus, choices, indexing, loops, matrices, queries, shapes
 from lemmacheck.lowering.values import NeedsValue, NoInteger, Point, Scope, Value, alike, as_node, as_number
 from lemmacheck.lowering.variables import apply_map
-from lemmacheck.meaning.signatures import AGGREGATES, ENTRYWISE_HEADS, SPECTRAL, mismatch, require_comparable
+from lemmacheck.meaning.signatures import (
+    AGGREGATES,
+    ENTRYWISE_HEADS,
+    SPECTRAL,
+    block_bands,
+    block_rows,
+    mismatch,
+    require_comparable,
+    result_of,
+)
+from lemmacheck.syntax.building import ONE, literal
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Name, Number, Use, free_names, walk
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Constant,
+    Each,
+    Expr,
+    Name,
+    Number,
+    Use,
+    free_names,
+    is_call,
+    is_choice,
+    walk,
+)
 from lemmacheck.terms import exact, graph, library
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Variable
@@ -32,8 +56,10 @@ class Lowering:
         # By identity, since hashing a tree walks all of it. Holding the tree keeps its identity its own.
         self.unrolled: dict[int, tuple[Expr, tuple[str, ...], dict[tuple[Value | None, ...], Node]]] = {}
         self.variables: list[Variable] = []
-        # For each function of a class, the points at which it has been evaluated. None stands for its minimiser.
-        self.queries: dict[str, list[Node | None]] = {}
+        # For each function or set, by its family and its own name: where it was asked. None stands for its minimiser.
+        self.queries: dict[tuple[str, str], list[Node | None]] = {}
+        # The lists of costs that an argmin has been taken of.
+        self.choices: list[Node] = []
         # The matrices whose eigenvalues are taken, each with the call that takes them.
         self.spectral: dict[Node, Call] = {}
 
@@ -129,7 +155,7 @@ class Lowering:
     def use(self, name: str, args: tuple[Value, ...], expr: Expr) -> Value:
         if name not in self.statement.functions:
             if self.kind(name) != "map":
-                return queries.answer(self, name, "value", as_node(args[0]), expr)
+                return queries.answer(self, (name, name), "apply", [as_number(as_node(arg)) for arg in args], expr)
             return apply_map(name, self.statement.variables[name], as_node(self.names[name]), args)
         if (key := (name, args)) not in self.calls:
             if key in self.active or len(self.active) >= limits.RECURSION:
@@ -180,9 +206,14 @@ class Lowering:
                 return graph.reduce("amax", graph.apply("abs", self.number(args[0], scope)), None)
             case "dist":
                 return self.distance(expr, scope)
-            case "grad" | "argmin":
-                at = self.number(args[1], scope) if head == "grad" else None
-                return queries.answer(self, show(args[0]), head, at, expr)
+            case "argmin" | "argmax" if is_choice(expr):
+                return self.once(choices.chosen, expr, scope)
+            case "grad" | "argmin" | "apply" | "project" | "in":
+                return queries.asked(self, expr, scope)
+            case "powm":
+                return self.matrix_power(expr, scope)
+            case "block":
+                return self.block(expr, scope)
             case "diff" | "integral":
                 return (calculus.derivative if head == "diff" else calculus.integral)(self, expr, scope)
             case "eye":
@@ -198,6 +229,25 @@ class Lowering:
         if head in SPECTRAL:
             self.spectral.setdefault(operands[1] - operands[0] if head == "loewner" else operands[0], expr)
         return result
+
+    def matrix_power(self, expr: Call, scope: Scope) -> Node:
+        matrix, exponent = (self.number(arg, scope) for arg in expr.args)
+        result_of(expr, shapes.sorts_of([matrix, exponent]))
+        known = exponent.value if exponent.value is not None else self.settled(exponent, expr)
+        if getattr(known, "denominator", None) == 1:
+            return matrices.whole_power(matrix, int(known.numerator))
+        self.spectral.setdefault(matrix, expr)
+        return matrices.real_power(matrix, exponent)
+
+    def block(self, expr: Call, scope: Scope) -> Node:
+        written = block_rows(expr)
+        rows = [[self.number(part, scope) for part in row] for row in written]
+        sorts = [
+            [replace(sort, is_row=is_call(part, "T")) for sort, part in zip(shapes.sorts_of(row), parts, strict=True)]
+            for row, parts in zip(rows, written, strict=True)
+        ]
+        heights, widths = ([literal(axis.length or ONE) or 0 for axis in side] for side in block_bands(sorts, expr))
+        return matrices.block(rows, heights, widths)
 
     def identity(self, expr: Call, scope: Scope) -> Node:
         try:

@@ -105,19 +105,20 @@ def validate(statement: Statement) -> list[str]:
 
     Returns the integers that had to be fixed. Other sizes may take other branches, and need more.
     """
-    names, admissible, too_large = shape_names(statement), 0, None
+    names, admissible, too_large = shape_names(statement), 0, False
     for sizes in _TRIAL_SIZES:
-        while True:
+        while not (too_large and 2 < max(sizes) < 12):
             try:
                 fixed = {name: sizes[i % len(sizes)] for i, name in enumerate(names)}
                 admissible += not lower(statement, fixed, is_trial=True).is_empty
             except NeedsValue as needed:
                 names.append(needed.name)
                 continue
-            except TooLarge as error:
+            except TooLarge:
+                # What grows exponentially, as a tree of samples does, may only be written out at the smallest sizes.
                 if not names or too_large:
                     raise
-                too_large = error
+                too_large = True
             break
         if admissible >= min(2, len(names)):
             return names

@@ -63,7 +63,7 @@ def _scopes(lowering: "Lowering", loops: tuple[Loop, ...], scope: Scope, kept: N
     return turns
 
 
-def _terms(lowering: "Lowering", expr: Expr, scope: Scope) -> tuple[Node, Node | None]:
+def terms_of(lowering: "Lowering", expr: Expr, scope: Scope) -> tuple[Node, Node | None]:
     """The stacked terms of a collection, and their filters unless all are kept."""
     kept = None
     match expr:
@@ -115,7 +115,7 @@ def _no_terms(lowering: "Lowering", expr: Each, scope: Scope) -> Node:
 
 def listed(lowering: "Lowering", expr: Expr, scope: Scope) -> Node:
     try:
-        terms, kept = _terms(lowering, expr, scope)
+        terms, kept = terms_of(lowering, expr, scope)
     except NoInteger:
         return graph.undefined((1,))
     if kept:
@@ -127,7 +127,7 @@ def listed(lowering: "Lowering", expr: Expr, scope: Scope) -> Node:
 def aggregated(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
     logical = expr.head in ("all", "any")
     try:
-        terms, kept = _terms(lowering, expr.args[0], scope)
+        terms, kept = terms_of(lowering, expr.args[0], scope)
     except NoInteger:
         return graph.undefined((), logical)
     if logical and not terms.size:

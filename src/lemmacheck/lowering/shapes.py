@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 
 from lemmacheck.errors import TooLarge
+from lemmacheck.lowering import matrices
 from lemmacheck.meaning.signatures import result_of
 from lemmacheck.meaning.sorts import NUMBER, Axis, Sort, array
 from lemmacheck.syntax.tree import Call, free_names, number
@@ -28,6 +29,11 @@ _ON_TENSORS: dict[str, Callable[..., Node]] = {
     "fro": library.norm,
     "norm": library.norm,
     "opnorm": lambda a: library.last(library.singular_values(a)),
+    "singular": lambda a: library.singular_values(a)[::-1],
+    "kron": matrices.kron,
+    "pinv": matrices.pinv,
+    "rank": matrices.rank,
+    "spectral_radius": matrices.spectral_radius,
     "len": lambda a: graph.whole(graph.const(a.shape[0]), a),
 }
 

@@ -10,10 +10,12 @@ from collections.abc import Callable, Mapping, Sequence
 from lemmacheck import limits
 from lemmacheck.errors import TooLarge
 from lemmacheck.lowering.values import Point
+from lemmacheck.meaning.sorts import axes_of
+from lemmacheck.syntax.building import ONE
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Expr
-from lemmacheck.syntax.types import FUNCTION_CLASSES, SPACES, SQUARES, Type
+from lemmacheck.syntax.types import SPACES, SQUARES, Type
 from lemmacheck.terms import graph, library
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Variable
@@ -44,7 +46,8 @@ def declare(name: str, kind: Type, fixed: Mapping[str, int], integer: Callable[[
     if kind.kind == "sequence" and kind.element:
         (one,) = declare(name, kind.element, fixed, integer)
         return [Variable(name, one.kind, _checked(name, [integer(kind.args[0]), *one.shape]))]
-    if kind.kind == "set" or kind.kind in FUNCTION_CLASSES:
+    if kind.kind == "set" or kind.is_tabled:
+        _checked(name, [integer(size) for size in (*kind.own_sizes, *(axis.length or ONE for axis in axes_of(kind)))])
         return []
     match kind.kind:
         case "metric":

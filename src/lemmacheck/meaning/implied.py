@@ -16,6 +16,7 @@ from lemmacheck.syntax.tree import (
     Expr,
     Name,
     Number,
+    Term,
     Use,
     call,
     children,
@@ -106,11 +107,19 @@ def _needs(expr: Expr, statement: Statement) -> Iterator[Expr | None]:
             yield from _needs(first, statement)
             rest = others[0] if len(others) == 1 else call(head, *others)
             yield from _given(first if head == "implies" else call("not", first), rest, statement)
+        case Term(name, (position,)) if (recurrence := statement.functions[name].recurrence) and recurrence.starts:
+            yield compare(position, ">=", number(min(recurrence.starts))) if isinstance(position, Name) else None
         case Each(_, loops) if any(map(laws.drawn_from, loops)):
             yield None
         case Each(body, loops):
             inner = statement.hiding({loop.name for loop in loops})
-            for need in _needs(body, inner):
+            counted = [
+                compare(Name(loop.name), ">=", at)
+                for loop in loops
+                if is_call(loop.source, "..", "range")
+                for at in (ZERO, loop.source.args[0])
+            ]
+            for need in (need for need in _needs(body, inner) if need not in counted):
                 is_known = not need or is_plain(need, statement, statement.hypotheses)
                 yield None if is_known or not need else call("all", Each(need, loops))
         case Call("integral" | "E" | "P" | "Var" | "Cov" | "surely" as head, args):

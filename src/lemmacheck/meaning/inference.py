@@ -7,9 +7,28 @@ from typing import TypeAlias
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.meaning import interpolation
+from lemmacheck.meaning.interpolation import asked_of
 from lemmacheck.meaning.laws import AVERAGES, INFORMATION, drawn_from, draws_in, is_event
-from lemmacheck.meaning.signatures import have_one_shape, mismatch, require_comparable, result_of
-from lemmacheck.meaning.sorts import CONDITION, NUMBER, UNKNOWN, Axis, Sort, array, either, sort_of_variable, span_axis
+from lemmacheck.meaning.signatures import (
+    block_axes,
+    block_rows,
+    have_one_shape,
+    mismatch,
+    require_comparable,
+    result_of,
+)
+from lemmacheck.meaning.sorts import (
+    CONDITION,
+    NUMBER,
+    UNKNOWN,
+    Axis,
+    Sort,
+    array,
+    axes_of,
+    either,
+    sort_of_variable,
+    span_axis,
+)
 from lemmacheck.syntax.building import ONE, ZERO, minus
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Definition, Statement
@@ -22,21 +41,32 @@ from lemmacheck.syntax.tree import (
     Loop,
     Name,
     Number,
+    Term,
     Use,
     free_names,
     is_call,
+    is_choice,
     is_infinity,
     number,
     split_given,
     walk,
 )
-from lemmacheck.syntax.types import FUNCTION_CLASSES, LAWS, SPACES, Type
+from lemmacheck.syntax.types import FUNCTION_CLASSES, LAWS, SPACES, TABLED, Type
 
 # The sorts of the parameters and indices that are in scope.
 Scope: TypeAlias = Mapping[str, Sort]
 
 # Past so many sorts of arguments, the lengths of a recursive function's arguments are taken to vary.
 _MOST_INSTANCES = 12
+_OF_A_CLASS = FUNCTION_CLASSES, 'Declare it, as in for = { f = "smooth_convex(d, L)" }; for a formula use diff.'
+_OF_A_SET = ("convex_set",), 'Declare for = { C = "convex_set(d)" }, or write bounds such as 0 < x <= 1.'
+# For each question, the kinds that it can be asked of, and advice.
+_ASKED = {
+    **dict.fromkeys(("grad", "argmin"), _OF_A_CLASS),
+    **dict.fromkeys(("project", "in"), _OF_A_SET),
+    "argmax": ((), "Write argmax(x[i] for i in 1..n)."),
+    "apply": ((*FUNCTION_CLASSES, "function"), 'Write `*` for a product, or declare f = "smooth_convex(d, L)[1..n]".'),
+}
 
 
 class Typing:
@@ -95,7 +125,7 @@ class Typing:
         if not source.rank and source.kind != "unknown":
             problem = f"cannot range over the number `{show(loop.source)}`"
             raise ClaimError(problem, "Write range(n) or 1..n.", loop.source.place)
-        if is_call(loop.source, "range", ".."):
+        if is_call(loop.source, "range", "..", "indices"):
             # The range may be random, but each turn has one index.
             return {**scope, loop.name: NUMBER}
         return {**scope, loop.name: replace(source, axes=source.axes[1:], is_row=False)}
@@ -185,6 +215,8 @@ class Typing:
                 return self.comprehension(expr, scope)
             case Use(name, args):
                 sorts = tuple([self.sort(arg, scope) for arg in args])
+                if isinstance(expr, Term):
+                    self.require_counter(args[0], scope)
                 if name in self.statement.functions:
                     return self.defined(self.statement.functions[name], sorts)
                 return self.applied(name, sorts, expr).varying_with([*sorts, Sort(uses=frozenset([name]))])
@@ -193,13 +225,27 @@ class Typing:
         remedy = "Compare with it, or use it in norm(x, inf), in an interval, or as an end of an integral."
         raise ClaimError("`inf` is not a number", remedy, expr.place)
 
+    def require_counter(self, position: Expr, scope: Scope) -> None:
+        while is_call(position, "+", "-", "*"):
+            self.require_counter(position.args[1], scope)
+            position = position.args[0]
+        if isinstance(position, Name) and position.name not in scope and self.kind(position.name) == "real":
+            remedy = f'Declare for = {{ {position.name} = "int" }}, and assume {position.name} >= 0.'
+            raise ClaimError(f"`{position.name}` counts terms, so it must be an integer", remedy, position.place)
+
     def named(self, name: str, expr: Expr) -> Sort:
         if name in self.statement.values:
             return self.defined(self.statement.values[name], ())
         if not (kind := self.statement.variables.get(name)):
             return NUMBER
+        if kind.kind == "convex_set":
+            raise ClaimError(f"`{name}` is not a value", f"Write x in {name}, or project(x, {name}).", expr.place)
         if kind.is_function or kind.kind in SPACES:
-            remedy = f"Call it: {name}(x)." if kind.is_function else f"Range over it: `for z in {name}`."
+            remedy = (
+                f"Call it: {name}{'[i]' * len(kind.spans)}(x)."
+                if kind.is_function
+                else f"Range over it: `for z in {name}`."
+            )
             raise ClaimError(f"`{name}` is not a value", remedy, expr.place)
         sort = sort_of_variable(name, kind)
         return replace(sort, uses=frozenset([name])) if name in self.moving else sort
@@ -218,8 +264,18 @@ class Typing:
         self.active.append(let)
         try:
             before = None
+            others = (
+                [self.instances.setdefault((name, True), {}) for name in self.statement.cycle_of(let.name)]
+                if is_recursive
+                else []
+            )
+            settled = [set(instances) for instances in others]
             while before != results:
                 before = dict(results)
+                for instances, kept in zip(others, settled, strict=True):
+                    # What the rest of a cycle was given rests on an earlier guess at this function.
+                    for stale in instances.keys() - kept if instances is not results else ():
+                        del instances[stale]
                 for sorts in before if is_recursive else [args]:
                     found = self.sort(let.body, dict(zip(let.parameters, sorts, strict=False)))
                     results[sorts] = either([results[sorts], found])
@@ -235,6 +291,15 @@ class Typing:
     def applied(self, name: str, args: Sequence[Sort], expr: Expr) -> Sort:
         """The value of a map, or of a function of a class."""
         kind = self.statement.variables[name]
+        if kind.kind == "function":
+            *domains, value = (array(*axes_of(part)) for part in kind.signature)
+            fits = (
+                arg.kind in ("zero", "unknown") or (not arg.space and have_one_shape([arg, domain]))
+                for arg, domain in zip(args, domains, strict=False)
+            )
+            if len(args) != len(domains) or not all(fits):
+                raise mismatch(f"`{name}`", args, f"It is a {kind}.", expr)
+            return value
         if kind.kind != "map":
             if len(args) != 1:
                 raise ClaimError(f"`{name}` takes one point", f"Write {name}(x).", expr.place)
@@ -253,7 +318,7 @@ class Typing:
     def domain(self, name: str) -> Sort:
         """A function on R^1 takes plain numbers, unless the claim has arrays of that size to give it."""
         size = self.statement.variables[name].args[0]
-        has_arrays = any(size in kind.sizes for kind in self.statement.variables.values() if not kind.is_function)
+        has_arrays = any(size in kind.sizes for kind in self.statement.variables.values() if not kind.is_tabled)
         return NUMBER if size == ONE and not has_arrays else array(Axis(0, size))
 
     def require_point(self, name: str, point: Sort, expr: Expr) -> None:
@@ -318,8 +383,17 @@ class Typing:
                 return self.indexed(expr, scope)
             case "dist":
                 return self.distance(expr, [self.sort(arg, scope) for arg in args])
-            case "grad" | "argmin":
-                return self.query(expr, [self.number(arg, scope) for arg in args[1:]])
+            case "argmin" | "argmax" if is_choice(expr):
+                return self.choice(expr, scope)
+            case "grad" | "argmin" | "argmax" | "apply" | "project" | "in":
+                return self.query(expr, scope)
+            case "recurrence":
+                return self.recurrence(expr, scope)
+            case "block":
+                rows = [[self.number(part, scope) for part in row] for row in block_rows(expr)]
+                sorts = [sort for row in rows for sort in row]
+                is_open = any(sort.kind == "unknown" for sort in sorts)
+                return (UNKNOWN if is_open else array(*block_axes(rows, expr))).varying_with(sorts)
             case "diff" | "integral":
                 return self.calculus(expr, scope)
             case "all" | "any":
@@ -400,15 +474,48 @@ class Typing:
             raise ClaimError("`dist` takes two points of one metric space", remedy, expr.place)
         return NUMBER.varying_with(points)
 
-    def query(self, expr: Call, points: list[Sort]) -> Sort:
-        if self.kind(name := show(expr.args[0])) not in FUNCTION_CLASSES:
-            remedy = 'Declare it, as in for = { f = "smooth_convex(d, L)" }; for a formula use diff.'
-            raise ClaimError(f"`{name}` is no function of a class", remedy, expr.place)
-        for point in points:
-            interpolation.require_gradient(name, self.statement.variables[name], expr)
+    def query(self, expr: Call, scope: Scope) -> Sort:
+        """What is asked of a function or a convex set, which may be a member of a family."""
+        subject, points = asked_of(expr)
+        name, indices = show(subject.family), self.integers(subject.indices, scope)
+        kind, sorts = self.statement.variables.get(name, Type("real")), [self.number(at, scope) for at in points]
+        kinds, usage = _ASKED[expr.head]
+        if kind.kind not in kinds or name in scope or len(indices) != len(kind.spans):
+            usage = f"Write {name}{'[i]' * len(kind.spans)}." if kind.kind in kinds and name not in scope else usage
+            raise ClaimError(
+                f"`{show(expr)[:60]}` needs {'a convex set' if 'convex_set' in kinds else 'a function of a class'}",
+                usage,
+                expr.place,
+            )
+        inputs = [*sorts, *indices, Sort(uses=frozenset([name]))]
+        if expr.head == "apply":
+            return self.applied(name, sorts, expr).varying_with(inputs)
+        if expr.head == "grad":
+            interpolation.require_gradient(name, kind, expr)
+        for point in sorts:
             self.require_point(name, point, expr)
-        result = array(*points[0].axes) if points and points[0].rank else self.domain(name)
-        return result.varying_with([*points, Sort(uses=frozenset([name]))])
+        result = array(*sorts[0].axes) if sorts and sorts[0].rank else self.domain(name)
+        return (CONDITION if expr.head == "in" else result).varying_with(inputs)
+
+    def choice(self, expr: Call, scope: Scope) -> Sort:
+        each = expr.args[0]
+        assert isinstance(each, Each)
+        costs, member = self.number(each, scope), self.looped(scope, each.loops[0])[each.loops[0].name]
+        if len(each.loops) > 1 or member.space or costs.rank > 1:
+            remedy = f"Write {expr.head}(x[i] for i in 1..n), with one index and a number for each."
+            raise ClaimError(f"cannot take `{expr.head}` of this", remedy, expr.place)
+        return member.varying_with([costs, Sort(uses=frozenset(["argmin"]))])
+
+    def recurrence(self, expr: Call, scope: Scope) -> Sort:
+        index, (rule, *starts) = (
+            self.integers(expr.args[:1], scope),
+            [self.number(arg, scope) for arg in (expr.args[1], *expr.args[3:])],
+        )
+        for start, written in zip(starts, expr.args[3:], strict=True):
+            if not {start.kind, rule.kind} & {"zero", "unknown"} and not have_one_shape([start, rule]):
+                remedy = f'Declare the type of a term, as in for = {{ {self.active[-1].name} = "vector(d)" }}.'
+                raise ClaimError(f"a first term is {start}, and the rule gives {rule}", remedy, written.place)
+        return either([*starts, rule]).varying_with(index)
 
     def average(self, expr: Call, scope: Scope) -> Sort:
         (args, given), parameters = split_given(expr.args), []
@@ -455,7 +562,7 @@ class Typing:
             usage = "integral(x^2, x, 0, 1)" if ends else "diff(x^2, x), or diff(norm(v), v)[0] for an entry"
             raise ClaimError(f"the second argument of `{expr.head}` must be a name", f"Write {usage}.", expr.place)
         inner = self.number(body, {**scope, variable.name: NUMBER} if ends else scope)
-        if any(self.statement.variables[name].is_function for name in inner.uses if name in self.statement.variables):
+        if any(self.kind(name) in (None, "map", *TABLED) for name in inner.uses - self.moving):
             remedy = "For the gradient of a function of a class, write grad(f, x)."
             raise ClaimError(f"`{expr.head}` cannot be taken of an unknown function", remedy, expr.place)
         if ends:

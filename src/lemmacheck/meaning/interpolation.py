@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.syntax.parser import parse
-from lemmacheck.syntax.tree import Call, Expr, Name, call, number, rewrite, substitute
+from lemmacheck.syntax.tree import Call, Expr, Name, call, is_call, number, rewrite, substitute
 from lemmacheck.syntax.types import Type
 
 _GAP = "fi - fj - dot(gj, xi - xj)"
@@ -27,7 +27,10 @@ _PAIRS = {
     ],
     ("smooth", 2): ["fi - fj - dot(gi + gj, xi - xj)/2 >= dot(gi - gj, gi - gj)/(4*L) - L/4*dot(xi - xj, xi - xj)"],
     ("lipschitz", 2): ["fi - fj <= L*norm(xi - xj)"],
+    # The value is the projection. The convex hull of the values is then a set that has these projections.
+    ("convex_set", 1): ["dot(xi - fi, fj - fi) <= 0"],
 }
+_IS_A_FUNCTION = "implies(xi == xj, fi == fj)"
 _ABOVE_MINIMUM = {"smooth": "fi - fj >= dot(gi, gi)/(2*L)", "lipschitz": "fi >= fj"}
 _PARAMETERS = {
     ("convex", 2): ["mu >= 0"],
@@ -49,13 +52,37 @@ class Sample(NamedTuple):
     is_minimiser: bool
 
 
+class Subject(NamedTuple):
+    """A function or a set: its name, and for a member of a family its indices."""
+
+    family: Expr
+    indices: tuple[Expr, ...] = ()
+
+
+def asked_of(query: Call) -> tuple[Subject, tuple[Expr, ...]]:
+    """For `grad`, `argmin`, `apply`, `project` and `in`: what is asked, and at which points."""
+    subject, *points = query.args[::-1] if query.head in ("project", "in") else query.args
+    indices: tuple[Expr, ...] = ()
+    while is_call(subject, "index"):
+        subject, indices = subject.args[0], (*subject.args[1:], *indices)
+    return Subject(subject, indices), tuple(points)
+
+
 def sample_names(function: str, position: int) -> tuple[str, str, str]:
     """The names of the point, the value and the gradient at the function's n-th sample."""
     return f"{function}.point{position + 1}", f"{function}.value{position + 1}", f"{function}.grad{position + 1}"
 
 
+def member_name(family: str, *indices: int) -> str:
+    return family + "".join(f"[{index}]" for index in indices)
+
+
+def has_gradient(kind: Type) -> bool:
+    return kind.kind in ("smooth_convex", "smooth", "convex")
+
+
 def require_gradient(name: str, kind: Type, expr: Expr) -> None:
-    if kind.kind == "lipschitz":
+    if not has_gradient(kind):
         raise ClaimError(f"`{name}` need not have a gradient", "Declare it smooth or convex.", expr.place)
 
 
@@ -80,7 +107,7 @@ def pair_conditions(kind: Type, samples: Sequence[Sample], on_numbers: bool) -> 
     for (i, one), (j, other) in itertools.permutations(enumerate(samples), 2):
         names = dict(zip(["xi", "fi", "gi", "xj", "fj", "gj"], (*one[:3], *other[:3]), strict=True))
         extra = [_ABOVE_MINIMUM[kind.kind]] if other.is_minimiser and kind.kind in _ABOVE_MINIMUM else []
-        for text in (*_PAIRS[kind.kind, len(kind.args)], *extra):
+        for text in (*_PAIRS.get((kind.kind, len(kind.args)), [_IS_A_FUNCTION]), *extra):
             yield i, j, substitute(_template(text, on_numbers), names | _constants(kind))
 
 
@@ -91,6 +118,8 @@ def minimiser(function: str, position: int) -> Sample:
 
 def explicit_function(kind: Type) -> str:
     """A function of the class through the samples (x_i, f_i, g_i), as a formula in x."""
+    if kind.kind == "function":
+        return "f_i at x_i, and otherwise any value that the assumptions allow"
     if kind.kind == "lipschitz":
         return "the least of f_i + L |x - x_i|"
     if kind.kind == "convex":

@@ -9,11 +9,11 @@ from dataclasses import replace
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.meaning.sorts import CONDITION, NUMBER, Axis, Sort, array, common_axes
-from lemmacheck.syntax.building import literal
+from lemmacheck.syntax.building import ONE, literal, times, total
 from lemmacheck.syntax.functions import ENTRYWISE
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tokens import is_dot_or_cross
-from lemmacheck.syntax.tree import Call, Each, Expr
+from lemmacheck.syntax.tree import Call, Each, Expr, is_call
 
 ENTRYWISE_HEADS = frozenset([*ENTRYWISE, *"+-*/^%", "//", "neg", "binomial", "xlogy", "root", "min", "max"])
 AGGREGATES = frozenset(["sum", "prod", "mean", "min", "max", "inf", "sup", "all", "any"])
@@ -21,6 +21,7 @@ AGGREGATES = frozenset(["sum", "prod", "mean", "min", "max", "inf", "sup", "all"
 SPECTRAL = frozenset(["eig", "eigmin", "eigmax", "expm", "sqrtm", "logm", "loewner"])
 
 _VECTOR_TO_VECTOR, _VECTOR_TO_NUMBER = ("cumsum", "sort", "softmax"), ("logsumexp", "entropy", "dot", "kl", "tv")
+_SINGLE = Axis(0, ONE)
 _ENTRY_BY_ENTRY = "[[... A[i, j] ... for j in range(n)] for i in range(m)]"
 _MATRIX_SPELLINGS = {
     "+": "A + c*eye(n), or to add to every entry",
@@ -37,6 +38,9 @@ _USAGE = {
     "T": "Only a matrix or a vector has a transpose; declare its type in `for`.",
     "outer": "It takes two vectors.",
     "hadamard": "It takes two arrays of one shape.",
+    "powm": "It takes a square matrix and a number.",
+    "kron": "It takes two matrices, or two vectors.",
+    "indices": "Write argmin(x) for a vector x, or argmin(e for i in 1..n).",
     "norm": "Write norm(x, p) with a number p.",
 }
 
@@ -72,7 +76,7 @@ def result_of(expr: Call, args: Sequence[Sort]) -> Sort:
         return _aggregate(expr, args[0])
     if expr.head in ENTRYWISE_HEADS:
         return _entrywise(expr, args)
-    if expr.head in SPECTRAL or expr.head in ("det", "inv", "trace"):
+    if expr.head in SPECTRAL or expr.head in ("det", "inv", "trace", "spectral_radius"):
         return _on_square_matrices(expr, args)
     if expr.head in (*_VECTOR_TO_VECTOR, *_VECTOR_TO_NUMBER):
         if args[0].rank != 1 or not have_one_shape(args):
@@ -166,10 +170,64 @@ def _on_arrays(expr: Call, args: Sequence[Sort]) -> Sort:
             return NUMBER
         case "norm", [rank, *_] if rank > 1:
             raise ClaimError("`norm` is ambiguous on a matrix", "Write opnorm(A) or fro(A).", expr.place)
+        case "powm", [2, 0] if have_one_length(*first.axes):
+            return array(*common_axes(map(array, first.axes)) * 2)
+        case "pinv", [2]:
+            return array(*first.axes[::-1])
+        case "indices", [1]:
+            return array(*first.axes)
+        case "singular", [2]:
+            return array(Axis(0, first.axes[0].length if first.axes[0].length == first.axes[1].length else None))
+        case "kron", [1, 1] | [2, 2]:
+            pairs = zip(first.axes, args[1].axes, strict=True)
+            return array(
+                *(Axis(_origin([a, b]), a.length and b.length and times(a.length, b.length)) for a, b in pairs)
+            )
+        case "rank", [2]:
+            return NUMBER
         case "len", [rank] if rank:
             return NUMBER
     what = f"`{'.T' if expr.head == 'T' else expr.head}`"
     raise mismatch(what, args, _USAGE.get(expr.head, "Check the types in `for`."), expr)
+
+
+def _origin(axes: Sequence[Axis]) -> int | None:
+    """What is put together from parts that count from 1 could count either way."""
+    return 0 if all(axis.first == 0 for axis in axes) else None
+
+
+def block_rows(expr: Call) -> list[tuple[Expr, ...]]:
+    rows = [
+        row.args if is_call(row, "list") else () for row in (expr.args[0].args if is_call(expr.args[0], "list") else ())
+    ]
+    if not rows or not rows[0] or len(set(map(len, rows))) > 1:
+        raise ClaimError("`block` takes rows of equally many blocks", "Write block([[A, B], [C, D]]).", expr.place)
+    return rows
+
+
+def block_bands(rows: Sequence[Sequence[Sort]], expr: Call) -> tuple[list[Axis], list[Axis]]:
+    """The heights of the rows of blocks, and the widths of the columns.
+
+    A number is 1 x 1, but 0 fills any room. A vector is a column or a row, whichever fits beside the others.
+    """
+    bands: list[list[list[Axis]]] = [[[] for _ in rows], [[] for _ in rows[0]]]
+    parts = [(i, j, part) for i, row in enumerate(rows) for j, part in enumerate(row) if part.kind != "zero"]
+    for i, j, part in sorted(parts, key=lambda found: found[2].rank == 1):
+        axes = part.axes or (_SINGLE, _SINGLE)
+        if part.rank == 1:
+            ways = [(part.axes[0], _SINGLE), (_SINGLE, part.axes[0])][:: -1 if part.is_row else 1]
+            axes = max(ways, key=lambda way: (way[0] in bands[0][i]) + (way[1] in bands[1][j]))
+        if len(axes) != 2 or not (have_one_length(axes[0], *bands[0][i]) and have_one_length(axes[1], *bands[1][j])):
+            raise ClaimError("these blocks do not fit together", "Check their sizes in `for`.", expr.place)
+        bands[0][i].append(axes[0])
+        bands[1][j].append(axes[1])
+    heights, widths = ([common_axes(map(array, band))[0] if band else _SINGLE for band in side] for side in bands)
+    return heights, widths
+
+
+def block_axes(rows: Sequence[Sequence[Sort]], expr: Call) -> list[Axis]:
+    lengths = [(side, [axis.length for axis in side if axis.length]) for side in block_bands(rows, expr)]
+    return [Axis(_origin(side), total(known) if len(known) == len(side) else None) for side, known in lengths]
 
 
 def _product(expr: Call, left: Sort, right: Sort) -> Sort:

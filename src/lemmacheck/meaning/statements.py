@@ -47,7 +47,7 @@ def _refuse_empty_arrays(statement: Statement) -> None:
     for name, (least, bound) in statement.own_bounds.items():
         for variable, kind in statement.variables.items():
             lengths = [axis.length for axis in axes_of(kind) if axis.length] if kind.kind != "binomial" else []
-            for length in (*lengths, *(kind.sizes if kind.is_function or kind.kind == "random" else ())):
+            for length in (*lengths, *(kind.sizes if kind.is_tabled or kind.kind == "random" else ())):
                 if Name(name) in kind.sizes and (shortest := _at(length, name, least)) is not None and shortest < 1:
                     problem = f"this lets `{name}` be {least}, which would leave `{variable}` with no entries"
                     remedy = f"Write {name} >= {least + 1 - shortest}, and state the empty case as a claim of its own."

@@ -1,15 +1,17 @@
 """Puts the strings of a claim together into a statement, and settles what each name stands for."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lemmacheck.errors import ClaimError, Place, suggestion
 from lemmacheck.limits import deep_recursion
+from lemmacheck.reading.recurrences import Equation, as_term, assembled, in_order_of_use, sequences_defined
+from lemmacheck.syntax.building import ONE, ZERO
 from lemmacheck.syntax.functions import ALIASES, ARITIES, OPERATORS
 from lemmacheck.syntax.parser import RELATIONS, Parser, parse
-from lemmacheck.syntax.printer import SPAN, show
+from lemmacheck.syntax.printer import IF, SPAN, show
 from lemmacheck.syntax.statement import Definition, Statement
 from lemmacheck.syntax.tokens import is_dot_or_cross, plain_name, spelled_out, tokenise
 from lemmacheck.syntax.tree import (
@@ -18,13 +20,20 @@ from lemmacheck.syntax.tree import (
     Constant,
     Each,
     Expr,
+    Loop,
     Name,
+    Term,
     Use,
     children,
+    compare,
     conjuncts,
     free_names,
+    is_call,
+    names_in,
     rewrite,
     split_given,
+    substitute,
+    unused_name,
     walk,
 )
 from lemmacheck.syntax.types import NAMED_LAWS, SPACES, Type, read_type, type_of
@@ -34,6 +43,9 @@ if TYPE_CHECKING:
 
 CONSTANTS = ("pi", "e", "inf")
 _LATEX_HEAD = re.compile(r"\s*\$+([^$(=]+?)\s*(?:((?:\\left|\\big)?\()|:?=|\\coloneqq|\\triangleq|\$)")
+_LEADS_STATEMENT = re.compile(
+    r"[\s$&]*(?P<word>(?:\\?(?:implies|iff)|\\(?:Right|Leftright|Longright|Longleftright)arrow)(?![a-zA-Z])|[⇒⟹⇔⟺])"
+)
 _LET_REMEDY = 'Write a definition as "m = mean(x)" or "h(t) = -t*log(t)".'
 
 
@@ -52,11 +64,16 @@ def read_steps(steps: Sequence[str], types: Mapping[str, str], let: Sequence[str
     """The terms of a chain in the plain language, each after the relation that leads to it."""
     with deep_recursion():
         reader = _Reader(types, let)
-        rows = [row for i, text in enumerate(steps) for row in reader.rows(text, f"steps[{i + 1}]", is_first=not i)]
+        leads = [_LEADS_STATEMENT.match(text) if i else None for i, text in enumerate(steps)]
+        rows = reader.statements(steps, leads) if any(leads) else []
+        rows = rows or [
+            row for i, text in enumerate(steps) for row in reader.rows(text, f"steps[{i + 1}]", is_first=not i)
+        ]
         terms = [reader.resolve(term) for _, term in rows]
         together = Statement(reader.types, reader.definitions, (), Call("list", tuple(terms)))
+        level = IF if rows[-1][0] in ("implies", "iff") else SPAN
         reader.refuse_glued_products(together, reader.all_variables(together))
-        return [(row[0], show(rewrite(term, _with_dots), SPAN)) for row, term in zip(rows, terms, strict=True)]
+        return [(row[0], show(rewrite(term, _with_dots), level)) for row, term in zip(rows, terms, strict=True)]
 
 
 def _with_dots(expr: Expr, bound: frozenset[str]) -> Expr:
@@ -101,6 +118,9 @@ class _Reader:
         self.bounds: list[Expr] = []
         self.values: set[str] = set()
         self.functions: dict[str, int] = {}
+        self.sequences: dict[str, list[Equation]] = {}
+        # The declared types of recurrences that have no free term, and so are no variables.
+        self.terms: dict[str, Type] = {}
         self.undefined_yet: set[tuple[str, bool]] = set()
         spaces = {plain_name(name) for name, text in types.items() if text.strip() in SPACES}
         for written, text in types.items():
@@ -110,16 +130,26 @@ class _Reader:
         self.functions = {name: 0 for name, kind in self.types.items() if kind.is_function}
         self.types = {name: kind.mapped(self.resolve) for name, kind in self.types.items()}
         self.types = {name: self.with_law(name, kind) for name, kind in self.types.items()}
-        heads = [self.head(text, f"let[{i + 1}]") for i, text in enumerate(let)]
-        self.undefined_yet = set(heads)
+        terms = sequences_defined(let, self.types, lambda written: self.spelling(read_name(written)))
+        self.sequences = {name: [] for name in terms.values()}
+        heads = {i: self.head(text, f"let[{i + 1}]") for i, text in enumerate(let) if i not in terms}
+        self.undefined_yet = set(heads.values())
         self.definitions: tuple[Definition, ...] = ()
         for i, text in enumerate(let):
-            self.definitions += (self.define(text, f"let[{i + 1}]", heads[i]),)
+            if i in terms:
+                self.define_term(text, f"let[{i + 1}]", terms[i])
+            else:
+                self.definitions += (self.define(text, f"let[{i + 1}]", heads[i]),)
+        if self.sequences:
+            self.close_recurrences()
 
     def context(self) -> "Context":
         from lemmacheck.reading.latex import Context
 
         types = {spelled_out(name): kind for name, kind in self.types.items()}
+        for name in self.sequences:
+            term = self.terms.get(name) or self.types.get(name, Type("real"))
+            types[spelled_out(name)] = term.over((ZERO, Constant("inf")), *term.spans)
         functions = {spelled_out(name): arity for name, arity in self.functions.items()}
         return Context(types, functions, frozenset(map(spelled_out, self.values)), self.definitions)
 
@@ -144,6 +174,21 @@ class _Reader:
         if bool(rows[0][0]) == is_first:
             problem = "the first step starts with a relation" if is_first else "this step starts with no relation"
             raise ClaimError(problem, 'Write steps = ["a", "<= b", "== c"].', place)
+        return rows
+
+    def statements(self, steps: Sequence[str], leads: Sequence[re.Match[str] | None]) -> list[tuple[str, Expr]]:
+        """The rows of a chain of conditions."""
+        rows = []
+        for i, (text, lead) in enumerate(zip(steps, leads, strict=True)):
+            if i and not lead:
+                remedy = 'Write steps = ["a < b", "implies a < c", "iff ..."].'
+                raise ClaimError(
+                    "this step starts with neither `implies` nor `iff`", remedy, Place(f"steps[{i + 1}]", text)
+                )
+            word = "" if not lead else "iff" if re.search("iff|eftright|[⇔⟺]", lead["word"]) else "implies"
+            # Blanks keep the columns that an error names.
+            rest = text.replace(lead["word"], " " * len(lead["word"]), 1) if lead else text
+            rows.append((word, parse(rest, f"steps[{i + 1}]", self.latex)))
         return rows
 
     def spelling(self, name: str) -> str:
@@ -226,18 +271,12 @@ class _Reader:
     def define(self, text: str, field: str, head: tuple[str, bool]) -> Definition:
         (name, is_function), parser = head, Parser(text, field, self.latex)
         place = parser.place()
-        if name in (self.functions if is_function else (*self.values, *self.types)):
+        if name in self.sequences or name in (self.functions if is_function else (*self.values, *self.types)):
             raise ClaimError(f"`{name}` is already declared or defined", "Choose another name.", place)
         if is_function:
             self.functions[name] = 0
             self.undefined_yet.discard(head)
-        left = parser.atom()
-        if isinstance(left, Compare) and left.relations == ("==",) and _is_one_formula(parser):
-            left, body = left.terms
-        else:
-            parser.take(":")
-            parser.expect("==", _LET_REMEDY)
-            body = parser.finish(parser.expression())
+        left, body = _sides(parser, parser.atom)
         args = left.args if isinstance(left, Call) else ()
         parameters = tuple(dict.fromkeys(self.spelling(arg.name) for arg in args if isinstance(arg, Name)))
         if len(parameters) != len(args) or is_function != bool(args) or not isinstance(left, (Name, Call)):
@@ -250,8 +289,41 @@ class _Reader:
             self.undefined_yet.discard(head)
         return Definition(name, parameters, body)
 
+    def define_term(self, text: str, field: str, name: str) -> None:
+        parser = Parser(text, field, self.latex)
+        place, (left, body) = parser.place(), _sides(parser, parser.postfixed)
+        if not (is_call(left, "index") and len(left.args) == 2 and isinstance(left.args[0], Name)):
+            remedy = f'Define whole terms, as in "{name}[t + 1] = [... for j in range(d)]".'
+            raise ClaimError("cannot define this", remedy, place)
+        indices = frozenset(self.spelling(index.name) for index in free_names(left.args[1]))
+        self.sequences[name].append(Equation(self.resolve(left.args[1], indices), self.resolve(body, indices), place))
+
+    def close_recurrences(self) -> None:
+        """The declared type, and its interval, bind only a free term."""
+        lets = [assembled(name, equations, self.types.get(name)) for name, equations in self.sequences.items()]
+        self.definitions = in_order_of_use([*self.definitions, *lets])
+        for let in lets:
+            own = [bound for bound in self.bounds if let.name in names_in(bound)]
+            if Name(let.name) in children(let.body):
+                first = {let.name: Term(let.name, (ZERO,))}
+                self.bounds = [substitute(bound, first) if bound in own else bound for bound in self.bounds]
+            elif let.name in self.types:
+                self.terms[let.name] = self.types.pop(let.name)
+                self.bounds = [bound for bound in self.bounds if bound not in own]
+        kept = {size for kind in self.types.values() for size in kind.sizes}
+        for size in dict.fromkeys(size for kind in self.terms.values() for size in kind.sizes if size not in kept):
+            self.types |= {name.name: Type("int") for name in _counted(size) if name.name not in self.types}
+            self.bounds += [compare(size, ">=", ONE)] if free_names(size) else []
+
     def resolve(self, expr: Expr, parameters: frozenset[str] = frozenset()) -> Expr:
-        return rewrite(rewrite(expr, self.respell), self.identify, parameters)
+        expr = rewrite(expr, self.respell)
+        return rewrite(rewrite(expr, self.term, parameters) if self.sequences else expr, self.identify, parameters)
+
+    def term(self, expr: Expr, bound: frozenset[str]) -> Expr:
+        match expr:
+            case Call("index", (Name(name), *_)) if name in self.sequences and name not in bound:
+                return as_term(expr, name, unused_name("s", {*names_in(expr), *bound}))
+        return expr
 
     def respell(self, expr: Expr, bound: frozenset[str]) -> Expr:
         match expr:
@@ -268,6 +340,9 @@ class _Reader:
         match expr:
             case Name(name) if name not in bound:
                 self.require_defined(name, False, expr)
+                if name in self.sequences:
+                    remedy = f"Write {name}[0] for its first term, or {name}[1..T] for a part of it."
+                    raise ClaimError(f"`{name}` is a sequence without end", remedy, expr.place)
                 self.refuse_index_in_name(name, bound, expr)
                 if spelled_out(name) in CONSTANTS and name not in self.types and name not in self.values:
                     return Constant(spelled_out(name), place=expr.place)
@@ -279,7 +354,7 @@ class _Reader:
 
     def is_operator(self, expr: Call) -> bool:
         """Tells the operator `A.T` from a user's function `T(A)`, by what stands in the text."""
-        if expr.head not in ("T", "neg", "list", "index", "slice") or not expr.place:
+        if expr.head not in ("T", "neg", "list", "index", "slice", "apply") or not expr.place:
             return expr.head in OPERATORS
         is_spelled = expr.place.text.startswith(expr.head, expr.place.offset)
         return not is_spelled or ("$" in expr.place.text and expr.head not in self.functions)
@@ -288,6 +363,8 @@ class _Reader:
         own = self.spellings.get(spelled_out(head), head)
         self.require_defined(own, True, expr)
         if own in self.functions:
+            if own in self.types and self.types[own].span:
+                raise ClaimError(f"`{head}` is a family of functions", f"Write {head}[i](x).", expr.place)
             if self.functions[own] not in (0, len(args)):
                 problem = f"`{head}` takes {self.functions[own]} arguments, and has {len(args)}"
                 raise ClaimError(problem, "Match its definition in `let`.", expr.place)
@@ -304,7 +381,12 @@ class _Reader:
             wanted = str(counts[0]) if len(counts) == 1 else f"from {counts[0]} to {counts[-1]}"
             problem = f"`{head}` takes {wanted} argument{'s' * (wanted != '1')}, and has {count}"
             raise ClaimError(problem, "See docs/language.md for its use.", expr.place)
+        if builtin in ("argmin", "argmax") and not isinstance(args[0], Each) and not self.is_function(args[0]):
+            return Call(builtin, (_by_index(args[0]),), place=expr.place)
         return Call(builtin, args, place=expr.place)
+
+    def is_function(self, expr: Expr) -> bool:
+        return show(expr.args[0] if is_call(expr, "index") else expr) in self.functions
 
     def refuse_index_in_name(self, name: str, bound: frozenset[str], expr: Expr) -> None:
         """LaTeX inside a plain loop does not know the loop's index, and makes a name of an undeclared x_i."""
@@ -318,6 +400,21 @@ class _Reader:
         if (name, called) in self.undefined_yet and (called or name not in self.types):
             remedy = "Reorder `let`: each definition sees only those before it, and a function sees itself."
             raise ClaimError(f"`{name}` is used before it is defined", remedy, expr.place)
+
+
+def _sides(parser: Parser, read_left: Callable[[], Expr]) -> tuple[Expr, Expr]:
+    left = read_left()
+    if isinstance(left, Compare) and left.relations == ("==",) and _is_one_formula(parser):
+        return left.terms[0], left.terms[1]
+    parser.take(":")
+    parser.expect("==", _LET_REMEDY)
+    return left, parser.finish(parser.expression())
+
+
+def _by_index(vector: Expr) -> Each:
+    """argmin(x) is an index of x."""
+    index = unused_name("i", names_in(vector))
+    return Each(Call("index", (vector, Name(index)), place=vector.place), (Loop(index, Call("indices", (vector,))),))
 
 
 def _counted(size: Expr) -> list[Name]:

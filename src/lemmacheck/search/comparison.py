@@ -18,7 +18,6 @@ from lemmacheck.lowering import NeedsValue, lower
 from lemmacheck.search.charts import plan
 from lemmacheck.search.findings import Findings
 from lemmacheck.search.snapping import Snapper
-from lemmacheck.syntax.types import FUNCTION_CLASSES
 from lemmacheck.terms.exact import PRECISIONS
 from lemmacheck.terms.instance import Instance
 
@@ -76,8 +75,7 @@ def _compare(claim: TextClaim, instance: Instance, trial: Trial, findings: Findi
         if lowered == "outside" and claim.statement.auxiliary:
             # It may only be that the added variables do not fit the others.
             lowered = "undecided"
-        is_tabled = any(kind.kind in FUNCTION_CLASSES for kind in claim.written.variables.values())
-        if lowered == written == "outside" and not is_tabled:
+        if lowered == written == "outside" and not claim.written.has_tables:
             lowered = try_point(replace(instance, assumptions=()), trial.witness, PRECISIONS[0]).outcome
             written = ruling_on(claim, trial.witness, PRECISIONS[0], on_goal_alone=True).outcome
             written = "undecided" if "outside" in (lowered, written) else written

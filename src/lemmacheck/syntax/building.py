@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable
 from fractions import Fraction
 
-from lemmacheck.syntax.tree import Call, Each, Expr, Loop, Number, call, is_call, number, rewrite, substitute
+from lemmacheck.syntax.tree import Call, Each, Expr, Loop, Name, Number, call, is_call, number, rewrite, substitute
 
 ZERO, ONE, TWO = number(0), number(1), number(2)
 
@@ -45,6 +45,16 @@ def power(base: Expr, exponent: int) -> Expr:
 
 def total(terms: Iterable[Expr]) -> Expr:
     return functools.reduce(plus, [ZERO, *terms])
+
+
+def offset_from(position: Expr, index: str | None) -> int | None:
+    """The whole number that the position adds to the index. With no index, the position itself."""
+    match position:
+        case Call("+" | "-" as head, (start, step)) if (count := literal(step)) is not None:
+            return None if (base := offset_from(start, index)) is None else base + (count if head == "+" else -count)
+        case Call("neg", (step,)) if index is None and (count := literal(step)) is not None:
+            return -count
+    return literal(position) if index is None else 0 if position == Name(index) else None
 
 
 def shifted_in(body: Expr, name: str, value: Expr) -> Expr:

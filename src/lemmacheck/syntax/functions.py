@@ -6,8 +6,22 @@ ENTRYWISE = ("abs", "sign", "floor", *PRIMITIVE, *DERIVED)
 ON_ONE_ARRAY = (
     *("sum", "prod", "mean", "len", "cumsum", "sort", "softmax", "logsumexp", "entropy", "all", "any", "inf", "sup"),
     *("trace", "det", "inv", "eye", "diag", "fro", "opnorm", "eig", "eigmin", "eigmax", "expm", "sqrtm", "logm"),
+    *("indices", "spectral_radius", "singular", "pinv", "rank", "block"),
 )
-ON_TWO = ("binomial", "root", "xlogy", "dot", "kl", "tv", "outer", "hadamard", "loewner", "implies", "dist")
+ON_TWO: tuple[str, ...] = (
+    "binomial",
+    "root",
+    "xlogy",
+    "dot",
+    "kl",
+    "tv",
+    "outer",
+    "hadamard",
+    "loewner",
+    "implies",
+    "dist",
+)
+ON_TWO += ("powm", "kron")
 _MANY = range(1, 10_000)
 
 ARITIES: dict[str, range] = {
@@ -18,8 +32,8 @@ ARITIES: dict[str, range] = {
     "norm": range(1, 3),
     "range": range(1, 4),
     # These are rewritten into the functions above before a claim is lowered.
-    **dict.fromkeys(("E", "Var", "P", "surely", "argmin"), range(1, 2)),
-    **dict.fromkeys(("Cov", "grad", "diff"), range(2, 3)),
+    **dict.fromkeys(("E", "Var", "P", "surely", "argmin", "argmax"), range(1, 2)),
+    **dict.fromkeys(("Cov", "grad", "diff", "project"), range(2, 3)),
     "H": _MANY,
     "I": range(2, 3),
     "integral": range(4, 5),
@@ -28,4 +42,4 @@ ALIASES = {"ln": "log", "sgn": "sign", "tr": "trace", "arcsin": "asin", "arccos"
 ALIASES |= {"Φ": "Phi", "Γ": "gamma", "Pr": "P"}
 ALIASES |= {f"{prefix}{name}": f"a{name}" for prefix in ("arc", "ar") for name in ("sinh", "cosh", "tanh")}
 OPERATORS = frozenset(["+", "-", "*", "/", "^", "%", "//", "@", "..", "neg", "T", "and", "or", "not", "if"])
-OPERATORS |= {"list", "index", "slice", "given", "~"}
+OPERATORS |= {"list", "index", "slice", "given", "~", "apply", "in"}

@@ -8,7 +8,20 @@ from lemmacheck import limits
 from lemmacheck.errors import ClaimError, Place, TooLarge
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tokens import Token, tokenise
-from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, call, children, number
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Constant,
+    Each,
+    Expr,
+    Loop,
+    Name,
+    Number,
+    call,
+    children,
+    is_call,
+    number,
+)
 
 # Reads a formula with its $ signs, in the given field. It is the caller's, since LaTeX depends on declared types.
 LatexReader: TypeAlias = Callable[[str, str], Expr]
@@ -109,6 +122,8 @@ class Parser:
 
     def comparison(self) -> Expr:
         terms, relations, place = [self.span()], [], self.place()
+        if self.at("in") and self.tokens[self.position + 1].kind == "name":
+            return Call("in", (terms[0], self.advance() and self.postfixed()), place=place)
         while relation := self.take(*RELATIONS):
             relations.append(relation.text)
             terms.append(self.span())
@@ -208,6 +223,8 @@ class Parser:
                 result = Call("T", (result,), place=self.place(transpose))
             elif self.at("["):
                 result = self.indexed(result)
+            elif is_call(result, "index") and self.tokens[self.position - 1].text == "]" and (opener := self.take("(")):
+                result = Call("apply", (result, *self.items(")")), place=self.place(opener))
             elif self.next.kind == "raised":
                 place, digits = self.place(), self.literal()
                 exponent = digits if digits.value >= 0 else call("neg", number(-digits.value))

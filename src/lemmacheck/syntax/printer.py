@@ -3,10 +3,34 @@
 from decimal import Decimal
 from fractions import Fraction
 
-from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use, is_call, split_given
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Constant,
+    Each,
+    Expr,
+    Loop,
+    Name,
+    Number,
+    Term,
+    Use,
+    is_call,
+    split_given,
+)
 
 IF, OR, AND, NOT, COMPARISON, SPAN, SUM, PRODUCT, SIGN, POWER, ATOM = range(11)
-LEVELS = {"if": IF, "or": OR, "and": AND, "not": NOT, "..": SPAN, "+": SUM, "-": SUM, "neg": SIGN, "^": POWER}
+LEVELS = {
+    "if": IF,
+    "or": OR,
+    "and": AND,
+    "not": NOT,
+    "in": COMPARISON,
+    "..": SPAN,
+    "+": SUM,
+    "-": SUM,
+    "neg": SIGN,
+    "^": POWER,
+}
 LEVELS |= dict.fromkeys(["*", "·", "/", "//", "%", "@"], PRODUCT)
 
 
@@ -59,6 +83,8 @@ def _bare(expr: Expr) -> str:
             return show(terms[0], SPAN) + "".join(rest)
         case Each(body, loops):
             return f"[{show(body)}{''.join(map(_clause, loops))}]"
+        case Term(name, args):
+            return f"{name}[{_listed(args)}]"
         case Use(name, args):
             return f"{name}({_listed(args)})"
         case Call(head, args):
@@ -84,6 +110,10 @@ def _applied(head: str, args: tuple[Expr, ...]) -> str:
             return f"[{', '.join([show(arg) for arg in args])}]"
         case "index":
             return f"{show(args[0], ATOM)}[{', '.join([show(arg) for arg in args[1:]])}]"
+        case "apply":
+            return f"{show(args[0], ATOM)}({_listed(args[1:])})"
+        case "in":
+            return f"{show(args[0], SPAN)} in {show(args[1], ATOM)}"
         case "slice":
             return f"{show(args[0])}:{'' if args[1] == Constant('inf') else show(args[1])}"
         case "real" | "int" | "rademacher" if not args:

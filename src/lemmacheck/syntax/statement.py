@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from lemmacheck.syntax.printer import ATOM, show
 from lemmacheck.syntax.tree import (
@@ -14,11 +14,13 @@ from lemmacheck.syntax.tree import (
     Expr,
     Name,
     Number,
+    Term,
     Use,
     call,
     compare,
     conjuncts,
     free_names,
+    is_choice,
     names_in,
     number,
     substitute,
@@ -26,6 +28,9 @@ from lemmacheck.syntax.tree import (
     walk,
 )
 from lemmacheck.syntax.types import Type
+
+# A definition's name, and whether it is called.
+Key: TypeAlias = tuple[str, bool]
 
 
 @dataclass(frozen=True)
@@ -36,9 +41,43 @@ class Definition:
     parameters: tuple[str, ...]
     body: Expr
 
+    @property
+    def key(self) -> Key:
+        return self.name, bool(self.parameters)
+
+    @property
+    def recurrence(self) -> "Recurrence | None":
+        """For a sequence that is defined term by term. A free first term is the variable of the same name."""
+        match self.body:
+            case Call("recurrence", (position, rule, Number(first), *starts)):
+                return Recurrence(position, rule, dict(enumerate(starts, int(first))))
+        return None
+
+    @property
+    def equations(self) -> list[tuple[Expr, Expr]]:
+        """As a person writes it: what is defined, and what that equals."""
+        if not self.recurrence:
+            return [
+                (Use(self.name, tuple(map(Name, self.parameters))) if self.parameters else Name(self.name), self.body)
+            ]
+        position, rule, starts = self.recurrence
+        given = [(number(at), start) for at, start in starts.items() if start != Name(self.name)]
+        return [(Term(self.name, (at,)), body) for at, body in (*given, (position, rule))]
+
+    @property
+    def texts(self) -> list[str]:
+        return [f"{show(head)} = {show(body)}" for head, body in self.equations]
+
     def __str__(self) -> str:
-        head = f"{self.name}({', '.join(self.parameters)})" if self.parameters else self.name
-        return f"{head} = {show(self.body)}"
+        return "; ".join(self.texts)
+
+
+class Recurrence(NamedTuple):
+    """`rule` is the term at `position`, such as t + 1, past the terms in `starts`."""
+
+    position: Expr
+    rule: Expr
+    starts: dict[int, Expr]
 
 
 class Side(NamedTuple):
@@ -72,13 +111,44 @@ class Statement:
         return {let.name: let for let in self.definitions if let.parameters}
 
     @cached_property
+    def reach(self) -> dict[Key, set[Key]]:
+        """For each definition, those that it uses, directly or not."""
+        found: dict[Key, set[Key]] = {let.key: set() for let in self.definitions}
+        for let in self.definitions:
+            called = {(part.name, True) for part in walk(let.body) if isinstance(part, Use)}
+            named = {(name.name, False) for name in free_names(let.body, frozenset(let.parameters))}
+            found[let.key] = (called | named) & found.keys()
+        for middle, further in found.items():
+            for used in found.values():
+                if middle in used:
+                    used |= further
+        return found
+
+    @cached_property
     def recursive(self) -> frozenset[str]:
-        """The functions that call themselves."""
-        return frozenset(
-            name
-            for name, let in self.functions.items()
-            if any(isinstance(part, Use) and part.name == name for part in walk(let.body))
-        )
+        """The recurrences, and the functions that call themselves, directly or not."""
+        functions = self.functions.items()
+        return frozenset(name for name, let in functions if let.recurrence or let.key in self.reach[let.key])
+
+    def cycle_of(self, name: str) -> list[str]:
+        """The functions that this one calls, and that call it."""
+        key = name, True
+        return [
+            other for other in self.functions if (other, True) in self.reach[key] and key in self.reach[other, True]
+        ]
+
+    @cached_property
+    def has_tables(self) -> bool:
+        """Whether a witness lists values at points that the statement computes: of functions, or of an argmin."""
+        chooses = any(is_choice(part) for expr in self.expressions for part in walk(expr))
+        return chooses or any(kind.is_tabled for kind in self.variables.values())
+
+    @cached_property
+    def has_open_choices(self) -> bool:
+        """Whether a witness may leave open which subgradient is taken, or which minimiser that passes a filter."""
+        ranges = [part.args[0] for expr in self.expressions for part in walk(expr) if is_choice(part)]
+        is_filtered = any(loop.filters for each in ranges for loop in getattr(each, "loops", ()))
+        return is_filtered or any(kind.kind == "convex" for kind in self.variables.values())
 
     @cached_property
     def own_bounds(self) -> dict[str, tuple[int, Expr]]:
@@ -161,6 +231,7 @@ class Statement:
         for let in self.definitions:
             if uses(let.body, let.parameters):
                 (functions if let.parameters else names).add(let.name)
+                functions.update(self.cycle_of(let.name) if let.name in self.recursive and let.parameters else ())
         return uses(expr, hidden)
 
     def taken_names(self) -> set[str]:
@@ -181,13 +252,17 @@ class Statement:
             name.name for kind in self.variables.values() for arg in kind.parameters for name in free_names(arg)
         }
         settled = self.declared | in_types | set(self.sizes) | set(self.exists)
-        lone = [name for name in self.variables if counts[name] == 1 and name not in settled]
+        lone = [name for name in self.variables if counts[name] == 1 and name not in {*settled, *self.functions}]
         return [name for name in lone if not any(self.depends_on(a, {name}) for a in self.assumptions)]
+
+    def shown(self, variable: str) -> str:
+        """The variable of a recurrence is its free term."""
+        return f"{variable}[0]" if variable in self.functions and self.functions[variable].recurrence else variable
 
     def __str__(self) -> str:
         """The statement as it was read, with every variable and its type."""
         ranges = [
-            f"integers {name} >= 1" if name in self.sizes else _ranging(name, kind)
+            f"integers {name} >= 1" if name in self.sizes else _ranging(self.shown(name), kind)
             for name, kind in self.variables.items()
             if name not in self.exists
         ]

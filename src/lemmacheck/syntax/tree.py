@@ -41,6 +41,7 @@ class Call(Expr):
     Operators: `+ - * / ^ % // @ neg T and or not`, `if` (condition, then, otherwise), `list`, `..` (an inclusive
     range), and `index` (array, positions...), where a position may be a `slice` (start, stop or `inf`).
     `given` holds what an average is conditioned on, as its last argument. `~` holds the law of a loop's index.
+    `apply` (member of a family, arguments...) is f[i](x), and `in` (point, convex set) is a condition.
     """
 
     head: str
@@ -57,6 +58,10 @@ class Use(Expr):
 
     name: str
     args: tuple[Expr, ...]
+
+
+class Term(Use):
+    """A term of a sequence that a recurrence defines, as in w[t]."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +106,11 @@ def is_infinity(expr: Expr) -> bool:
 
 def is_call(expr: Expr, *heads: str) -> TypeGuard[Call]:
     return isinstance(expr, Call) and expr.head in heads
+
+
+def is_choice(expr: Expr) -> TypeGuard[Call]:
+    """Whether it is an `argmin` or an `argmax` over a range, as against the minimiser of a function of a class."""
+    return is_call(expr, "argmin", "argmax") and isinstance(expr.args[0], Each)
 
 
 def split_given(args: tuple[Expr, ...]) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:

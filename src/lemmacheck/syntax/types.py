@@ -7,7 +7,7 @@ from typing import TypeAlias
 from lemmacheck.errors import ClaimError, suggestion
 from lemmacheck.syntax.parser import Parser
 from lemmacheck.syntax.printer import ATOM, show
-from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, Number, call, names_in, unused_name
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, Number, call, children, names_in, unused_name
 
 Span: TypeAlias = tuple[Expr, Expr]
 
@@ -16,6 +16,8 @@ SQUARES = ("symmetric", "psd", "pd", "orthogonal")
 ARRAYS = (*VECTORS, *SQUARES, "matrix")
 SPACES = ("metric", "set")
 FUNCTION_CLASSES = ("smooth_convex", "smooth", "convex", "lipschitz")
+# A witness gives these only at the points that the claim names. A `function` is a `map` that no finite table covers.
+TABLED = (*FUNCTION_CLASSES, "convex_set", "function")
 FINITE_LAWS = ("binomial", "bernoulli", "rademacher", "categorical")
 # Each is independent of all else, and may follow `~`.
 NAMED_LAWS = (*FINITE_LAWS, "normal")
@@ -38,6 +40,7 @@ KINDS: dict[str, tuple[str, tuple[int, ...], tuple[int, ...]]] = {
     "smooth_convex": ("smooth_convex(d, L)", (2, 3), (0,)),
     "smooth": ("smooth(d, L)", (2,), (0,)),
     "convex": ("convex(d)", (1, 2), (0,)),
+    "convex_set": ("convex_set(d)", (1,), (0,)),
     "lipschitz": ("lipschitz(d, L)", (2,), (0,)),
 }
 _USUAL = {
@@ -74,6 +77,8 @@ class Type:
         """The arguments that are sizes, as written."""
         if self.kind in ("sequence", "point"):
             return self.args if self.element else ()
+        if self.kind == "function":
+            return tuple(size for part in self.signature for size in part.args)
         return tuple(self.args[i] for i in KINDS[self.kind][2])
 
     @property
@@ -99,14 +104,23 @@ class Type:
         def inside(arg: Expr) -> Expr:
             return replace(arg, args=tuple(map(change, arg.args))) if isinstance(arg, Call) else arg
 
-        named = len(self.args) if self.kind in ("map", "point") else self.kind == "iid"
+        named = len(self.args) if self.kind in ("map", "function", "point") else self.kind == "iid"
         args = [inside(arg) if i < named or len(_ends(arg)) > 1 else change(arg) for i, arg in enumerate(self.args)]
         spans = [(change(first), change(last)) for first, last in self.spans]
         return Type(self.kind, tuple(args), element=self.element and self.element.mapped(change)).over(*spans)
 
     @property
     def is_function(self) -> bool:
-        return self.kind == "map" or self.kind in FUNCTION_CLASSES
+        return self.kind in ("map", "function", *FUNCTION_CLASSES)
+
+    @property
+    def is_tabled(self) -> bool:
+        return self.kind in TABLED
+
+    @property
+    def signature(self) -> list["Type"]:
+        """For a `function`, the types of its arguments, and then of its value."""
+        return list(map(type_of, self.args))
 
     @property
     def of_values(self) -> "Type":
@@ -123,7 +137,8 @@ class Type:
         if self.kind == "sequence":
             return f"{self.element}[0..({show(self.args[0])} - 1)]"
         args = [*map(show, self.args), *([str(self.element)] if self.element and self.kind == "random" else [])]
-        text = args[0] if self.kind == "point" else f"{self.kind}({', '.join(args)})" if args else self.kind
+        word = "map" if self.kind == "function" else self.kind
+        text = args[0] if word == "point" else f"{word}({', '.join(args)})" if args else word
         return text + "".join(f"[{show(first, ATOM)}..{show(last, ATOM)}]" for first, last in self.spans)
 
 
@@ -146,7 +161,13 @@ def _type(name: str, parser: Parser, spaces: set[str]) -> tuple[Type, Compare | 
         return Type("real").over(*_spans(parser)), interval
     if [token.text for token in parser.tokens[parser.position : parser.position + 2]] == ["random", "("]:
         return _random(name, parser, spaces)
-    return type_of(parser.atom(), spaces).over(*_spans(parser)), None
+    kind = type_of(parser.atom(), spaces).over(*_spans(parser))
+    return (tabled(kind) if kind.span else kind), None
+
+
+def tabled(kind: Type) -> Type:
+    """A map on the reals as a `function`."""
+    return replace(kind, kind="function") if kind.kind == "map" and set(kind.args) == {Name("real")} else kind
 
 
 def _random(name: str, parser: Parser, spaces: set[str]) -> tuple[Type, Compare | None]:
@@ -178,9 +199,14 @@ def type_of(written: Expr, spaces: frozenset[str] | set[str] = frozenset()) -> T
             if kind not in ARRAYS:
                 raise ClaimError(f"`{kind}` takes no range", f"Write {usage}.", arg.place)
             _first_index(_ends(arg)[0])
-        if kind == "map" and not (isinstance(arg, Name) and arg.name in (*spaces, "real", "int", "sign")):
-            remedy = 'Use real, int, sign, or a space declared as X = "metric" or X = "set".'
-            raise ClaimError(f"a map cannot take or give `{show(arg)}`", remedy, arg.place)
+    if kind == "map" and not all(
+        isinstance(arg, Name) and arg.name in (*spaces, "real", "int", "sign") for arg in args
+    ):
+        for arg in args:
+            if type_of(arg, spaces).kind not in ("real", "vector", "matrix") or type_of(arg).sizes != children(arg):
+                remedy = 'Use real, vector(d) and matrix(m, n), or else real, int, sign and spaces such as X = "set".'
+                raise ClaimError(f"this map cannot take or give `{show(arg)}`", remedy, arg.place)
+        return Type("function", args)
     return Type(kind, args)
 
 

@@ -39,7 +39,7 @@ def _parts_in_doubt(expr: Expr, statement: Statement) -> bool:
     heads = {part.head for part in parts if isinstance(part, Call)}
     has_gaussians = any(kind.kind == "normal" for kind in statement.variables.values())
     may_diverge = has_gaussians and heads & {"E", "Var", "Cov"} and ("exp" in heads or Constant("e") in parts)
-    return bool(may_diverge or heads & {"kl", "diff", "integral"})
+    return bool(may_diverge or heads & {"powm", "kl", "diff", "integral"})
 
 
 def _is_doubted(condition: Expr, statement: Statement) -> bool:

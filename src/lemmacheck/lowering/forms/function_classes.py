@@ -24,12 +24,15 @@ from lemmacheck.syntax.tree import (
     Name,
     Number,
     Use,
+    compare,
+    is_call,
+    is_choice,
     number,
     require_small,
     substitute,
     walk,
 )
-from lemmacheck.syntax.types import FUNCTION_CLASSES, Type
+from lemmacheck.syntax.types import Type
 
 _MOST_POINTS, _MOST_UNROLLED, _MOST_STEPS = 12, 200, 20_000
 
@@ -39,7 +42,7 @@ class _VariesWithSize(Exception):
 
 
 def expand_function_classes(statement: Statement) -> Statement:
-    classes = {name: kind for name, kind in statement.variables.items() if kind.kind in FUNCTION_CLASSES}
+    classes = {name: kind for name, kind in statement.variables.items() if kind.is_tabled}
     if not classes:
         return statement
     bounds = [bound for kind in classes.values() for bound in interpolation.parameter_conditions(kind)]
@@ -55,9 +58,10 @@ class _Unrolling:
         self.statement, self.classes = statement, classes
         self.variables = {name: kind for name, kind in statement.variables.items() if name not in classes}
         self.samples: dict[str, list[Sample]] = {name: [] for name in classes}
-        self.definitions: list[Definition] = []
         self.unrolled: dict[Expr, Name] = {}
         self.started = self.steps = 0
+        if any(kind.span or kind.kind == "function" for kind in classes.values()):
+            raise _VariesWithSize
         self.on_numbers = not any(kind.sizes for kind in self.variables.values())
         if self.on_numbers and any(literal(kind.args[0]) != 1 for kind in classes.values()):
             raise _VariesWithSize
@@ -66,14 +70,15 @@ class _Unrolling:
         for let in statement.definitions:
             if self.queries(let.body):
                 (self.querying_functions if let.parameters else self.querying_values).add(let.name)
-            else:
-                self.definitions.append(let)
+                self.querying_functions.update(statement.cycle_of(let.name) if let.parameters else ())
+        querying = (self.querying_values, self.querying_functions)
+        self.definitions = [let for let in statement.definitions if let.name not in querying[bool(let.parameters)]]
 
     def queries(self, expr: Expr) -> bool:
         return any(
             (isinstance(part, Use) and part.name in self.querying_functions)
             or (isinstance(part, Name) and part.name in self.querying_values)
-            or (isinstance(part, Call) and part.head in ("grad", "argmin"))
+            or (is_call(part, "grad", "argmin", "project", "in") and not is_choice(part))
             for part in walk(expr)
         )
 
@@ -108,7 +113,7 @@ class _Unrolling:
         self.steps += 1
         if self.steps > _MOST_STEPS:
             raise _VariesWithSize
-        if not self.queries(require_small(expr, expr.place)):
+        if not self.queries(require_small(expr := _unguarded(expr), expr.place)):
             return _folded(expr)
         match expr:
             case Call("if", (test, *branches)) if isinstance(taken := _value(test), bool):
@@ -117,6 +122,11 @@ class _Unrolling:
                 return self.sample(name, None).point
             case Call("grad", (Name(name), point)):
                 return self.sample(name, self.opened(point)).gradient
+            case Call("project", (point, Name(name))):
+                return self.sample(name, self.opened(point)).value
+            case Call("in", (point, Name(name))):
+                sample = self.sample(name, self.opened(point))
+                return compare(sample.value, "==", sample.point)
             case Use(name, (point,)) if name in self.classes:
                 return self.sample(name, self.opened(point)).value
             case Name(name):
@@ -130,7 +140,7 @@ class _Unrolling:
                 return total(self.opened(substitute(body, {loop.name: i})) for i in _members(loop.source))
             case Each(body, (loop,)) if not loop.filters:
                 return Call("list", tuple(self.opened(substitute(body, {loop.name: i})) for i in _members(loop.source)))
-            case Call(head, args) if head not in ("diff", "integral"):
+            case Call(head, args) if head not in ("diff", "integral") and not is_choice(expr):
                 return replace(expr, args=tuple(self.opened(arg) for arg in args))
             case Use(_, args):
                 return replace(expr, args=tuple(self.opened(arg) for arg in args))
@@ -160,8 +170,8 @@ class _Unrolling:
             raise _VariesWithSize
         own, value, gradient = sample_names(name, len(samples))
         vector = Type("real") if self.on_numbers else Type("vector", kind.args[:1])
-        self.variables[value] = Type("real")
-        if point is None or kind.kind != "lipschitz":
+        self.variables[value] = vector if kind.kind == "convex_set" else Type("real")
+        if point is None or interpolation.has_gradient(kind):
             self.variables[gradient if point else own] = vector
         new = (
             Sample(point, Name(value), Name(gradient), False) if point else interpolation.minimiser(name, len(samples))
@@ -178,6 +188,13 @@ def _value(expr: Expr) -> Fraction | bool | None:
     except ClaimError:
         # Such as the `inf` of a norm, which means something only in its place.
         return None
+
+
+def _unguarded(expr: Expr) -> Expr:
+    match expr:
+        case Call("/", (value, Call("if") as guard)) if _value(guard) == 1:
+            return value
+    return expr
 
 
 def _folded(expr: Expr) -> Expr:

@@ -49,12 +49,14 @@ class _Notation:
     def from_zero(self, name: str, written: Type) -> Type:
         if written.kind == "random":
             return Type("random", (self(written.args[0]),), element=self.from_zero(name, written.of_values))
+        if written.is_tabled:
+            return written.mapped(self)
         if written.kind in NAMED_LAWS and len(written.spans) == 1:
             length = axes_of(written)[0].length or ZERO
             return Type("iid", (Name(written.kind), self(length)), element=self.from_zero(name, written.law))
         if written.span and written.kind not in ("real", "int", "sign", *ARRAYS):
             problem = f"`{name}` cannot be a sequence of `{written.over(*written.inner_spans)}`"
-            raise ClaimError(problem, "Sequences hold numbers, vectors, matrices or random variables.")
+            raise ClaimError(problem, "Sequences hold numbers, vectors, matrices, functions or random variables.")
         kind = written.mapped(self).over()
         if kind.kind == "iid":
             return replace(kind, element=self.from_zero(name, written.law))
@@ -76,6 +78,9 @@ class _Notation:
         match new, old:
             case Call("..", (first, last)), _:
                 return Call("range", (first, plus(last, ONE)), place=new.place)
+            case Call("indices", (vector,)), Call(_, (written,)):
+                _, first, length = self.counted(vector, written, scope)
+                return Call("range", (first, plus(length, first)), place=new.place)
             case Call("~"), Call(_, (of,)) if (law := drawn_from(Loop("", new))) and law.kind == "categorical":
                 counted = self.counted(law.args[0], of.args[0] if is_call(of, "categorical") else of, scope)
                 return replace(new, args=(Call("categorical", counted),))

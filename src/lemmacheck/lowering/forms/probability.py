@@ -151,23 +151,32 @@ class _Expansion:
 
     def define(self, let: Definition) -> Definition | None:
         """A definition that depends on chance is written into its uses or, if recursive, takes the outcomes too."""
+        if let.parameters and let.name in self.statement.recursive:
+            return self.define_recursive(let)
         if let.parameters and self.averages(let.body):
             self.averaging.add(let.name)
-        if let.name in self.averaging and let.name not in self.statement.recursive and let.parameters:
+        if let.name in self.averaging and let.parameters:
             # Its arguments may be random, so the expectation can only be taken once they are in place.
             self.inlined[let.name] = replace(let, body=self.opened(let.body))
-        elif not (chance := self.chance_in(body := self.expanded(let.body, self.typing.parameters(let)))):
+        elif not self.chance_in(body := self.expanded(let.body, self.typing.parameters(let))):
             return replace(let, body=body)
         elif not let.parameters:
             self.meanings[let.name] = body
-        elif let.name not in self.statement.recursive:
-            self.inlined[let.name] = replace(let, body=self.opened(let.body))
         else:
-            self.extra_parameters[let.name] = tuple(chance)
-            return Definition(
-                let.name, (*let.parameters, *chance), self.expanded(let.body, self.typing.parameters(let))
-            )
+            self.inlined[let.name] = replace(let, body=self.opened(let.body))
         return None
+
+    def define_recursive(self, let: Definition) -> Definition:
+        """All the functions of a cycle take the same outcomes."""
+        if let.name not in self.extra_parameters:
+            cycle = [self.statement.functions[name] for name in self.statement.cycle_of(let.name)]
+            if any(self.averages(member.body) for member in cycle):
+                self.averaging.update(member.name for member in cycle)
+            bodies = [self.expanded(member.body, self.typing.parameters(member)) for member in cycle]
+            chance = tuple(self.chance_in(call("list", *bodies)))
+            self.extra_parameters |= {member.name: chance for member in cycle}
+        body = self.expanded(let.body, self.typing.parameters(let))
+        return Definition(let.name, (*let.parameters, *self.extra_parameters[let.name]), body)
 
     def averages(self, expr: Expr) -> bool:
         return any(self.is_average(part) for part in walk(expr))

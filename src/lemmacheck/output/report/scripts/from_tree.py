@@ -14,7 +14,7 @@ from lemmacheck.syntax.printer import ATOM, COMPARISON, IF, NOT, OR, POWER, PROD
 from lemmacheck.syntax.statement import Definition, Statement
 from lemmacheck.syntax.tokens import spelled_out
 from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Name, Number, Use, children, conjuncts, walk
-from lemmacheck.syntax.types import FUNCTION_CLASSES, SPACES, Type
+from lemmacheck.syntax.types import SPACES, Type
 
 IN_MPMATH = {"Phi": "mp.ncdf"} | {name: f"mp.{name}" for name in ENTRYWISE if name not in (*helpers(), "abs", "Phi")}
 _IRRATIONAL = {*IN_MPMATH, "sqrt", "log2", "sigmoid", "xlogy", "norm", "fro", "opnorm", "logsumexp", "softmax", "kl"}
@@ -29,7 +29,7 @@ _SIDES = ("left side", "right side")
 
 def write_statement(script: Script, statement: Statement) -> None:
     """Raises Unsupported for derivatives, and for functions that exist only at the points of the graph."""
-    if any(kind.kind in FUNCTION_CLASSES for kind in statement.variables.values()):
+    if statement.has_tables:
         raise Unsupported("a function of a class")
     if max(map(_depth, statement.expressions)) > _MOST_DEPTH:
         raise Unsupported("Python cannot read brackets that nest this deep")
