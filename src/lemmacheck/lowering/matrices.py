@@ -35,7 +35,7 @@ def kron(a: Node, b: Node) -> Node:
 
 def block(rows: list[list[Node]], heights: list[int], widths: list[int]) -> Node:
     """A 0 fills its block, and a vector is a column or a row, as there is room."""
-    parts, places, start = [], [], 0
+    parts, places, start = [], list[list[np.ndarray]](), 0
     for row, height in zip(rows, heights, strict=True):
         places.append([])
         for part, width in zip(row, widths, strict=True):

@@ -293,11 +293,11 @@ class Typing:
         kind = self.statement.variables[name]
         if kind.kind == "function":
             *domains, value = (array(*axes_of(part)) for part in kind.signature)
-            fits = (
+            fitting = (
                 arg.kind in ("zero", "unknown") or (not arg.space and have_one_shape([arg, domain]))
                 for arg, domain in zip(args, domains, strict=False)
             )
-            if len(args) != len(domains) or not all(fits):
+            if len(args) != len(domains) or not all(fitting):
                 raise mismatch(f"`{name}`", args, f"It is a {kind}.", expr)
             return value
         if kind.kind != "map":

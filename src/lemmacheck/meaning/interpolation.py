@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.syntax.parser import parse
-from lemmacheck.syntax.tree import Call, Expr, Name, call, is_call, number, rewrite, substitute
+from lemmacheck.syntax.tree import Call, Expr, Name, call, number, rewrite, substitute
 from lemmacheck.syntax.types import Type
 
 _GAP = "fi - fj - dot(gj, xi - xj)"
@@ -63,7 +63,7 @@ def asked_of(query: Call) -> tuple[Subject, tuple[Expr, ...]]:
     """For `grad`, `argmin`, `apply`, `project` and `in`: what is asked, and at which points."""
     subject, *points = query.args[::-1] if query.head in ("project", "in") else query.args
     indices: tuple[Expr, ...] = ()
-    while is_call(subject, "index"):
+    while isinstance(subject, Call) and subject.head == "index":
         subject, indices = subject.args[0], (*subject.args[1:], *indices)
     return Subject(subject, indices), tuple(points)
 
