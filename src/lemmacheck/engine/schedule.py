@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ _SHRINKING_STEPS, _SHRINKING_SECONDS = 400, 0.4
 # Most false claims fall in the first turn of search, before a solver has to start.
 _GLANCE, _FIRST_SEARCH, _STEPS_AGAINST_A_PROOF = 5, 40, 15
 # Small sizes are a consolation, so they wait until the cheap proofs have failed.
-_FIRST_BOUNDED_ROUND = 300
+_FIRST_BOUNDED_ROUND, _FIRST_LIBRARY_ROUND = 300, 100
 
 
 class Schedule:
@@ -51,12 +52,16 @@ class Schedule:
         self.conclusion: Conclusion | None = None
         self.is_compared = False
         self.turns = search.search(claim, self.findings, settings.seed)
-        self.open = {"search", "prove", "model", "small sizes"}
-        self.open -= {"z3": {"search"}, "search": {"prove", "model", "small sizes"}}.get(claim.method, set())
+        self.open = {"search", "prove", "cite", "cite unproved", "model", "small sizes"}
+        self.open -= {"z3": {"search", "cite", "cite unproved"}, "search": self.open - {"search"}}.get(
+            claim.method, set()
+        )
+        if not any(lemma.unproved for lemma in settings.lemmas):
+            self.open.discard("cite unproved")
 
     @property
     def is_proved(self) -> bool:
-        return self.conclusion is not None and self.conclusion.kind != "bounded"
+        return self.conclusion is not None and self.conclusion.kind in ("proved", "vacuous")
 
     @property
     def is_settled(self) -> bool:
@@ -98,10 +103,20 @@ class Schedule:
                 self.compare()
             self.report(self.verdict())
             self.attempt("prove", prove.prove, share * 0.6)
+            if self.settings.lemmas or share >= _FIRST_LIBRARY_ROUND or "prove" not in self.open:
+                self.cite(share * (0.6 if self.settings.lemmas else 0.25))
             self.attempt("model", _look_for_model, share / (1 if self.claim.method == "z3" else 8))
             if share >= _FIRST_BOUNDED_ROUND or "prove" not in self.open:
                 self.attempt("small sizes", prove.prove_small_sizes, share / 8)
             share *= _GROWTH
+
+    def cite(self, steps: float) -> None:
+        """A proof from an unproved claim leaves the claim open: it may yet be proved without, or refuted."""
+        proved = [lemma for lemma in self.settings.lemmas if not lemma.unproved]
+        self.attempt("cite", partial(prove.prove_by_citing, proved), steps)
+        self.attempt("cite unproved", partial(prove.prove_by_citing, self.settings.lemmas), steps)
+        if self.conclusion and self.conclusion.kind == "conditional":
+            self.open -= {"cite unproved", "small sizes"}
 
     def search(self, steps: float) -> None:
         while steps > 0 and "search" in self.open and not (self.findings.refutation or self.findings.suspicion):
@@ -182,7 +197,7 @@ class Schedule:
             return replace(unsettled(self.claim), method="search")
         if conclusion and (findings.admissible or conclusion.kind == "vacuous"):
             doubt = () if findings.example or conclusion.kind == "vacuous" else (_UNCERTIFIED,)
-            proof = conclusion.proof
+            proof = replace(conclusion.proof, statement=base.reading)
             return replace(base, kind=conclusion.kind, method=proof.method, proof=proof, notes=base.notes + doubt)
         if findings.enumeration:
             return replace(base, kind="bounded", method=findings.enumeration.method, proof=findings.enumeration)

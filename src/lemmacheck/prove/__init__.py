@@ -1,6 +1,6 @@
 """Provers. Each returns a proof with its method and scope, or nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from lemmacheck.budget import Budget
@@ -32,6 +32,13 @@ def prove(claim: Claim, findings: Findings, budget: Budget) -> Conclusion | None
     from lemmacheck.prove.statements import prove_claim
 
     return prove_claim(claim, findings, budget) if isinstance(claim, TextClaim) else None
+
+
+def prove_by_citing(lemmas: Sequence[Lemma], claim: Claim, findings: Findings, budget: Budget) -> Conclusion | None:
+    """Tries for `proved` or `conditional`, from these lemmas and the library."""
+    from lemmacheck.prove.citing.proving import prove_from
+
+    return prove_from(lemmas, claim, findings, budget) if isinstance(claim, TextClaim) else None
 
 
 def prove_small_sizes(claim: Claim, findings: Findings, budget: Budget) -> Conclusion | None:

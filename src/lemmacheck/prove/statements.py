@@ -1,7 +1,8 @@
 """Takes a whole claim to the provers: for all sizes at once, by cases where they are few, or size by size."""
 
+import contextlib
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -13,12 +14,14 @@ from lemmacheck.lowering import NeedsValue, shape_names, validate
 from lemmacheck.prove import Conclusion
 from lemmacheck.prove.attempts import Attempt, first_proof, joined
 from lemmacheck.prove.portfolio import settle
+from lemmacheck.prove.problems import Problem, problem_of
 from lemmacheck.prove.smt.proofs import prove_by_z3
-from lemmacheck.prove.smt.sizes import Sizes, choices, sizes_of
+from lemmacheck.prove.smt.sizes import choices
+from lemmacheck.prove.weakening import Abstraction, narrowed
 from lemmacheck.search.findings import Findings
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Expr, Name, Number, unused_name
+from lemmacheck.syntax.tree import Expr, Name, Number, free_names, unused_name
 from lemmacheck.syntax.types import SPACES, SQUARES, VECTORS, Type
 from lemmacheck.terms import graph
 from lemmacheck.terms.sequent import Sequent
@@ -26,80 +29,117 @@ from lemmacheck.terms.sequent import Sequent
 _MOST_CASES, _MOST_LEVELS = 600, 8
 _EMPTINESS_STEPS, _FIRST_TURN = 10, 100
 _EVERYWHERE = "Every point that meets the assumptions."
+_ASSUMED = Proof("assumption", "It is one of the assumptions.", _EVERYWHERE)
 # With less than this, a proof whose assumptions may be contradictory waits for the next round.
 _PATIENCE = 200
 
 
 def prove_claim(claim: TextClaim, findings: Findings, budget: Budget) -> Conclusion | None:
+    example = findings.example
+    if example and example.outcome == "satisfied" and not claim.statement.variables and claim.method != "z3":
+        proof = Proof("evaluation", "It is true in exact or ball arithmetic.", "It has no variables.")
+        return Conclusion("proved", proof)
+    problem = budget.kept(problem_of, claim)
+    return concluded(problem, partial(prove_problem, problem), findings, budget)
+
+
+def prove_problem(problem: Problem, budget: Budget) -> Proof | None:
+    return first_proof(problem, _attempts(problem), budget)
+
+
+def concluded(
+    problem: Problem, prover: Callable[[Budget], Proof | None], findings: Findings, budget: Budget
+) -> Conclusion | None:
     """Only a certified example rules out vacuity: floats see points that are not there."""
-    if (
-        findings.example
-        and findings.example.outcome == "satisfied"
-        and not claim.statement.variables
-        and claim.method != "z3"
-    ):
-        return Conclusion(
-            "proved", Proof("evaluation", "It is true in exact or ball arithmetic.", "It has no variables.")
-        )
-    if not findings.example and (vacuous := _vacuity(claim, budget, 0.3)):
+    if not findings.example and (vacuous := _vacuity(problem, budget, 0.3)):
         return vacuous
-    if not (proof := first_proof(claim, _attempts(claim, sizes_of(claim)), budget)):
+    if not (proof := prover(budget)):
         return None
     if not findings.example:
         with budget.share(budget.left * 0.95) as part:
-            if vacuous := _vacuity(claim, part, 1):
+            if vacuous := _vacuity(problem, part, 1):
                 return vacuous
         if part.cut_short and budget.steps < _PATIENCE:
             return None
-    return Conclusion("proved", proof)
+    return Conclusion("conditional" if proof.unproved else "proved", proof)
 
 
-def _vacuity(claim: TextClaim, budget: Budget, part: float) -> Conclusion | None:
-    if not (proof := first_proof((claim, "vacuous"), [Attempt("", partial(_contradiction, claim), part)], budget)):
+def _vacuity(problem: Problem, budget: Budget, part: float) -> Conclusion | None:
+    if not (proof := first_proof((problem, "vacuous"), [Attempt("", partial(_contradiction, problem), part)], budget)):
         return None
     argument = f"The assumptions contradict each other. {proof.argument}"
     return Conclusion("vacuous", replace(proof, argument=argument, scope="No point is admissible."))
 
 
-def _settle(claim: TextClaim, sequent: Sequent, budget: Budget) -> Proof | None:
-    return (prove_by_z3 if claim.method == "z3" else settle)(sequent, budget)
+def _settle(problem: Problem, sequent: Sequent, budget: Budget) -> Proof | None:
+    return (prove_by_z3 if problem.method == "z3" else settle)(sequent, budget)
 
 
-def _contradiction(claim: TextClaim, budget: Budget) -> Proof | None:
-    sizes = sizes_of(claim)
+def _contradiction(problem: Problem, budget: Budget) -> Proof | None:
+    sizes = problem.sizes
     try:
         sequent = sizes.scalars if sizes.names else sizes.instance({}, budget)[1]
     except (NeedsValue, Unsupported):
         sequent = sizes.scalars
-    return _settle(claim, sequent.asking(graph.FALSE), budget) if sequent.facts else None
+    return _settle(problem, sequent.asking(graph.FALSE), budget) if sequent.facts else None
 
 
 def _integers(statement: Statement) -> list[str]:
     return [name for name, kind in statement.variables.items() if kind.kind == "int" and not kind.span]
 
 
-def _attempts(claim: TextClaim, sizes: Sizes) -> Iterator[Attempt]:
-    statement = claim.statement
+def _attempts(problem: Problem) -> Iterator[Attempt]:
+    written = problem.written
+    if problem.is_assumed:
+        yield Attempt("assumed", lambda _: _ASSUMED)
+    is_plain = problem.method == "z3" or problem.is_about_numbers
+    # What a citation adds is mostly all that the claim needs to know of its sums and expectations.
+    if not (is_plain or problem.claim):
+        yield Attempt("unknowns", partial(_with_unknowns, problem), 0.3, _FIRST_TURN / 2)
+    with contextlib.suppress(Unsupported):
+        yield from _attempts_as_it_stands(problem, 1 if is_plain else 0.9)
+    if not is_plain:
+        yield Attempt("unknowns", partial(_with_unknowns, problem), 0.5)
+        if narrow := narrowed(written):
+            yield Attempt("narrowed", partial(prove_problem, problem.derived("narrowed", narrow)))
+
+
+def _attempts_as_it_stands(problem: Problem, most: float) -> Iterator[Attempt]:
+    statement = problem.statement
     is_abstract = any(kind.kind in (*SPACES, "map") for kind in statement.variables.values())
-    if not sizes.names:
-        general = None if is_abstract or claim.method == "z3" else _at_any_size(statement)
+    if not problem.sizes.names:
+        general = None if is_abstract or problem.method == "z3" else _at_any_size(statement)
         if general:
-            yield Attempt("directly", partial(_directly, claim), 0.5, _FIRST_TURN)
+            yield Attempt("directly", partial(_directly, problem), 0.5, _FIRST_TURN)
             yield Attempt("any size", partial(_generally, general), 0.3)
-        yield Attempt("directly", partial(_directly, claim), 0.6 if _integers(statement) else 1)
+        yield Attempt("directly", partial(_directly, problem), 0.6 if _integers(statement) else most)
     if is_abstract:
         from lemmacheck.prove.all_sizes import prove_for_all_sizes
         from lemmacheck.prove.spaces import prove_on_spaces
 
-        if claim.method != "z3" and not any(kind.kind in SPACES for kind in statement.variables.values()):
+        if problem.method != "z3" and not any(kind.kind in SPACES for kind in statement.variables.values()):
             yield Attempt("all sizes", partial(prove_for_all_sizes, statement), 0.5)
-        yield Attempt("spaces", partial(prove_on_spaces, statement))
+        yield Attempt("spaces", partial(prove_on_spaces, statement), most)
     elif _integers(statement):
         from lemmacheck.prove.all_sizes import prove_for_all_sizes
 
-        if claim.method != "z3":
+        if problem.method != "z3":
             yield Attempt("all sizes", partial(prove_for_all_sizes, statement), 0.9)
-        yield Attempt("cases", partial(_by_cases, claim))
+        yield Attempt("cases", partial(_by_cases, problem), most)
+
+
+def _with_unknowns(problem: Problem, budget: Budget) -> Proof | None:
+    abstraction = budget.kept(Abstraction, problem.opened)
+    proofs = [prove_problem(problem.derived("unknowns", abstraction.statement), budget)]
+    for need in abstraction.needs if proofs[0] else ():
+        part = problem.variant(need)
+        proofs.append(first_proof((part, "as it stands"), _attempts_as_it_stands(part, 1), budget))
+    if not (proofs[0] and all(proofs)):
+        return None
+    names = ", ".join(name.name for name in abstraction.terms if name in free_names(abstraction.statement.goal))
+    opening = f"It holds with {names} taken for unknown numbers. " if names else ""
+    whole = joined([proof for proof in proofs if proof], opening + proofs[0].argument)
+    return replace(whole, method=proofs[0].method, scope=_EVERYWHERE)
 
 
 def _at_any_size(statement: Statement) -> Statement | None:
@@ -127,20 +167,20 @@ def _generally(general: Statement, budget: Budget) -> Proof | None:
     return proof and replace(proof, argument=f"It holds at every size. {proof.argument}", scope=_EVERYWHERE)
 
 
-def _directly(claim: TextClaim, budget: Budget) -> Proof | None:
+def _directly(problem: Problem, budget: Budget) -> Proof | None:
     try:
-        proof = _settle(claim, sizes_of(claim).instance({}, budget)[1], budget)
+        proof = _settle(problem, problem.sizes.instance({}, budget)[1], budget)
     except NeedsValue:
         return None
-    scope = _EVERYWHERE if claim.statement.variables else "It has no variables."
+    scope = _EVERYWHERE if problem.statement.variables else "It has no variables."
     return proof and replace(proof, scope=scope)
 
 
-def _by_cases(claim: TextClaim, budget: Budget) -> Proof | None:
+def _by_cases(problem: Problem, budget: Budget) -> Proof | None:
     """Where the assumptions leave the integers finitely many values."""
-    sizes = sizes_of(claim)
+    sizes = problem.sizes
     ranges = {}
-    for name in dict.fromkeys([*sizes.names, *_integers(claim.statement)]):
+    for name in dict.fromkeys([*sizes.names, *_integers(problem.statement)]):
         low, high = sizes.span(name, budget)
         if low is not None and high is not None:
             ranges[name] = range(low, high + 1)
@@ -151,23 +191,23 @@ def _by_cases(claim: TextClaim, budget: Budget) -> Proof | None:
     if not ranges or math.prod(map(len, ranges.values())) > _MOST_CASES:
         return None
     try:
-        proofs = _all_instances(claim, ranges, budget)
+        proofs = _all_instances(problem, ranges, budget)
     except NeedsValue:
-        return _by_cases(claim, budget)
+        return _by_cases(problem, budget)
     if not proofs:
         return None
     opening = f"The assumptions imply {_shown(ranges)}, and each case is proved."
     return replace(_summary(proofs, opening), scope=_EVERYWHERE)
 
 
-def _all_instances(claim: TextClaim, ranges: Mapping[str, range], budget: Budget) -> list[Proof] | None:
+def _all_instances(problem: Problem, ranges: Mapping[str, range], budget: Budget) -> list[Proof] | None:
     """A proof for each instance that may have a point, or None if one is missing."""
     proofs = []
     for fixed in choices(ranges):
-        instance, sequent = sizes_of(claim).instance(fixed, budget)
+        instance, sequent = problem.sizes.instance(fixed, budget)
         if instance.is_empty:
             continue
-        if not (proof := _settle(claim, sequent, budget)):
+        if not (proof := _settle(problem, sequent, budget)):
             return None
         proofs.append(proof)
     return proofs
@@ -185,16 +225,17 @@ def _shown(ranges: Mapping[str, range]) -> str:
 
 
 def prove_size_by_size(claim: TextClaim, budget: Budget) -> Conclusion | None:
-    statement = claim.statement
+    problem = budget.kept(problem_of, claim)
+    statement = problem.statement
     # The finite tables of a map on numbers are only step functions.
     if any(name.endswith(".cells") for name in shape_names(statement)):
         return None
-    sizes, best = sizes_of(claim), None
+    sizes, best = problem.sizes, None
     try:
         # Fixing the other integers too says less, but it can turn a claim into arithmetic.
         for others in ([], _integers(statement)):
             with budget.share(budget.left * (1 if others else 0.7)) as part:
-                for conclusion in _levels(claim, list(dict.fromkeys([*sizes.names, *others])), part):
+                for conclusion in _levels(problem, list(dict.fromkeys([*sizes.names, *others])), part):
                     best = conclusion
             if best:
                 break
@@ -205,15 +246,15 @@ def prove_size_by_size(claim: TextClaim, budget: Budget) -> Conclusion | None:
     return best
 
 
-def _levels(claim: TextClaim, names: list[str], budget: Budget) -> Iterator[Conclusion]:
+def _levels(problem: Problem, names: list[str], budget: Budget) -> Iterator[Conclusion]:
     """Conclusions that cover more and more values of these integers."""
     has_point = False
     for count in range(1, _MOST_LEVELS + 1 if names else 0):
-        ranges = sizes_of(claim).level(names, count, budget)
-        if (proofs := _all_instances(claim, ranges, budget)) is None:
+        ranges = problem.sizes.level(names, count, budget)
+        if (proofs := _all_instances(problem, ranges, budget)) is None:
             return
-        if proofs and (has_point := has_point or _has_point(claim, ranges, budget)):
-            spaces = [name for name in names if claim.statement.variables[name].kind in SPACES]
+        if proofs and (has_point := has_point or _has_point(problem, ranges, budget)):
+            spaces = [name for name in names if problem.statement.variables[name].kind in SPACES]
             meaning = f", counting the points of {' and '.join(spaces)}" if spaces else ""
             proof = _summary(proofs, "Each of these cases is proved on its own.")
             yield Conclusion(
@@ -221,10 +262,10 @@ def _levels(claim: TextClaim, names: list[str], budget: Budget) -> Iterator[Conc
             )
 
 
-def _has_point(claim: TextClaim, ranges: Mapping[str, range], budget: Budget) -> bool:
+def _has_point(problem: Problem, ranges: Mapping[str, range], budget: Budget) -> bool:
     """False if Z3 quickly shows all of these instances to be empty: proofs of them would say nothing."""
     for fixed in choices(ranges):
-        instance, sequent = sizes_of(claim).instance(fixed, budget)
+        instance, sequent = problem.sizes.instance(fixed, budget)
         contradiction = Attempt(
             "contradiction", partial(prove_by_z3, sequent.asking(graph.FALSE)), most=_EMPTINESS_STEPS
         )

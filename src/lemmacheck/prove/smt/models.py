@@ -12,10 +12,11 @@ from lemmacheck.claims.claim import Claim, TextClaim
 from lemmacheck.claims.trials import completed
 from lemmacheck.errors import Unsupported
 from lemmacheck.lowering import NeedsValue
+from lemmacheck.prove.problems import problem_of
 from lemmacheck.prove.smt.encoding import Query, encode
 from lemmacheck.prove.smt.lemmas import bounds_of
 from lemmacheck.prove.smt.safe_bounds import cuts, strengthened
-from lemmacheck.prove.smt.sizes import choices, sizes_of
+from lemmacheck.prove.smt.sizes import choices
 from lemmacheck.prove.smt.solver import Answer, Value, solve
 from lemmacheck.search.findings import Findings
 from lemmacheck.terms import graph
@@ -36,7 +37,7 @@ def look_for_model(claim: Claim, findings: Findings, budget: Budget) -> None:
     """Records in `findings` any point that Z3 nominates and `certify` confirms."""
     if not isinstance(claim, TextClaim):
         return
-    sizes, seen = sizes_of(claim), []
+    sizes, seen = budget.kept(problem_of, claim).sizes, []
     for count in range(1, _LEVELS + 1):
         for fixed in choices(sizes.level(sizes.names, count, budget)):
             if fixed in seen:

@@ -4,16 +4,16 @@ import bisect
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from lemmacheck.budget import Budget
-from lemmacheck.claims.claim import TextClaim
 from lemmacheck.errors import ClaimError, TooLarge, Unsupported
 from lemmacheck.lowering import NeedsValue, lower, shape_names
 from lemmacheck.prove.smt.encoding import encode
 from lemmacheck.prove.smt.solver import solve
 from lemmacheck.syntax import tree
+from lemmacheck.syntax.statement import Statement
 from lemmacheck.terms import graph
 from lemmacheck.terms.instance import Instance
 from lemmacheck.terms.sequent import Sequent, sequent_of
@@ -35,15 +35,15 @@ class Span(NamedTuple):
 
 
 class Sizes:
-    """Remembers its answers, since provers are restarted every round. Get one with `sizes_of`."""
+    """Remembers its answers, since provers are restarted every round."""
 
-    def __init__(self, claim: TextClaim) -> None:
-        self.statement, self.names = claim.statement, list(claim.structure)
-        self.scalars = self.scalar_assumptions()
+    def __init__(self, statement: Statement, names: Sequence[str]) -> None:
+        self.statement, self.names = statement, list(names)
         self.spans: dict[str, Span] = {}
         self.instances: dict[tuple[tuple[str, int], ...], tuple[Instance, Sequent]] = {}
 
-    def scalar_assumptions(self) -> Sequent:
+    @cached_property
+    def scalars(self) -> Sequent:
         """The assumptions that mean the same at every size, with the goal false."""
         statement = self.statement
         numbers = {n: kind for n, kind in statement.variables.items() if kind.kind in ("real", "int") and not kind.span}
@@ -127,12 +127,3 @@ def _is_above_integer(fact: graph.Node, x: graph.Node, order: int = 1) -> bool:
 
 def choices(ranges: Mapping[str, range]) -> Iterator[dict[str, int]]:
     return (dict(zip(ranges, values, strict=True)) for values in itertools.product(*ranges.values()))
-
-
-_SIZES: "WeakKeyDictionary[TextClaim, Sizes]" = WeakKeyDictionary()
-
-
-def sizes_of(claim: TextClaim) -> Sizes:
-    if claim not in _SIZES:
-        _SIZES[claim] = Sizes(claim)
-    return _SIZES[claim]

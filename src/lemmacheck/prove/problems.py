@@ -1,0 +1,160 @@
+"""A typed statement as the provers get it: a user's claim, or one that a proof derives from it."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+
+from lemmacheck.claims.claim import TextClaim
+from lemmacheck.errors import ClaimError, Unsupported
+from lemmacheck.lowering import validate
+from lemmacheck.lowering.forms import expand
+from lemmacheck.meaning.inference import Typing
+from lemmacheck.meaning.signatures import ENTRYWISE_HEADS
+from lemmacheck.meaning.sorts import Sort
+from lemmacheck.meaning.statements import typed
+from lemmacheck.prove.smt.sizes import Sizes
+from lemmacheck.syntax.statement import Definition, Statement
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Each,
+    Expr,
+    Loop,
+    Name,
+    Use,
+    call,
+    children,
+    conjuncts,
+    rewrite,
+    substitute,
+    walk,
+)
+from lemmacheck.syntax.types import Type
+
+NUMBERS = (Type("real"), Type("int"), Type("sign"))
+CONNECTIVES = ("and", "or", "not", "implies", "if")
+ON_NUMBERS = frozenset([*ENTRYWISE_HEADS, *CONNECTIVES])
+_MOST_PARTS = 2000
+
+
+class Problem:
+    """`written` is in the user's terms and `statement` in the core language. It lasts from one round to the next."""
+
+    def __init__(self, written: Statement, method: str, claim: TextClaim | None = None) -> None:
+        self.written, self.method, self.claim = written, method, claim
+        self.variants: dict[Hashable, Problem] = {}
+
+    @cached_property
+    def statement(self) -> Statement:
+        return self.claim.statement if self.claim else self._lowered[0]
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        return Sizes(self.statement, self.claim.structure if self.claim else self._lowered[1])
+
+    @cached_property
+    def _lowered(self) -> tuple[Statement, list[str]]:
+        try:
+            statement = expand(typed(self.written))
+            return statement, validate(statement)
+        except ClaimError as error:
+            raise Unsupported(error.problem) from error
+
+    @cached_property
+    def opened(self) -> "Opened":
+        return Opened(self.written)
+
+    def variant(self, goal: Expr, known: Sequence[Expr] = ()) -> "Problem":
+        """With another goal, and with more assumptions."""
+        # A new assumption such as n >= 0 must not replace the bound that a size has without saying.
+        assumptions = (*self.written.hypotheses, *known) if known else self.written.assumptions
+        return self.derived((goal, *known), replace(self.written, assumptions=assumptions, goal=goal))
+
+    def derived(self, key: Hashable, written: Statement) -> "Problem":
+        return self.variants.setdefault(key, Problem(written, self.method))
+
+    @cached_property
+    def is_assumed(self) -> bool:
+        known = {canonical(part) for hypothesis in self.written.hypotheses for part in conjuncts(hypothesis)}
+        return known.issuperset(map(canonical, conjuncts(self.written.goal)))
+
+    @cached_property
+    def is_about_numbers(self) -> bool:
+        """Whether it has only numbers and their functions."""
+        parts = (part for expr in self.written.expressions for part in walk(expr))
+        heads = {part.head for part in parts if isinstance(part, Call)}
+        return all(kind in NUMBERS for kind in self.written.variables.values()) and heads <= ON_NUMBERS
+
+
+def problem_of(claim: TextClaim) -> Problem:
+    return Problem(claim.written, claim.method, claim)
+
+
+class Opened:
+    """A statement with its definitions written in place, but for the recursive ones. Raises Unsupported."""
+
+    def __init__(self, written: Statement) -> None:
+        self.lets: dict[tuple[str, bool], Definition] = {}
+        self.uses: list[tuple[Expr, Expr]] = []
+        plain, kept = written.without_shadowing(), []
+        for let in plain.definitions:
+            if let.parameters and let.name in plain.recursive:
+                kept.append(replace(let, body=self.opened(let.body)))
+            else:
+                self.lets[let.name, bool(let.parameters)] = replace(let, body=self.opened(let.body))
+        assumptions, goal = tuple(map(self.opened, plain.assumptions)), self.opened(plain.goal)
+        self.statement = replace(plain, definitions=tuple(kept), assumptions=assumptions, goal=goal, captions=None)
+        self.typing, self.scope = Typing(self.statement), dict[str, Sort]()
+
+    def opened(self, expr: Expr) -> Expr:
+        def in_place(part: Expr, _: frozenset[str]) -> Expr:
+            if not isinstance(part, (Name, Use)) or not (let := self.lets.get((part.name, isinstance(part, Use)))):
+                return part
+            body = substitute(let.body, dict(zip(let.parameters, children(part), strict=True)))
+            if children(_small(body)):
+                self.uses.append((part, body))
+            return body
+
+        return _small(rewrite(expr, in_place))
+
+    def sort(self, expr: Expr) -> Sort:
+        return self.typing.guess(expr, self.scope)
+
+    @cached_property
+    def spellings(self) -> dict[Expr, Expr]:
+        found: dict[Expr, Expr] = {}
+        for use, body in self.uses:
+            found.setdefault(_respelled(body, found), _respelled(use, found))
+        return found
+
+    def as_written(self, expr: Expr) -> Expr:
+        """With the user's names for its parts again. No proof rests on its having the same value."""
+        return _respelled(expr, self.spellings)
+
+
+def _respelled(expr: Expr, spellings: Mapping[Expr, Expr]) -> Expr:
+    return rewrite(expr, lambda part, _: spellings.get(part, part)) if spellings else expr
+
+
+def _small(expr: Expr) -> Expr:
+    if next(islice(walk(expr), _MOST_PARTS, None), None):
+        raise Unsupported("the claim is too long to write out")
+    return expr
+
+
+def canonical(expr: Expr, depth: int = 0) -> Expr:
+    """With the indices of loops named by their depth, so that terms which differ only in those names are equal."""
+    match expr:
+        case Each(body, (first, *others)):
+            index = f"`{depth}"
+            inner = Each(call("list", body, *first.filters), tuple(others))
+            rest = canonical(substitute(inner, {first.name: Name(index)}), depth + 1)
+            return Each(rest, (Loop(index, canonical(first.source, depth)),))
+        case Each(body, ()):
+            return canonical(body, depth)
+        case Call(_, args) | Use(_, args):
+            return replace(expr, args=tuple(canonical(arg, depth) for arg in args))
+        case Compare(terms, _):
+            return replace(expr, terms=tuple(canonical(term, depth) for term in terms))
+    return expr
