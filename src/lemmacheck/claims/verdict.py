@@ -74,8 +74,9 @@ class Verdict:
     family: dict[str, Any] | None = None
     # The refuted claims among those that this one uses, directly or not.
     rests_on_refuted: tuple[str, ...] = ()
-    # How many admissible points were evaluated, and the least relative margin among them, with its point.
+    # At how many distinct points it was decided, the range of each size there, and the least relative margin.
     admissible: int = 0
+    sizes: dict[str, tuple[int, int]] = field(default_factory=dict)
     tightest: float | None = None
     tightest_at: dict[str, Any] | None = None
     # The evidence behind `suspect`, or what else qualifies a search, such as its false-alarm rate.
@@ -125,7 +126,7 @@ class Verdict:
         if self.certificate and (evidence := self.certificate.evidence):
             found |= {"witness": self.witness, "sides": evidence.sides, "arithmetic": evidence.arithmetic}
         else:
-            found |= {"admissible": self.admissible, "tightest": self.tightest}
+            found |= {"admissible": self.admissible, "sizes": self.sizes, "tightest": self.tightest}
         if self.proof:
             found |= {"argument": self.proof.argument, "scope": self.proof.scope, "rests_on": self.rests_on}
         optional: dict[str, Any] = {

@@ -186,7 +186,7 @@ class Schedule:
             assert isinstance(certificate, Certificate)
             return with_certificate(base, certificate, findings.method)
         seen: dict[str, Any] = {"admissible": findings.admissible, "tightest": findings.tightest}
-        base = replace(base, tightest_at=findings.tightest_at, **seen)
+        base = replace(base, tightest_at=findings.tightest_at, sizes=findings.coverage.sizes, **seen)
         if findings.suspicion:
             return replace(base, kind="suspect", method=findings.method, detail=findings.suspicion)
         if findings.uncertified is not None and not self.is_proved:
@@ -195,6 +195,9 @@ class Schedule:
             return replace(base, kind="suspect", method="search", detail=detail)
         if findings.disagreement:
             return replace(unsettled(self.claim), method="search")
+        if conclusion and conclusion.kind == "bounded" and isinstance(self.claim, TextClaim):
+            is_telling = findings.coverage.has_proper_case(conclusion.covered, self.claim.structure)
+            conclusion = conclusion if is_telling else None
         if conclusion and (findings.admissible or conclusion.kind == "vacuous"):
             doubt = () if findings.example or conclusion.kind == "vacuous" else (_UNCERTIFIED,)
             proof = replace(conclusion.proof, statement=base.reading)
