@@ -43,6 +43,7 @@ class Problem:
 
     def __init__(self, written: Statement, method: str, claim: TextClaim | None = None) -> None:
         self.written, self.method, self.claim = written, method, claim
+        self.has_citations = False
         self.variants: dict[Hashable, Problem] = {}
 
     @cached_property
@@ -66,10 +67,12 @@ class Problem:
         return Opened(self.written)
 
     def variant(self, goal: Expr, known: Sequence[Expr] = ()) -> "Problem":
-        """With another goal, and with more assumptions."""
+        """With another goal, and with what citations have shown."""
         # A new assumption such as n >= 0 must not replace the bound that a size has without saying.
         assumptions = (*self.written.hypotheses, *known) if known else self.written.assumptions
-        return self.derived((goal, *known), replace(self.written, assumptions=assumptions, goal=goal))
+        variant = self.derived((goal, *known), replace(self.written, assumptions=assumptions, goal=goal))
+        variant.has_citations = bool(known)
+        return variant
 
     def derived(self, key: Hashable, written: Statement) -> "Problem":
         return self.variants.setdefault(key, Problem(written, self.method))
@@ -80,11 +83,8 @@ class Problem:
         return known.issuperset(map(canonical, conjuncts(self.written.goal)))
 
     @cached_property
-    def is_about_numbers(self) -> bool:
-        """Whether it has only numbers and their functions."""
-        parts = (part for expr in self.written.expressions for part in walk(expr))
-        heads = {part.head for part in parts if isinstance(part, Call)}
-        return all(kind in NUMBERS for kind in self.written.variables.values()) and heads <= ON_NUMBERS
+    def heads(self) -> set[str]:
+        return {part.head for expr in self.written.expressions for part in walk(expr) if isinstance(part, Call)}
 
 
 def problem_of(claim: TextClaim) -> Problem:

@@ -11,13 +11,14 @@ from lemmacheck.claims.claim import TextClaim
 from lemmacheck.claims.verdict import Proof
 from lemmacheck.errors import ClaimError, Unsupported
 from lemmacheck.lowering import NeedsValue, shape_names, validate
+from lemmacheck.meaning.laws import INFORMATION
 from lemmacheck.prove import Conclusion
 from lemmacheck.prove.attempts import Attempt, first_proof, joined
 from lemmacheck.prove.portfolio import settle
-from lemmacheck.prove.problems import Problem, problem_of
+from lemmacheck.prove.problems import NUMBERS, ON_NUMBERS, Problem, problem_of
 from lemmacheck.prove.smt.proofs import prove_by_z3
 from lemmacheck.prove.smt.sizes import choices
-from lemmacheck.prove.weakening import Abstraction, narrowed
+from lemmacheck.prove.weakening import ARITHMETIC, Abstraction, narrowed
 from lemmacheck.search.findings import Findings
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
@@ -89,17 +90,19 @@ def _integers(statement: Statement) -> list[str]:
 
 
 def _attempts(problem: Problem) -> Iterator[Attempt]:
-    written = problem.written
+    written, kinds = problem.written, problem.written.variables.values()
     if problem.is_assumed:
         yield Attempt("assumed", lambda _: _ASSUMED)
-    is_plain = problem.method == "z3" or problem.is_about_numbers
+    is_plain = problem.method == "z3" or (problem.heads <= ON_NUMBERS and set(kinds) <= set(NUMBERS))
     # What a citation adds is mostly all that the claim needs to know of its sums and expectations.
-    if not (is_plain or problem.claim):
-        yield Attempt("unknowns", partial(_with_unknowns, problem), 0.3, _FIRST_TURN / 2)
+    if problem.has_citations:
+        yield Attempt("arithmetic", partial(_with_unknowns, problem, ARITHMETIC), 0.3, _FIRST_TURN / 4)
+    if not is_plain and (problem.has_citations or problem.heads & {*INFORMATION}):
+        yield Attempt("unknowns", partial(_with_unknowns, problem, ON_NUMBERS), 0.5, _FIRST_TURN / 2)
     with contextlib.suppress(Unsupported):
         yield from _attempts_as_it_stands(problem, 1 if is_plain else 0.9)
     if not is_plain:
-        yield Attempt("unknowns", partial(_with_unknowns, problem), 0.5)
+        yield Attempt("unknowns", partial(_with_unknowns, problem, ON_NUMBERS), 0.5)
         if narrow := narrowed(written):
             yield Attempt("narrowed", partial(prove_problem, problem.derived("narrowed", narrow)))
 
@@ -128,9 +131,9 @@ def _attempts_as_it_stands(problem: Problem, most: float) -> Iterator[Attempt]:
         yield Attempt("cases", partial(_by_cases, problem), most)
 
 
-def _with_unknowns(problem: Problem, budget: Budget) -> Proof | None:
-    abstraction = budget.kept(Abstraction, problem.opened)
-    proofs = [prove_problem(problem.derived("unknowns", abstraction.statement), budget)]
+def _with_unknowns(problem: Problem, functions: frozenset[str], budget: Budget) -> Proof | None:
+    abstraction = budget.kept(Abstraction, problem.opened, functions)
+    proofs = [prove_problem(problem.derived(functions, abstraction.statement), budget)]
     for need in abstraction.needs if proofs[0] else ():
         part = problem.variant(need)
         proofs.append(first_proof((part, "as it stands"), _attempts_as_it_stands(part, 1), budget))
@@ -138,8 +141,9 @@ def _with_unknowns(problem: Problem, budget: Budget) -> Proof | None:
         return None
     names = ", ".join(name.name for name in abstraction.terms if name in free_names(abstraction.statement.goal))
     opening = f"It holds with {names} taken for unknown numbers. " if names else ""
+    opening += "".join(f"The unknowns obey {theorem}. " for theorem in abstraction.theorems)
     whole = joined([proof for proof in proofs if proof], opening + proofs[0].argument)
-    return replace(whole, method=proofs[0].method, scope=_EVERYWHERE)
+    return replace(whole, method=proofs[0].method, scope=_EVERYWHERE, rests_on=(*abstraction.theorems, *whole.rests_on))
 
 
 def _at_any_size(statement: Statement) -> Statement | None:

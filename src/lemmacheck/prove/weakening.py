@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lemmacheck.errors import Unsupported
+from lemmacheck.meaning.laws import drawn_from
+from lemmacheck.prove import information
 from lemmacheck.prove.problems import CONNECTIVES, NUMBERS, ON_NUMBERS, Opened, canonical
 from lemmacheck.syntax.building import ZERO, literal
 from lemmacheck.syntax.printer import show
@@ -22,12 +24,13 @@ from lemmacheck.syntax.tree import (
     compare,
     conjuncts,
     free_names,
+    is_call,
     unused_name,
     walk,
 )
-from lemmacheck.syntax.types import FUNCTION_CLASSES, LAWS, Type
+from lemmacheck.syntax.types import FINITE_LAWS, FUNCTION_CLASSES, LAWS, Type
 
-_FINITE_LAWS = ("random", "binomial", "bernoulli", "rademacher", "categorical")
+ARITHMETIC = frozenset([*CONNECTIVES, "+", "-", "*", "/", "neg", "abs", "min", "max", "sqrt"])
 _AVERAGES = ("E", "Var", "Cov", "H", "I", "given")
 # Each has a finite value wherever its operands do.
 _TOTAL = {
@@ -51,7 +54,7 @@ def has_value(term: Expr) -> Expr:
 def is_finite_law(kind: Type, statement: Statement) -> bool:
     if kind.kind == "iid":
         kind = kind.element or statement.variables.get(show(kind.args[0]), kind)
-    return kind.kind in _FINITE_LAWS
+    return kind.kind in ("random", *FINITE_LAWS)
 
 
 def _has_finite_laws(statement: Statement) -> bool:
@@ -88,7 +91,9 @@ def _never_infinite(term: Expr, statement: Statement) -> bool:
     is_recursive = any(isinstance(part, Use) and part.name in statement.functions for part in walk(term))
     for part in (part for root in (term, *(bodies if is_recursive else ())) for part in walk(root)):
         match part:
-            case Call("sup" | "inf", (Each(_, loops),)) if all(map(_is_counted, loops)):
+            case Call("sup" | "inf", (Each(_, loops),)) if all(is_call(loop.source, "range", "..") for loop in loops):
+                pass
+            case Call("~", _) if (law := drawn_from(Loop("", part))) and law.kind in FINITE_LAWS:
                 pass
             case Call(head, _) if head not in _NEVER_INFINITE:
                 return False
@@ -99,18 +104,14 @@ def _never_infinite(term: Expr, statement: Statement) -> bool:
     return True
 
 
-def _is_counted(loop: Loop) -> bool:
-    return isinstance(loop.source, Call) and loop.source.head in ("range", "..")
-
-
 class Abstraction:
-    """Takes each sum, norm, expectation and the like for an unknown number. Raises Unsupported.
+    """Takes each term but those of the `functions` for an unknown number. Raises Unsupported.
 
     This is the purification of Nelson and Oppen (1979). The result implies the claim if the `needs` hold too.
     """
 
-    def __init__(self, opened: Opened) -> None:
-        self.opened, source = opened, opened.statement
+    def __init__(self, opened: Opened, functions: frozenset[str]) -> None:
+        self.opened, self.functions, source = opened, functions, opened.statement
         # `grad` of a convex function is chosen for each point as written, and writing in place would merge choices.
         if opened.uses and any(kind.kind == "convex" for kind in source.variables.values()):
             raise Unsupported("subgradients depend on the spelling")
@@ -125,7 +126,9 @@ class Abstraction:
                 continue
             evaluated.update(_always_read(assumptions[-1]))
         goal = self.abstracted(source.goal)
-        self.statement = Statement(self.variables, (), tuple(assumptions), goal)
+        shannon = list(information.shannon_conditions(self.terms, opened, self.fresh))
+        self.theorems = (information.THEOREM,) if shannon else ()
+        self.statement = Statement(self.variables, (), (*assumptions, *shannon), goal)
         unsure = (self.terms[x] for x in dict.fromkeys(free_names(goal)) if x in self.terms and x not in evaluated)
         self.needs = [has_value(term) for term in unsure if not is_total(term, source)]
 
@@ -133,7 +136,7 @@ class Abstraction:
         if not _is_single(self.opened, expr):
             raise Unsupported("this is not one fixed number")
         match expr:
-            case Call(head, args) if head in ON_NUMBERS and self.are_single(args):
+            case Call(head, args) if (head in self.functions or _is_power(expr)) and self.are_single(args):
                 return Call(head, tuple(map(self.abstracted, args)), place=expr.place)
             case Compare(terms, _):
                 return replace(expr, terms=tuple(map(self.abstracted, terms)))
@@ -150,9 +153,18 @@ class Abstraction:
         if self.opened.sort(term).kind == "condition" or not _never_infinite(term, self.opened.statement):
             raise Unsupported("this may be no real number")
         if (key := canonical(term)) not in self.unknowns:
-            name = unused_name(show(self.opened.as_written(term)), set(self.variables))
-            self.variables[name], self.unknowns[key], self.terms[Name(name)] = Type("real"), Name(name), term
+            self.unknowns[key] = self.fresh(show(self.opened.as_written(term)))
+            self.terms[self.unknowns[key]] = term
         return self.unknowns[key]
+
+    def fresh(self, text: str) -> Name:
+        name = unused_name(text, set(self.variables))
+        self.variables[name] = Type("real")
+        return Name(name)
+
+
+def _is_power(expr: Expr) -> bool:
+    return is_call(expr, "^") and literal(expr.args[1]) is not None
 
 
 def _is_single(opened: Opened, expr: Expr) -> bool:
@@ -163,7 +175,7 @@ def _is_single(opened: Opened, expr: Expr) -> bool:
 def _always_read(expr: Expr) -> Iterator[Name]:
     if isinstance(expr, Name):
         yield expr
-    for child in children(expr)[: 1 if isinstance(expr, Call) and expr.head in CONNECTIVES else None]:
+    for child in children(expr)[: 1 if is_call(expr, *CONNECTIVES) else None]:
         yield from _always_read(child)
 
 
@@ -200,4 +212,4 @@ def _reads(statement: Statement, expr: Expr, names: set[str]) -> bool:
 
 
 def _has_integral(expr: Expr) -> bool:
-    return any(isinstance(part, Call) and part.head == "integral" for part in walk(expr))
+    return any(is_call(part, "integral") for part in walk(expr))

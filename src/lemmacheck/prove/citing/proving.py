@@ -19,9 +19,10 @@ from lemmacheck.prove.citing.matching import Pattern, Proposal, Target, proposal
 from lemmacheck.prove.citing.rule import Instance, cite
 from lemmacheck.prove.problems import Opened, Problem, problem_of
 from lemmacheck.prove.statements import concluded, prove_problem
+from lemmacheck.prove.weakening import has_value
 from lemmacheck.search.findings import Findings
 from lemmacheck.syntax.printer import show
-from lemmacheck.syntax.tree import Expr, Name, call
+from lemmacheck.syntax.tree import Call, Compare, Expr, Name, call
 from lemmacheck.syntax.types import FUNCTION_CLASSES
 from lemmacheck.terms.exact import PRECISIONS
 
@@ -132,7 +133,7 @@ class Citing:
     def pared(self, steps: list[Step], proof: Proof, cost: float, budget: Budget) -> tuple[list[Step], Proof]:
         """Without the steps that the proof can spare, and first of all those that are not proved."""
         allowance = budget.apart(3 * (cost + _FEWEST_STEPS_TO_SPARE))
-        for step in sorted(steps[::-1], key=lambda step: not step.citation.lemma.unproved):
+        for step in sorted(steps, key=lambda step: bool(step.citation.lemma.unproved))[::-1]:
             fewer = [other for other in steps if other is not step]
             with allowance, allowance.share(min(allowance.left / 2, cost + _FEWEST_STEPS_TO_SPARE)) as part:
                 if shorter := self.from_steps(fewer, part):
@@ -145,8 +146,9 @@ class Citing:
         lemmas = [step.citation.lemma for step in steps]
         cited = [Proof("citation", "", rests_on=lemma.rests_on, unproved=lemma.unproved) for lemma in lemmas]
         sentences = [str(step.citation) for step in steps]
-        if demands := dict.fromkeys(show(x) for step in steps for x in step.citation.instance.demands):
-            sentences.append(f"What that needs is proved: {'; '.join(demands)}.")
+        demands = [pair for step in steps for pair in zip(step.citation.instance.demands, step.proofs, strict=True)]
+        if needs := dict.fromkeys(_worded(demand) for demand, reason in demands if reason.method != "assumption"):
+            sentences.append(f"What that needs beyond the assumptions is proved: {'; '.join(needs)}.")
         if is_restated := len(steps) == 1 and steps[0].citation.proposal.is_the_goal:
             sentences.insert(0, restating(lemmas[0]))
         whole = joined([*cited, proof, *(x for step in steps for x in step.proofs)], "")
@@ -158,6 +160,13 @@ class Citing:
 def restating(lemma: Lemma) -> str:
     source = f" ({lemma.claim.source})" if lemma.claim.source else ""
     return f"It only restates {lemma.claim.id}{source}."
+
+
+def _worded(demand: Expr) -> str:
+    match demand:
+        case Compare((Call("-", (term, _)), _), _) if demand == has_value(term):
+            return f"{show(term)} has a value"
+    return show(demand)
 
 
 def _closure(steps: Sequence[Step]) -> list[Step]:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from lemmacheck.errors import ClaimError, Unsupported
-from lemmacheck.meaning.inference import AVERAGES, Scope, Typing
+from lemmacheck.meaning.inference import Scope, Typing
+from lemmacheck.meaning.laws import AVERAGES
 from lemmacheck.meaning.sorts import Sort, axes_of
 from lemmacheck.prove.problems import Opened, Problem, canonical
 from lemmacheck.prove.weakening import has_value, is_finite_law, is_total
@@ -25,6 +26,7 @@ from lemmacheck.syntax.tree import (
     compare,
     conjuncts,
     free_names,
+    is_call,
     rewrite,
     substitute,
     walk,
@@ -43,6 +45,7 @@ MEMBERSHIPS = {
     "psd": "x == x.T and loewner(0, x)",
     "pd": "x == x.T and eigmin(x) > 0",
 }
+_NOTHING = compare(ZERO, "==", ZERO)
 _STRONGER = {"int": ("sign",), "ball": ("sphere", "simplex"), "symmetric": ("psd", "pd"), "psd": ("pd",)}
 
 
@@ -83,7 +86,7 @@ class _Citation:
         heads = {part.head for expr in lemma.expressions for part in walk(expr) if isinstance(part, Call)}
         self.reads_positions = bool(heads & {"argmin", "argmax", "~"})
         self.laws = {name: kind for name, kind in lemma.variables.items() if kind.kind in LAWS}
-        self.is_about_chance = bool(self.laws or heads & {*AVERAGES, "H", "I", "~"})
+        self.is_about_chance = bool(self.laws or heads & {*AVERAGES})
         # Any finite random term is a variable on some number of outcomes, if the lemma says no more of that number.
         self.has_any_space = all(kind.kind == "random" for kind in self.laws.values())
 
@@ -95,15 +98,15 @@ class _Citation:
         # To name a minimiser is to assume that there is one.
         own = _minimisers(*self.opened.statement.assumptions, self.opened.statement.goal)
         _require(_minimisers(*map(self.opened.opened, (conclusion, *demands))) <= own, "a minimiser may not exist")
-        parts = [part for demand in demands for part in conjuncts(demand) if part != compare(ZERO, "==", ZERO)]
+        parts = [part for demand in demands for part in conjuncts(demand) if part != _NOTHING]
         # The loops themselves must have a value.
-        parts = parts or [compare(ZERO, "==", ZERO)] * bool(self.loops)
+        parts = parts or [_NOTHING] * bool(self.loops)
         return Instance(tuple(dict.fromkeys(map(self.closed, parts))), self.closed(conclusion))
 
     def closed(self, condition: Expr) -> Expr:
         if self.loops:
             condition = call("all", Each(condition, self.loops))
-        has_premise = any(isinstance(part, Call) and part.head == "implies" for part in walk(condition))
+        has_premise = any(is_call(part, "implies") for part in walk(condition))
         # On its own, a random premise could be read as one about the whole law.
         return call("surely", condition) if self.typing.condition(condition, {}).chance and has_premise else condition
 
@@ -115,7 +118,7 @@ class _Citation:
             match part:
                 case Use(name, _):
                     return replace(part, name=self.name_for(name))
-                case Call("index", (Name(name), at, *rest)) if name in tables and not _is_call(at, "slice", ".."):
+                case Call("index", (Name(name), at, *rest)) if name in tables and not is_call(at, "slice", ".."):
                     entry = Use(f"`{name}", (at,))
                     return call("index", entry, *rest) if rest else entry
             return part
@@ -217,16 +220,13 @@ class _Citation:
             assert own
             # No name starts with a backtick, so the terms cannot be confused with the parameters.
             marks = [Name(f"`parameter {i}") for i in range(len(let.parameters))]
-            cited = self.opened.opened(
-                self.at_terms(substitute(let.body, dict(zip(let.parameters, marks, strict=True))))
-            )
-            body = substitute(own.body, dict(zip(own.parameters, marks, strict=True)))
-            _require(canonical(cited) == canonical(body), "the recursions differ")
+            cited, body = (substitute(x.body, dict(zip(x.parameters, marks, strict=True))) for x in (let, own))
+            _require(canonical(self.opened.opened(self.at_terms(cited))) == canonical(body), "the recursions differ")
 
 
 def _minimisers(*exprs: Expr) -> set[Expr]:
     parts = (part for expr in exprs for part in walk(expr))
-    return {p for p in parts if isinstance(p, Call) and p.head == "argmin" and not isinstance(p.args[0], Each)}
+    return {p for p in parts if is_call(p, "argmin") and not isinstance(p.args[0], Each)}
 
 
 def ends_of(source: Expr) -> tuple[Expr, Expr] | None:
@@ -247,7 +247,3 @@ def _as_table(term: Expr) -> tuple[Loop, Expr, tuple[Expr, Expr]] | None:
         case Each(body, (Loop(_, Call("..", _) | Call("range", (_,)) as source, ()) as loop,)):
             return (loop, body, ends) if (ends := ends_of(source)) else None
     return None
-
-
-def _is_call(expr: Expr, *heads: str) -> bool:
-    return isinstance(expr, Call) and expr.head in heads
