@@ -1,4 +1,4 @@
-"""Every theorem of the library is searched, and the same search refutes it once it is negated or loses an assumption."""
+"""Every theorem is searched, and the same search refutes it once it is negated or loses an assumption."""
 
 from dataclasses import replace
 

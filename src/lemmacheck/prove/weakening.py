@@ -7,6 +7,7 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.meaning.laws import drawn_from
 from lemmacheck.prove import information
 from lemmacheck.prove.problems import CONNECTIVES, NUMBERS, ON_NUMBERS, Opened, canonical
+from lemmacheck.prove.smt.sizes import reads
 from lemmacheck.syntax.building import ZERO, literal
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
@@ -182,33 +183,21 @@ def _always_read(expr: Expr) -> Iterator[Name]:
 def narrowed(statement: Statement) -> Statement | None:
     """Without the arrays, laws and functions that the goal does not read, and the assumptions about those."""
     kept = {name for name, kind in statement.variables.items() if kind in NUMBERS}
-    kept |= {name for name in statement.variables if _reads(statement, statement.goal, {name})}
+    kept |= {name for name in statement.variables if reads(statement, statement.goal, {name})}
     for name in [*kept, *kept]:
         kind = statement.variables[name]
         kept |= {x.name for arg in (*kind.args, *kind.parameters) for x in free_names(arg)} & set(statement.variables)
     dropped = set(statement.variables) - kept
     parts = [part for hypothesis in statement.hypotheses for part in conjuncts(hypothesis)]
-    assumptions = tuple(part for part in parts if not (_reads(statement, part, dropped) or _has_integral(part)))
+    assumptions = tuple(part for part in parts if not (reads(statement, part, dropped) or _has_integral(part)))
     if not dropped and len(assumptions) == len(parts):
         return None
     variables = {name: kind for name, kind in statement.variables.items() if name in kept}
-    definitions = tuple(let for let in statement.definitions if not _reads(statement, let.body, dropped))
+    definitions = tuple(let for let in statement.definitions if not reads(statement, let.body, dropped))
     narrow = replace(statement, variables=variables, definitions=definitions, assumptions=assumptions)
     lost = {let.name for let in statement.definitions if let not in definitions}
     mentioned = {part.name for expr in narrow.expressions for part in walk(expr) if isinstance(part, (Name, Use))}
     return narrow if set(narrow.sizes) <= set(statement.sizes) and not mentioned & (lost | dropped) else None
-
-
-def _reads(statement: Statement, expr: Expr, names: set[str]) -> bool:
-    """Whether any of these names occurs in it, or in a definition that it uses."""
-    names = set(names)
-    for let in (*statement.definitions, None):
-        parts = walk(let.body if let else expr)
-        if any(isinstance(part, (Name, Use)) and part.name in names for part in parts):
-            if not let:
-                return True
-            names.add(let.name)
-    return False
 
 
 def _has_integral(expr: Expr) -> bool:

@@ -6,6 +6,7 @@ its index, as in Miller's (1991) pattern unification. No proof trusts a proposal
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
@@ -16,7 +17,7 @@ from lemmacheck.prove.citing import terms as view
 from lemmacheck.prove.citing.fingerprints import Values, fingerprint
 from lemmacheck.prove.citing.rule import MEMBERSHIPS, ends_of
 from lemmacheck.prove.citing.terms import Parts
-from lemmacheck.prove.problems import Opened
+from lemmacheck.prove.problems import NUMBERS, Opened
 from lemmacheck.syntax.building import ONE, ZERO, literal, minus, plus
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tree import (
@@ -51,10 +52,9 @@ _COMMUTATIVE = ("min", "max", "dot", "dist", "tv", "Cov", "H", "I")
 class Proposal(NamedTuple):
     terms: Mapping[str, Expr]
     loops: tuple[Loop, ...]
-    # Of the conclusion's `atoms`: how many the claim has, and how many it has not.
-    present: int
-    absent: int
     is_the_goal: bool
+    # What the claim has of the conclusion's `atoms`, less the sums and averages that the conclusion would bring in.
+    fit: float
 
 
 def shape(expr: Expr) -> str:
@@ -124,6 +124,14 @@ def _unknowns(expr: Expr) -> frozenset[str]:
 
 def _size(expr: Expr) -> int:
     return sum(1 for _ in walk(expr))
+
+
+def _worth(atom: Expr) -> float:
+    """Any sum has the form sum(a[i]*b[i]), and any power or logarithm that of x^p or log(x)."""
+    heads = {part.head for part in walk(atom) if isinstance(part, Call)}
+    if heads <= {"^", "log", "exp", "sqrt", "+", "-", "*", "/", "neg"}:
+        return 0.4
+    return 1 if heads <= {"sum", "E", "range", "..", "index", "*"} else 2.5
 
 
 def _values(bindings: Bindings) -> Values:
@@ -210,13 +218,20 @@ class _Matcher:
 
     def proposal(self, state: _State) -> Proposal:
         values, target = _values(state.bindings), self.target
-        keys = {fingerprint(atom, values) for atom in self.pattern.atoms}
-        present = len(keys & target.fingerprints)
+        atoms = {fingerprint(atom, values): atom for atom in self.pattern.atoms}
+        fit = sum(_worth(atom) if key in target.fingerprints else -self.cost(atom) for key, atom in atoms.items())
+        tables = [body for name, body in state.bindings.items() if name.endswith("[]")]
+        if len(atoms) < len(self.pattern.atoms) or any(_AT not in free_names(body) for body in tables):
+            fit = -math.inf
         goals = {fingerprint(part, values) for part in conjuncts(self.pattern.goal)}
         is_the_goal = goals.issuperset(fingerprint(part, {}) for part in conjuncts(target.goal))
         names = (*self.pattern.kinds, *self.pattern.recursions)
         terms = {name[1:]: self.opened.as_written(self.term_for(name, state)) for name in names}
-        return Proposal(terms, state.loops, present, len(keys) - present, is_the_goal)
+        return Proposal(terms, state.loops, is_the_goal, fit)
+
+    def cost(self, atom: Expr) -> float:
+        is_on_numbers = all(self.pattern.kinds.get(name) in NUMBERS for name in _unknowns(atom))
+        return 0 if is_on_numbers and not any(isinstance(part, Each) for part in walk(atom)) else 1
 
     def term_for(self, name: str, state: _State) -> Expr:
         bindings = state.bindings

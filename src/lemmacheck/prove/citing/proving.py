@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -67,7 +68,7 @@ class Citing:
         theorems = map(library.lemma, library.relevant(self.target.parts))
         own = [self.citations_of(lemma, example, budget, is_used=True) for lemma in lemmas]
         general = [found for lemma in theorems for found in self.citations_of(lemma, example, budget, is_used=False)]
-        general.sort(key=lambda found: (not found.proposal.is_the_goal, found.proposal.absent, -found.proposal.present))
+        general.sort(key=lambda found: (not found.proposal.is_the_goal, -found.proposal.fit))
         ranked = [found for row in itertools.zip_longest(*own) for found in row if found]
         groups = [ranked[: len(lemmas)], ranked, general[:1], [*ranked, *general[:_MOST_CITED]]]
         groups = [group for i, group in enumerate(groups) if group and group not in groups[:i]]
@@ -86,7 +87,9 @@ class Citing:
             with contextlib.suppress(Unsupported):
                 pattern = Pattern(Opened(lemma.claim.written))
                 for proposal in proposals(pattern, self.target, budget, guessing=is_used):
-                    is_telling = proposal.is_the_goal or proposal.present > max(0, proposal.absent - 1)
+                    is_telling = proposal.fit > (-math.inf if proposal.is_the_goal else 1)
+                    if any(other.proposal.is_the_goal for other in found) and not is_used:
+                        break
                     if (is_used or is_telling) and len(found) < (
                         _MOST_OF_A_USED_CLAIM if is_used else _MOST_OF_A_THEOREM
                     ):

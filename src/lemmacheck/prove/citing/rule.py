@@ -17,10 +17,12 @@ from lemmacheck.syntax.parser import parse
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import (
     Call,
+    Compare,
     Each,
     Expr,
     Loop,
     Name,
+    Number,
     Use,
     call,
     compare,
@@ -32,6 +34,7 @@ from lemmacheck.syntax.tree import (
     walk,
 )
 from lemmacheck.syntax.types import LAWS, Type
+from lemmacheck.terms import graph
 
 # What each type asks of a term x. A variable of any other type can only stand for a variable of that same type.
 MEMBERSHIPS = {
@@ -45,7 +48,6 @@ MEMBERSHIPS = {
     "psd": "x == x.T and loewner(0, x)",
     "pd": "x == x.T and eigmin(x) > 0",
 }
-_NOTHING = compare(ZERO, "==", ZERO)
 _STRONGER = {"int": ("sign",), "ball": ("sphere", "simplex"), "symmetric": ("psd", "pd"), "psd": ("pd",)}
 
 
@@ -98,9 +100,9 @@ class _Citation:
         # To name a minimiser is to assume that there is one.
         own = _minimisers(*self.opened.statement.assumptions, self.opened.statement.goal)
         _require(_minimisers(*map(self.opened.opened, (conclusion, *demands))) <= own, "a minimiser may not exist")
-        parts = [part for demand in demands for part in conjuncts(demand) if part != _NOTHING]
+        parts = [part for demand in demands for part in conjuncts(demand) if not _is_plain(part)]
         # The loops themselves must have a value.
-        parts = parts or [_NOTHING] * bool(self.loops)
+        parts = parts or [compare(ZERO, "==", ZERO)] * bool(self.loops)
         return Instance(tuple(dict.fromkeys(map(self.closed, parts))), self.closed(conclusion))
 
     def closed(self, condition: Expr) -> Expr:
@@ -222,6 +224,13 @@ class _Citation:
             marks = [Name(f"`parameter {i}") for i in range(len(let.parameters))]
             cited, body = (substitute(x.body, dict(zip(x.parameters, marks, strict=True))) for x in (let, own))
             _require(canonical(self.opened.opened(self.at_terms(cited))) == canonical(body), "the recursions differ")
+
+
+def _is_plain(condition: Expr) -> bool:
+    match condition:
+        case Compare((Number(a), Number(b)), (relation,)):
+            return graph.relation(a, relation, b) is graph.TRUE
+    return False
 
 
 def _minimisers(*exprs: Expr) -> set[Expr]:

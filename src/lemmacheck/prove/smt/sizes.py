@@ -48,9 +48,9 @@ class Sizes:
         statement = self.statement
         numbers = {n: kind for n, kind in statement.variables.items() if kind.kind in ("real", "int") and not kind.span}
         others, found = set(statement.variables) - set(numbers), Sequent((), graph.FALSE)
-        definitions = tuple(let for let in statement.definitions if not statement.depends_on(let.body, others))
+        definitions = tuple(let for let in statement.definitions if not reads(statement, let.body, others))
         for condition in (part for hypothesis in statement.hypotheses for part in tree.conjuncts(hypothesis)):
-            if not statement.depends_on(condition, others):
+            if not reads(statement, condition, others):
                 alone = replace(
                     statement, variables=numbers, definitions=definitions, assumptions=(condition,), goal=_FALSE
                 )
@@ -116,6 +116,18 @@ class Sizes:
             self.instances[key] = instance, (sequent := sequent_of(instance))
             budget.spend(0.1 + instance.effort + 0.015 * len(graph.order([sequent.goal, *sequent.facts])))
         return self.instances[key]
+
+
+def reads(statement: Statement, expr: tree.Expr, names: set[str]) -> bool:
+    """Whether any of these names occurs in it, or in a definition that it uses."""
+    names = set(names)
+    for let in (*statement.definitions, None):
+        parts = tree.walk(let.body if let else expr)
+        if any(isinstance(part, (tree.Name, tree.Use)) and part.name in names for part in parts):
+            if not let:
+                return True
+            names.add(let.name)
+    return False
 
 
 def _is_above_integer(fact: graph.Node, x: graph.Node, order: int = 1) -> bool:
