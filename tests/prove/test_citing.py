@@ -144,6 +144,7 @@ SUITE = """
 [cited]
 claim = "log(cosh(x)) <= x^2/2 - x^4/12 + x^6/45"
 method = "search"
+effort = 0.05
 [corollary]
 claim = "n*log(cosh(y/n)) <= n*((y/n)^2/2 - (y/n)^4/12 + (y/n)^6/45)"
 assume = "n >= 1"
@@ -166,18 +167,19 @@ assume = "x > 40"
 uses = "wrong"
 effort = 0.1
 [hen]
-claim = "gamma(2*x) <= 4^x*gamma(x)*gamma(x + 1/2)"
+claim = "2*sqrt(pi)*gamma(2*x) == 4^x*gamma(x)*gamma(x + 1/2)"
 assume = "x > 0"
 uses = "egg"
 effort = 0.05
 [egg]
-claim = "gamma(2*y) <= 4^y*gamma(y)*gamma(y + 1/2)"
+claim = "2*sqrt(pi)*gamma(2*y) == 4^y*gamma(y)*gamma(y + 1/2)"
 assume = "y > 0"
 uses = "hen"
 effort = 0.05
 [chain]
-steps = ["log(cosh(2*z))", "<= (2*z)^2/2 - (2*z)^4/12 + (2*z)^6/45", "<= 2*z^2 + 2*z^6"]
-uses = "cited"
+steps = ["2*sqrt(pi)*gamma(2*z)", "== 4^z*gamma(z)*gamma(z + 1/2)", "== gamma(z)*gamma(z + 1/2)*4^z"]
+assume = "z > 1"
+uses = "hen"
 effort = 0.05
 """
 
@@ -192,7 +194,7 @@ def test_verdicts_say_what_they_rest_on(project):
     assert (found["unaided"].kind, found["unaided"].rests_on) == ("proved", ())
     assert (found["from-wrong"].rests_on, found["from-wrong"].rests_on_refuted) == ((), ("wrong",))
     assert found["hen"].kind == found["egg"].kind == "unrefuted"
-    assert (found["chain"].kind, found["chain"].rests_on) == ("conditional", ("cited",))
+    assert (found["chain"].kind, found["chain"].rests_on) == ("conditional", ("hen",))
 
 
 FROM_THE_LIBRARY = [

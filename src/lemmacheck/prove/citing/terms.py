@@ -54,8 +54,10 @@ def factors(expr: Expr, exponent: int = 1) -> Parts:
 
 
 def sum_of(parts: Parts) -> Expr:
-    ordered = sorted(parts, key=lambda part: (isinstance(part[0], Number), part[1] < 0))
-    return functools.reduce(lambda total, part: (plus if part[1] > 0 else minus)(total, part[0]), ordered, ZERO)
+    total: Expr = ZERO
+    for part, sign in sorted(parts, key=lambda part: (isinstance(part[0], Number), part[1] < 0)):
+        total = (plus if sign > 0 else minus)(total, part)
+    return total
 
 
 def product_of(parts: Parts) -> Expr:
