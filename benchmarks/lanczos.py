@@ -25,7 +25,7 @@ from lemmacheck.instruments.dynamical import Spectra, lanczos_spectra, sd_rank_a
 from lemmacheck.instruments.pytorch import hessians
 
 sys.path.append(str(Path(__file__).parents[1] / "experiments"))
-from common import load_images
+from images import load_images
 from torch_mlp import as_tensors, cross_entropy, minibatch, mlp, sgd_step
 
 # Layer sizes, and the number of runs.

@@ -7,8 +7,9 @@ from functools import partial
 from itertools import product
 
 import numpy as np
-from common import IMAGE_SOURCES, command_line, load_images, mean_and_error, new_figure, progress, save_figure
+from common import command_line, mean_and_error, new_figure, print_row, progress, save_figure
 from dense_network import HeavisideNetwork, ReluNetwork
+from images import IMAGE_SOURCES, load_images
 
 from lemmacheck.instruments import decision_search, gradient_walk, margin_lower_bounds
 
@@ -73,11 +74,6 @@ def measure(images, size):
     return results
 
 
-def print_row(title, values):
-    cells = ["none" if np.isnan(m) else f"{m:.3f} ± {e:.3f}" for m, e in zip(*mean_and_error(values), strict=True)]
-    print(f"{title:<28}" + "".join(f"{cell:>16}" for cell in cells))
-
-
 def distinct_attacks(name):
     """A ReLU network trains on its true gradient, so its surrogate walk is the plain one."""
     return [(k, attack) for k, attack in enumerate(ATTACKS) if name == "Heaviside" or "surrogate" not in attack]
@@ -85,7 +81,7 @@ def distinct_attacks(name):
 
 def state_findings(results, widths):
     for name, result in results.items():
-        print(f"\n{name + ', width':<28}" + "".join(f"{width:>16}" for width in widths))
+        print(f"\n{name + ', width':<28}" + "".join(f"{width:>18}" for width in widths))
         for key in ("training accuracy", "test accuracy", "lower bound"):
             print_row(key, result[key])
         for k, attack in distinct_attacks(name):

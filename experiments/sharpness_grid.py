@@ -8,7 +8,8 @@ from itertools import product
 
 import numpy as np
 import torch
-from common import command_line, load_images, mean_and_error, new_figure, progress, save_figure
+from common import command_line, mean_and_error, new_figure, progress, save_figure
+from images import load_images
 from torch_mlp import accuracy, as_tensors, cross_entropy, minibatch, mlp, sgd_step
 
 from lemmacheck.instruments import dynamical

@@ -32,9 +32,9 @@ def minibatch(data, size):
     return data[0][rows], data[1][rows]
 
 
-def sgd_step(model, batch, learning_rate):
+def sgd_step(model, batch, learning_rate, loss=cross_entropy):
     parameters = list(model.parameters())
-    gradients = torch.autograd.grad(cross_entropy(model, batch), parameters)
+    gradients = torch.autograd.grad(loss(model, batch), parameters)
     with torch.no_grad():
         for parameter, gradient in zip(parameters, gradients, strict=True):
             parameter.sub_(gradient, alpha=learning_rate)

@@ -1,9 +1,12 @@
-"""Experiments 4 to 7 at their quick size. They run in this process, so that PyTorch is imported once."""
+"""Experiments 4 to 11 at their quick size. They run in this process, so that PyTorch is imported once."""
 
+import os
+import pickle
 import re
 import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
@@ -14,10 +17,10 @@ NUMBER = r"([-+]?[\d,]+\.?\d*)"
 def run(monkeypatch, capsys, tmp_path):
     monkeypatch.syspath_prepend(EXPERIMENTS)
 
-    def printed(name, *options):
+    def printed(name, *options, figure=None):
         monkeypatch.setattr("sys.argv", [name, "--size", "quick", "--out", str(tmp_path), *options])
         runpy.run_path(str(EXPERIMENTS / f"{name}.py"), run_name="__main__")
-        assert (tmp_path / f"{name}.png").stat().st_size > 0
+        assert (tmp_path / f"{figure or name}.png").stat().st_size > 0
         return capsys.readouterr().out
 
     return printed
@@ -70,3 +73,62 @@ def test_the_language_model_explains_bad_input(run, capsys, tmp_path):
     (tmp_path / "short.txt").write_text("Too short.")
     with pytest.raises(SystemExit, match="passages of 10 tokens"):
         run("language_model", str(tmp_path / "short.txt"), "--learning-rate", "0.1")
+
+
+def write_cifar(folder, binary):
+    """Two batches in which the label sets the brightness of the red plane."""
+    rng = np.random.default_rng(0)
+    folder.mkdir()
+    for number in (1, 2):
+        labels, pixels = rng.integers(10, size=50), rng.integers(256, size=(50, 3072), dtype=np.uint8)
+        pixels[:, :1024] = 25 * labels[:, None]
+        if binary:
+            (folder / f"data_batch_{number}.bin").write_bytes(np.c_[labels.astype(np.uint8), pixels].tobytes())
+        else:
+            batch = {b"data": pixels, b"labels": labels.tolist()}
+            (folder / f"data_batch_{number}").write_bytes(pickle.dumps(batch, 2).replace(b"y._core", b"y.core"))
+    return str(folder)
+
+
+def test_both_versions_of_cifar_load_alike_and_bad_files_are_named(tmp_path):
+    load = runpy.run_path(str(EXPERIMENTS / "images.py"))["load_images"]
+    pixels, labels = load(write_cifar(tmp_path / "binary", binary=True))
+    write_cifar(tmp_path / "cifar-10-batches-py", binary=False)
+    assert np.array_equal(load(str(tmp_path))[0], pixels)
+    assert pixels.reshape(100, 3, 32, 32)[:, 0, 31, 31] == pytest.approx(25 * labels / 255)
+    (tmp_path / "binary" / "data_batch_2.bin").write_bytes(bytes(100))
+    with pytest.raises(SystemExit, match=r"data_batch_2\.bin is not a batch of CIFAR-10"):
+        load(str(tmp_path / "binary"))
+    (tmp_path / "data_batch_1").write_bytes(pickle.dumps(os.getcwd))
+    with pytest.raises(SystemExit, match=r"it asks for \w+\.getcwd"):
+        load(str(tmp_path))
+
+
+@pytest.mark.parametrize("network", ["dense", "convolutional"])
+def test_co_stability_lies_under_the_walk(run, tmp_path, network):
+    pytest.importorskip("torch")
+    images = write_cifar(tmp_path / "cifar", binary=True)
+    text = run("co_stability", "--network", network, "--images", images, figure=f"co_stability_{network}")
+    (loose,), (tight,), (walk,) = (
+        numbers(rf"\n{row} +\S+ ± \S+ +#", text) for row in ("product of norms", "semidefinite bound", "gradient walk")
+    )
+    assert 0 < loose < tight < walk
+
+
+def test_noisier_classes_leave_less_of_the_hyperplanes_margin(run):
+    clean, noisy = numbers(r"σ = \S+ +# ±", run("growing_variance"))[:2]
+    assert noisy < clean == pytest.approx(1, abs=0.25)
+
+
+def test_the_bound_of_theorem_4_5_covers_the_gap_of_a_system_within_its_assumptions(run):
+    text = run("bound_and_gap")
+    assert numbers("SD = #", text) == pytest.approx([k * (1 + np.log2(1.5)) for k in (1, 2, 3)], abs=0.01)
+    assert max(numbers("diameter = (\\S+)", text)) < 1e-6
+    assert min(numbers("ratio +#", text)) > 1
+
+
+def test_the_transformer_grid_measures_sd_on_every_network(run):
+    pytest.importorskip("torch")
+    text = run("transformer_grid")
+    assert 0 < numbers("SD by rank runs from #", text)[0] <= numbers("8 networks of N = #", text)[0]
+    assert all(abs(tau) <= 1 for tau in numbers(r"\nSD-SLQ +#", text))

@@ -4,9 +4,8 @@ A model maps points of shape (m, d) to one signed score each, with sgn(0) = +1, 
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -116,34 +115,6 @@ def decision_search(
         moves *= search.upper[found, None] / math.sqrt(step)
         search.bisect(*_longest_flipping_moves(search, found, boundary, moves))
     return MarginSearch(search.upper, search.witnesses)
-
-
-def spectral_norm_product(weights: Iterable[Array]) -> float:
-    """An upper bound on L(g) for a chain of dense layers with these weight matrices and 1-Lipschitz activations.
-
-    Biases do not change L(g), and are refused. A vector at the end may be an output layer or a bias, so the bound is
-    made to hold for both; give an output layer as `w[None, :]` for the tighter one. The bound does not hold for
-    Heaviside units, skip connections, normalisation layers or the kernels of convolutions.
-    """
-    matrices = [real_array(f"weights[{i}]", matrix, ndim=(1, 2)) for i, matrix in enumerate(weights)]
-    if not matrices:
-        raise ValueError("weights is empty; give one matrix for each layer")
-    _require_chain([matrix.shape for matrix in matrices])
-    # The factor lifts each norm clear of the rounding error of the SVD.
-    norms = [float(np.linalg.norm(matrix, 2)) * (1 + 1e-10) for matrix in matrices]
-    if len(matrices) > 1 and matrices[-1].ndim == 1:
-        norms[-1] = max(norms[-1], 1.0)
-    return math.prod(norms)
-
-
-def _require_chain(shapes: list[tuple[int, ...]]) -> None:
-    """Layers may be stored as (outputs, inputs) or as (inputs, outputs), and each must feed the next."""
-    for i, shape in enumerate(shapes[:-1]):
-        if len(shape) == 1:
-            raise ValueError(f"weights[{i}] is a vector, as a bias is; leave the biases out, since L(g) ignores them")
-    links = list(pairwise(shapes))
-    if not (all(a[0] == b[-1] for a, b in links) or all(a[-1] == b[0] for a, b in links)):
-        raise ValueError(f"weights has the shapes {shapes}, which do not multiply; give the layers in order, no biases")
 
 
 def margin_lower_bounds(scores: Array, lipschitz: float) -> Floats:
