@@ -8,6 +8,7 @@ from lemmacheck.generators import arrays, descents, integers
 
 @claim(
     source="Tuci et al. 2026, Definition 3.1, Eq 2b",
+    about="SGD as a random dynamical system",
     relation="instance",
     note="The generated systems are random dynamical systems in the paper's sense.",
     effort=0.3,
@@ -21,6 +22,7 @@ def generated_descents_are_cocycles(sgd, s, t):
 
 @claim(
     source="Tuci et al. 2026, Example 4.1 and the linearisation after it",
+    about="SGD as a random dynamical system",
     relation="statement",
     note="I - ηH is the Jacobian of one step, since it predicts the step of a neighbour to second order.",
     effort=0.5,
@@ -37,6 +39,7 @@ def jacobian_of_one_step(sgd, offset):
 
 @claim(
     source="Tuci et al. 2026, Proposition 4.1, Eq 11, as transcribed",
+    about="Attractors",
     relation="instance",
     note="Weight decay gives SGD an absorbing ball whether or not it is beyond the edge of stability.",
     effort=0.5,

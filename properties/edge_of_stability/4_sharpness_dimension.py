@@ -18,6 +18,7 @@ DISCUSSION = "Tuci et al. 2026, the text after Definition 4.2"
 
 @claim(
     source=DISCUSSION,
+    about="The Sharpness Dimension",
     relation="statement",
     note="The suprema are taken one rank at a time, and they still come out in order.",
     effort=0.3,
@@ -30,6 +31,7 @@ def sharpnesses_are_ordered(J):
 
 @claim(
     source=DEFINITION,
+    about="The Sharpness Dimension",
     relation="statement",
     note="The instrument's formula, which has no cases, is the paper's, and its value lies between j* and j* + 1.",
     effort=0.3,
@@ -44,6 +46,7 @@ def sd_follows_its_definition(lam, j):
 
 @claim(
     source=DEFINITION,
+    about="The Sharpness Dimension",
     relation="statement",
     note="SD is never between 0 and 1, so it cannot tell one contracting system from another.",
     effort=0.3,
@@ -55,6 +58,7 @@ def sd_is_zero_or_at_least_one(lam):
 
 @claim(
     source=DISCUSSION,
+    about="The Sharpness Dimension",
     relation="statement",
     note="Each supremum may come from another point, so j-volumes can shrink everywhere although j <= j*.",
     expect="fails",
@@ -67,7 +71,8 @@ def volumes_do_not_contract_up_to_j_star(J):
 
 @claim(
     source=DISCUSSION,
-    relation="repair",
+    about="The Sharpness Dimension",
+    repairs="volumes-do-not-contract-up-to-j-star",
     note="The partial sums bound the growth of volumes from above, which is the direction that the theorem uses.",
     effort=0.3,
     J=jacobians(),
@@ -78,6 +83,7 @@ def volumes_contract_beyond_j_star(J):
 
 @claim(
     source="Tuci et al. 2026, the introduction and the texts after Definition 4.2 and Theorem 4.5",
+    about="SD below the number of parameters",
     relation="statement",
     note="One expanding direction does not make SD less than d, not even when another contracts.",
     expect="fails",
@@ -90,7 +96,8 @@ def sd_below_ambient(lam):
 
 @claim(
     source="Tuci et al. 2026, Assumption 4.4(3), as transcribed",
-    relation="repair",
+    about="SD below the number of parameters",
+    repairs=["sd-below-ambient", "attractor-dimension-below-ambient"],
     note="SD is below d exactly when the whole sum is negative, which Theorem 4.5 assumes and does not derive.",
     effort=0.5,
     lam=spectra(),
@@ -101,6 +108,7 @@ def sd_below_ambient_repaired(lam):
 
 @claim(
     source=DEFINITION,
+    about="The Sharpness Dimension",
     relation="instance",
     note="Each flat direction counts in full, so a Hessian with k zero eigenvalues has SD >= k.",
     effort=0.3,
@@ -116,6 +124,7 @@ def flat_directions_count_in_full(curvatures, k):
 
 @claim(
     source=DEFINITION,
+    about="The Sharpness Dimension",
     relation="step",
     note="Upper bounds on the exponents give an upper bound on SD.",
     effort=0.5,
@@ -128,6 +137,7 @@ def sd_is_monotone(lam, rise):
 
 @claim(
     source=DEFINITION,
+    about="The Sharpness Dimension",
     relation="step",
     note="Upper bounds on the partial sums are enough, and they are all that submultiplicativity gives.",
     effort=0.5,
@@ -142,6 +152,7 @@ def sd_is_monotone_in_partial_sums(lam, larger):
 
 @claim(
     source=f"{DEFINITION}; the paper does not assert this",
+    about="The Sharpness Dimension",
     relation="instance",
     note="SD jumps at λ₁ = 0, so an estimate that is nearly right there can give a dimension that is far off.",
     expect="fails",
@@ -153,7 +164,8 @@ def sd_is_continuous(lam):
 
 @claim(
     source=DEFINITION,
-    relation="repair",
+    about="The Sharpness Dimension",
+    repairs="sd-is-continuous",
     note="For λ₁ > 0 an error of ε in every exponent moves SD by at most d(d - 1)ε/λ₁.",
     effort=0.5,
     lam=spectra(),
@@ -167,6 +179,7 @@ def sd_is_continuous_where_expanding(lam, epsilon):
 
 @claim(
     source=DEFINITION,
+    about="The Sharpness Dimension",
     relation="step",
     note="Neither the base of the logarithm nor the unit of time changes SD.",
     effort=0.3,
@@ -185,6 +198,7 @@ def kaplan_yorke(J):
 
 @claim(
     source=DISCUSSION,
+    about="The Sharpness Dimension",
     relation="statement",
     note="One step and a supremum can only overstate the Kaplan-Yorke dimension of an orbit of any length.",
     effort=0.5,
@@ -196,6 +210,7 @@ def sd_bounds_kaplan_yorke(J):
 
 @claim(
     source=f"{DISCUSSION}; the paper does not assert this",
+    about="The Sharpness Dimension",
     relation="instance",
     note="The paper calls the two notions similar and not equal, and they can be a whole dimension apart.",
     expect="fails",
@@ -207,6 +222,7 @@ def sd_is_near_kaplan_yorke(J):
 
 @claim(
     source=DISCUSSION,
+    about="The Sharpness Dimension",
     relation="instance",
     note="At a fixed point of GD, whose Jacobian is symmetric, the two agree.",
     effort=0.3,
@@ -219,6 +235,7 @@ def sd_equals_kaplan_yorke_at_a_fixed_point(J, steps):
 
 @claim(
     source=f"{DEFINITION}; the paper does not assert this",
+    about="The Sharpness Dimension",
     relation="instance",
     note="Rescaling one weight changes SD, though it changes neither the attractor's dimension nor its exponents.",
     expect="fails",
@@ -235,6 +252,7 @@ def sd_is_free_of_coordinates(J, scale):
 
 @claim(
     source="Tuci et al. 2026, the text after Example 4.1, on maps with known exponents",
+    about="The Sharpness Dimension",
     relation="number",
     note="The measured Lyapunov exponents are the known ones, and their dimension is at most SD.",
     effort=0.04,
@@ -250,6 +268,7 @@ def known_exponents_stay_below_sd(system):
 
 @claim(
     source=f"{DEFINITION}, on the Hénon map",
+    about="The Sharpness Dimension",
     relation="number",
     note="Hénon's attractor has the Kaplan-Yorke dimension 1.258, but SD is the ambient 2.",
     effort=0.002,

@@ -16,6 +16,7 @@ SOURCE = "Tuci et al. 2026, Corollary A.3, as transcribed"
 
 @claim(
     source=SOURCE,
+    about="Theorem 4.5",
     relation="step",
     note="The gap is one-sided, so Massart's lemma applies without an absolute value, and it holds for N = 1 too.",
     effort=0.3,
@@ -45,6 +46,7 @@ def gap_and_complexity(losses, n):
 
 @claim(
     source=SOURCE,
+    about="Theorem 4.5",
     relation="step",
     note="Symmetrisation takes the expected gap on the net to its Rademacher complexity, and gives the factor 2.",
     effort=0.3,
@@ -57,7 +59,8 @@ def symmetrisation_on_the_net(problem):
 
 @claim(
     source="Tuci et al. 2026, Corollary A.3, with 2 lowered on purpose",
-    relation="instance",
+    about="Theorem 4.5",
+    relation="sharpness",
     note="Centres that memorise need nearly all of the factor 2.",
     expect="fails",
     problem=learning_problems(),

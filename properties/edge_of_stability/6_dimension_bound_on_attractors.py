@@ -16,6 +16,7 @@ def Omega(system, m):
 
 @claim(
     source="Tuci et al. 2026, Eqs 50 and 51, as transcribed",
+    about="Theorem B.3",
     relation="step",
     note="Subadditivity is why the growth rates Λ_j exist, and it needs the attractor to be invariant.",
     effort=0.5,
@@ -28,6 +29,7 @@ def volume_growth_is_subadditive(system, m):
 
 @claim(
     source="Tuci et al. 2026, Eq 53, as transcribed",
+    about="Theorem B.3",
     relation="step",
     note="This is where the one-step sharpnesses come to bound the long-run growth of volumes.",
     effort=0.5,
@@ -40,6 +42,7 @@ def volume_growth_is_below_the_partial_sums(system, m):
 
 @claim(
     source="Tuci et al. 2026, Eqs 70 and 71, as transcribed",
+    about="Theorem B.3",
     relation="step",
     note="The dimension D_s from the growth rates of volumes is at most SD, whether or not the two share the index j.",
     effort=0.5,
@@ -56,6 +59,7 @@ def volume_dimension_is_at_most_sd(system, m):
 
 @claim(
     source="Tuci et al. 2026, Theorem B.3, as transcribed",
+    about="Theorem B.3",
     relation="number",
     note="On the baker's map SD is the attractor's dimension 1 + log 2/log 3, so the bound has no room in general.",
     effort=0.002,

@@ -22,6 +22,7 @@ def pooled(exponents):
 
 @claim(
     source=SOURCE,
+    about="The estimator SD-SLQ",
     relation="statement",
     note="Pooling lets one minibatch's expansion pay for another's directions, so it estimates another number than SD.",
     expect="fails",
@@ -33,7 +34,8 @@ def pooled_spectra_equal_rank_average(exponents):
 
 @claim(
     source=SOURCE,
-    relation="repair",
+    about="The estimator SD-SLQ",
+    repairs="pooled-spectra-equal-rank-average",
     note="Pooling exact spectra errs only upwards. An estimate from finitely many probes and steps can err either way.",
     effort=0.5,
     exponents=minibatch_spectra(),
@@ -44,6 +46,7 @@ def pooled_spectra_bound_rank_average(exponents):
 
 @claim(
     source=SOURCE,
+    about="The estimator SD-SLQ",
     relation="instance",
     note="The instruments keep that order on exact spectra of generated losses, in floats. No Lanczos is run.",
     effort=0.3,
@@ -57,6 +60,7 @@ def pooling_exact_hessians_bounds_sd(sgd):
 
 @claim(
     source=SOURCE,
+    about="The estimator SD-SLQ",
     relation="repair",
     note="The two agree when all minibatches have one spectrum, so the difference comes from minibatch noise alone.",
     effort=0.3,
@@ -70,6 +74,7 @@ def pooling_is_exact_without_noise(lam, batches):
 
 @claim(
     source=SOURCE,
+    about="The estimator SD-SLQ",
     relation="instance",
     note="Read as the mean of each minibatch's own SD, the phrase “in expectation” does not fit the estimator either.",
     expect="fails",

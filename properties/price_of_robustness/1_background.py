@@ -12,6 +12,7 @@ from lemmacheck.instruments import rademacher_fraction
 
 @claim(
     source="The review of von Berg et al. 2026, on Rademacher complexity",
+    about="The review's remarks",
     relation="number",
     note="All labellings of four points fit any noise, and the two constants reach only 24/16 of 4.",
     expect="bounded",
@@ -24,6 +25,7 @@ def rademacher_examples():
 
 @claim(
     source="The review of von Berg et al. 2026, on Massart's lemma",
+    about="The review's remarks",
     relation="statement",
     note="With the absolute value in R, one function has R > 0 = log|F|, so no constant C serves every finite class.",
     expect="fails",
@@ -37,7 +39,8 @@ def massart_for_every_class(F, C):
 
 @claim(
     source="The review of von Berg et al. 2026, on Massart's lemma",
-    relation="repair",
+    about="The review's remarks",
+    repairs="massart-for-every-class",
     note="Counting each function with its negative repairs the bound, and so does dropping the absolute value.",
     F=finite_classes(n=(1, 10), functions=(1, 16)),
 )
@@ -49,6 +52,7 @@ def massart_repaired(F):
 
 @claim(
     source="von Berg et al. 2026, Eq 1, as its review restates it",
+    about="Eqs 1 and 3",
     relation="statement",
     note="Sampled with a = 1 and the smaller complexity that has no absolute value, on classes up to all 0-1 losses.",
     rng=random_sources(),
@@ -73,6 +77,7 @@ def eq1_uniform_bound(rng, n, outcomes, functions, delta):
 
 @claim(
     source="von Berg et al. 2026, Definition 3 (Eq 3), as its review restates it",
+    about="Eqs 1 and 3",
     relation="instance",
     note="Both examples concentrate as Eq 3 says: the Gaussian with c = 1 and the sphere with c = d/(d - 1).",
     rng=random_sources(),
@@ -90,6 +95,7 @@ def eq3_on_lipschitz_functions(rng, d, measure, kind):
 
 @claim(
     source="The review of von Berg et al. 2026, on isoperimetry",
+    about="The review's remarks",
     relation="number",
     note="The quoted spreads 0.149 and 0.051 are of one draw of 5 points; others are tried against 1/sqrt(d).",
     rng=random_sources(),

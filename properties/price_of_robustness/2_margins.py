@@ -20,6 +20,7 @@ LEMMA_17 = "von Berg et al. 2026, Lemma 17, as its review restates it"
 
 @claim(
     source="The review of von Berg et al. 2026, on Definition 1",
+    about="Margins",
     relation="instance",
     note="The measured 0.0565 is one draw: a half-space's margin |x_1| has the mean sqrt(2/(pi d)).",
     rng=random_sources(),
@@ -32,6 +33,7 @@ def half_space_stability_sampled(rng, d):
 
 @claim(
     source=REMARK_2,
+    about="Margins",
     relation="instance",
     note="The lemma for every metric space, tried on Euclidean clouds with ties, duplicates and many scales.",
     cloud=labelled_clouds(),
@@ -43,6 +45,7 @@ def margin_is_one_lipschitz_on_clouds(cloud):
 
 @claim(
     source=REMARK_2,
+    about="Margins",
     relation="instance",
     note="On the bent paths that break Lemma 17, the unsigned margin keeps its constant.",
     X=path_connected_domains(),
@@ -54,6 +57,7 @@ def margin_is_one_lipschitz_on_paths(X):
 
 @claim(
     source=f"{LEMMA_17}, without its hypothesis",
+    about="Lemma 17",
     relation="instance",
     note="Across a gap the signed distance jumps, so the lemma does need some hypothesis on the domain.",
     expect="fails",
@@ -66,6 +70,7 @@ def signed_distance_on_disconnected_domain(X):
 
 @claim(
     source=LEMMA_17,
+    about="Lemma 17",
     relation="statement",
     note="The proof walks along a straight segment, which a bent domain may not contain; the theorems lose a factor 2.",
     expect="fails",
@@ -78,7 +83,8 @@ def signed_distance_on_path_connected_domain(X):
 
 @claim(
     source=LEMMA_17,
-    relation="repair",
+    about="Lemma 17",
+    repairs="signed-distance-on-path-connected-domain",
     note="A convex domain contains the segment, and there the constant 1 holds.",
     X=convex_domains(),
 )
@@ -89,6 +95,7 @@ def signed_distance_on_convex_domain(X):
 
 @claim(
     source=LEMMA_17,
+    about="Lemma 17",
     relation="repair",
     note="On a bent path the constant 2 holds.",
     X=path_connected_domains(),
@@ -100,7 +107,8 @@ def signed_distance_is_two_lipschitz_on_paths(X):
 
 @claim(
     source=LEMMA_17,
-    relation="number",
+    about="Lemma 17",
+    relation="sharpness",
     note="A sharp enough bend needs all of the constant 2, so path-connectedness gains nothing.",
     expect="fails",
     X=path_connected_domains(),
@@ -112,6 +120,7 @@ def signed_distance_constant_is_sharp_on_paths(X):
 
 @claim(
     source="The review of von Berg et al. 2026, on Remark 2",
+    about="Lemma 17",
     relation="number",
     note="The measured constant 2 is no accident: the closest pair with opposite labels always reaches it.",
     cloud=labelled_clouds(n=(2, 8), distinct=True),

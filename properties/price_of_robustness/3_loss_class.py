@@ -11,6 +11,7 @@ EQ_2 = "von Berg et al. 2026, Eq 2, as its review restates it"
 
 @claim(
     source=EQ_2,
+    about="Eq 2",
     relation="statement",
     note="With the paper's absolute value the loss's constant part does not average out; only constants change.",
     expect="fails",
@@ -22,7 +23,8 @@ def eq2_equality(F):
 
 @claim(
     source=EQ_2,
-    relation="repair",
+    about="Eq 2",
+    repairs="eq2-equality",
     note="Without the absolute value the equality is exact, for every class and all labels on up to 3 points.",
     effort=6,
     F=finite_classes(n=(1, 3)),
@@ -33,7 +35,8 @@ def eq2_without_absolute_value(F):
 
 @claim(
     source="The review of von Berg et al. 2026, on Eq 2",
-    relation="repair",
+    about="Eq 2",
+    repairs="eq2-equality",
     note="With it, the two sides differ by at most 1/(2 sqrt(n)), for every class and all labels on up to 3 points.",
     effort=6,
     F=finite_classes(n=(1, 3)),
@@ -45,6 +48,7 @@ def eq2_offset(F):
 
 @claim(
     source="The review of von Berg et al. 2026, on Eq 2",
+    about="Eq 2",
     relation="repair",
     note="On larger classes too, the gap is at most half the complexity of one constant function, either way.",
     F=finite_classes(n=(1, 12), functions=(1, 16)),
@@ -56,7 +60,8 @@ def eq2_offset_both_ways(F):
 
 @claim(
     source="The review of von Berg et al. 2026, on Eq 2",
-    relation="number",
+    about="Eq 2",
+    relation="sharpness",
     note="The offset is reached at n = 1, so it cannot be lowered by one per cent.",
     expect="fails",
     F=finite_classes(),
@@ -68,6 +73,7 @@ def eq2_offset_is_sharp(F):
 
 @claim(
     source="The review of von Berg et al. 2026, on Eq 2",
+    about="Eq 2",
     relation="number",
     note="The quoted 0.3557 and 0.2537 are of one draw of 6 classifiers on 10 points; this tries others.",
     F=finite_classes(n=10, functions=6),

@@ -15,6 +15,7 @@ from lemmacheck.instruments import lipschitz_constant, margins, mcshane_extensio
 
 @claim(
     source="von Berg et al. 2026, App C, step 1, as its review restates it",
+    about="Theorem 4",
     relation="instance",
     note="The measured 1.997/m is one draw; on generated clouds the constant is at most 2/m.",
     cloud=labelled_clouds(),
@@ -35,6 +36,7 @@ def partly_known_functions(choose):
 
 @claim(
     source="von Berg et al. 2026, App C, step 2, as its review restates it",
+    about="Theorem 4",
     relation="step",
     note="McShane's extension agrees with the function where that is known, and keeps its constant.",
     given=partly_known_functions(),
@@ -48,6 +50,7 @@ def mcshane_keeps_the_constant(given):
 
 @claim(
     source="von Berg et al. 2026, App C, step 2, as its review restates it",
+    about="Theorem 4",
     relation="step",
     note="The maximum of N sub-Gaussians, here of variance proxy 1, grows only like sqrt(2 log 2N).",
     rng=random_sources(),
@@ -63,6 +66,7 @@ def maximum_of_sub_gaussians(rng, N, correlation):
 
 @claim(
     source="Bubeck and Sellke 2021, Lemma 4.1, as the review of von Berg et al. 2026 restates it",
+    about="Theorem 4",
     relation="step",
     note="L-Lipschitz functions cannot fit noise; the constants are unknown, and C_1 = 1 and C_2 = 2 are tried.",
     rng=random_sources(),
@@ -80,6 +84,7 @@ def lipschitz_class_complexity(rng, n, d, size, L):
 
 @claim(
     source="von Berg et al. 2026, Eq 21, as its review restates it",
+    about="Theorem 4",
     relation="instance",
     note="The measured 0.974/gamma is one draw; on generated clouds the residual's constant is at most 1/gamma.",
     cloud=labelled_clouds(),
@@ -92,6 +97,7 @@ def tent_is_lipschitz_on_clouds(cloud, gamma):
 
 @claim(
     source="von Berg et al. 2026, proof of Theorem 4.2, as its review restates it",
+    about="Theorem 4",
     relation="step",
     note="The residuals of a finite class concentrate at their mean; the constant is unknown, and C_3 = 2 is tried.",
     rng=random_sources(),
@@ -127,6 +133,7 @@ def partial_memorisers(choose):
 
 @claim(
     source="von Berg et al. 2026, Theorem 4.1 (Eq 4), as its review restates it",
+    about="Theorem 4",
     relation="instance",
     note="No instance can refute an unknown K_1. Classes that memorise part of a sample are tried against K_1 = 0.036.",
     F=partial_memorisers(),
@@ -140,6 +147,7 @@ def eq4_constant(F):
 
 @claim(
     source="von Berg et al. 2026, Theorem 4.2 (Eq 5), as its review restates it",
+    about="Theorem 4",
     relation="instance",
     note="No instance can refute an unknown K_2. Classes that memorise part of a sample are tried against K_2 = 0.72.",
     F=partial_memorisers(),

@@ -48,6 +48,7 @@ def multi_class_clouds(choose):
 
 @claim(
     source="von Berg et al. 2026, Remark 11, as its review restates it",
+    about="Eq 7",
     relation="statement",
     note="Scaling a score scales L and E|g| alike, so only their ratio says anything about the classifier.",
     scored=scored_clouds(),
@@ -61,6 +62,7 @@ def rescaling_keeps_the_ratio(scored, a):
 
 @claim(
     source="von Berg et al. 2026, Eq 7, as its review restates it",
+    about="Eq 7",
     relation="instance",
     note="On generated clouds, class stability is at least the normalised co-stability.",
     scored=scored_clouds(),
@@ -73,6 +75,7 @@ def co_stability_bound_on_clouds(scored):
 
 @claim(
     source="The review of von Berg et al. 2026, on Eq 7",
+    about="The review's remarks",
     relation="statement",
     note="Equality for g = d_f needs L(d_f) = 1, and so a convex domain.",
     expect="fails",
@@ -86,7 +89,8 @@ def co_stability_equality(cloud):
 
 @claim(
     source="The review of von Berg et al. 2026, on Eq 7",
-    relation="repair",
+    about="The review's remarks",
+    repairs="co-stability-equality",
     note="On a convex domain L(d_f) <= 1, which gives rho >= S, and with Eq 7 equality; elsewhere only rho >= S/2.",
     X=convex_domains(n=(2, 4)),
 )
@@ -104,6 +108,7 @@ def models(choose):
 
 @claim(
     source="von Berg et al. 2026, (H3), as its review restates it",
+    about="Theorem 13",
     relation="instance",
     note="The usual parameterised scores are Lipschitz in the input and in the parameters, as Theorem 13 assumes.",
     g=models(),
@@ -118,6 +123,7 @@ def scores_meet_h3(g):
 
 @claim(
     source="The review of von Berg et al. 2026, the toy check",
+    about="The review's remarks",
     relation="step",
     note="The toy's crude bound |a| |W| is a Lipschitz constant of a random-feature score, so Eq 7 applies with it.",
     g=random_features(n=2),
@@ -129,6 +135,7 @@ def toy_crude_bound(g):
 
 @claim(
     source="von Berg et al. 2026, App E, step 4, as its review restates it",
+    about="Theorem 13",
     relation="step",
     note="The band in which a 1-Lipschitz score is under half its mean size has little mass.",
     rng=random_sources(),
@@ -145,6 +152,7 @@ def band_has_little_mass(rng, d, kind, shift):
 
 @claim(
     source="von Berg et al. 2026, Theorem 13 (Eq 8), as its review restates it",
+    about="Theorem 13",
     relation="instance",
     note="With J = 1, bump memorisers of all or part of a sample meet Eq 8 at K = 1/4, on this grid of sizes.",
     effort=5,
@@ -167,6 +175,7 @@ def theorem_13_constant(share, n, d, scale):
 
 @claim(
     source="von Berg et al. 2026, App F, as its review restates it",
+    about="Eq 7",
     relation="statement",
     note="With L-Lipschitz scores the multi-class co-margin is 2L-Lipschitz, so Eq 7 carries over with a factor 2.",
     scored=multi_class_clouds(),
@@ -179,7 +188,8 @@ def multi_class_co_margin_bound(scored):
 
 @claim(
     source="von Berg et al. 2026, App F, as its review restates it",
-    relation="number",
+    about="Eq 7",
+    relation="sharpness",
     note="Two scores can close on each other at full speed, so the factor 2 cannot be lowered to 1.9.",
     expect="fails",
     scored=multi_class_clouds(),

@@ -11,6 +11,7 @@ SOURCE = "A counterexample to von Berg et al. 2026, Corollary 15, as its review 
 
 @claim(
     source=SOURCE,
+    about="Corollary 15",
     relation="step",
     note="The score is 1-Lipschitz in the input and in the parameters, so L <= 1 and J = 1.",
     g=bump_memorisers(n=2),
@@ -22,6 +23,7 @@ def memoriser_is_lipschitz(g):
 
 @claim(
     source=SOURCE,
+    about="Corollary 15",
     relation="step",
     note="Centres on the negative points fit every labelling whose classes lie at least 1 apart.",
     cloud=labelled_clouds(n=(2, 8)),
@@ -35,6 +37,7 @@ def memoriser_interpolates(cloud):
 
 @claim(
     source=SOURCE,
+    about="Corollary 15",
     relation="step",
     note="Simulated, the sample's points lie apart and the score is large, as the two union bounds say.",
     rng=random_sources(),
@@ -54,6 +57,7 @@ def memoriser_simulated(rng, n, d):
 
 @claim(
     source="von Berg et al. 2026, Corollary 6, as its review restates it",
+    about="Corollary 6",
     relation="instance",
     note="Centres on a 1/4-net make a finite memorising class with p <= nd log 9 and S <= sqrt(2), which K = 1 covers.",
     n=integers(45, 10_000),

@@ -9,6 +9,7 @@ from lemmacheck.instruments import margins
 
 @claim(
     source="The review of von Berg et al. 2026, doubt 2",
+    about="The review's remarks",
     relation="instance",
     note="A cloud is as disconnected as a domain can be, and the surrogate keeps its constant 2/gamma there.",
     cloud=labelled_clouds(),

@@ -22,7 +22,7 @@ AUDIT = Path(__file__).parents[2] / "properties" / "price_of_robustness"
         ("4_theorem_4.toml", "eq4-assembled/2", '"M >= n >= 1", "C_1', '"M >= 1", "n >= 1", "C_1'),
         ("4_theorem_4.toml", "eq5-assembled/1", '"gamma = S/2"', '"gamma = S/3"'),
         ("5_corollary_6.toml", "margin-needs-parameters", "1.6*p", "1.5*p"),
-        ("7_memoriser.toml", "memoriser-family-passes-the-corollary-15-ceiling", "10^6*K^3", "10^6*K^2"),
+        ("7_memoriser_premises.toml", "memoriser-family-passes-the-corollary-15-ceiling", "10^6*K^3", "10^6*K^2"),
     ],
 )
 def test_a_damaged_claim_is_caught(tmp_path, file, name, right, wrong):
