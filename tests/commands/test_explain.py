@@ -2,7 +2,10 @@ from fractions import Fraction
 
 import pytest
 
+from lemmacheck import lemma
 from lemmacheck.claims.trials import approximate
+from lemmacheck.engine.running import run_claims
+from lemmacheck.engine.settings import Settings
 
 
 @pytest.fixture
@@ -43,7 +46,40 @@ def test_a_missing_sign_and_a_wrong_constant(explain):
     changes = [repair["change"] for repair in explain('claim = "abs(x + 1) <= x + 1"')["repair"]]
     assert "assume x >= 0" in changes
     changes = [repair["change"] for repair in explain('claim = "3*a*b <= a^2 + b^2"')["repair"]]
-    assert any(change.startswith("3 becomes 2,") for change in changes)
+    assert changes[0].startswith("write 2*a for 3*a")
+
+
+@pytest.mark.parametrize(
+    ("slipped", "meant"),
+    [
+        ("(u + v)^2 == 2*u^2 + 2*v^2", "(u + v)^2 <= 2*u^2 + 2*v^2"),
+        ("2*u*v <= u^2 + u^2", "2*u*v <= u^2 + v^2"),
+        ("(u - v)^2 == u^2 + 2*u*v + v^2", "(u - v)^2 == u^2 - 2*u*v + v^2"),
+        ("sum(i for i in 1..n) == n*(n + 1)^2/2", "sum(i for i in 1..n) == n*(n + 1)/2"),
+        ("sum(2^i for i in 0..n) == 2^n - 1", "sum(2^i for i in 0..n) == 2^(n + 1) - 1"),
+    ],
+)
+def test_a_slip_is_among_the_first_repairs(slipped, meant):
+    claim = lemma(slipped, **({"types": {"n": "int"}, "assume": "n >= 1"} if " in " in slipped else {}))
+    ((_, result),) = run_claims([claim], Settings(effort=0.3), mode="repair")
+    assert meant in [insight.data["statement"].rpartition(": ")[2] for insight in result.verdict.insights[:3]]
+
+
+def test_no_repair_leaves_out_the_values_that_matter(explain):
+    found = explain('assume = "delta > 0"\nclaim = "log(1/delta) <= 0"')
+    assert not [repair for repair in found["repair"] if "delta >" in repair["text"]]
+    found = explain('assume = "x > 0"\nclaim = "log(1 + x) >= x/2"\ntypical = { x = 5 }')
+    assert not [repair for repair in found["repair"] if repair.get("kind") == "range"]
+
+
+def test_the_worst_violation_is_no_less_than_the_witness(explain):
+    assert "worst" not in explain('assume = "0 < x <= 1"\nclaim = "sqrt(x) <= x"\nwitness = { x = "1/4" }')
+
+
+def test_a_report_gives_the_repair(project):
+    project.write('[it]\nclaim = "3*a*b <= a^2 + b^2"')
+    project.lemmacheck("report", "-o", "a.md", "--effort", "0.2")
+    assert "**Repair.** Write 2" in (project.root / "a.md").read_text()
 
 
 def test_the_assumptions_that_conflict(explain):

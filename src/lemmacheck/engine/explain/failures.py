@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 
 from lemmacheck.budget import Budget
-from lemmacheck.claims.certify import certify
-from lemmacheck.claims.description import assignments, nested
+from lemmacheck.claims.certify import Certificate, certify
+from lemmacheck.claims.description import assignments
 from lemmacheck.claims.trials import approximate
 from lemmacheck.claims.verdict import Insight, Verdict
 from lemmacheck.engine.explain.probes import Prober, holds, outcome
 from lemmacheck.engine.mutations import without_each_assumption
-from lemmacheck.errors import ClaimError, suggestion
-from lemmacheck.reading.statements import read_constant
 from lemmacheck.syntax.tree import Name, compare, number
 
 
@@ -31,23 +29,29 @@ def worst_violation(prober: Prober, verdict: Verdict) -> Iterator[Insight]:
 
     if verdict.kind != "refuted":
         return
-    found = largest_violation(prober.claim, Budget(prober.steps / 4, prober.deadline), prober.settings.seed)
+    found = largest_violation(prober.claim, Budget(prober.steps / 8, prober.deadline), prober.settings.seed)
     worst = certify(prober.claim, found.witness) if found else None
-    worst = worst if worst and worst.outcome == "violated" else verdict.certificate
-    if worst and worst.evidence and worst.evidence.failure:
+    # The search is for a large relative violation, which may be a tiny one between tiny sides.
+    if worst and worst.outcome == "violated" and worst.evidence and _gap(worst) > _gap(verdict.certificate):
         prober.counterexamples.append(worst.witness)
         text = f"{worst.evidence.failure}, at {assignments(worst.witness)}"
-        yield Insight("worst", text, {"witness": worst.witness, "gap": worst.evidence.failure.gap})
+        yield Insight("worst", text, {"witness": worst.witness, "gap": _written_gap(worst)})
+
+
+def _written_gap(certificate: Certificate | None) -> str:
+    failure = certificate.evidence.failure if certificate and certificate.evidence else None
+    return failure.gap if failure else "0"
+
+
+def _gap(certificate: Certificate | None) -> float:
+    text = _written_gap(certificate).lstrip("~")
+    return approximate(text) if "/" in text else float(text)
 
 
 def at_typical_values(prober: Prober) -> Iterator[Insight]:
-    typical, variables = prober.claim.typical, prober.statement.variables
-    if not typical:
+    if not (typical := prober.claim.typical):
         return
-    for name in (name for name in typical if name not in variables):
-        raise ClaimError(f"`typical` names `{name}`, which is no variable", suggestion(name, variables, "Remove it."))
-    values = [compare(Name(name), "==", read_constant(nested(v), f"typical.{name}")) for name, v in typical.items()]
-    verdict = prober.check(prober.assuming(*values))
+    verdict = prober.check(prober.assuming(*prober.typical))
     if holds(verdict):
         text = f"it is {outcome(verdict)}, so the failure lies in a corner away from these values"
     elif verdict.kind in ("vacuous", "untested"):

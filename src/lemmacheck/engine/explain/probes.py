@@ -12,16 +12,19 @@ from lemmacheck.budget import Budget, OutOfBudget
 from lemmacheck.claims.asymptotic import AsymptoticClaim, has_unnamed_constants
 from lemmacheck.claims.certify import certify
 from lemmacheck.claims.claim import TextClaim, texts_of
-from lemmacheck.claims.description import assignments
+from lemmacheck.claims.description import assignments, nested
 from lemmacheck.claims.verdict import EXPECTATIONS, Verdict
 from lemmacheck.engine.schedule import Schedule, unsettled, with_certificate
 from lemmacheck.engine.settings import Settings
-from lemmacheck.errors import ClaimError
+from lemmacheck.errors import ClaimError, suggestion
+from lemmacheck.reading.statements import read_constant
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Expr
+from lemmacheck.syntax.tree import Expr, Name, compare, number
 from lemmacheck.terms.instance import Witness
 
-_QUICK_STEPS, _REMEMBERED, _MOST_HALVINGS = 160, 12, 24
+_QUICK_STEPS, _REMEMBERED, _MOST_HALVINGS = 100, 12, 24
+# What it takes to read a variant and to try the known counterexamples on it.
+_READING_STEPS = 15
 
 
 def holds(verdict: Verdict) -> bool:
@@ -47,6 +50,23 @@ class Prober:
     def assuming(self, *conditions: Expr) -> Statement:
         return replace(self.statement, assumptions=(*self.statement.assumptions, *conditions))
 
+    @property
+    def typical(self) -> list[Expr]:
+        """The values that matter in practice, as conditions."""
+        typical, variables = self.claim.typical, self.statement.variables
+        for name in (name for name in typical if name not in variables):
+            raise ClaimError(
+                f"`typical` names `{name}`, which is no variable", suggestion(name, variables, "Remove it.")
+            )
+        return [compare(Name(name), "==", read_constant(nested(v), f"typical.{name}")) for name, v in typical.items()]
+
+    def has_point(self, statement: Statement) -> bool:
+        """Whether a point is certified to meet the assumptions."""
+        known = self.counterexamples
+        verdict = self.check(replace(statement, goal=compare(number(0), "<", number(0))), quick=True)
+        self.counterexamples = known
+        return verdict.kind == "refuted"
+
     def remember(self, verdict: Verdict) -> Verdict:
         if verdict.witness and verdict.witness not in self.counterexamples:
             self.counterexamples = [verdict.witness, *self.counterexamples[:_REMEMBERED]]
@@ -57,6 +77,7 @@ class Prober:
         if time.monotonic() > self.deadline:
             raise OutOfBudget(Budget())
         claim = replace(self.claim.restated(statement), method="search" if quick else "")
+        self.spent += _READING_STEPS
         if has_unnamed_constants(statement):
             from lemmacheck.engine.unnamed.settling import Settling
 
@@ -70,7 +91,7 @@ class Prober:
         try:
             claim.validate()
             schedule = Schedule(
-                claim, self.settings, steps=_QUICK_STEPS if quick else self.steps / 2, deadline=self.deadline
+                claim, self.settings, steps=_QUICK_STEPS if quick else self.steps / 6, deadline=self.deadline
             )
             for witness in self.counterexamples:
                 with contextlib.suppress(ClaimError):

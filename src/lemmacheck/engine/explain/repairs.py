@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -9,30 +10,53 @@ from fractions import Fraction
 from lemmacheck.claims.trials import approximate
 from lemmacheck.claims.verdict import Insight, Verdict
 from lemmacheck.engine.explain.probes import Prober, holds, outcome, outwards, rounded
-from lemmacheck.engine.mutations import literals, with_literal
+from lemmacheck.engine.explain.screening import Nominee, Screen
+from lemmacheck.engine.mutations import Slip, literals, with_literal, with_small_edits
 from lemmacheck.syntax.printer import decimal, show
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Call, Compare, Expr, Name, Number, call, compare, number
+from lemmacheck.syntax.tree import Call, Compare, Expr, Name, Number, call, compare, conjuncts, number
 
-_EACH_KIND, _MOST_TRIED, _DIGITS = 2, 4, 2
-# No new attempt at a kind of repair starts after this many times the claim's own steps.
-_EFFORT_EACH = 1
+_MOST_SHOWN, _MOST_EDITS, _MOST_COMPARED, _MOST_TRIED, _DIGITS = 5, 3, 7, 4, 2
+# In multiples of the claim's own steps: to screen the edits, to check them, and for each other kind of repair.
+_SCREENING, _CHECKING, _EFFORT_EACH = 0.9, 0.5, 0.15
+# Once a repair is shown, no other kind is looked for after this many.
+_ENOUGH = 1.6
+_LONGEST_ECHO = 90
 _ORDERS = {"<", "<=", ">", ">="}
+# A bound such as delta >= 1 leaves out every value that a reader has in mind.
+_SMALL = re.compile(r"(var)?(delta|eps|epsilon|eta)(_.*)?")
 
 
 def proposals(prober: Prober, verdict: Verdict) -> Iterator[Insight]:
+    """An edit that leaves the claim tight is likelier than a missing condition, and that than any other edit."""
+    assert verdict.certificate
+    screen = Screen(prober.claim, verdict.certificate, prober.settings.seed)
+    nominees = screen.nominees(with_small_edits(prober.statement), _SCREENING * prober.steps)
+    prober.spent += screen.log.spent
+    edits = list(itertools.islice(_edits(prober, nominees), _MOST_EDITS))
+    leading = list(itertools.takewhile(lambda found: found[0].is_tight, edits))
     constants = itertools.chain(_constants(prober), _factor(prober))
-    kinds = (_equality_allowed(prober), _signs(prober), constants, _ranges(prober, verdict))
-    shown = False
-    for insight in itertools.chain.from_iterable(itertools.islice(kind, _EACH_KIND) for kind in kinds):
-        shown = True
-        yield insight
+    found = itertools.chain(
+        (insight for _, insight in leading),
+        itertools.islice(_signs(prober), 1),
+        (insight for _, insight in edits[len(leading) :]),
+        itertools.islice(_ranges(prober, verdict), 1),
+        itertools.islice(constants, 1),
+    )
+    shown: set[str] = set()
+    for insight in found:
+        if insight.data["statement"] not in shown:
+            shown.add(insight.data["statement"])
+            yield insight
+        if len(shown) == _MOST_SHOWN or (len(shown) >= len(edits) and prober.spent > _ENOUGH * prober.steps):
+            return
     if not shown:
-        yield Insight("repair", "none was found among sign conditions, constants and ranges")
+        yield Insight("repair", "none was found among small edits, sign conditions, constants and ranges")
 
 
 def _repair(kind: str, change: str, verdict: Verdict) -> Insight:
-    return Insight("repair", f"{change}: {outcome(verdict)}", {"kind": kind, "change": change, **verdict.in_brief()})
+    data = {"kind": kind, "change": change, "statement": verdict.reading, **verdict.in_brief()}
+    return Insight("repair", f"{change}: {outcome(verdict)}", data)
 
 
 def _checked(prober: Prober, statement: Statement) -> Verdict | None:
@@ -40,18 +64,45 @@ def _checked(prober: Prober, statement: Statement) -> Verdict | None:
     return verdict if survives and holds(verdict := prober.check(statement)) else None
 
 
-def _leaves_room(prober: Prober, conditions: list[Compare]) -> bool:
-    """A condition that pins a variable to the edge of its range repairs nothing."""
-    strict = [replace(condition, relations=(condition.relations[0][0],)) for condition in conditions]
-    return prober.check(prober.assuming(*strict), quick=True).kind != "untested"
+def _edits(prober: Prober, nominees: list[Nominee]) -> Iterator[tuple[Nominee, Insight]]:
+    """A search finds how tight each really is, which sampling only bounds."""
+    affordable, survivors = prober.allowance(_CHECKING), list[Nominee]()
+    for nominee in (nominee for nominee in nominees if affordable() and len(survivors) < _MOST_COMPARED):
+        place, _, statement = nominee.slip
+        if holds(seen := prober.check(statement, quick=True)) and (
+            place != "assumption" or _leaves_room(prober, statement)
+        ):
+            margin = nominee.least_margin if seen.tightest is None else min(nominee.least_margin, seen.tightest)
+            survivors.append(nominee._replace(least_margin=margin))
+    for nominee in sorted(survivors, key=lambda nominee: nominee.rank):
+        if holds(verdict := prober.check(nominee.slip.statement)):
+            yield nominee, _repair(nominee.slip.edit.kind, _in_words(nominee.slip), verdict)
 
 
-def _equality_allowed(prober: Prober) -> Iterator[Insight]:
-    goal = prober.statement.goal
-    if isinstance(goal, Compare) and {"<", ">"} & set(goal.relations):
-        weak = replace(goal, relations=tuple(f"{r}=" if r in ("<", ">") else r for r in goal.relations))
-        if verdict := _checked(prober, replace(prober.statement, goal=weak)):
-            yield _repair("relation", f"claim {show(weak)}", verdict)
+def _in_words(slip: Slip) -> str:
+    words, whole = slip.edit.words(), show(slip.edit.tree)
+    match slip.edit.old, slip.edit.new:
+        case Call("+" | "-" as old, args), Call("+" | "-" as new, same) if args == same:
+            words = f"{new} for {old} before {show(args[1])}"
+    return f"write {words}, " + (f"as in {whole}" if len(whole) <= _LONGEST_ECHO else f"in the {slip.place}")
+
+
+def _leaves_room(prober: Prober, narrowed: Statement) -> bool:
+    """Whether new conditions leave more than an edge of the range, and keep the values that matter."""
+    old = [part for assumption in prober.statement.assumptions for part in conjuncts(assumption)]
+    new = [part for assumption in narrowed.assumptions for part in conjuncts(assumption) if part not in old]
+    strict = [_strict(part) for part in new]
+    kept = tuple(part for assumption in narrowed.assumptions for part in conjuncts(assumption) if part in old)
+    small = [name for name, kind in narrowed.variables.items() if kind.kind == "real" and _SMALL.fullmatch(name)]
+    small = [name for name in small if any(narrowed.depends_on(part, {name}) for part in new)]
+    wishes = [*(compare(Name(name), "<", number(1)) for name in small), *prober.typical]
+    return prober.has_point(replace(narrowed, assumptions=(*kept, *strict, *wishes)))
+
+
+def _strict(condition: Expr) -> Expr:
+    if isinstance(condition, Compare) and condition.relations[0] in ("<=", ">="):
+        return replace(condition, relations=(condition.relations[0][0],))
+    return condition
 
 
 def _signs(prober: Prober) -> Iterator[Insight]:
@@ -64,7 +115,7 @@ def _signs(prober: Prober) -> Iterator[Insight]:
         for relation in (">=", ">", "!=") if not repaired & set(group) else ():
             conditions = [compare(Name(name), relation, number(0)) for name in group]
             verdict = _checked(prober, prober.assuming(*conditions))
-            if verdict and (relation != ">=" or _leaves_room(prober, conditions)):
+            if verdict and _leaves_room(prober, prober.assuming(*conditions)):
                 repaired.update(group)
                 yield _repair("sign", f"assume {' and '.join(map(show, conditions))}", verdict)
                 break
@@ -78,8 +129,7 @@ def _constants(prober: Prober) -> Iterator[Insight]:
     for literal in (literal for literal in numbers[:_MOST_TRIED] if affordable()):
         variant = functools.partial(with_literal, statement, literal)
         found = prober.bracket(variant, outwards(literal.value)[:5], max(_DIGITS, len(decimal(literal.value)) - 2))
-        if found:
-            changed = variant(found[2])
+        if found and _leaves_room(prober, changed := variant(found[2])):
             after = next(new for old, new in zip(statement.expressions, changed.expressions, strict=True) if old != new)
             yield _repair("constant", f"{show(literal)} becomes {decimal(found[2])}, as in {show(after)}", found[3])
 
@@ -121,7 +171,7 @@ def _ranges(prober: Prober, verdict: Verdict) -> Iterator[Insight]:
         trials = dict.fromkeys([start, *(Fraction(round(x)) if whole else x for x in beyond)])
         if found := prober.bracket(limited, trials, _DIGITS, whole):
             condition = compare(Name(name), relation, number(found[2]))
-            if _leaves_room(prober, [condition]):
+            if _leaves_room(prober, prober.assuming(condition)):
                 yield _repair("range", f"assume {show(condition)}", found[3])
 
 
