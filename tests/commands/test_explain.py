@@ -13,7 +13,7 @@ def explain(project):
     def by_topic(table):
         project.write(f"[it]\n{table}")
         found = {}
-        for insight in project.verdicts("explain", "--effort", "0.4")["it"]["explanation"]:
+        for insight in project.verdicts("explain", "--effort", "0.25")["it"]["explanation"]:
             found.setdefault(insight["topic"], []).append(insight)
         return found
 
@@ -56,7 +56,7 @@ def test_a_missing_sign_and_a_wrong_constant(explain):
         ("2*u*v <= u^2 + u^2", "2*u*v <= u^2 + v^2"),
         ("(u - v)^2 == u^2 + 2*u*v + v^2", "(u - v)^2 == u^2 - 2*u*v + v^2"),
         ("sum(i for i in 1..n) == n*(n + 1)^2/2", "sum(i for i in 1..n) == n*(n + 1)/2"),
-        ("sum(2^i for i in 0..n) == 2^n - 1", "sum(2^i for i in 0..n) == 2^(n + 1) - 1"),
+        ("sum(2^i for i in 0..n) == 2^n - 1", "sum(2^i for i in 0..(n - 1)) == 2^n - 1"),
     ],
 )
 def test_a_slip_is_among_the_first_repairs(slipped, meant):

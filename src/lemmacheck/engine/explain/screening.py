@@ -65,7 +65,7 @@ class Screen:
         self.failing, self.count = explorer.layout.split(points), points.shape[1]
 
     def nominees(self, slips: Sequence[Slip], steps: float) -> list[Nominee]:
-        found = []
+        found: list[Nominee] = []
         for slip in sorted(slips, key=self.removes_a_typo, reverse=True):
             if self.log.spent > steps:
                 break
