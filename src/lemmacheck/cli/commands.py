@@ -133,6 +133,12 @@ def _with_repairs(console: Console) -> list[tuple[Claim, Verdict]]:
     return list(verdicts.items())
 
 
+def _scan(options: Namespace) -> int:
+    from lemmacheck.cli.scanning import run_scan
+
+    return run_scan(options, _console(options).settings)
+
+
 def _as_error(claim: Claim | None) -> ClaimError:
     error = ClaimError("lemmacheck met a fault of its own")
     return error.within(claim.file, claim.line, claim.id) if claim else error
@@ -147,3 +153,4 @@ def _init(options: Namespace) -> int:
 
 
 _COMMANDS = {"try": _try, "check": _check, "replay": _check, "explain": _check, "report": _report, "init": _init}
+_COMMANDS["scan"] = _scan

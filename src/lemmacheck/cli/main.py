@@ -95,6 +95,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     command = parser.add_subparsers(dest="command", required=True, metavar="COMMAND").add_parser
 
+    add = command("scan", parents=[effort], help="check the steps of a paper, straight from its source").add_argument
+    add("paper", metavar="PATH", help="a main .tex file, a folder, a .tar.gz or .zip, or Markdown")
+    add("--only", action="append", default=[], metavar="FILE[:FIRST-LAST]", help="just these steps; may be repeated")
+    add("-o", "--output", metavar="FILE", help="also write a report: .html, .md, .tex or .sarif")
+    add("--claims", metavar="FILE.toml", help="write the steps as claims, for `check`")
+    add("-v", "--verbose", action="store_true", help="list every step")
+
     add = command("try", parents=[effort], help="check one claim, given on the command line").add_argument
     add("claim", help='such as "log(1+x) >= x/2"')
     add("--assume", action="append", default=[], metavar="CONDITION", help='such as "x > 0"; may be repeated')

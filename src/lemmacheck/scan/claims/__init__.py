@@ -1,0 +1,1 @@
+"""Turns a step and its premises into an ordinary claim."""

@@ -1,0 +1,1 @@
+"""Finds the facts that a reader would have in mind at each step."""

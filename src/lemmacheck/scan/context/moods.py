@@ -1,0 +1,77 @@
+"""Tells from the words before a formula whether the paper asserts it, supposes it, or has yet to show it."""
+
+import re
+from typing import Literal, TypeAlias
+
+from lemmacheck.scan.documents.model import Block, Display, Document, Piece, Sentence
+
+# A `case` is supposed for a paragraph. What is `withheld` is no fact: a goal, an alternative, something denied.
+Mood: TypeAlias = Literal["defined", "supposed", "case", "asserted", "withheld"]
+_CUES: dict[Mood, str] = {
+    "withheld": r"(?:to|will|shall|must|we|us|now|first|next|then) (?:\w+ )?(?:show|prove|establish|verify|check|argue)"
+    r"|suffic\w+|enough to|wants?|wish|needs?|requir\w+|claims?|goal|aim|would"
+    r"|whether|equivalent to|only if|iff|not|cannot"
+    r"|unless|either|or|hope|contradiction|contrary|solv\w+|instead of|event|set of|conjectur\w+|might|may|subject to",
+    "defined": r"defin\w+|denot\w+|writ(?:e|ing)|put(?:ting)?|introduc\w+|set(?:ting)?|updates?|iterat\w+|notation",
+    "supposed": r"let(?:ting)?|suppos\w+|assum\w+|fix(?:ed)?|given|consider\w*|choos\w+|choice|pick\w*"
+    r"|tak(?:e|ing)|where"
+    r"|with|such that|for|any|satisfying|provided|as long as|select\w*",
+    "case": r"if|when|whenever|case",
+    "asserted": r"then|have|has|get|obtain\w*|holds?|satisf(?:ies|y)|impl\w+|thus|hence|therefore"
+    r"|so|follows?|yields?|gives?"
+    r"|since|because|note|notice|observe|recall\w*|us(?:e|es|ed|ing)|conclude|see|find|know|shows?|means|leads|becomes|bounded",
+}
+_CUE = re.compile("|".join(rf"\b(?P<{mood}>{words})\b" for mood, words in _CUES.items()), re.IGNORECASE)
+_FORMULA = re.compile(r"\$[^$]*\$")
+_HYPOTHESES = ("assumption", "condition", "definition")
+
+
+def mood_after(lead: str, *, in_statement: bool = False) -> Mood:
+    """The last cue decides, but a goal stays one through the `for` and `where` inside it."""
+    words = _FORMULA.sub("$", lead)
+    mood: Mood = "asserted"
+    is_goal = False
+    for cue in _CUE.finditer(words):
+        found: Mood = cue.lastgroup  # type: ignore[assignment]
+        word, rest = cue[0].lower(), words[cue.end() :]
+        if word in ("for", "any", "with", "where") and re.search(r"\$.*[,:]\s*$|\$\s*$", rest):
+            # In "for x > 0, A <= B" the supposition has ended.
+            found = mood if mood != "supposed" or (in_statement is False and "such" in words) else "asserted"
+        elif found in ("supposed", "case") and in_statement and re.search(r"\$\s*[,:]\s*$", rest):
+            found = "asserted"
+        is_goal = (is_goal and found != "defined" and word not in ("since", "because", "where", "recall", "using")) or (
+            found == "withheld" and word not in ("or", "not", "event", "set of", "may")
+        )
+        mood = found
+    is_about_the_formula = not re.search(r"\b(for|any|all|with)\s*$", words, re.IGNORECASE)
+    return "withheld" if is_goal and is_about_the_formula else mood
+
+
+def sentence_before(document: Document, piece: Piece) -> str:
+    """The words of this sentence that stand before the piece."""
+    if piece.position == 0 or (isinstance(piece, Sentence) and not piece.continues):
+        return ""
+    before = document.pieces[piece.position - 1]
+    if before.block is not piece.block and container(before) is not container(piece):
+        return ""
+    if isinstance(before, Display):
+        return sentence_before(document, before) + " $D$ " if before.position > piece.position - 40 else ""
+    return (
+        ""
+        if before.text.rstrip().endswith(".") and not before.text.endswith(("i.e.", "e.g."))
+        else sentence_before(document, before) + before.text
+    )
+
+
+def container(piece: Piece) -> Block | None:
+    """The statement, proof or algorithm that it stands in."""
+    return next((b for b in piece.block.outwards() if b.kind in ("statement", "proof", "algorithm") or b.proves), None)
+
+
+def mood_in(piece: Piece, lead: str) -> Mood:
+    block = container(piece)
+    if block and block.kind == "algorithm":
+        keyword = piece.keyword if isinstance(piece, Sentence) else ""
+        return "withheld" if keyword.endswith(("if", "while", "until")) else "defined"
+    mood = mood_after(lead, in_statement=bool(block and block.kind == "statement"))
+    return "supposed" if block and block.name in _HYPOTHESES and mood in ("asserted", "case") else mood

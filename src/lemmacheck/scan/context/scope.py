@@ -1,0 +1,175 @@
+"""Which facts a reader may use at a step, nearest first."""
+
+import bisect
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from lemmacheck.scan.context.facts import Fact, Facts
+from lemmacheck.scan.context.moods import sentence_before
+from lemmacheck.scan.documents.model import Block, Piece, Sentence, Step, Text
+from lemmacheck.scan.documents.vocabulary import PROVABLE
+from lemmacheck.scan.notation.forms import headings, names
+
+# How many sentences and displays back a reader keeps running text in mind, and how many facts about one symbol.
+_RECENT, _LOOKED_AT, _MOST_FOR_A_SYMBOL = 25, 150, 14
+_EXPLANATION = re.compile(r"(?i)\W*(here|where|the (\w+ ){1,3}(follows|holds|uses|is))")
+
+
+def _sets_a_parameter(fact: Fact) -> bool:
+    """As T = 1000 does, for one experiment or example."""
+    return not names(fact.statement.terms[1])
+
+
+class Scopes:
+    def __init__(self, facts: Facts) -> None:
+        self.document = facts.document
+        self.about: dict[str, list[Fact]] = defaultdict(list)
+        self.counts: dict[str, list[Fact]] = defaultdict(list)
+        self.of_piece: dict[int, list[Fact]] = defaultdict(list)
+        self.order = {fact: at for at, fact in enumerate(facts.all)}
+        for fact in facts.all:
+            self.of_piece[fact.piece.position].append(fact)
+            for name in headings(fact.statement):
+                self.about[name].append(fact)
+        for fact in facts.counts():
+            for name in headings(fact.statement):
+                self.counts[name].append(fact)
+        # Steps that look wrong. Nothing rests on them.
+        self.suspects: set[Step] = set()
+
+
+class Scope:
+    def __init__(self, scopes: Scopes, step: Step, assumed: Sequence[Fact] = ()) -> None:
+        """`assumed` are the facts that the author's comments give."""
+        assert step.chain.display is not None
+        self.scopes, self.step, self.display = scopes, step, step.chain.display
+        self.document, self.position = scopes.document, self.display.position
+        self.enclosing = set(self.display.block.outwards())
+        self.being_proved = self.statements_at_stake()
+        self.last = self.position + any(map(self.explains, self.document.pieces[self.position + 1 : self.position + 2]))
+        self.cited = [*assumed, *self.referred_to()]
+        self.known: dict[str, list[Fact]] = {}
+
+    def explains(self, after: Piece) -> bool:
+        is_near = isinstance(after, Sentence) and after.block is self.display.block
+        return isinstance(after, Sentence) and is_near and (after.continues or bool(_EXPLANATION.match(after.text)))
+
+    def statements_at_stake(self) -> set[Block]:
+        """Those whose hypotheses hold here, and whose conclusions are yet to be shown."""
+        found = {block for block in self.enclosing if block.kind == "statement"}
+        for block in self.enclosing:
+            found.update(block.proves)
+            if block.kind == "proof" and not block.proves:
+                earlier = [b for b in self.document.blocks if b.kind == "statement" and b.stop <= block.first]
+                found.update(earlier[-1:])
+        originals = {block.restates for block in found if block.restates}
+        return (
+            found | originals | {b for b in self.document.blocks if b.restates in found | originals} if found else found
+        )
+
+    def referred_to(self) -> list[Fact]:
+        texts: list[Text] = [*self.step.notes, *self.display.notes]
+        texts += [
+            piece
+            for piece in self.document.pieces[max(0, self.position - 2) : self.last + 1]
+            if isinstance(piece, Sentence)
+        ]
+        found: list[Fact] = []
+        for text in texts:
+            if re.search(r"(?i)\b(proof of|prove|proving)\b", text.text):
+                continue
+            for target in filter(None, map(self.document.labels.get, text.references)):
+                if target.piece is not None:
+                    facts = self.scopes.of_piece[target.piece.position]
+                    on_row = [f for f in facts if f.steps and target.row in f.steps[-1].rows]
+                    found += (on_row or facts)[::-1]
+                elif target.block.kind in ("statement", "algorithm"):
+                    facts = [f for at in range(target.block.first, target.block.stop) for f in self.scopes.of_piece[at]]
+                    found += [
+                        fact
+                        for fact in facts
+                        if fact.mood in ("asserted", "defined") or target.block.name not in PROVABLE
+                    ]
+        return [fact for fact in dict.fromkeys(found) if self.is_earlier(fact) and not self.is_at_stake(fact)]
+
+    def is_earlier(self, fact: Fact) -> bool:
+        if any(step in self.scopes.suspects for step in fact.steps) or fact.piece.position > self.last:
+            return False
+        chains = self.display.chains
+        own = fact.steps[0].chain if fact.steps else None
+        return fact.piece is not self.display or own not in chains or chains.index(own) < chains.index(self.step.chain)
+
+    def is_at_stake(self, fact: Fact) -> bool:
+        return fact.mood == "asserted" and fact.block in self.being_proved and fact.block not in self.enclosing
+
+    def is_in_mind(self, fact: Fact) -> bool:
+        block, piece = fact.block, fact.piece
+        is_same_paragraph = piece.paragraph == self.display.paragraph
+        if block in self.being_proved:
+            return not self.is_at_stake(fact)
+        if fact.mood == "case":
+            return (is_same_paragraph or self.position - piece.position < 6) and (
+                block is None or block in self.enclosing
+            )
+        if block in self.enclosing:
+            return True
+        if block is None:
+            return (
+                (fact.is_definition and not _sets_a_parameter(fact))
+                or (fact.bound is not None and fact.mood == "supposed")
+                or self.position - piece.position <= _RECENT
+            )
+        if block.kind == "statement" and block.name in PROVABLE:
+            is_local = any(outer.kind == "proof" and outer in self.enclosing for outer in block.outwards())
+            return (is_local and fact.mood == "asserted") or (
+                fact.is_definition and self.position - piece.position <= 4 * _RECENT
+            )
+        if block.kind == "statement":
+            return block.name in ("assumption", "condition", "definition")
+        return block.kind == "algorithm" and (fact.is_definition or fact.bound is not None)
+
+    def facts_about(self, symbols: Iterable[str]) -> list[Fact]:
+        symbols = set(symbols)
+        found = {fact for name in symbols for fact in self.facts_on(name)}
+        cited = [fact for fact in self.cited if headings(fact.statement) & symbols]
+        order = sorted(found, key=lambda fact: (self.distance(fact), -self.scopes.order[fact]))
+        return list(dict.fromkeys([*cited, *order]))
+
+    def distance(self, fact: Fact) -> int:
+        """A statement is as near as the start of its proof."""
+        if fact.block in self.being_proved:
+            starts = [block.first for block in self.enclosing if block.kind == "proof" or block.proves]
+            return min(self.position - fact.piece.position, self.position - min(starts, default=0) + 1)
+        return abs(self.position - fact.piece.position)
+
+    def facts_on(self, name: str) -> list[Fact]:
+        if name not in self.known:
+            facts = self.scopes.about.get(name, [])
+            stop = bisect.bisect(facts, self.last, key=lambda fact: fact.piece.position)
+            stated = [
+                f
+                for block in self.being_proved
+                for at in range(block.first, block.stop)
+                for f in self.scopes.of_piece[at]
+                if f in facts
+            ]
+            near = facts[max(0, stop - _LOOKED_AT) : stop][::-1]
+            usable = [
+                fact for fact in dict.fromkeys([*near, *stated]) if self.is_earlier(fact) and self.is_in_mind(fact)
+            ]
+            lasting = [
+                fact for fact in usable[_MOST_FOR_A_SYMBOL:] if fact.bound or fact.is_definition or fact in stated
+            ]
+            self.known[name] = usable[:_MOST_FOR_A_SYMBOL] + lasting[:_MOST_FOR_A_SYMBOL]
+        return self.known[name]
+
+    def count_of(self, name: str) -> Fact | None:
+        """The nearest use of the name as an index or a limit."""
+        uses = self.scopes.counts.get(name, [])
+        nearest = min(uses, key=lambda fact: abs(fact.piece.position - self.position), default=None)
+        return nearest if nearest and abs(nearest.piece.position - self.position) <= 8 * _RECENT else None
+
+    @property
+    def lead(self) -> str:
+        return sentence_before(self.document, self.display)

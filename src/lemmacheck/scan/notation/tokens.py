@@ -1,0 +1,203 @@
+"""Finds the structure of a paper's formula with the grammar of claim files, letting through what claims have not got.
+
+Sets, laws and the like become tokens with no meaning, out of which function symbols are named.
+"""
+
+import functools
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from lark import Token, UnexpectedToken
+
+from lemmacheck.errors import ClaimError
+from lemmacheck.reading.latex import vocabulary as words
+from lemmacheck.reading.latex.syntax import Node, grammar
+from lemmacheck.reading.latex.tokens import Tokeniser
+
+
+def _table(pairs: str) -> dict[str, str]:
+    return {rf"\{name}": glyph for name, glyph in (pair.split(":", 1) for pair in pairs.split())}
+
+
+OPERATORS = _table(
+    "cup:∪ cap:∩ setminus:∖ backslash:∖ smallsetminus:∖ otimes:⊗ oplus:⊕ ominus:⊖ sharp:♯ star:⋆ bullet:• circ:∘ "
+    "triangle:△ uplus:⊎ sqcup:⊔ diamond:⋄ boxtimes:⊠ odot:⊙ mod:mod"
+) | {"@": "@"}
+_RELATIONS = _table(
+    "sim:∼ to:→ rightarrow:→ longrightarrow:→ mapsto:↦ leftarrow:← gets:← subset:⊂ subseteq:⊆ subsetneq:⊊ supset:⊃ "
+    "supseteq:⊇ notin:∉ ni:∋ approx:≈ simeq:≃ equiv:≡ propto:∝ ll:≪ gg:≫ perp:⊥ cong:≅ asymp:≍ nearrow:↗ searrow:↘ "
+    "uparrow:↑ downarrow:↓ leftrightarrow:↔"
+)
+_GLYPHS = _table(
+    "emptyset:∅ varnothing:∅ top:⊤ bot:⊥ dagger:† angle:∠ #:# _:_ %:% square:◻ flat:♭ natural:♮ prime:′ hbar:ħ "
+    "ddots:⋱ vdots:⋮ imath:ı aleph:ℵ varGamma:Γ varDelta:Δ varPhi:Φ varPsi:Ψ varOmega:Ω varLambda:Λ"
+) | {"?": "?", ".": "."}
+# Each acts on all the rest of its term.
+PREFIXES = ("lim", "limsup", "liminf", "argmin", "argmax", "bigcup", "bigcap", "bigoplus", "bigotimes", "bigvee")
+PREFIXES += ("bigwedge", "bigsqcup", "iint", "oint")  # type: ignore[assignment]
+_WORDS = (*PREFIXES, "deg", "dim", "ker", "gcd", "lg", "arg", "Re", "Im", "coth")
+_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}"
+_RESPELLINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\\(?:upshape|scriptscriptstyle|mathopen|mathclose|enskip|hfill|tiny|small|strut)(?![A-Za-z])", " "),
+        (r"(?<![A-Za-z}])\{\s*\}|(?<=\\mathop)\{\s*\}|\\textcolor\{[^{}]*\}|\\mathpunct", " "),
+        (r"[_^]\s+(?=\\left|[(\[])|[_^]\{\s*\}", " "),
+        (r"\^\{\s*\{\s*(\\top|\\intercal|\*|\\star)\s*\}\s*\}", r"^\1 "),
+        (r"\{\s*(\\[lr][vV]ert|\\[lr]angle|[()\[\]=<>])\s*\}", r" \1 "),
+        (r"\\(?:operatorname\*?|mathrm|text)\s*\{\s*arg\W*(?:\\)?(min|max)\s*\}|\\arg\W*?\\(min|max)", r"\\arg\1\2 "),
+        (rf"\\underset\s*({_GROUP})\s*(\{{\s*\\(?!le|ge|sim|to|approx)(?:[^{{}}]|\{{[^{{}}]*\}})*\}})", r"\2_\1"),
+        (r"\{\s*(\\(?:arg)?(?:min|max|sup|inf|lim|sum|prod))\s*\}", r" \1 "),
+        (r"\\textbf(?![A-Za-z])", r"\\mathbf"),
+        (r"\\(Tilde|Hat|Bar)(?![A-Za-z])", lambda found: found[0].lower()),
+        (r"\\(?:dots[bcm]|hdots)", r"\\dots"),
+        (r"\\mfrac", r"\\frac"),
+        (r"\\not\s*\\in(?![A-Za-z])", r"\\notin "),
+        (r"\\[sS]et\s*\{((?:[^{}]|" + _GROUP + r")*)\}", r"\\{\1\\}"),
+        (r"\\mid\s*\\mid", r"\\parallel "),
+        (r"\\raisebox\{[^{}]*\}\{\$([^$]*)\$\}", r"{\1}"),
+        (r"\\text\s*\{\s*(if|for|when)\s*\$([^$]*)\$[\s,.;]*\}", r"\\text{\1} \2"),
+        (r"\.\.\.", r"\\dots "),
+        (r"\\rm\s*\{\s*\}", r"\\rm "),
+        (r"\\cal\s+([A-Z])", r"\\mathcal{\1}"),
+    )
+]
+_OPERAND_ENDS = ("NUMBER", "LETTER", "WORD", "DOTS", "CLOSE", "MARK")
+_FONTS = {"bb": "DOUBLE-STRUCK", "cal": "SCRIPT", "scr": "BOLD SCRIPT", "frak": "FRAKTUR", "": "BOLD"}
+_ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304", "dot": "\u0307", "ddot": "\u0308", "check": "\u030c"}
+_ACCENTS |= {"breve": "\u0306", "underline": "\u0332", "star": "⋆", "plus": "⁺"}
+_LETTERS = {"ell": "ℓ", "inf": "∞", "vartheta": "ϑ", "varphi": "φ", "phi": "ϕ", "varrho": "ϱ", "varsigma": "ς"}
+_LETTERS |= {"varkappa": "ϰ", "varpi": "ϖ", "lambda": "λ", "Lambda": "Λ"}
+_MOST_REPAIRS = 12
+
+
+@functools.cache
+def letter(name: str) -> str:
+    if name in _LETTERS or name not in words.GREEK:
+        return _LETTERS.get(name, name)
+    return unicodedata.lookup(f"GREEK {'CAPITAL' if name[0].isupper() else 'SMALL'} LETTER {name.upper()}")
+
+
+@functools.lru_cache(maxsize=1024)
+def decorated(text: str, decoration: str) -> str:
+    if text in "∇∂" and not decoration:
+        return text
+    if decoration in _ACCENTS:
+        is_one_letter = sum(not unicodedata.combining(character) for character in text) == 1
+        return (
+            text + _ACCENTS[decoration] if is_one_letter or decoration in ("star", "plus") else f"{decoration}({text})"
+        )
+    return "".join(_in_font(character, _FONTS.get(decoration, "")) for character in text)
+
+
+def _in_font(character: str, font: str) -> str:
+    described = re.sub("LATIN |GREEK |LETTER ", "", unicodedata.name(character, ""))
+    for name in (f"MATHEMATICAL {font} {described}", f"{font} {described}", f"BLACK-LETTER {described}"):
+        try:
+            return unicodedata.lookup(name)
+        except KeyError:
+            continue
+    return character
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """`unparsed` has the tokens of each bracket that the grammar cannot take, by the place of the word left for it."""
+
+    text: str
+    items: Node
+    unparsed: dict[int, list[Token]]
+
+
+def parse(latex: str) -> Parsed:
+    # Two bars are a norm, unless single bars stand near, as in |a||b|.
+    text = latex if re.search(r"(?<!\\)\|", re.sub(r"\|\s*\|", "", latex)) else re.sub(r"(?<!\\)\|\s*\|", r"\\|", latex)
+    for pattern, replacement in _RESPELLINGS:
+        text = pattern.sub(replacement, text)
+    tokens = _Tokeniser(text, "formula", ()).run()
+    unparsed: dict[int, list[Token]] = {}
+    for _ in range(_MOST_REPAIRS):
+        try:
+            return Parsed(text, grammar().parse(tokens).children[0], unparsed)
+        except UnexpectedToken as error:
+            at = next((i for i, token in enumerate(tokens) if token is error.token), len(tokens))
+        if not (around := _bracket_around(tokens, at)):
+            break
+        first, last = around
+        start = tokens[first].start_pos or 0
+        inside = [inner for token in tokens[first + 1 : last] for inner in _restored(token, unparsed)]
+        unparsed[start], tokens[first + 1 : last] = inside, [Token("WORD", "", start)]
+    raise ClaimError("it is not a whole formula", "")
+
+
+def _restored(token: Token, unparsed: dict[int, list[Token]]) -> list[Token]:
+    return unparsed[token.start_pos or 0] if (token.type, token) == ("WORD", "") else [token]
+
+
+def _bracket_around(tokens: list[Token], at: int) -> tuple[int, int] | None:
+    opened = []
+    for position, token in enumerate(tokens):
+        if token.type == "OPEN":
+            opened.append(position)
+        elif token.type == "CLOSE" and (first := opened.pop()) < at <= position:
+            return first, position
+    return None
+
+
+class _Tokeniser(Tokeniser):
+    def emit(self, kind: str, value: str) -> None:
+        # As in f(\cdot) and A^\sharp.
+        if kind in ("TIMES", "RELATION") and self.last in ("OPEN", "SCRIPT", "SEPARATOR"):
+            kind, value = "WORD", {".": "·", "*": "∗"}.get(value, value)
+        self.gap = "" if self.gap == "space" and not self.open else self.gap
+        super().emit(kind, value)
+
+    def command(self, word: str) -> None:
+        if word in OPERATORS:
+            self.emit("WORD" if self.follows("_", "^") else "TIMES", OPERATORS[word])
+        elif word in _RELATIONS:
+            self.emit("RELATION", _RELATIONS[word])
+        elif (
+            word == "."
+            and self.last in _OPERAND_ENDS
+            and re.match(r"\s*([A-Za-z(0-9]|\\(d?frac|big|left|log))", self.text[self.offset :])
+        ):
+            self.emit("TIMES", ".")
+        elif word in _GLYPHS and (word != "." or self.open):
+            self.emit("WORD", _GLYPHS[word])
+        elif word[1:] in _WORDS:
+            self.emit("WORD", word[1:])
+        elif word in (r"\pm", r"\mp") and self.open:
+            self.emit("SIGN", "±" if word == r"\pm" else "∓")
+        else:
+            super().command(word)
+
+    def read_upright(self, found: re.Match[str]) -> None:
+        inside = (found["words"] or found["old"] or found["single"] or "").strip()
+        if len(inside) == 1 and inside.isalpha() and (inside in "de" or found[0].startswith(r"\mathit")):
+            self.emit("LETTER", inside)
+        elif (
+            found["words"]
+            and re.search(r"\\[A-Za-z]|[{=]|^[0-9]+$", inside)
+            and not found[0].startswith((r"\text", r"\mbox"))
+        ):
+            self.offset = found.start("words") - 1
+        elif self.open and not self.within("cases") and inside not in words.PHRASES and inside:
+            # Whatever it mentions may be bound, so each letter of a formula in it stays a token.
+            for position, part in enumerate(inside.split("$")):
+                for word in re.findall(r"\\[A-Za-z]+|\S", part) if position % 2 else [part.strip()]:
+                    is_letter = position % 2 and (word.isalpha() or word in words.LETTERS)
+                    self.emit("LETTER" if is_letter else "WORD", words.LETTERS.get(word, word) or " ")
+        else:
+            super().read_upright(found)
+
+    def read_environment(self, found: re.Match[str]) -> None:
+        if found["name"] not in ("array", "matrix", "smallmatrix", "subarray", "psmallmatrix", "vmatrix"):
+            return super().read_environment(found)
+        if found["end"] == "end":
+            self.drop_punctuation()
+            return self.closes("matrix")
+        if columns := re.compile(r"\s*\{[lcr|\s]*\}").match(self.text, self.offset):
+            self.offset = columns.end()
+        self.opens("matrix")

@@ -1,0 +1,151 @@
+"""Fits the facts to a step: at which terms each applies, and which atom it can be solved for."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from lemmacheck.scan.context.facts import Fact
+from lemmacheck.scan.notation.forms import atoms, is_atom, key, names, offset, unknowns
+from lemmacheck.scan.notation.symbols import HOLE, Unknown, is_bound, rank_of
+from lemmacheck.scan.screen.model import SLACK
+from lemmacheck.syntax.building import ONE, plus
+from lemmacheck.syntax.tree import Call, Compare, Expr, Name, Number, call, children, number, rewrite, substitute
+
+_MOST_BINDINGS, _MOST_INSTANCES = 12, 3
+_INVERSES = {"exp": "log", "log": "exp", "neg": "neg"}
+
+
+@dataclass(frozen=True, eq=False)
+class Premise:
+    """A fact at some terms. It may mention the indices of the step's sums, and then holds in each of their turns."""
+
+    fact: Fact
+    statement: Compare
+    guards: tuple[Compare, ...] = ()
+
+    @property
+    def is_equation(self) -> bool:
+        return self.statement.relations == ("==",)
+
+    @cached_property
+    def solutions(self) -> dict[str, Expr]:
+        """For each atom that occurs once, the value that makes the premise hold. A whole side comes first."""
+        (left, right), (relation,) = self.statement.terms, self.statement.relations
+        found: dict[str, Expr] = {}
+        for side, other, is_below in ((left, right, relation[0] == "<"), (right, left, relation[0] == ">")):
+            target = other if self.is_equation else self.with_slack(other, is_below)
+            for atom, solution in (
+                _solved(side, target) if relation != "!=" and rank_of(side) == rank_of(atom_rank(side, other)) else ()
+            ):
+                if key(atom) not in atoms(solution):
+                    found.setdefault(key(atom), solution)
+        return found
+
+    def with_slack(self, bound: Expr, is_below: bool) -> Expr:
+        """A bound is missed by a share of itself, which keeps a norm below it from turning negative."""
+        indices = tuple(Name(name) for name in sorted(names(self.statement)) if is_bound(name))
+        slack = Unknown(f"{SLACK}{key(self.statement)[:60].replace(HOLE, '')}{HOLE * len(indices)}", indices)
+        size = call("abs", bound) if key(bound) else ONE
+        return (
+            call("-", bound, call("*", slack, size))
+            if is_below
+            else call("+", bound, call("*", slack, call("+", ONE, size)))
+        )
+
+
+def atom_rank(side: Expr, other: Expr) -> Expr:
+    return side if not key(other) else other
+
+
+def _solved(side: Expr, target: Expr) -> Iterator[tuple[Expr, Expr]]:
+    if is_atom(side) or (isinstance(side, Call) and side.head == "T"):
+        yield side, target
+    match side:
+        case Call("+", (a, b)):
+            yield from _solved(a, call("-", target, b))
+            yield from _solved(b, call("-", target, a))
+        case Call("-", (a, b)):
+            yield from _solved(a, call("+", target, b))
+            yield from _solved(b, call("-", a, target))
+        case Call("*", (a, b)):
+            for factor, other in ((b, a), (a, b)):
+                yield from _solved(factor, call("/", target, other)) if not rank_of(other) else ()
+        case Call("/", (a, b)):
+            yield from _solved(a, call("*", target, b))
+            yield from _solved(b, call("/", a, target)) if not rank_of(a) else ()
+        case Call("^", (base, Number() as exponent)) if exponent.value:
+            yield from _solved(base, call("^", target, call("/", ONE, exponent)))
+        case Call("sqrt", (inner,)):
+            yield from _solved(inner, call("^", call("sqrt", target), number(4)))
+        case Call(head, (inner,)) if head in _INVERSES:
+            yield from _solved(inner, call(_INVERSES[head], target))
+
+
+def instances(fact: Fact, present: Mapping[str, Expr]) -> list[Premise]:
+    """The uses of a fact that share most with the atoms that are present."""
+    found = [Premise(fact, fact.statement)]
+    bindings = _bindings(fact, [atom for atom in present.values() if isinstance(atom, Unknown)]) if fact.generic else []
+    for binding in bindings:
+        guards = [_at(guard, binding) for guard in fact.guards if names(guard) & binding.keys()]
+        found.append(Premise(fact, _at(fact.statement, binding), tuple(guards)))
+
+    def shared(premise: Premise) -> tuple[bool, int]:
+        own = atoms(premise.statement)
+        defined = fact.is_definition and key(premise.statement.terms[0]) in present
+        return defined, sum(
+            len(name) for name, atom in own.items() if name in present and (len(own) < 4 or not isinstance(atom, Name))
+        )
+
+    scores = {premise: shared(premise) for premise in found}
+    best = max(score[1] for score in scores.values())
+    kept = [
+        p
+        for p in found
+        if scores[p][0]
+        or (scores[p][1] >= 0.7 * best and any(name in present for name in p.solutions))
+        or (fact.bound and key(fact.bound[0]) in present)
+    ]
+    return sorted(kept, key=scores.__getitem__, reverse=True)[: _MOST_INSTANCES * (1 + 2 * fact.is_definition)]
+
+
+def _at(statement: Compare, binding: Mapping[str, Expr]) -> Compare:
+    def tidied(part: Expr, bound: frozenset[str]) -> Expr:
+        if isinstance(part, Call) and part.head in "+-" and len(part.args) == 2 and isinstance(part.args[1], Number):
+            return plus(part.args[0], number(part.args[1].value * (1 if part.head == "+" else -1)))
+        return part
+
+    return Compare(tuple(rewrite(substitute(side, binding), tidied) for side in statement.terms), statement.relations)
+
+
+def _bindings(fact: Fact, present: Sequence[Unknown]) -> list[dict[str, Expr]]:
+    options: dict[str, dict[str, Expr]] = {}
+    whole: list[dict[str, Expr]] = []
+    for pattern in unknowns(fact.statement):
+        for term in present if names(pattern) & fact.generic else ():
+            binding: dict[str, Expr] = {}
+            if _matches(pattern, term, fact.generic, binding):
+                whole += [binding] * (binding.keys() == fact.generic)
+                for name, value in binding.items():
+                    options.setdefault(name, {})[key(value)] = value
+    mixed = itertools.islice(itertools.product(*(values.values() for values in options.values())), _MOST_BINDINGS)
+    found = {}
+    for binding in whole or [dict(zip(options, values, strict=True)) for values in mixed]:
+        changes = {
+            name: value for name, value in binding.items() if not (isinstance(value, Name) and value.name == name)
+        }
+        found[tuple(sorted((name, key(value)) for name, value in changes.items()))] = changes
+    return [changes for changes in found.values() if changes][:_MOST_BINDINGS]
+
+
+def _matches(pattern: Expr, term: Expr, generic: frozenset[str], binding: dict[str, Expr]) -> bool:
+    if not (open_ := names(pattern) & generic):
+        return key(pattern) == key(term)
+    if isinstance(pattern, Name):
+        return rank_of(pattern) == rank_of(term) and key(binding.setdefault(pattern.name, term)) == key(term)
+    if len(open_) == 1 and (shift := offset(pattern, variable := Name(min(open_)))) is not None:
+        return _matches(variable, plus(term, number(-shift)), generic, binding)
+    parts, others = children(pattern), children(term)
+    is_alike = isinstance(pattern, (Call, Unknown)) and type(pattern) is type(term) and len(parts) == len(others)
+    is_alike = is_alike and replace(pattern, args=()) == replace(term, args=())  # type: ignore[call-arg]
+    return is_alike and all(_matches(part, other, generic, binding) for part, other in zip(parts, others, strict=True))
