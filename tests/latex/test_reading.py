@@ -26,7 +26,7 @@ a' - a < a''_1  ::  a' - a < a_1''
 \log(1+x) \ge \frac{x}{1+x}  ::  log(1 + x) >= x/(1 + x)
 \frac12 + \tfrac1n \le \frac a b + \dfrac\alpha2  ::  1/2 + 1/n <= a/b + alpha/2
 {a+b \over 2} \ge \sqrt{ab}.  ::  (a + b)/2 >= sqrt(a*b)
-\sqrt[3]{abc} \le \sqrt a b  ::  (a*b*c)^(1/3) <= sqrt(a)*b
+\sqrt[3]{abc} \le \sqrt a b  ::  root(a*b*c, 3) <= sqrt(a)*b
 \Big(1 - \frac{1}{n}\Big)^{n} \le e^{-1}  ::  (1 - 1/n)^n <= exp(-1)
 \left( \frac{en}{k} \right)^k \ge \binom{n}{k}  ::  (e*n/k)^k >= binomial(n, k)
 {n \choose k} k! \le n^k  ::  binomial(n, k)*factorial(k) <= n^k
@@ -71,6 +71,9 @@ y = \begin{cases} x, & \text{if } x > 0, \\ -x & \text{otherwise}. \end{cases}  
 \underbrace{ab}_{\text{bias}} + c \overset{(i)}{\le} 1  ::  a*b + c <= 1
 \begin{aligned} a &\le b \label{eq:1} \\ &\quad + c \\ &= d \end{aligned}  ::  a <= b + c == d
 \begin{aligned} a &= b \\ -c &= d \end{aligned}  ::  a == b and -c == d
+\int_0^1 x + 1 \, dx > \sin^{-1} y  ::  integral(x + 1, x, 0, 1) > asin(y)
+0 < a, b < 1  ::  0 < a < 1 and 0 < b < 1
+(1 + x/n)^n \le e^x \quad (n \ge 1)  ::  implies(n >= 1, (1 + x/n)^n <= exp(x))
 n \bmod 2 = 0  ::  n % 2 == 0
 α ≤ β_1  ::  alpha <= beta_1
 """
@@ -111,6 +114,7 @@ LAW_READINGS = r"""
 \mathbb{P}\left(|X - \mathbb{E}X| > t, Y > 0\right) \le \mathrm{Var}(X)  ::  P(abs(X - E(X)) > t and Y > 0) <= Var(X)
 \mathbb{E}[X]^2 \le \mathbb E X^2 + E[Y]  ::  E(X)^2 <= E(X^2) + E(Y)
 E e^{\lambda X} \ge \mathbb{E}|Y|  ::  E(exp(lambda*X)) >= E(abs(Y))
+\mathbb{E} X Y > \mathbb{E}[X \mid Y] \Pr(X > 0 | Y > 0)  ::  E(X*Y) > E(X given Y)*P(X > 0 given Y > 0)
 D_{\mathrm{KL}}(p \| q) \ge \mathrm{KL}(q \,\Vert\, p)  ::  kl(p, q) >= kl(q, p)
 """
 SMOOTH_READINGS = r"""
@@ -142,11 +146,11 @@ x > 1e-5  ::  1e-5  ::  10^{-5}
 |2|x| - 1| > 0  ::  | - 1  ::  two ways
 {a+b}^2 > 0  ::  {a+b  ::  two readings
 \log(1+x)^n > 0  ::  n >  ::  argument
-\sin^{-1} x > 0  ::  {-1}  ::  arcsin
+\log^{-1} x > 0  ::  {-1}  ::  inverse
 xlogx > 0  ::  logx  ::  product
-0 < a, b < 1  ::  , b  ::  two readings
+0 < a, b < c  ::  , b  ::  two readings
 x \le a \wedge b  ::  \wedge  ::  min
-a \le b \text{ for } x > 0  ::  \text  ::  assume
+a \le b \text{ for large } x  ::  \text  ::  assume
 a \le b \quad \text{(if x is small)}  ::  \text  ::  assume
 a \le b \quad (x + 1)  ::  (x  ::  condition
 x_1 + \dots + x_n > 0  ::  \dots  ::  sum
@@ -155,11 +159,11 @@ a \approx b  ::  \approx  ::  lesssim
 \alpah > 0  ::  \alpah  ::  \alpha
 n % 2 = 0  ::  %  ::  bmod
 x \in \mathbb{R}  ::  \mathbb  ::  `for`
-\int_0^1 x + 1 \, dx > 0  ::  \int  ::  brackets
+\int_0^1 x + 1 > 0  ::  \int  ::  dx
 (a + b > 0  ::  (a  ::  never closed
 a + \le b  ::  \le  ::  cannot stand
 1 - x \le e^{-x}, \quad x \ge 0  ::  x \ge  ::  assume
-(1 + x/n)^n \le e^x \quad (n \ge 1)  ::  (n \ge  ::  assume
+(1 + x/n)^n \le e^x \, (n \ge 1)  ::  (n \ge  ::  assume
 h(1 - p) \le 1  ::  h(  ::  function
 \operatorname{foo}(x + 1) \le 1  ::  \operatorname  ::  function
 \mathbb{E}[W^2] \le \mathbb{E}[W]^2  ::  E}[W^2  ::  random(k)
@@ -177,14 +181,13 @@ xy > 0  ::  y >  ::  odot
 \|x - x^*\| > 0  ::  x^*  ::  x_star
 \|x\|_* > 0  ::  _*  ::  script
 A_{12} > 0  ::  12  ::  comma
-\tr(A^k) > 0  ::  k)  ::  power of a matrix
+\tr(A^H) > 0  ::  H)  ::  power of a matrix
 """
 LAW_REFUSALS = r"""
 \mathbb{E}(X - m)^2 > 0  ::  2 >  ::  argument
-\mathbb{E}[X \mid Y] > 0  ::  \mid  ::  ratio
-\Pr(X > 0 | Y > 0) > 0  ::  | Y  ::  ratio
+\mathbb{E}[X \mid \mathcal{F}] > 0  ::  \mathcal  ::  sigma-field
 \mathbb{E}_X[XY] > 0  ::  X[  ::  subscript
-\mathbb{E} X Y > 0  ::  Y >  ::  ends
+\mathrm{Var}\, X Y > 0  ::  Y >  ::  ends
 """
 
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from lemmacheck.errors import ClaimError
+from lemmacheck.meaning.sorts import axes_of
+from lemmacheck.syntax.building import ONE, minus, plus
 from lemmacheck.syntax.statement import Definition
 from lemmacheck.syntax.tokens import spelled_out
-from lemmacheck.syntax.tree import Call, Each, Expr, Name, Number, Use, call, number
-from lemmacheck.syntax.types import SQUARES, VECTORS, Type
+from lemmacheck.syntax.tree import Call, Each, Expr, Name, Number, Use, children, is_call, number
+from lemmacheck.syntax.types import ARRAYS, NAMED_LAWS, SQUARES, VECTORS, Type
 
 # 0 for a number, 1 for a vector, 2 for a matrix. None where it depends on the arguments of a `let`.
 Rank: TypeAlias = int | None
@@ -17,10 +19,12 @@ Scope: TypeAlias = Mapping[str, Rank]
 _FIXED_RANKS = {
     **dict.fromkeys(("len", "logsumexp", "entropy", "all", "any", "inf", "sup", "trace", "det", "fro", "opnorm"), 0),
     **dict.fromkeys(("eigmin", "eigmax", "dot", "kl", "tv", "loewner", "implies", "dist", "norm", "P", "Var"), 0),
-    **dict.fromkeys(("and", "or", "not", "Cov"), 0),
-    **dict.fromkeys(("range", "..", "eig", "grad", "argmin"), 1),
-    **dict.fromkeys(("eye", "outer", "inv", "expm", "sqrtm", "logm"), 2),
+    **dict.fromkeys(("and", "or", "not", "Cov", "H", "I", "in", "rank", "spectral_radius", "surely"), 0),
+    **dict.fromkeys(("range", "..", "eig", "grad", "argmin", "project", "singular"), 1),
+    **dict.fromkeys(("eye", "outer", "inv", "expm", "sqrtm", "logm", "powm", "pinv", "block"), 2),
 }
+# Letters that stand for integers wherever a paper does not say otherwise.
+COUNTERS = ("i", "j", "k", "l", "m", "n", "ell")
 
 
 @dataclass(frozen=True)
@@ -35,16 +39,38 @@ class Context:
 
 def axes(kind: Type) -> list[tuple[Expr, Expr]]:
     """The first and the last index along each axis of a variable."""
-    sizes = kind.sizes[:-1] if kind.span else kind.sizes
-    lengths = sizes * 2 if kind.kind in SQUARES else sizes if kind.kind in (*VECTORS, "matrix", "iid") else ()
-    own: list[tuple[Expr, Expr]] = [(number(0), call("-", length, number(1))) for length in lengths]
-    return [kind.span, *own] if kind.span else own
+    found = [(number(axis.first or 0), axis.length or ONE) for axis in axes_of(kind)]
+    return [(first, plus(length, minus(first, ONE))) for first, length in found]
 
 
-def may_count_from_one(kind: Type | None, positions: Sequence[Expr]) -> bool:
+def counts_from_zero(kind: Type, axis: int) -> bool:
+    """Whether it does so by default, where a paper would count from 1."""
+    own = [size for size in kind.own_sizes if kind.kind in (*ARRAYS, "iid")]
+    chosen = [*[True] * len(kind.spans), *(is_call(size, "..") for size in own * (1 + (kind.kind in SQUARES)))]
+    if axis >= len(chosen):
+        return kind.element is not None and counts_from_zero(kind.element, axis - len(chosen))
+    return not chosen[axis]
+
+
+def may_count_from_one(kind: Type | None, positions: Sequence[Expr], skipped: int = 0) -> bool:
     """Whether a subscript such as that of x_1 would mean one entry to a paper, and another to the declared array."""
-    literals = [position.value for position in positions if isinstance(position, Number)]
-    return kind is not None and not kind.span and bool(literals) and min(literals) > 0
+    literals = {axis: at.value for axis, at in enumerate(positions, skipped) if isinstance(at, Number)}
+    values = [value for axis, value in literals.items() if kind and counts_from_zero(kind, axis)]
+    return bool(values) and min(values) > 0
+
+
+def counts_with(name: str, each: Each) -> bool:
+    """Whether the loop uses its variable where only an integer can stand."""
+
+    def counts(expr: Expr, is_whole: bool) -> bool:
+        if isinstance(expr, Name):
+            return is_whole and spelled_out(expr.name) == name
+        if is_call(expr, "index"):
+            return counts(expr.args[0], False) or any(counts(position, True) for position in expr.args[1:])
+        is_whole = is_call(expr, "..", "range", "factorial", "binomial") or (is_whole and is_call(expr, "+", "-", "*"))
+        return any(counts(part, is_whole) for part in children(expr))
+
+    return any(counts(part, False) for part in (each.body, *(test for loop in each.loops for test in loop.filters)))
 
 
 class Ranks:
@@ -73,18 +99,38 @@ class Ranks:
                 for loop in loops:
                     scope = {**scope, spelled_out(loop.name): self.of_member(loop.source, scope)}
                 return _shifted(self.of(body, scope), 1)
+            case Call("argmin" | "argmax", (Each(_, loops),)):
+                return self.of_member(loops[0].source, scope) if len(loops) == 1 else 1
+            case Call("E" | "Var", (Each(_, loops) as each, *_)) if is_call(loops[0].source, "~"):
+                return _shifted(self.of(each, scope), -1)
+            case Call("E" | "limit", (first, *_)) if (expr.head, True) not in self.lets:
+                return self.of(first, scope)
+            case Call("apply", (Call("index", (Name(name), *_)), *_)):
+                return self.of_result(self.types.get(spelled_out(name)))
             case Call(head, args) | Use(head, args):
                 ranks = tuple([self.of(arg, scope) for arg in args])
                 if (spelled_out(head), True) in self.lets:
                     return self.of_let(spelled_out(head), ranks)
                 declared = self.types.get(spelled_out(head))
                 is_own = isinstance(expr, Use) or (declared is not None and declared.is_function)
-                return _of_builtin(expr, ranks) if isinstance(expr, Call) and not is_own else 0
+                return _of_builtin(expr, ranks) if isinstance(expr, Call) and not is_own else self.of_result(declared)
         return 0
 
     def of_member(self, source: Expr, scope: Scope) -> Rank:
+        if is_call(source, "~") and is_call(law := source.args[0], *NAMED_LAWS):
+            return int(law.head == "normal" and any(self.of(arg, scope) for arg in law.args))
+        if is_call(source, *ARRAYS):
+            return 1 if source.head in VECTORS else 2
         rank = self.of(source, scope)
         return rank and rank - 1
+
+    def of_result(self, function: Type | None) -> Rank:
+        return self.of_member(function.args[-1], {}) if function and function.kind == "map" else 0
+
+    @staticmethod
+    def as_range(kind: Type) -> Expr:
+        """What a loop over all the values of the type runs over."""
+        return kind.args[0] if kind.kind == "point" else Call(kind.kind, kind.args)
 
     def of_let(self, name: str, ranks: tuple[Rank, ...]) -> Rank:
         if (let := self.lets.get((name, bool(ranks)))) is None:

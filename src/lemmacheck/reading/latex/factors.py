@@ -9,8 +9,18 @@ from typing import TYPE_CHECKING
 
 from lemmacheck.reading.latex import indices, loops, products
 from lemmacheck.reading.latex.names import Symbol, symbol_of
-from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, parts, row_of_factors, spelling
-from lemmacheck.syntax.tree import Call, Expr, Name, Number, call, number
+from lemmacheck.reading.latex.syntax import (
+    Factor,
+    Node,
+    bracket,
+    kind,
+    leaves,
+    lone_factor,
+    parts,
+    row_of_factors,
+    spelling,
+)
+from lemmacheck.syntax.tree import Call, Expr, Name, Number, call, is_call, number
 
 if TYPE_CHECKING:
     from lemmacheck.reading.latex.formulas import Reading
@@ -23,13 +33,13 @@ _UNMARKED_FUNCTION = re.compile("log|exp|sqrt|max|min|sin|cos|tan")
 
 
 def plain(reading: Reading, factor: Factor, row: list[Node]) -> Expr:
-    if symbol := symbol_of(factor):
+    if symbol := reading.symbol_in(factor):
         if symbol.token.type == "LETTER" and _UNMARKED_FUNCTION.match(reading.text, symbol.token.start_pos):
             raise reading.error(symbol.token, "these letters would be a product", r"Write \log x, \exp(x) and so on.")
-        value = indices.named(reading, symbol)
-        if not symbol.rest and (entry := indices.bracketed(reading, value, row)):
+        value = _iterate(reading, symbol) or indices.named(reading, symbol)
+        if not symbol.rest and (entry := indices.bracketed(reading, value, row) or indices.called(reading, value, row)):
             return entry
-        _refuse_undeclared_call(reading, symbol, value, row)
+        refuse_undeclared_call(reading, symbol, value, row)
         return scripted(reading, value, Factor(factor.atom, symbol.rest))
     atom = factor.atom
     if bracket(atom) == "brace" and (inner := row_of_factors(atom)) != [] and (factor.scripts or row):
@@ -41,7 +51,18 @@ def plain(reading: Reading, factor: Factor, row: list[Node]) -> Expr:
     return scripted(reading, _atom(reading, atom), factor)
 
 
-def _refuse_undeclared_call(reading: Reading, symbol: Symbol, value: Expr, row: list[Node]) -> None:
+def _iterate(reading: Reading, symbol: Symbol) -> Expr | None:
+    """The member x^{(t)} of a sequence. It takes the scripts off the symbol."""
+    declared = reading.context.types.get(symbol.base) if symbol.base not in reading.scope else None
+    inner = lone_factor(symbol.rest[0][1]) if symbol.rest and symbol.rest[0][0] == "^" else None
+    if not (declared and declared.span and inner and len(inner.children) == 1 and bracket(inner.children[0]) == "("):
+        return None
+    array, script = Name(symbol.base, place=reading.place(symbol.token)), symbol.rest.pop(0)[1]
+    member = indices.indexed(reading, array, products.arguments(reading, inner.children[0]), script)
+    return member if symbol.subscript is None else scripted(reading, member, Factor(script, [("_", symbol.subscript)]))
+
+
+def refuse_undeclared_call(reading: Reading, symbol: Symbol, value: Expr, row: list[Node]) -> None:
     """a(b + c) is a product, but nobody brackets a lone symbol or a list in order to multiply by it."""
     if not row or kind(row[0]) != "factor" or bracket(group := row[0].children[0]) not in ("(", "["):
         return
@@ -53,9 +74,28 @@ def _refuse_undeclared_call(reading: Reading, symbol: Symbol, value: Expr, row: 
     # The brackets of d (S^*)^2 are there for the power.
     has_power = len(row[0].children) > 1
     usual = not symbol.rest and (symbol.token in _CALLED or (symbol.token.type == "WORD" and len(symbol.token) > 1))
-    if (lone and not has_power) or (not reading.knows(symbol.base) and (usual or (lone and held and not held.scripts))):
+    clauses, separators = parts(group.children[1])
+    is_list = bool(separators) and set(separators) <= {",", "|", "‖"} and all(kind(part) == "sum" for part in clauses)
+    is_vector = set(separators) == {","} and reading.knows(name) and isinstance(value, Name)
+    # A matrix times a vector in brackets is that product either way.
+    lone = lone and not (
+        reading.rank(value) == 2 and held and kind(held.atom) == "LETTER" and _is_vector(reading, held)
+    )
+    lone = lone or (is_list and not is_vector and reading.rank(value) == 0)
+    if (lone and (is_list or not has_power)) or (
+        not reading.knows(symbol.base) and (usual or (lone and held and not held.scripts))
+    ):
         remedy = f"Define `{name}` under `let` or `for` if it is a function. Write \\cdot if this is a product."
+        if name in reading.context.functions or symbol.base in reading.context.functions:
+            problem = f"`{symbol.base}` has had its arguments, so this bracket would be a factor"
+            raise reading.error(
+                group, problem, "Give its definition one more parameter, or write \\cdot for a product."
+            )
         raise reading.error(symbol.token, f"`{name}` is used like a function, but is not one", remedy)
+
+
+def _is_vector(reading: Reading, factor: Factor) -> bool:
+    return not factor.scripts and reading.rank(Name(str(factor.atom))) == 1
 
 
 def argument(reading: Reading, atom: Node) -> Expr:
@@ -82,7 +122,10 @@ def _atom(reading: Reading, atom: Node) -> Expr:
             radicand = argument(reading, atom.children[-1])
             if len(atom.children) == 2:
                 return reading.call(atom, "sqrtm" if reading.rank(radicand) == 2 else "sqrt", radicand)
-            return reading.call(atom, "^", radicand, call("/", number(1), grouped(reading, atom.children[1])))
+            degree = grouped(reading, atom.children[1])
+            if reading.rank(radicand) == 2:
+                return reading.call(atom, "powm", radicand, call("/", number(1), degree))
+            return reading.call(atom, "root", radicand, degree)
         case "DOTS":
             raise reading.error(atom, "dots leave the pattern to the reader", r"Write it with \sum or \prod.")
     remedy = r"Accent one symbol at a time. Write an indicator as \mathbf{1}[x > 0], and a sum of entries with \sum."
@@ -108,7 +151,10 @@ def grouped(reading: Reading, group: Node) -> Expr:
         return reading.call(group, str(opener), reading.listed(items))
     if opener in ("(", "[", "{") and separators and separators[0].type == "SEPARATOR":
         if separators[0] == ":" or (opener, separators[0]) == ("{", "|"):
-            return loops.over(reading, clauses[1:], None, lambda: reading.value(clauses[0]))
+            # The set of the x in some set that meet a condition, or that of the values of an expression.
+            is_subset = kind(clauses[0]) == "chain" and clauses[0].children[1::2] == [r"\in"]
+            member = clauses[0].children[0] if is_subset else clauses[0]
+            return loops.over(reading, clauses[not is_subset :], None, lambda: reading.value(member), opener != "{")
         if set(separators) == {","} and all(kind(clause) == "sum" for clause in clauses):
             return reading.call(group, "list", *map(reading.value, clauses))
     return reading.listed(items)
@@ -124,6 +170,11 @@ def _table(reading: Reading, group: Node) -> Expr:
         rows[-1].append(clause)
     if bracket(group) == "matrix":
         entries = [[reading.value(cell) for cell in row] for row in rows]
+        if ranks := {reading.rank(entry) for row in entries for entry in row} - {0, None}:
+            if ranks != {2}:
+                remedy = r"Declare the blocks as matrices, or write [x, y] for the matrix whose rows are x and y."
+                raise reading.error(group, "vectors in a table may be stacked or set side by side", remedy)
+            return reading.call(group, "block", call("list", *(call("list", *row) for row in entries)))
         column = all(len(row) == 1 for row in rows)
         return reading.call(group, "list", *(row[0] if column else call("list", *row) for row in entries))
     if odd := [row for row in rows if len(row) != 2]:
@@ -165,6 +216,11 @@ def _array(reading: Reading, node: Node, expr: Expr) -> Expr:
 def _norm(reading: Reading, group: Node, factor: Factor) -> Expr:
     x = _array(reading, group, reading.listed(group.children[1]))
     which, rank = factor.take("_"), reading.rank(x)
+    if rank == 2 and factor.take("star") is not None:
+        return reading.call(group, "sum", reading.call(group, "singular", x))
+    which = _order(which) if which is not None else None
+    if rank == 0 and reading.chance(x) and not reading.averages:
+        return _moment(reading, factor, x, which)
     if rank == 2 or (which is not None and spelling(which) in _MATRIX_NORMS.keys() - {"2", *reading.declared}):
         if which is None or spelling(which) not in _MATRIX_NORMS:
             raise reading.error(group, "cannot tell which matrix norm this is", r"Write \|A\|_F or \|A\|_{op}.")
@@ -174,8 +230,9 @@ def _norm(reading: Reading, group: Node, factor: Factor) -> Expr:
     if spelling(which) == "0" or "," in spelling(which):
         raise reading.error(which, "this norm is not built in", "Write it out as a sum, or define it under `let`.")
     p = argument(reading, which)
-    if isinstance(p, Name) and not reading.knows(p.name) and p.name not in ("p", "q", "r", "s", "inf"):
-        remedy = f'Declare `{p.name}` under `for`: "real" for an exponent, or a matrix type for a weighted norm.'
+    doubtful = [p.name] if isinstance(p, Name) and p.name in reading.indices else reading.untyped(p)
+    if odd := [name for name in doubtful if not re.fullmatch("[pqrs](_.*|'*)|inf", name)]:
+        remedy = f'Declare `{odd[0]}` under `for`: "real" for an exponent, or a matrix type for a weighted norm.'
         raise reading.error(which, "cannot tell which norm this is", remedy)
     if reading.rank(p) != 2:
         return reading.call(group, "norm", x, p)
@@ -185,6 +242,39 @@ def _norm(reading: Reading, group: Node, factor: Factor) -> Expr:
         factor.take("^")
         return square
     return reading.call(group, "sqrt", square)
+
+
+def _order(subscript: Node) -> Node:
+    r"""The p of \ell^p, \ell_p or L^p."""
+    inner = lone_factor(subscript)
+    held = Factor.of(inner) if inner is not None else None
+    if (
+        held
+        and kind(held.atom) == "LETTER"
+        and held.atom in ("ell", "L")
+        and [s for s, _ in held.scripts] in (["^"], ["_"])
+    ):
+        return held.scripts[0][1]
+    return subscript
+
+
+def _moment(reading: Reading, factor: Factor, x: Expr, which: Node | None) -> Expr:
+    """The norm of a random number is that of L^p."""
+    group = factor.atom
+    if which is None or spelling(which).startswith(("inf", "psi", "0")):
+        remedy = r"Write |X|, \|X\|_p for a finite p, or the condition |X| \le c, which holds almost surely."
+        raise reading.error(group, "cannot tell which norm of a random number this is", remedy)
+    p = argument(reading, which)
+    size = reading.call(group, "abs", x)
+    if p == number(1):
+        return reading.call(group, "E", size)
+    mean = reading.call(group, "E", reading.call(group, "^", x if p == number(2) else size, p))
+    if [(sort, spelling(script)) for sort, script in factor.scripts] == [("^", spelling(which))]:
+        factor.take("^")
+        return mean
+    return (
+        reading.call(group, "sqrt", mean) if p == number(2) else reading.call(group, "^", mean, call("/", number(1), p))
+    )
 
 
 def _inner_product(reading: Reading, group: Node, weight: Node | None) -> Expr:
@@ -229,6 +319,8 @@ def scripted(reading: Reading, value: Expr, factor: Factor) -> Expr:
                     remedy = 'Declare its type, as in for = { x = "vector(n)" }.'
                     raise reading.error(script, "only a vector or a matrix has a transpose", remedy)
                 value = transposed(reading, script, value)
+            case "dagger" | "plus" if reading.rank(value) == 2:
+                value = reading.call(script, "pinv", value)
             case "!":
                 value = reading.call(script, "factorial", value)
             case "positive" | "plus" if reading.rank(value) != 2:
@@ -250,11 +342,29 @@ def _power(reading: Reading, base: Expr, script: Node) -> Expr:
     if bracketed and isinstance(base, Name) and base.name != "e" and all(len(f.children) == 1 for f in inner):
         raise reading.error(script, "this may be an index or a power", "Use a subscript, or drop the round brackets.")
     exponent = argument(reading, script)
+    if isinstance(base, Name) and base.name != "e":
+        _refuse_label(reading, base, exponent, script)
     if base == Name("e") and not reading.knows("e"):
+        if "i" in reading.untyped(exponent) and is_call(exponent, "*"):
+            remedy = 'Complex numbers are not read: use cos and sin. If `i` is real, declare it "real" or "int".'
+            raise reading.error(script, "`i` may be the imaginary unit", remedy)
         return Call("expm" if reading.rank(exponent) == 2 else "exp", (exponent,), place=base.place)
     if rank == 2:
         return _matrix_power(reading, base, exponent, script)
     return reading.call(script, "^", base, exponent)
+
+
+def _refuse_label(reading: Reading, base: Name, exponent: Expr, script: Node) -> None:
+    """Papers also put a policy, or the number of an iterate, in a superscript."""
+    rank, letters = reading.rank(base), [leaf for leaf in leaves(script) if leaf.type == "LETTER"]
+    is_open = bool(rank or reading.untyped(base))
+    is_policy = letters[:1] == ["pi"] and isinstance(exponent, Name)
+    is_first = exponent in (number(0), number(1)) and rank != 2
+    is_iterate = rank == 1 and any(letter in "ijklmnst" for letter in letters if len(letter) == 1)
+    if is_open and (is_policy or is_first or is_iterate):
+        power = r"write x^{\odot k}" if rank == 1 else f'declare {base.name} = "real"'
+        remedy = f"For a name, declare it with its superscript under `for`, or use a sequence. For a power, {power}."
+        raise reading.error(script, "this superscript may be a power or part of a name", remedy)
 
 
 def _is_power_of_t(reading: Reading, base: Expr, script: Node) -> bool:
@@ -271,6 +381,8 @@ def _is_power_of_t(reading: Reading, base: Expr, script: Node) -> bool:
 
 def _matrix_power(reading: Reading, matrix: Expr, exponent: Expr, script: Node) -> Expr:
     match exponent:
+        case Call("neg", (Name("T"),)) if not reading.knows("T"):
+            return reading.call(script, "inv", transposed(reading, script, matrix))
         case Call("neg", (positive,)):
             return reading.call(script, "inv", _matrix_power(reading, matrix, positive, script))
         case Call("/", (Call("neg", (top,)), bottom)):
@@ -280,5 +392,7 @@ def _matrix_power(reading: Reading, matrix: Expr, exponent: Expr, script: Node) 
             return reduce(lambda a, b: reading.call(script, "@", a, b), [matrix] * int(value))
     if exponent in (_HALF, number(Fraction(1, 2))):
         return reading.call(script, "sqrtm", matrix)
-    remedy = 'Use a whole number or 1/2, or define let = ["M(k) = eye(n) if k == 0 else A @ M(k - 1)"].'
-    raise reading.error(script, "cannot read this power of a matrix", remedy)
+    if exponent in (Name("H"), Name("t")) and reading.untyped(exponent):
+        remedy = rf"Write ^\top for a transpose, or declare `{spelling(script)}` under `for` for a power."
+        raise reading.error(script, "this may be a transpose or a power of a matrix", remedy)
+    return reading.call(script, "powm", matrix, exponent)

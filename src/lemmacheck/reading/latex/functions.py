@@ -4,13 +4,23 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from lemmacheck.reading.latex import factors, indices, loops, products
+from lemmacheck.reading.latex import chance, factors, indices, loops, products
 from lemmacheck.reading.latex.names import Symbol, symbol_of
-from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, row_of_factors, spelling
-from lemmacheck.reading.latex.vocabulary import BIG_OPERATORS, FUNCTION_NAMES
+from lemmacheck.reading.latex.syntax import (
+    Factor,
+    Node,
+    bracket,
+    kind,
+    leaves,
+    lone_factor,
+    parts,
+    row_of_factors,
+    spelling,
+)
+from lemmacheck.reading.latex.vocabulary import AVERAGES, BIG_OPERATORS, FUNCTION_NAMES
+from lemmacheck.syntax.building import ONE, minus
 from lemmacheck.syntax.functions import ALIASES, ARITIES
-from lemmacheck.syntax.tree import Call, Expr, Name, Number, number, walk
-from lemmacheck.syntax.types import LAWS
+from lemmacheck.syntax.tree import Call, Expr, Name, Number, number
 
 if TYPE_CHECKING:
     from lemmacheck.reading.latex.formulas import Reading
@@ -18,7 +28,8 @@ if TYPE_CHECKING:
 # Symbols that are functions where a bracket follows them, unless the claim declares them.
 _SYMBOLS = {"Phi": "Phi", "Gamma": "gamma", "lambda_max": "eigmax", "lambda_min": "eigmin", "sigma_max": "opnorm"}
 _SYMBOLS |= {"D_KL": "kl", "d_TV": "tv", "D_TV": "tv"}
-_BLACKBOARD = {"E_bb": "E", "P_bb": "P", "V_bb": "Var"}
+_PROJECTIONS = ("Pi", "P", "P_cal", "proj", "Proj")
+_INVERTIBLE = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 _ON_MATRICES = {"exp": "expm", "log": "logm"}
 _BRACKETS = ("(", "[", "{", "brace")
 
@@ -27,13 +38,13 @@ def applied(reading: Reading, factor: Factor, row: list[Node]) -> Expr | None:
     """None if the factor is no function."""
     if special := _indicator(reading, factor, row) or _derivative(reading, factor, row):
         return special
-    if (symbol := symbol_of(factor)) is None:
+    if (symbol := reading.symbol_in(factor)) is None:
         return None
     word = str(symbol.token) if symbol.token.type == "WORD" and symbol.base == symbol.token else ""
     typed = bool(word) and reading.text.startswith((rf"\{word}", "∑", "∏"), symbol.token.start_pos)
     if not typed and (own := _own_function(reading, symbol, row)):
         return own
-    if word in BIG_OPERATORS and (symbol.subscript is not None or (typed and word in ("sum", "prod"))):
+    if word in (*BIG_OPERATORS, "lim") and (symbol.subscript is not None or (typed and word in ("sum", "prod", "lim"))):
         return loops.big_operator(reading, word, factor, row)
     if word == "int":
         return loops.integral(reading, factor, row)
@@ -41,8 +52,72 @@ def applied(reading: Reading, factor: Factor, row: list[Node]) -> Expr | None:
         return _gradient(reading, symbol, row)
     if word == "argmin" and row and spelling(row[0]) in reading.context.functions and symbol.subscript is None:
         return reading.call(symbol.token, "argmin", Name(spelling(row.pop(0)), place=reading.place(symbol.token)))
+    if special := _projection(reading, symbol, row) or _of_spectrum(reading, symbol, row):
+        return special
+    head = _average(reading, symbol, row)
+    if head and (odd := [script for sort, script in symbol.rest if sort != "^" or not spelling(script).isdigit()]):
+        raise reading.error(
+            odd[0], f"cannot read this superscript on `{head}`", "Drop it, or put it after the brackets."
+        )
+    if head:
+        return chance.average(reading, head, symbol, row)
     head = _builtin(reading, symbol, row)
     return _call(reading, head, symbol, row) if head else None
+
+
+def _average(reading: Reading, symbol: Symbol, row: list[Node]) -> str | None:
+    """A plain E, P, H or I is an operator only where it is applied to something random."""
+    base, head = symbol.base, AVERAGES.get(symbol.base)
+    if (
+        not head
+        or "bb" in symbol.suffixes
+        or reading.text.startswith((r"\Pr", r"\Var", r"\Cov"), symbol.token.start_pos)
+    ):
+        return head
+    if reading.knows(base) or reading.knows(symbol.name or "") or not row:
+        return None
+    draws = symbol.subscript is not None and any(leaf == "~" for leaf in leaves(symbol.subscript))
+    if len(base) > 1 or draws or (symbol.bold and base in ("E", "P")):
+        return head
+    if base == "E":
+        return head if reading.random else None
+    if not _bracket_follows(row, ("(", "[", "{")) or symbol.subscript is not None:
+        return None
+    inside = set(map(str, leaves(row[0].children[0])))
+    is_random = any(name.partition("_")[0] in inside for name in reading.random)
+    if base == "H":
+        is_law = any(getattr(reading.context.types.get(name), "kind", "") == "simplex" for name in inside)
+        return head if is_random or is_law else None
+    return head if is_random and (base == "P" or parts(row[0].children[0].children[1])[1]) else None
+
+
+def _projection(reading: Reading, symbol: Symbol, row: list[Node]) -> Expr | None:
+    inner = lone_factor(symbol.subscript) if symbol.subscript is not None else None
+    onto = loops.index_of(inner if inner is not None else symbol.subscript) if symbol.subscript is not None else None
+    is_set = getattr(reading.context.types.get(onto or ""), "kind", "") == "convex_set"
+    if not (is_set and symbol.base in _PROJECTIONS and _bracket_follows(row) and not symbol.rest):
+        return None
+    after, where = Factor.of(row.pop(0)), Name(str(onto), place=reading.place(symbol.subscript))
+    projected = reading.call(symbol.token, "project", *products.arguments(reading, after.atom), where)
+    return factors.scripted(reading, projected, after)
+
+
+def _of_spectrum(reading: Reading, symbol: Symbol, row: list[Node]) -> Expr | None:
+    r"""\rho(A), \sigma_{\min}(A), and \sigma_i(A), which papers count from 1 and downwards."""
+    is_singular = symbol.base == "sigma" and symbol.subscript is not None and symbol.name != "sigma_max"
+    if not ((symbol.name == "rho" or is_singular) and _bracket_follows(row, ("(",))):
+        return None
+    if reading.knows(symbol.base) or reading.knows(symbol.name or ""):
+        return None
+    after = Factor.of(row[0])
+    if not _names_a_matrix(reading, after.atom) or reading.rank(matrix := factors.grouped(reading, after.atom)) != 2:
+        return None
+    value = reading.call(row.pop(0), "singular" if is_singular else "spectral_radius", matrix)
+    if symbol.name == "sigma_min":
+        value = reading.call(symbol.token, "min", value)
+    elif is_singular:
+        value = reading.call(symbol.token, "index", value, minus(factors.argument(reading, symbol.subscript), ONE))
+    return factors.scripted(reading, value, Factor(after.atom, symbol.rest + after.scripts))
 
 
 def _bracket_follows(row: list[Node], among: tuple[str, ...] = _BRACKETS) -> bool:
@@ -51,41 +126,33 @@ def _bracket_follows(row: list[Node], among: tuple[str, ...] = _BRACKETS) -> boo
 
 def _builtin(reading: Reading, symbol: Symbol, row: list[Node]) -> str | None:
     name, base = symbol.name or "", symbol.base
-    if base in _BLACKBOARD or (symbol.bold and base in ("E", "P") and not reading.knows(base)):
-        return _BLACKBOARD.get(base, base)
     command = reading.text.startswith(rf"\{base}", symbol.token.start_pos) and symbol.token.type == "WORD"
     if not command and (reading.knows(name) or (reading.knows(base) and name not in _SYMBOLS)):
         return None
     if name in _SYMBOLS and _bracket_follows(row, ("(",)):
         symbol.subscript = None
         return _SYMBOLS[name]
-    if (name == "E" and row) or (name == "P" and _bracket_follows(row)):
-        laws = {name for name, type_ in reading.context.types.items() if type_.kind in LAWS}
-        return name if laws else None
     head = FUNCTION_NAMES.get(base, ALIASES.get(base, base))
-    return head if symbol.token.type == "WORD" and head in ARITIES and (command or row) else None
+    return head if symbol.token.type == "WORD" and len(head) > 1 and head in ARITIES and (command or row) else None
 
 
 def _call(reading: Reading, head: str, symbol: Symbol, row: list[Node]) -> Expr:
     token = symbol.token
     if symbol.subscript is not None and head != "log":
-        remedy = "Drop it. Expectations and probabilities are over all the random variables under `for`."
-        raise reading.error(symbol.subscript, f"cannot read a subscript on `{head}`", remedy)
+        raise reading.error(symbol.subscript, f"cannot read a subscript on `{head}`", "Drop it, or use `let`.")
+    if head in _INVERTIBLE and [spelling(script) for _, script in symbol.rest] == ["-1"]:
+        head, symbol.rest = f"a{head}", []
     for sort, script in symbol.rest:
         if sort != "^" or spelling(script).startswith(("-", "(")):
-            remedy = r"Write \arcsin for an inverse, and put any other power after the brackets: (\log x)^{-1}."
+            remedy = r"Put a power after the brackets, as in (\log x)^{-1}, and define an inverse under `let`."
             raise reading.error(script, "this superscript on a function has two readings", remedy)
     after = Factor(token)
     if _bracket_follows(row) and not _is_symbol(row[0]):
         after = Factor.of(row.pop(0))
         args = products.arguments(reading, after.atom, (",", "‖") if head == "kl" else (",",))
-        _refuse_inner_power(reading, head, after)
-        if head == "P" and len(args) > 1:
-            args = [reading.call(token, "and", *args)]
+        _refuse_open_argument(reading, head, after, row)
     else:
         args = [_bare_argument(reading, head, token, row)]
-    if head in ("E", "P", "Var", "Cov"):
-        _require_chance(reading, token, args)
     if head in ("eigmin", "eigmax", "opnorm", "trace", "det") and reading.rank(args[0]) == 0:
         raise reading.error(token, "this takes a matrix", 'Declare one, as in for = { A = "symmetric(n)" }.')
     result: Expr = reading.call(token, _ON_MATRICES.get(head, head) if reading.rank(args[0]) == 2 else head, *args)
@@ -98,32 +165,28 @@ def _call(reading: Reading, head: str, symbol: Symbol, row: list[Node]) -> Expr:
     return factors.scripted(reading, result, Factor(after.atom, symbol.rest + after.scripts))
 
 
-def _require_chance(reading: Reading, token: Node, args: list[Expr]) -> None:
-    """Taken as a constant, an undeclared X would make false claims about its law come out true."""
-    context = reading.context
-    names = {getattr(part, "name", getattr(part, "head", "")) for arg in args for part in walk(arg)}
-    laws = {name for name, type_ in context.types.items() if type_.kind in LAWS}
-    if not laws or not names & {*laws, *context.values, *context.functions, *reading.scope}:
-        remedy = 'Declare its random variables, as in for = { X = "random(k)" }.'
-        raise reading.error(token, "nothing in this is random", remedy)
-
-
 def _is_symbol(node: Node) -> bool:
     return symbol_of(Factor.of(node)) is not None
 
 
-def _refuse_inner_power(reading: Reading, head: str, bracketed: Factor) -> None:
-    """E(X - m)^2 mostly means the mean of the square, and log(1 + x)^n the logarithm of the power, but not always."""
-    if head not in ("E", "log") or not bracketed.scripts:
-        return
+def _refuse_open_argument(reading: Reading, head: str, bracketed: Factor, row: list[Node]) -> None:
+    """log(1 + x)^n mostly means the logarithm of the power, and tr(A + B)^2 the trace of the square, but not always."""
     items = bracketed.atom.children[1]
     inner = row_of_factors(items)
-    lone = inner is not None and len(inner) == 1 and (_is_symbol(inner[0]) or head == "E")
-    if not lone and not (head == "E" and bracket(bracketed.atom) == "[" and inner is not None):
-        remedy = "Put the power inside a further pair of brackets, or bracket the whole function."
+    if head not in ("log", "trace") or (inner is not None and len(inner) == 1 and _is_symbol(inner[0])):
+        return
+    remedy = "Put it inside a further pair of brackets, or bracket the whole function."
+    if bracketed.scripts and not (head == "trace" and bracket(bracketed.atom) == "[" and inner is not None):
         raise reading.error(
             bracketed.scripts[0][1], f"this may act on the argument of `{head}` or on its value", remedy
         )
+    is_open = head == "trace" and inner is None and bracket(bracketed.atom) == "(" and _bracket_follows(row, ("(",))
+    if is_open and _names_a_matrix(reading, row[0]):
+        raise reading.error(row[0], "this factor may stand inside the trace or after it", remedy)
+
+
+def _names_a_matrix(reading: Reading, node: Node) -> bool:
+    return any(reading.rank(Name(str(leaf))) in (2, 3) for leaf in leaves(node) if leaf.type == "LETTER")
 
 
 def _bare_argument(reading: Reading, head: str, token: Node, row: list[Node]) -> Expr:
@@ -138,7 +201,7 @@ def _bare_argument(reading: Reading, head: str, token: Node, row: list[Node]) ->
         if touching and kind(row[0].children[0]) == "LETTER" and "\\," not in _between(reading, first, row[0]):
             value = reading.call(row[0], "*", value, products.unit(reading, row))
     following = [node for node in row[:2] if kind(node) == "factor"][:1]
-    if row and not (following and _starts_function(following[0]) and (row[0] != "/" or _starts_function(following[0]))):
+    if row and not (following and _ends_argument(head, following[0])):
         remedy = f"Put the argument of `{token}` in brackets."
         raise reading.error(row[0], f"cannot tell where the argument of `{token}` ends", remedy)
     return value
@@ -148,12 +211,16 @@ def _between(reading: Reading, first: Node, second: Node) -> str:
     return reading.text[reading.place(first).offset : reading.place(second).offset]
 
 
-def _starts_function(node: Node) -> bool:
-    symbol = symbol_of(Factor.of(node))
-    if symbol is None:
+def _ends_argument(head: str, node: Node) -> bool:
+    """Another function does, but the logarithm of a number and a sum or an exponential may be that of their product."""
+    if (symbol := symbol_of(Factor.of(node))) is None:
         return False
     word = FUNCTION_NAMES.get(symbol.base, ALIASES.get(symbol.base, symbol.base))
-    return symbol.base in _BLACKBOARD or (symbol.token.type == "WORD" and (word in ARITIES or word == "int"))
+    is_operator = word in ("sum", "prod", "int") or (word in BIG_OPERATORS and symbol.subscript is not None)
+    is_average = symbol.base in AVERAGES and len(symbol.base) > 1
+    if head == "log" and (is_average or word in ("exp", "det", "trace")):
+        return False
+    return not is_operator and (is_average or (symbol.token.type == "WORD" and word in ARITIES))
 
 
 def _own_function(reading: Reading, symbol: Symbol, row: list[Node]) -> Expr | None:
@@ -165,12 +232,15 @@ def _own_function(reading: Reading, symbol: Symbol, row: list[Node]) -> Expr | N
         return _slope(reading, symbol, row)
     if name not in functions or (symbol.name != name and reading.knows(symbol.name or "")):
         return None
-    after = Factor(token)
+    after, declared = Factor(token), reading.context.types.get(name)
+    if declared and declared.span and declared.is_function:
+        return _member(reading, symbol, row)
     if name != symbol.name:
         args = indices.positions(reading, symbol.subscript, 1 if called else functions[name] or None)
     elif len(symbol.rest) == 1 and spelling(symbol.rest[0][1]).startswith("(") and not called:
         args = [factors.argument(reading, symbol.rest.pop()[1])]
-    if called and (not args or len(args) < functions[name]):
+    arity = len(declared.args) - 1 if declared and declared.kind == "map" else functions[name]
+    if called and (not args or len(args) < arity):
         after = Factor.of(row.pop(0))
         args += products.arguments(reading, after.atom, (",", "‖"))
         for _, script in symbol.rest:
@@ -180,7 +250,29 @@ def _own_function(reading: Reading, symbol: Symbol, row: list[Node]) -> Expr | N
         if reading.knows(name) and name not in reading.context.types:
             return None
         return factors.scripted(reading, Name(name, place=reading.place(token)), Factor(token, symbol.rest))
-    return factors.scripted(reading, reading.call(token, name, *args), Factor(token, symbol.rest + after.scripts))
+    value = reading.call(token, name, *args)
+    if after.atom is token:
+        if not symbol.rest and (entry := indices.called(reading, value, row)):
+            return entry
+        factors.refuse_undeclared_call(reading, symbol, value, row)
+    return factors.scripted(reading, value, Factor(token, symbol.rest + after.scripts))
+
+
+def _of_family(reading: Reading, symbol: Symbol, row: list[Node]) -> Expr:
+    if symbol.subscript is None or not _bracket_follows(row, ("(", "[")):
+        remedy = rf"Write {symbol.base}_i(x) or \nabla {symbol.base}_i(x)."
+        raise reading.error(symbol.token, f"`{symbol.base}` is a family, so it needs an index and an argument", remedy)
+    family, spans = Name(symbol.base, place=reading.place(symbol.token)), reading.context.types[symbol.base].spans
+    return indices.indexed(reading, family, indices.positions(reading, symbol.subscript, len(spans)), symbol.subscript)
+
+
+def _member(reading: Reading, symbol: Symbol, row: list[Node]) -> Expr:
+    """f_i(x), of a family of functions."""
+    function, after = _of_family(reading, symbol, row), Factor.of(row.pop(0))
+    if odd := [script for _, script in symbol.rest if not spelling(script).isdigit()]:
+        raise reading.error(odd[0], "this superscript on a function has two readings", "Write f_i(x)^p.")
+    value = reading.call(symbol.token, "apply", function, *products.arguments(reading, after.atom))
+    return factors.scripted(reading, value, Factor(after.atom, symbol.rest + after.scripts))
 
 
 def _slope(reading: Reading, symbol: Symbol, row: list[Node]) -> Expr:
@@ -195,24 +287,48 @@ def _slope(reading: Reading, symbol: Symbol, row: list[Node]) -> Expr:
 
 def _gradient(reading: Reading, nabla: Symbol, row: list[Node]) -> Expr:
     symbol = symbol_of(Factor.of(row[0])) if row and kind(row[0]) == "factor" else None
-    plain = symbol and not (symbol.rest or nabla.rest or nabla.subscript is not None)
-    if not (symbol and plain and symbol.name in reading.context.functions and _bracket_follows(row[1:], ("(",))):
+    declared = reading.context.types.get(symbol.base) if symbol else None
+    is_family = declared is not None and declared.is_function and bool(declared.span)
+    is_called = bool(symbol) and _bracket_follows(row[1:], ("(",))
+    # The subscript may repeat the argument, as in \nabla_x f(x).
+    below = spelling(nabla.subscript) if nabla.subscript is not None else None
+    is_whole = is_called and not nabla.rest and below in (None, spelling(row[1].children[0].children[1]))
+    if not (symbol and is_whole and not symbol.rest and (is_family or symbol.name in reading.context.functions)):
         remedy = r'Write \nabla f(x), and declare f, as in for = { f = "smooth_convex(d, L)" }.'
         raise reading.error(nabla.token, "cannot read this gradient", remedy)
-    function, after = Name(str(symbol.name), place=reading.place(row.pop(0))), Factor.of(row.pop(0))
-    gradient = reading.call(nabla.token, "grad", function, *products.arguments(reading, after.atom))
+    name = Name(str(symbol.name), place=reading.place(row.pop(0)))
+    function, after = _of_family(reading, symbol, row) if is_family else name, Factor.of(row.pop(0))
+    args = products.arguments(reading, after.atom)
+    if name.name in reading.context.types or is_family:
+        gradient = reading.call(nabla.token, "grad", function, *args)
+    elif len(args) == 1 and isinstance(args[0], Name):
+        gradient = reading.call(nabla.token, "diff", reading.call(symbol.token, name.name, *args), args[0])
+    else:
+        remedy = "A definition can be differentiated only at a variable: define its gradient under `let` too."
+        raise reading.error(nabla.token, "cannot read this gradient", remedy)
     return factors.scripted(reading, gradient, after)
 
 
 def _indicator(reading: Reading, factor: Factor, row: list[Node]) -> Expr | None:
-    if kind(factor.atom) != "decorated" or spelling(factor.atom) not in ("1", "bb1", "bbI"):
+    word = spelling(factor.atom) if kind(factor.atom) != "group" else ""
+    if word not in ("1", "bb1", "bbI", "I", "chi"):
         return None
+    if kind(factor.atom) != "decorated" or word in ("I", "chi"):
+        # A plain 1 or I is an indicator only if an event follows.
+        events = [script for sort, script in factor.scripts if sort == "_"] or row[:1] * _bracket_follows(row)
+        held = [leaf for event in events for leaf in leaves(event)]
+        if reading.knows(word) or not any(leaf.type == "RELATION" for leaf in held):
+            return None
+        if any(leaf.type == "SEPARATOR" and reading.text.startswith(";", leaf.start_pos) for leaf in held):
+            return None
     if (event := factor.take("_")) is None:
         if not _bracket_follows(row):
             return None
         factor = Factor.of(row.pop(0))
         event = factor.atom
-    test = factors.grouped(reading, event) if bracket(event) else None
+    while (inner := lone_factor(event.children[1]) if bracket(event) else None) and bracket(inner.children[0]):
+        event = inner.children[0]
+    test = reading.listed(event.children[1], joined=True) if bracket(event) else None
     if test is None or not any(leaf.type == "RELATION" for leaf in leaves(event)):
         raise reading.error(event, "an indicator needs a condition", r"Write \mathbf{1}[x > 0].")
     return factors.scripted(reading, reading.call(event, "if", test, number(1), number(0)), factor)

@@ -5,13 +5,23 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from lemmacheck.reading.latex import factors, products
-from lemmacheck.reading.latex.context import axes, may_count_from_one
+from lemmacheck.reading.latex import factors, loops, products
+from lemmacheck.reading.latex.context import axes, counts_from_zero, may_count_from_one
 from lemmacheck.reading.latex.names import Symbol
-from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, parts, row_of_factors, spelling
+from lemmacheck.reading.latex.syntax import (
+    Factor,
+    Node,
+    bracket,
+    kind,
+    leaves,
+    lone_factor,
+    parts,
+    row_of_factors,
+    spelling,
+)
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tokens import KEYWORDS, spelled_out
-from lemmacheck.syntax.tree import Call, Expr, Name, Number, number
+from lemmacheck.syntax.tree import Call, Expr, Name, Number, call, is_call, number
 from lemmacheck.syntax.types import SQUARES, VECTORS
 
 if TYPE_CHECKING:
@@ -44,6 +54,13 @@ def named(reading: Reading, symbol: Symbol) -> Expr:
         remedy = r"For an index, declare the array under `for`. For a derivative write \frac{\mathrm{d}}{\mathrm{d}x}."
         raise reading.error(token, "cannot make a name of this symbol", remedy)
     related = base != token and (token in reading.context.functions or reading.rank(Name(str(token))))
+    if symbol.bold and not reading.knows(base):
+        remedy = f'Declare it under `for`: {base} = "vector(n)", or {base} = "real" if it is a number.'
+        raise reading.error(token, f"`{base}` is in bold type, and would be a number", remedy)
+    if name == "d" and token.type == "WORD" and reading.text.startswith(r"\mathrm", token.start_pos):
+        raise reading.error(
+            token, "a differential stands outside an integral", r"Write \frac{\mathrm{d}}{\mathrm{d}x}."
+        )
     if related or "plus" in symbol.suffixes or "bb" in symbol.suffixes:
         problem = f"`{base}` would be a new real variable, unrelated to `{token}`"
         raise reading.error(token, problem, f"Declare `{base}` under `for`, or define it under `let`.")
@@ -65,7 +82,7 @@ def _identity(reading: Reading, symbol: Symbol) -> Expr | None:
 def positions(reading: Reading, subscript: Node, most: int | None) -> list[Expr]:
     """The indices in a subscript. Where two are due, ij is i and j rather than their product."""
     if bracket(subscript) == "brace" and parts(subscript.children[1])[1]:
-        return products.arguments(reading, subscript)
+        return _listed(reading, subscript.children[1])
     row = row_of_factors(subscript) or []
     if most is not None and most > 1:
         if len(row) == 1 and kind(digits := row[0].children[0]) == "NUMBER" and len(digits) > 1:
@@ -77,6 +94,47 @@ def positions(reading: Reading, subscript: Node, most: int | None) -> list[Expr]
     elif most is None and len(row) > 1:
         raise reading.error(subscript, "this may be one index or two", r"Write i,j or i \cdot j.")
     return [factors.argument(reading, subscript)]
+
+
+def _listed(reading: Reading, items: Node) -> list[Expr]:
+    """With 1:t as the part of a sequence that includes both ends."""
+    clauses, separators = parts(items)
+    found = [reading.value(clauses[0])]
+    for separator, clause in zip(separators, clauses[1:], strict=True):
+        if separator not in (",", ":"):
+            raise reading.error(separator, "this separator cannot stand in an index", "Write x_{i,j} or x_{1:t}.")
+        value = reading.value(clause)
+        found.append(reading.call(separator, "..", found.pop(), value) if separator == ":" else value)
+    return found
+
+
+def called(reading: Reading, array: Expr, row: list[Node]) -> Expr | None:
+    r"""An entry that is written like a call: f(i), r(s, a) or P(s' \mid s, a). It takes the brackets off the row."""
+    if not (row and reading.rank(array) and kind(row[0]) == "factor" and bracket(row[0].children[0]) == "("):
+        return None
+    clauses, separators = parts(row[0].children[0].children[1])
+    cut = separators.index("|") + 1 if "|" in separators else 0
+    clauses = clauses[cut:] + clauses[:cut]
+    while clauses and loops.is_dots(clauses[-1]):
+        clauses.pop()
+    if not clauses or any(kind(clause) != "sum" or loops.is_dots(clause) for clause in clauses):
+        return None
+    # A name is looked at before it is read, since reading a whole bracket twice would double at each level.
+    if not separators and any(leaf.type in ("OPEN", "PAIR") and leaf != "brace" for leaf in leaves(clauses[0])):
+        return None
+    found = [reading.value(clause) for clause in clauses]
+    is_full = len(found) == reading.rank(array) or bool(separators)
+    bound = [isinstance(at, Name) and reading.scope.get(at.name, 1) in (0, *[None] * is_full) for at in found]
+    odd = [at for at, is_bound in zip(found, bound, strict=True) if not (is_bound or loops.is_whole(reading, at))]
+    if odd and (separators or (isinstance(odd[0], Name) and reading.rank(odd[0]) == 0)):
+        remedy = (
+            rf'For an entry, declare `{show(odd[0])}` as "int" or put \forall before it. Write \cdot for a product.'
+        )
+        raise reading.error(row[0], f"`{show(odd[0])}` is no index, so this is no entry of `{show(array)}`", remedy)
+    if odd:
+        return None
+    factor = Factor.of(row.pop(0))
+    return factors.scripted(reading, indexed(reading, array, found, factor.atom), factor)
 
 
 def bracketed(reading: Reading, array: Expr, row: list[Node]) -> Expr | None:
@@ -91,25 +149,47 @@ def bracketed(reading: Reading, array: Expr, row: list[Node]) -> Expr | None:
 
 
 def entry(reading: Reading, array: Expr, subscript: Node) -> Expr:
-    found = positions(reading, subscript, reading.rank(array))
-    if isinstance(array, Name) and may_count_from_one(reading.context.types.get(array.name), found):
-        remedy = f"Write {array.name}[{show(found[0])}] to count from 0, or declare a sequence such as real[1..n]."
-        raise reading.error(subscript, f"`{array.name}` counts from 0, and papers count from 1", remedy)
+    inner = lone_factor(subscript)
+    if (
+        inner
+        and len(inner.children) == 1
+        and bracket(group := inner.children[0]) == "("
+        and row_of_factors(group.children[1])
+    ):
+        remedy = r"Write \operatorname{sort}(x)_i, which ascends from i = 0, or drop the round brackets."
+        raise reading.error(subscript, "this may be an order statistic or an entry", remedy)
+    return indexed(reading, array, positions(reading, subscript, reading.rank(array)), subscript)
+
+
+def indexed(reading: Reading, array: Expr, found: list[Expr], node: Node) -> Expr:
     root: Expr = array
     skipped = 0
-    while isinstance(root, Call) and root.head == "index":
+    while is_call(root, "index"):
         skipped, root = skipped + len(root.args) - 1, root.args[0]
-    if isinstance(root, Name) and root.name not in reading.scope and root.name in reading.context.types:
-        for position, axis in zip(found, axes(reading.context.types[root.name])[skipped:], strict=False):
+    if isinstance(root, Name) and root.name not in reading.scope and (declared := reading.context.types.get(root.name)):
+        if may_count_from_one(declared, found, skipped):
+            remedy = (
+                f"Write {show(call('index', array, *found))} to count from 0, or declare a sequence such as real[1..n]."
+            )
+            raise reading.error(node, f"`{root.name}` counts from 0, and papers count from 1", remedy)
+        for axis, (position, ends) in enumerate(zip(found, axes(declared)[skipped:], strict=False), skipped):
             if isinstance(position, Name) and position.name in reading.unranged:
-                reading.unranged[position.name].append(axis)
-            if axis[0] == number(0) and _linear(reading, position) == _linear(reading, Call("+", (axis[1], number(1)))):
-                problem = f"`{root.name}` counts from 0, and this index runs one past its end"
-                remedy = (
-                    "A sequence such as real[1..n] counts from 1. Or write the sum from 0 to n-1, or with no limits."
-                )
-                raise reading.error(subscript, problem, remedy)
-    return reading.call(subscript, "index", array, *found)
+                reading.unranged[position.name].append(ends)
+            if ends[0] == number(0):
+                _refuse_counting_from_one(reading, root.name, position, ends[1], counts_from_zero(declared, axis), node)
+    return reading.call(node, "index", array, *found)
+
+
+def _refuse_counting_from_one(reading: Reading, name: str, at: Expr, last: Expr, by_default: bool, node: Node) -> None:
+    beyond = _linear(reading, at.args[1] if is_call(at, "..") else at)
+    beyond.subtract(_linear(reading, last))
+    span = at if is_call(at, "..") else reading.ranges.get(at.name) if isinstance(at, Name) else None
+    is_fixed = not any(count for term, count in beyond.items() if term is not None)
+    remedy = "A sequence such as real[1..n] counts from 1. Or write the sum from 0 to n-1, or with no limits."
+    if is_fixed and beyond[None] == 1:
+        raise reading.error(node, f"`{name}` counts from 0, and this index runs one past its end", remedy)
+    if by_default and not is_fixed and isinstance(span, Call) and span.args[0] == number(1):
+        raise reading.error(node, f"`{name}` counts from 0, and this index starts at 1", remedy)
 
 
 def _linear(reading: Reading, expr: Expr, sign: int = 1) -> Counter[Expr | None]:
@@ -124,7 +204,7 @@ def _linear(reading: Reading, expr: Expr, sign: int = 1) -> Counter[Expr | None]
                 total[None] += sign * int(value)
             case Name(name), 1 if name in reading.ranges and name not in raised:
                 raised.add(name)
-                pending.append((reading.ranges[name], 1))
+                pending.append((reading.ranges[name].args[1], 1))
             case Name(name), sign:
                 total[Name(spelled_out(name))] += sign
             case term, sign:

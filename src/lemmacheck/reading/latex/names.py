@@ -1,8 +1,9 @@
 """Turns a decorated symbol into an identifier that the plain language can spell as well."""
 
-from dataclasses import dataclass, field
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
 
-from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor
+from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor, spelling
 
 _IN_NAMES = {"+": "plus", "-": "minus", "star": "star"}
 
@@ -46,7 +47,7 @@ def symbol_of(factor: Factor) -> Symbol | None:
             atom = atom.children[1]
         elif bracket(atom) == "brace" and (inner := lone_factor(atom)):
             held = Factor.of(inner)
-            if any(sort in ("^", "entrywise", "top", "!") for sort, _ in held.scripts):
+            if any(sort in ("^", "entrywise", "top", "!", "dagger") for sort, _ in held.scripts):
                 return None
             atom, scripts = held.atom, held.scripts + scripts
         else:
@@ -64,7 +65,22 @@ def symbol_of(factor: Factor) -> Symbol | None:
     return symbol
 
 
-def _words(subscript: Node) -> list[str] | None:
+def with_label(symbol: Symbol, names: Container[str] | None) -> Symbol:
+    r"""Takes a superscript into the name, as in V^\pi: if it is a word, or gives one of `names`. None allows any."""
+    for position, (sort, script) in enumerate(symbol.rest):
+        words = _words(script, ignored=("(",)) if sort == "^" else None
+        if not words or (names is None and spelling(script).isdigit() and spelling(script) not in ("0", "1")):
+            continue
+        rest = symbol.rest[:position] + symbol.rest[position + 1 :]
+        labelled = replace(symbol, suffixes=[*symbol.suffixes, "sup", *words], rest=rest)
+        held = [leaf for leaf in leaves(script) if leaf != "brace"]
+        is_word = len(held) == 1 and held[0].type == "WORD" and len(held[0]) > 1 and symbol.token != "e"
+        if names is None or labelled.name in names or labelled.base in names or (is_word and held[0] not in names):
+            return labelled if symbol.token.type == "LETTER" or names is None or not is_word else symbol
+    return symbol
+
+
+def _words(subscript: Node, ignored: tuple[str, ...] = ()) -> list[str] | None:
     """`t+1` gives t, plus, 1. Latin letters and digits that touch stay one word."""
     words: list[str] = []
     joinable = False
@@ -76,7 +92,7 @@ def _words(subscript: Node) -> list[str] | None:
             words.append(str(leaf))
         elif leaf.type in ("SIGN", "MARK") and leaf in _IN_NAMES:
             words.append(_IN_NAMES[leaf])
-        elif leaf not in ("brace", ",", "_", ""):
+        elif leaf not in ("brace", ",", "_", "", *ignored) or leaf.type == "DOTS":
             return None
         joinable = short
     return words

@@ -3,6 +3,7 @@
 import re
 
 from lemmacheck.reading.latex.context import Ranks
+from lemmacheck.reading.latex.free_text import typeset
 from lemmacheck.reading.latex.vocabulary import GREEK
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tokens import spelled_out
@@ -25,7 +26,12 @@ class Names:
         self.arrays = {name for name in self.taken if ranks.of(Name(name), {})}
 
     def __call__(self, name: str) -> str:
+        if name.startswith("`") or not spelled_out(name).isascii():
+            return typeset(name.strip("`"))
         name = spelled_out(name)
+        if found := re.fullmatch("(.+?)_sup_([A-Za-z0-9]+)((?:_.+)?)", name):
+            lower = self(found[1] + found[3])
+            return f"{lower}^{{{_letter(found[2])}}}" if "^" not in lower and "'" not in lower else _upright(name)
         stem = name.rstrip("'")
         primes, usual = name[len(stem) :], self.usual(stem)
         base, *rest = usual.split("_")

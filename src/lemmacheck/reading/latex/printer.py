@@ -1,18 +1,34 @@
-"""Prints trees and statements as LaTeX that amsmath and amssymb can set, and that `language.latex` reads back."""
+"""Prints trees and statements as LaTeX that amsmath and amssymb can set, and that the reader reads back."""
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
 from typing import NamedTuple
 
-from lemmacheck.reading.latex.context import Context, Ranks, Scope, may_count_from_one
+from lemmacheck.reading.latex.context import COUNTERS, Context, Ranks, Scope, counts_with, may_count_from_one
 from lemmacheck.reading.latex.printed_names import Names
 from lemmacheck.reading.latex.vocabulary import BIG_OPERATORS, FUNCTIONS
 from lemmacheck.syntax.printer import decimal
 from lemmacheck.syntax.statement import Definition, Statement
 from lemmacheck.syntax.tokens import spelled_out
-from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use, call, number
-from lemmacheck.syntax.types import Type
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Constant,
+    Each,
+    Expr,
+    Loop,
+    Name,
+    Number,
+    Use,
+    call,
+    children,
+    is_call,
+    number,
+    split_given,
+)
+from lemmacheck.syntax.types import KINDS, LAWS, NAMED_LAWS, Type
 
 # OPEN is the level of a sum sign and its terms, which would swallow any factor that followed.
 QUANTIFIED, IMPLIES, OR, AND, NOT, COMPARISON, SUM, OPEN, PRODUCT, POWER, SUBSCRIPTED, ATOM = range(12)
@@ -22,10 +38,11 @@ _CONSTANTS = {"pi": r"\pi", "e": r"\mathrm{e}", "inf": r"\infty"}
 _SIGNS = {"Phi": r"\Phi", "gamma": r"\Gamma", "log2": r"\log_2", "log10": r"\log_{10}", "trace": r"\operatorname{tr}"}
 _SIGNS |= {"eigmin": r"\lambda_{\min}", "eigmax": r"\lambda_{\max}", "expm": r"\exp", "logm": r"\log"}
 _SIGNS |= {name: rf"\{name}" for name in FUNCTIONS[: FUNCTIONS.index("Pr")]} | {"P": r"\Pr"}
+_SIGNS |= {"spectral_radius": r"\rho"}
 _SIGNS |= {name: rf"\arc{name[1:]}" for name in ("asin", "acos", "atan")}
 _FENCES = {"floor": (r"\lfloor ", r"\rfloor"), "ceil": (r"\lceil ", r"\rceil"), "abs": (r"\lvert ", r"\rvert")}
 _NORMS = {"norm": "", "fro": "_{F}", "opnorm": r"_{\mathrm{op}}"}
-_TALL = re.compile(r"\\(frac|binom|sum|prod|int|begin|left)(?![a-z])|\\(max|min|sup|inf)_")
+_TALL = re.compile(r"\\(frac|binom|sum|prod|int|begin|left)(?![a-z])|\\(max|min|sup|inf|lim)_")
 _MOST_COLUMNS = 10  # of a matrix in amsmath
 _NAMED_SETS = {"real": r"\mathbb{R}", "int": r"\mathbb{Z}", "sign": r"\lbrace -1, 1\rbrace"}
 
@@ -71,11 +88,15 @@ class Typesetter:
         parts = [
             Line("for some", tuple(constants)),
             Line("for all", tuple(self.ranges())),
-            Line("where", tuple(map(self.definition, statement.definitions))),
+            Line("where", tuple(text for let in statement.definitions for text in self.equations(let))),
             Line("if", tuple(map(self, statement.assumptions))),
+            Line("implied", tuple(map(self, statement.implied))),
         ]
         opening = [line for line in parts if line.formulas]
-        return [*opening, Line("then" if statement.assumptions else "claim", (self(statement.goal),))]
+        return [
+            *opening,
+            Line("then" if statement.assumptions or statement.implied else "claim", (self(statement.goal),)),
+        ]
 
     def ranges(self) -> Iterator[str]:
         variables = [item for item in self.statement.variables.items() if item[0] not in self.statement.exists]
@@ -83,33 +104,47 @@ class Typesetter:
             yield ", ".join(self.subject(name, kind) for name, kind in group) + words
 
     def subject(self, name: str, kind: Type) -> str:
-        ends = [self(call("index", Name(name), end)) for end in kind.span or ()]
-        return r", \dots, ".join(ends) or self.name(name)
+        ends = [self(call("index", Name(name), *corner)) for corner in zip(*kind.spans, strict=True)]
+        ends = [ends[0], ""] if kind.span and kind.span[1] == Constant("inf") else ends
+        return r", \dots, ".join(ends).removesuffix(", ") or self.name(name)
 
     def membership(self, name: str, kind: Type) -> str:
-        args = [_NAMED_SETS.get(getattr(arg, "name", "")) or self(arg) for arg in kind.args]
         match kind.kind:
             case "int" if name in self.statement.sizes:
                 return r" \in \mathbb{Z}_{\ge 1}"
-            case "real" | "int" | "sign":
-                return rf" \in {_NAMED_SETS[kind.kind]}"
-            case "vector" | "matrix":
-                return r" \in \mathbb{R}^{" + r" \times ".join(args) + "}"
-            case "point":
-                return rf" \in {args[0]}"
             case "metric" | "set":
                 return rf"\ \text{{({'metric space' if kind.kind == 'metric' else 'set'})}}"
+            case "convex_set":
+                return rf" \subseteq \mathbb{{R}}^{{{self(kind.args[0])}}}\ \text{{(closed, convex)}}"
             case "map":
-                return " : " + r" \times ".join(args[:-1]) + rf" \to {args[-1]}"
-        word = kind.kind.replace("_", r"\_")
-        relation = r"\sim" if kind.kind in ("random", "iid", "binomial", "normal") else r"\in"
-        return rf" {relation} \mathrm{{{word}}}{fenced(', '.join(args))}"
+                *inputs, output = map(self.set_of, kind.args)
+                return " : " + r" \times ".join(inputs) + rf" \to {output}"
+            case "point":
+                return rf" \in {self(kind.args[0])}"
+        args = list(kind.args)
+        if kind.element and kind.kind == "random":
+            args.append(Call(kind.element.kind, kind.element.args))
+        return (r" \sim " if kind.kind in LAWS else r" \in ") + self.set_of(Call(kind.kind, tuple(args)))
 
-    def definition(self, let: Definition) -> str:
-        self.scope = dict.fromkeys(map(spelled_out, let.parameters))
-        head = self(Use(let.name, tuple(map(Name, let.parameters))) if let.parameters else Name(let.name))
-        body, self.scope = self(let.body, SUM), {}
-        return f"{head} = {body}"
+    def set_of(self, kind: Expr) -> str:
+        """A type or a law that is spelled as a name or a call, or else the expression."""
+        word = kind.name if isinstance(kind, Name) else kind.head if isinstance(kind, Call) else ""
+        if word not in KINDS or (isinstance(kind, Name) and word in self.statement.variables):
+            return self(kind, SUM)
+        args = children(kind)
+        if word in _NAMED_SETS and not args:
+            return _NAMED_SETS[word]
+        if word in ("vector", "matrix") and not any(is_call(arg, "..") for arg in args):
+            return r"\mathbb{R}^{" + r" \times ".join(self(arg, SUM if len(args) == 1 else POWER) for arg in args) + "}"
+        texts = [self.set_of(arg) if word in ("random", "iid") else self(arg) for arg in args]
+        sign = r"\mathcal{N}" if word == "normal" else r"\mathrm{" + word.replace("_", r"\_") + "}"
+        return sign + fenced(", ".join(texts)) * bool(args)
+
+    def equations(self, let: Definition) -> list[str]:
+        head = Use(let.name, tuple(map(Name, let.parameters))) if let.parameters else Name(let.name)
+        with self.bound(dict.fromkeys(let.parameters)):
+            pairs = getattr(let, "equations", None) or [(head, let.body)]
+            return [f"{self(left)} = {self(right, SUM)}" for left, right in pairs]
 
     def rank(self, expr: Expr) -> int | None:
         return self.ranks.of(expr, self.scope)
@@ -125,6 +160,9 @@ class Typesetter:
                 return Printed(_CONSTANTS[name], ATOM)
             case Name(name):
                 return Printed(text := self.name(name), POWER if "^" in text or "'" in text else SUBSCRIPTED)
+            case Use(name, args) if type(expr) is not Use:
+                # A term of a recurrence.
+                return self.subscripted(self.name(name), args)
             case Use(name, args):
                 return Printed(self.name(name) + fenced(self.listed(args)), ATOM)
             case Compare(terms, relations):
@@ -136,7 +174,8 @@ class Typesetter:
             case Call(head, (Each() as each,)) if found := self.big_operator(head, each):
                 return found
             case Call(head, args):
-                return self.logic(head, args) or self.arithmetic(head, args) or self.function(head, args)
+                found = self.logic(head, args) or self.arithmetic(head, args) or self.chance(head, args)
+                return found or self.structure(head, args) or self.function(head, args)
         raise TypeError(expr)
 
     def logic(self, head: str, args: tuple[Expr, ...]) -> Printed | None:
@@ -147,6 +186,10 @@ class Typesetter:
                 return Printed(rf"\lnot {self(args[0], SUM)}", NOT)
             case "implies":
                 return Printed(rf"{self(args[0], OR)} \Rightarrow {self(args[1], OR)}", IMPLIES)
+            case "surely":
+                return Printed(self(call("P", *args)) + " = 1", COMPARISON)
+            case "in":
+                return Printed(rf"{self(args[0], SUM)} \in {self(args[1], SUM)}", COMPARISON)
             case "loewner":
                 return Printed(rf"{self(args[0], SUM)} \preceq {self(args[1], SUM)}", COMPARISON)
             case "if" if args[1:] == (number(1), number(0)):
@@ -194,9 +237,56 @@ class Typesetter:
                     self.statement.variables.get(args[0].name), args[1:]
                 ):
                     return Printed(f"{array}[{self.listed(args[1:])}]", SUBSCRIPTED)
-                array = fenced(array) if "_" in array and self.printed(args[0]).level == SUBSCRIPTED else array
-                return Printed(f"{array}_{{{self.listed(args[1:])}}}", SUBSCRIPTED)
+                return self.subscripted(array, args[1:])
         return None
+
+    def subscripted(self, array: str, positions: Sequence[Expr]) -> Printed:
+        ranges = [":".join(map(self, at.args)) if is_call(at, "..") else self(at, IMPLIES) for at in positions]
+        array = fenced(array) if re.search("[_^']", array) and not array.endswith(")") else array
+        return Printed(f"{array}_{{{', '.join(ranges)}}}", SUBSCRIPTED)
+
+    def chance(self, head: str, args: tuple[Expr, ...]) -> Printed | None:
+        if head not in ("E", "P", "Var", "Cov", "H", "I"):
+            return None
+        (values, given), outer, below = split_given(args), self.scope, ""
+        if isinstance(each := values[0], Each) and is_call(each.loops[0].source, "~"):
+            below, values = f"_{{{', '.join(self.clauses(each, counts=True))}}}", (each.body,)
+        inside = "; ".join(self(value, IMPLIES) for value in values) if head == "I" else self.listed(values)
+        inside += rf" \mid {', '.join(self(condition, IMPLIES) for condition in given)}" * bool(given)
+        self.scope = outer
+        if head == "E":
+            return Printed(rf"\mathbb{{E}}{below}{fenced(inside, '[', ']')}", ATOM)
+        sign = {"P": r"\Pr", "H": "H", "I": "I"}.get(head, rf"\operatorname{{{head}}}")
+        return Printed(sign + below + fenced(inside), ATOM)
+
+    def structure(self, head: str, args: tuple[Expr, ...]) -> Printed | None:
+        """Functions of matrices and of functions that have signs of their own."""
+        match head, args:
+            case "powm", (matrix, power):
+                return self.raised(matrix, self.exponent(number(0), power))
+            case "pinv", (matrix,):
+                return self.raised(matrix, r"\dagger")
+            case "kron", (left, right) if self.rank(left) == self.rank(right) == 2:
+                return Printed(fenced(rf"{self(left, POWER)} \otimes {self(right, POWER)}"), ATOM)
+            case "block", (Call("list", rows),) if all(is_call(row, "list") for row in rows):
+                return _table("pmatrix", [" & ".join(map(self, children(row))) for row in rows], ATOM)
+            case "apply", (function, *points):
+                return Printed(self(function) + fenced(self.listed(points)), ATOM)
+            case "project", (point, onto):
+                return Printed(rf"\Pi_{{{self(onto)}}}{fenced(self(point))}", ATOM)
+            case "limit", (body, Name(name), point):
+                with self.bound({name: 0}):
+                    term = self.unsigned(body, POWER).text
+                return Printed(rf"\lim_{{{self.name(name)} \to {self(point)}}} {term}", OPEN)
+            case "root", (radicand, degree):
+                return Printed(rf"\sqrt[{{{self(degree)}}}]{{{self(radicand)}}}".replace("[{3}]", "[3]"), POWER)
+        return None
+
+    @contextmanager
+    def bound(self, ranks: Scope) -> Iterator[None]:
+        outer, self.scope = self.scope, {**self.scope, **{spelled_out(name): rank for name, rank in ranks.items()}}
+        yield
+        self.scope = outer
 
     def is_one_factor(self, expr: Expr) -> bool:
         return not (isinstance(expr, Call) and expr.head in ("*", "@", "hadamard", "outer"))
@@ -212,12 +302,20 @@ class Typesetter:
         first = self(left, POWER if entrywise else PRODUCT)
         second = self.unsigned(right, OPEN if self.is_one_factor(right) else POWER)
         like_a_call = re.search(r"(^|[ -])[fghFGEPOo]$", first) and second.text.startswith(("(", r"\left("))
+        like_a_call = like_a_call or (
+            second.text.startswith(("(", r"\left(")) and self.is_doubtful_bracket(left, right)
+        )
         like_a_number = second.text[0].isdigit() or (first[-1].isdigit() and re.match(r"\\frac\{\d", second.text))
         if not sign and (like_a_call or like_a_number or first == "d" or second.text.startswith(("[", r"\left["))):
             sign = r"\cdot"
         # Names of several letters would run together.
         sign = sign or (r"\," if r"\mathrm" in first.rpartition(" ")[2] or second.text.startswith(r"\mathrm") else "")
         return Printed(" ".join(filter(None, (first, sign, second.text))), min(second.level, PRODUCT))
+
+    def is_doubtful_bracket(self, left: Expr, right: Expr) -> bool:
+        """Whether the bracket could be taken for a side condition, an index or a list of arguments."""
+        is_condition = isinstance(right, Compare) or is_call(right, "and", "or", "not", "all", "any", "list")
+        return is_condition or (bool(self.rank(left)) and not self.rank(right))
 
     def row_times(self, row: Expr, right: Expr) -> Printed:
         """x @ y and x @ A @ y. A row vector that stays one is bracketed and turned back into a column."""
@@ -243,7 +341,7 @@ class Typesetter:
         ):
             text = "/".join([self(arg, POWER) for arg in exponent.args])
         is_sequence = isinstance(base, Name) and getattr(self.statement.variables.get(base.name), "span", None)
-        return rf"\odot {text}" if is_sequence or (self.rank(base) and text == "T") else text
+        return rf"\odot {text}" if is_sequence or (self.rank(base) and text not in "23456789") else text
 
     def function(self, head: str, args: tuple[Expr, ...]) -> Printed:
         match head:
@@ -260,8 +358,6 @@ class Typesetter:
                 return Printed(fenced(self.listed(args), r"\langle ", r"\rangle"), ATOM)
             case "eye":
                 return Printed(f"I_{{{self(args[0])}}}", SUBSCRIPTED)
-            case "E":
-                return Printed(r"\mathbb{E}" + fenced(self(args[0]), "[", "]"), ATOM)
             case "kl":
                 return Printed(r"\operatorname{KL}" + fenced(rf"{self(args[0])} \parallel {self(args[1])}"), ATOM)
             case "grad":
@@ -281,28 +377,38 @@ class Typesetter:
             case ".." | "range" if ends := _ends(call(head, *args)):
                 return Printed(fenced(r", \dots, ".join(map(self, ends)), r"\lbrace ", r"\rbrace"), ATOM)
         sign = _SIGNS.get(head, rf"\operatorname{{{head}}}")
-        if head in ("Phi", "gamma") and sign[1:] in self.ranks.types:
+        if head in ("Phi", "gamma", "spectral_radius") and sign[1:] in self.ranks.types:
             sign = rf"\operatorname{{{head}}}"
         return Printed(sign + fenced(self.listed(args)), ATOM)
 
-    def comprehension(self, each: Each, level: int) -> tuple[list[str], str]:
+    def comprehension(self, each: Each, level: int, counts: bool = True) -> tuple[list[str], str]:
         """The ranges and filters, and the body."""
-        outer, clauses = self.scope, []
-        for loop in each.loops:
-            clauses.append(self.clause(loop))
-            self.scope = {**self.scope, spelled_out(loop.name): self.ranks.of_member(loop.source, self.scope)}
-            clauses += [self(test, OR) for test in loop.filters]
-        body, self.scope = self.unsigned(each.body, level).text, outer
-        return clauses, body
+        with self.bound({}):
+            return self.clauses(each, counts), self.unsigned(each.body, level).text
 
-    def clause(self, loop: Loop) -> str:
-        if ends := _ends(loop.source):
-            return rf"{self(ends[0], SUM)} \le {self.name(loop.name)} \le {self(ends[1], SUM)}"
-        return rf"{self.name(loop.name)} \in {self(loop.source, SUM)}"
+    def clauses(self, each: Each, counts: bool) -> list[str]:
+        """Also brings the variables into scope."""
+        clauses = []
+        for loop in each.loops:
+            name = spelled_out(loop.name)
+            clauses.append(self.clause(loop, counts or name in COUNTERS or counts_with(name, each)))
+            self.scope = {**self.scope, name: self.ranks.of_member(loop.source, self.scope)}
+            clauses += [self(test, OR) for test in loop.filters]
+        return clauses
+
+    def clause(self, loop: Loop, is_plainly_whole: bool) -> str:
+        name = self.name(loop.name)
+        if is_call(loop.source, "~"):
+            law = loop.source.args[0]
+            return rf"{name} \sim {self.set_of(law) if is_call(law, *NAMED_LAWS) else self(law, SUM)}"
+        if (ends := _ends(loop.source)) and is_plainly_whole and ends != (number(0), number(1)):
+            above = "<" if ends[1] == Constant("inf") else r"\le"
+            return rf"{self(ends[0], SUM)} \le {name} {above} {self(ends[1], SUM)}"
+        return rf"{name} \in {self.set_of(loop.source) if isinstance(loop.source, Call) else self(loop.source, SUM)}"
 
     def big_operator(self, head: str, each: Each) -> Printed | None:
         if head in ("all", "any"):
-            clauses, body = self.comprehension(each, IMPLIES)
+            clauses, body = self.comprehension(each, IMPLIES, counts=False)
             word = r"\forall" if head == "all" else r"\exists"
             return Printed(rf"{word}\, {', '.join(clauses)} : \ {body}", QUANTIFIED)
         if head not in BIG_OPERATORS:
@@ -310,11 +416,12 @@ class Typesetter:
         first, above = each.loops[0], ""
         if head == "sum" and len(each.loops) > 1:
             each = Each(call(head, Each(each.body, each.loops[1:])), (first,))
-        clauses, body = self.comprehension(each, OPEN if head == "sum" else POWER)
+        clauses, body = self.comprehension(each, OPEN if head == "sum" else POWER, counts=head in ("sum", "prod"))
         if head in ("sum", "prod") and len(each.loops) == 1 and (ends := _ends(first.source)):
             clauses[0], above = f"{self.name(first.name)}={self(ends[0], SUM)}", f"^{{{self(ends[1])}}}"
         below = r"\substack{" + r" \\ ".join(clauses) + "}" if len(clauses) > 1 else clauses[0]
-        return Printed(rf"\{head}_{{{below}}}{above} {body}", OPEN)
+        sign = rf"\operatorname*{{arg\,{head[3:]}}}" if head.startswith("arg") else rf"\{head}"
+        return Printed(f"{sign}_{{{below}}}{above} {body}", OPEN)
 
 
 def _number(digits: str) -> Printed:

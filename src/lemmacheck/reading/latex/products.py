@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from lemmacheck.reading.latex import factors
-from lemmacheck.reading.latex.syntax import Factor, Node, kind, parts
+from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, parts
 from lemmacheck.reading.latex.vocabulary import BIG_OPERATORS
 from lemmacheck.syntax.printer import show
-from lemmacheck.syntax.tree import Call, Expr, Number
+from lemmacheck.syntax.tree import Call, Compare, Expr, Number, is_call
 
 if TYPE_CHECKING:
     from lemmacheck.reading.latex.formulas import Reading
@@ -30,11 +30,11 @@ def arguments(reading: Reading, group: Node, between: tuple[str, ...] = (",",)) 
     return [factors.grouped(reading, group)]
 
 
-def product(reading: Reading, row: list[Node], sign: Node | None = None) -> Expr:
-    """Uses up the row. As in the plain language, a leading minus belongs to the first factor."""
+def product(reading: Reading, row: list[Node], sign: Node | None = None, until: int = 0) -> Expr:
+    """Uses up the row, `until` so many nodes are left. A leading minus belongs to the first factor."""
     pieces: list[_Piece] = []
     with reading.deeper(row[0]):
-        while row:
+        while len(row) > until:
             operator = row.pop(0) if kind(row[0]) == "TIMES" else None
             sign = row.pop(0) if row and kind(row[0]) == "SIGN" else sign
             if not row or (operator and not pieces):
@@ -42,6 +42,8 @@ def product(reading: Reading, row: list[Node], sign: Node | None = None) -> Expr
             if operator in ("/", "%"):
                 refuse_open_end(reading, row)
             node = row[0]
+            if pieces or sign == "-":
+                refuse_hidden_sum(reading, node)
             expr = unit(reading, row)
             pieces.append(_Piece(operator, node, reading.call(sign, "neg", expr) if sign == "-" else expr))
             sign = None
@@ -63,11 +65,25 @@ def refuse_open_end(reading: Reading, row: list[Node]) -> None:
         raise reading.error(operators[0], "this may stand inside the sum before it or after it", "Add brackets.")
 
 
+def refuse_hidden_sum(reading: Reading, factor: Node) -> None:
+    """After a factor or a minus sign, it matters whether the braces in {a + b} are meant as brackets."""
+    items = factor.children[0].children[1].children if bracket(factor.children[0]) == "brace" else []
+    if len(items) == 1 and kind(items[0]) == "sum" and len(items[0].children) > 1:
+        remedy = "Use round brackets if they group, or else remove them."
+        raise reading.error(factor, "braces do not show in print, so this has two readings", remedy)
+
+
 def _refuse_two_readings(reading: Reading, before: _Piece, piece: _Piece) -> None:
     if piece.operator is not None:
         return
-    if before.operator == "o" and reading.rank(before.expr) and reading.rank(piece.expr):
-        raise reading.error(piece.node, "a product after an entrywise one has two readings", "Add brackets.")
+    is_condition = isinstance(piece.expr, Compare) or is_call(piece.expr, "and", "or", "all", "in")
+    if is_condition and bracket(piece.node.children[0]) != "[":
+        remedy = r"Put \quad before a side condition or move it to `assume`. Write a factor as \mathbf{1}[x > 0]."
+        raise reading.error(piece.node, "this may be a side condition or a factor", remedy)
+    if before.operator in ("o", "kron") and reading.rank(before.expr) and reading.rank(piece.expr):
+        raise reading.error(
+            piece.node, "a product after an entrywise or a tensor one has two readings", "Add brackets."
+        )
     if before.operator in ("/", "%"):
         remedy = r"Write \frac{a}{b c} or \frac{a}{b} c, or add brackets."
         raise reading.error(piece.node, "a product after a division has two readings", remedy)
@@ -101,7 +117,7 @@ def _multiplied(reading: Reading, pieces: list[_Piece]) -> Expr:
             row = _times(reading, row, piece)
             continue
         if row is not None:
-            if piece.operator == "o" or (_row_vector(reading, expr) and reading.rank(expr)):
+            if piece.operator in ("o", "kron") or (_row_vector(reading, expr) and reading.rank(expr)):
                 raise reading.error(node, "a transposed vector cannot multiply this", r"Write x^\top y or x y^\top.")
             row = reading.call(node, "@", row, expr)
             if reading.rank(row) == 1 or (reading.rank(row) is None and piece is not pieces[-1]):
@@ -121,7 +137,7 @@ def _multiplied(reading: Reading, pieces: list[_Piece]) -> Expr:
 def _with_open_row(reading: Reading, before: Expr | None, row: Expr, opener: _Piece) -> Expr:
     """The product ends in a transposed vector: after a vector that is an outer product, or else it stays a row."""
     if before is not None and reading.rank(before) != 0:
-        if reading.rank(before) != 1 or reading.rank(row) != 1 or opener.operator in ("/", "%", "o"):
+        if reading.rank(before) != 1 or reading.rank(row) != 1 or opener.operator in ("/", "%", "o", "kron"):
             remedy = r"Write \operatorname{outer}(x, y) for an outer product, and check the types under `for`."
             raise reading.error(opener.node, "cannot tell the shape of this product", remedy)
         return reading.call(opener.node, "outer", before, row)
@@ -138,6 +154,11 @@ def _times(reading: Reading, left: Expr, piece: _Piece) -> Expr:
             remedy = "Declare the arrays, and bracket the entrywise product. Write a composition as f(g(x))."
             raise reading.error(node, "an entrywise product needs an array on its left", remedy)
         return reading.call(node, "hadamard" if ranks == (2, 2) else "*", left, right)
+    if piece.operator == "kron":
+        if ranks == (1, 1) or 0 in ranks:
+            remedy = r"Declare the matrices. On vectors write x y^\top or \operatorname{kron}."
+            raise reading.error(node, "cannot tell what this tensor product is", remedy)
+        return reading.call(node, "kron", left, right)
     if 0 in ranks or ranks == (None, None):
         return reading.call(node, "*", left, right)
     if ranks == (1, 1) and piece.operator == ".":

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Container
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from lark import Token
 
 from lemmacheck import limits
-from lemmacheck.errors import ClaimError, Place, TooLarge, suggestion
+from lemmacheck.errors import ClaimError, Place, TooLarge
+from lemmacheck.reading.latex import remarks
 from lemmacheck.reading.latex import vocabulary as words
 from lemmacheck.syntax.tokens import plain_name, spelled_out
 
@@ -17,17 +19,27 @@ _MARKS = {
     "top": r"\\(?:top|intercal)\b|\\(?:mathsf|mathrm|text|textsf)\s*(?:\{T\}|T)|\\(?:rm|sf)\s+T",
     "'": r"\\prime\b",
     "plus": r"\+",
+    "dagger": r"\\dagger\b",
+    "++": r"\+\s*\+",
 }
 _ANY_MARK = "|".join(_MARKS.values())
 _UPRIGHT = "|".join(map(re.escape, words.UPRIGHT))
+_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\})*+\}"
+_THIN = r"(?:\s|\\[,;!])*"
+_OPERATOR = rf"(?:\\arg{_THIN})?\\(?:max|min|sup|inf|lim|argm[a-z]+|E)|(?:\\mathbb|{_UPRIGHT})\*?\s*{_GROUP}"
+_ROW_END = r"(?:\s|\\[,;!]|\\q?quad|[&.,])*(?:\\\\|\\end|\\label|\\tag|\\nonumber|\\notag|\\qedhere|\$|\Z)"
 _PIECE = re.compile(
-    rf"""(?P<space>\s+|\\\s|%[^\n]*\n|\\(?:label|tag\*?|[hv]space\*?|[hv]?phantom|color|textcolor)\s*\{{
-        (?:[^{{}}]|\{{[^{{}}]*\}})*\}})
+    rf"""(?P<space>\s+|%[^\n]*\n|(?<![A-Za-z}}^_])\{{\s*\}}(?!\s*[\^_])|\\(?:label|vspace\*?|[hv]?phantom|color)\s*{_GROUP})
+    | (?P<wide>\\hspace\*?\s*\{{(?P<width>[^{{}}]*)\}})
+    | (?P<tag>\\tag\*?\s*(?P<caption>{_GROUP}))
+    | (?P<aside>\(\s*\\(?:text[a-z]*|mbox)\s*\{{(?P<said>[^{{}}]*)\}}\s*\)(?={_ROW_END}))
+    | (?P<cases>\\left\s*\\\{{\s*\\begin\s*\{{(?:array\}}\s*\{{[^{{}}]*|aligned)\}})
+    | (?P<below>\\underset\s*(?P<limits>{_GROUP})\s*\{{\s*(?P<operator>{_OPERATOR})\s*\}})
     | (?P<row>\\\\(?:\[\s*-?[0-9.]+\s*(?:pt|mm|cm|ex|em)\s*\])?)
     | (?P<environment>\\(?P<end>begin|end)\s*\{{(?P<name>[A-Za-z]+)\*?\}})
     | (?P<mark>[\^_]\s*(?:\{{\s*(?:\\!\s*)?(?:{_ANY_MARK})\s*\}}|(?:{_ANY_MARK})))
     | (?P<entrywise>\^\s*\{{\s*\\(?:odot|circ)(?![A-Za-z]))
-    | (?P<annotated>\\(?:overset|underset|stackrel)\s*\{{(?:[^{{}}]|\{{(?:[^{{}}]|\{{[^{{}}]*\}})*\}})*\}}\s*
+    | (?P<annotated>\\(?:overset|underset|stackrel)\s*(?P<label>{_GROUP})\s*
         (?:\{{\s*(?P<braced>\\[A-Za-z]+|[<=>])\s*\}}|(?P<bare>\\[A-Za-z]+|[<=>])))
     | (?P<upright>(?:{_UPRIGHT})\*?\s*\{{(?P<words>(?:[^{{}}]|\{{[^{{}}]*\}})*)\}}
         |\{{\s*\\(?:rm|sf)\s(?P<old>[^{{}}]*)\}}|\\mathrm\s+(?P<single>[A-Za-z]))
@@ -35,12 +47,17 @@ _PIECE = re.compile(
     | (?P<sized>\\(?P<size>left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\s*(?P<bracket>\\[A-Za-z]+|\\?.))
     | (?P<number>[0-9]{{1,3}}(?:(?:\{{,\}}|\\,)[0-9]{{3}})+(?![0-9])|[0-9]+(?:\.[0-9]+)?|\.[0-9]+)
     | (?P<letters>[A-Za-z]+)
-    | (?P<command>\\arg\s*\\min\b|\\not\s*=|\\[A-Za-z]+|\\.|[<>:=]=|.)
+    | (?P<command>\\arg{_THIN}\\m(?:in|ax)(?![A-Za-z])|\\not\s*(?:[<=>]|\\[A-Za-z]+)
+        |\\[A-Za-z]+|\\.|[<>:=!]=|=:|\.\.\.|.)
     """,
     re.VERBOSE | re.DOTALL,
 )
 _SCIENTIFIC = re.compile("[eE][-+]?[0-9]")
-_REMARK = re.compile(r"\(.*\)[.,]?|\[.*\]|(by|since|because|using)\b.*", re.IGNORECASE | re.DOTALL)
+_LABEL = re.compile(rf"\s*(?:\\limits\s*)?[_^]\s*(?:{_GROUP}|\\[A-Za-z]+\s*{_GROUP}|\\[A-Za-z]+|[A-Za-z0-9])")
+_EQUATION_NUMBER = re.compile(rf"(?:(?:[A-Z]\.)?[0-9]+(?:\.[0-9]+)*|\*|\\star|\\ast)\)(?={_ROW_END})")
+_PROSE = ("if", "for", "when", "where", "with", "then", "otherwise", "else", "whenever", "is", "as", "in", "iff")
+_CONDITION_WORDS = {"for": ("QUANTIFIER", "all"), **dict.fromkeys(("where", "given", "assume"), ("SEPARATOR", "given"))}
+_WHERE_WORDS_GO = "Put conditions under `assume`, definitions under `let`, and remarks under `note`."
 _ENDS_OPERAND = ("NUMBER", "LETTER", "WORD", "DOTS", "CLOSE", "MARK")
 _STARTS_OPERAND = ("NUMBER", "LETTER", "WORD", "DECORATION", "PAIR", "ROOT", "INDEXED_ROOT", "OPEN")
 
@@ -54,6 +71,8 @@ class _Bracket:
     closer: str
     size: str | None = None
     labelled: bool = False
+    # It has no tokens, as around a side condition.
+    is_silent: bool = False
 
 
 class Tokeniser:
@@ -65,6 +84,9 @@ class Tokeniser:
         # A row break or a wide space, whose meaning depends on what follows it.
         self.gap = ""
         self.remark = False
+        # The width of the narrower spaces since the last token, and the places of the closing braces that are dropped.
+        self.width = 0
+        self.dropped: set[int] = set()
 
     def error(self, problem: str, remedy: str, offset: int | None = None) -> ClaimError:
         return ClaimError(problem, remedy, Place(self.field, self.text, self.start if offset is None else offset))
@@ -74,29 +96,68 @@ class Tokeniser:
             problem = f"the formula is longer than the limit of {limits.EXPRESSION_CHARACTERS:,} characters"
             raise TooLarge(problem, "Name its parts with `let`.", Place(self.field, self.text))
         wrapped = _WRAPPED.fullmatch(self.text)
-        self.offset, stop = wrapped.span("body") if wrapped else (0, len(self.text))
-        while found := _PIECE.match(self.text, self.offset, stop):
-            self.start, self.offset = found.span()
-            getattr(self, f"read_{found.lastgroup}")(found)
+        self.read(*(wrapped.span("body") if wrapped else (0, len(self.text))))
         if self.open:
             raise self.unclosed()
         self.drop_punctuation()
         return self.tokens
+
+    def read(self, start: int, stop: int) -> None:
+        self.offset = start
+        while found := _PIECE.match(self.text, self.offset, stop):
+            self.start, self.offset = found.span()
+            if self.start not in self.dropped:
+                getattr(self, f"read_{found.lastgroup}")(found)
+
+    def read_part(self, start: int, stop: int) -> None:
+        after = self.offset
+        self.read(start, stop)
+        self.offset = after
 
     @property
     def last(self) -> str:
         return self.tokens[-1].type if self.tokens else ""
 
     def emit(self, kind: str, value: str) -> None:
-        gap, self.gap = self.gap, ""
+        if kind == "TIMES" and value == "." and self.last in ("OPEN", "SEPARATOR"):
+            # As in P(\cdot | s).
+            kind, value = "DOTS", "."
+        gap = self.gap or ("space" if kind in _STARTS_OPERAND and self.parts_conditions(kind, value) else "")
+        self.gap, self.width = "", 0
         if self.remark and gap != "row" and kind != "CLOSE":
             raise self.error("a remark stands in the middle of the formula", "Remove the remark.")
         self.remark = False
-        if kind in ("QUANTIFIER", "AND", "OR") or (kind == "RELATION" and gap == "row"):
+        is_side_condition = kind == "QUANTIFIER" or (kind == "SEPARATOR" and value in ("if", "given"))
+        if is_side_condition and self.tokens[-1:] == ["("] and self.last == "OPEN" and self.is_aside():
+            self.tokens.pop()
+            self.open[-1].is_silent = True
+        if is_side_condition or kind in ("AND", "OR", "IMPLIES") or (kind == "RELATION" and gap == "row"):
             self.drop_punctuation()
         elif gap and self.last in _ENDS_OPERAND and (kind in _STARTS_OPERAND or self.begins_new_row(kind, gap)):
             self.tokens.append(Token("SEPARATOR", "row", self.start))
         self.tokens.append(Token(kind, value, self.start))
+
+    def is_aside(self) -> bool:
+        """Whether the bracket that has just opened follows a whole condition."""
+        before = self.tokens[-2].type if len(self.open) == 1 and len(self.tokens) > 1 else ""
+        return before in (*_ENDS_OPERAND, "SEPARATOR") and any(token.type == "RELATION" for token in self.tokens)
+
+    def parts_conditions(self, kind: str, value: str) -> bool:
+        r"""Whether a narrow space ends one condition and begins another, as in `x \ge 1 \; y \ge 1`."""
+        is_spaced = self.width or self.text[self.start - 1].isspace()
+        if not is_spaced or self.open or self.last not in _ENDS_OPERAND or len(self.tokens) < 3:
+            return False
+        is_bound = self.tokens[-2].type == "RELATION" and self.last in ("NUMBER", "LETTER")
+        is_idle = is_bound and self.tokens[-1] in ("0", "1") and kind != "NUMBER"
+        if not (is_idle or self.width >= 4 or (is_bound and self.width >= 2)):
+            return False
+        row = re.sub(rf"_{_GROUP}", "", self.text[self.start :].partition("\\\\")[0])
+        if not any(piece[0] in words.RELATIONS for piece in _PIECE.finditer(row)):
+            return False
+        if is_idle or self.width >= 4:
+            return any(token.type == "RELATION" for token in self.tokens)
+        remedy = r"Write \cdot if it is a product, or \land if another condition begins here."
+        raise self.error("this space has two readings", remedy)
 
     def begins_new_row(self, kind: str, gap: str) -> bool:
         """Whether a sign after a row break opens an equation of its own, as in `\\ -a &= b`."""
@@ -116,6 +177,33 @@ class Tokeniser:
     def read_space(self, found: re.Match[str]) -> None:
         pass
 
+    def read_wide(self, found: re.Match[str]) -> None:
+        self.space(0 if "-" in found["width"] else 2 if re.search("mu|pt|mm", found["width"]) else 4)
+
+    def space(self, width: int) -> None:
+        self.width += width
+        self.gap = self.gap or "space" * (width >= 4)
+
+    def read_tag(self, found: re.Match[str]) -> None:
+        if remarks.changes_relation(found["caption"]) and len(found["caption"]) > 3:
+            raise self.error("this tag may say where the formula holds", _WHERE_WORDS_GO)
+
+    def read_aside(self, found: re.Match[str]) -> None:
+        said = found["said"].strip()
+        if (" " in said or self.gap or self.width > 1) and remarks.is_comment(said) and said not in self.names:
+            self.remark = True
+        else:
+            self.offset = self.start + 1
+            self.command("(")
+
+    def read_cases(self, found: re.Match[str]) -> None:
+        self.opens("cases")
+
+    def read_below(self, found: re.Match[str]) -> None:
+        self.read_part(*found.span("operator"))
+        self.emit("SCRIPT", "_")
+        self.read_part(*found.span("limits"))
+
     def read_row(self, found: re.Match[str]) -> None:
         if self.within("cases", "matrix"):
             self.drop_punctuation()
@@ -126,6 +214,10 @@ class Tokeniser:
 
     def read_environment(self, found: re.Match[str]) -> None:
         name = found["name"]
+        if found["end"] == "begin" and name in ("array", "alignat", "alignedat"):
+            self.skip(rf"\s*{_GROUP}")
+        if found["end"] == "end" and name in ("array", "aligned") and self.within("cases"):
+            name = "cases"
         if name in words.TABLES:
             if found["end"] == "begin":
                 self.opens(words.TABLES[name])
@@ -135,9 +227,14 @@ class Tokeniser:
         elif name not in words.CHAINS:
             raise self.error(f"cannot read the environment `{name}`", "Use align, cases, pmatrix or bmatrix.")
 
+    def skip(self, pattern: str | re.Pattern[str]) -> bool:
+        if found := re.compile(pattern).match(self.text, self.offset):
+            self.offset = found.end()
+        return bool(found)
+
     def read_mark(self, found: re.Match[str]) -> None:
-        mark = next(name for name, pattern in _MARKS.items() if re.search(pattern, found[0]))
-        if found[0][0] == "_" and mark in ("top", "'"):
+        mark = next(name for name, pattern in reversed(_MARKS.items()) if re.search(pattern, found[0]))
+        if found[0][0] == "_" and mark in ("top", "'", "dagger"):
             raise self.error("this mark belongs in a superscript", "Write ^ for _.")
         self.emit("MARK", "positive" if (found[0][0], mark) == ("_", "plus") else mark)
 
@@ -148,22 +245,34 @@ class Tokeniser:
     def read_annotated(self, found: re.Match[str]) -> None:
         if (relation := found["braced"] or found["bare"]) not in words.RELATIONS:
             raise self.error("only a relation can carry a label", r"Write limits as in \max_{i}.")
+        if remarks.changes_relation(found["label"]):
+            raise self.error("this label may change what the relation says", f"Remove it. {_WHERE_WORDS_GO}")
         self.emit("RELATION", words.RELATIONS[relation])
 
     def read_upright(self, found: re.Match[str]) -> None:
-        phrase = " ".join(re.sub(r"\\[,;! ]|~", " ", found["words"] or found["old"] or found["single"] or "").split())
-        if self.within("cases") and phrase.rstrip(".,") in ("if", "for", "when", "otherwise", "else", "o.w"):
-            if phrase[0] in "oe":
-                self.emit("WORD", "otherwise")
+        said = found["words"] or found["old"] or found["single"] or ""
+        phrase = " ".join(re.sub(r"\\[,;! ]|~", " ", said).split())
+        follows_formula = self.last in (*_ENDS_OPERAND, "SEPARATOR")
+        is_apart = bool(self.gap) and not self.open and any(token.type == "RELATION" for token in self.tokens)
+        if self.within("cases") and phrase.rstrip(".,") in ("otherwise", "else", "o.w"):
+            self.emit("WORD", "otherwise")
         elif phrase in words.PHRASES:
             self.emit(*words.PHRASES[phrase])
+        elif found["words"] and (condition := remarks.side_condition(said)):
+            word, start, stop = condition
+            if not self.within("cases"):
+                self.emit(*_CONDITION_WORDS.get(word, ("SEPARATOR", "if")))
+            self.read_part(found.start("words") + start, found.start("words") + stop)
         elif re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(\\?_[A-Za-z0-9]+)*", phrase) and phrase not in _PROSE:
             self.emit("WORD", phrase.replace("\\", ""))
-        elif _REMARK.fullmatch(phrase) and self.last in (*_ENDS_OPERAND, "SEPARATOR") and not _is_condition(phrase):
+        elif found["words"] and re.fullmatch(r"\\[A-Za-z]+|[0-9]+", phrase) and not found[0].startswith(r"\text"):
+            self.read_part(*found.span("words"))
+        elif not phrase.strip(".,"):
+            self.space(2)
+        elif follows_formula and remarks.is_comment(phrase) and (is_apart or not re.match("[A-Z0-9]|.$", phrase)):
             self.remark = True
-        elif phrase.strip(".,"):
-            remedy = "Put conditions under `assume`, definitions under `let`, and remarks under `note`."
-            raise self.error(f"cannot read the words `{phrase[:40]}`", remedy)
+        else:
+            raise self.error(f"cannot read the words `{phrase[:40]}`", _WHERE_WORDS_GO)
 
     def read_font(self, found: re.Match[str]) -> None:
         self.emit("DECORATION", words.FONTS[rf"\math{found['face']}"])
@@ -206,7 +315,24 @@ class Tokeniser:
             self.emit("LETTER", letter)
 
     def read_command(self, found: re.Match[str]) -> None:
-        self.command({r"\arg\min": r"\argmin", r"\not=": r"\ne"}.get("".join(found[0].split()), found[0]))
+        word = "\\ " if found[0][1:].isspace() else found[0]
+        if word.startswith(r"\arg") and word.count("\\") > 1:
+            self.command(rf"\arg{word[-3:]}")
+        elif word.startswith(r"\not") and (relation := words.RELATIONS.get(word[4:].strip())):
+            self.emit("RELATION", "!=" if relation == "==" else f"not {relation}")
+        elif word == "!=":
+            self.exclamation()
+        else:
+            self.command(word)
+
+    def exclamation(self) -> None:
+        if self.text[self.start - 1].isspace() and self.last != "MARK":
+            self.emit("RELATION", "!=")
+        elif self.last == "NUMBER" or re.search(r"!(?!=)|\\(?:Gamma|prod|binom|dots|cdots)", self.text):
+            self.emit("MARK", "!")
+            self.emit("RELATION", "==")
+        else:
+            raise self.error("this may be a factorial or `not equal`", r"Write `n! = m` or `n \ne m`.")
 
     def command(self, word: str) -> None:
         if word in words.FENCES or (word == r"\sqrt" and self.follows("[")):
@@ -215,6 +341,8 @@ class Tokeniser:
             self.emit(*words.SIMPLE[word])
         elif word in words.BARS:
             self.bar(words.BARS[word], "")
+        elif word == "(" and (self.gap or self.width >= 4) and not self.open and self.skip(_EQUATION_NUMBER):
+            self.remark = True
         elif word in words.OPENERS:
             self.opens(words.OPENERS[word])
         elif word in words.CLOSERS:
@@ -223,16 +351,26 @@ class Tokeniser:
             (self.opens if word == "{" else self.closes)("brace")
         elif word == "&":
             self.column()
-        elif word in (r"\quad", r"\qquad"):
-            self.gap = self.gap or "space"
-        elif word == "." and self.last in _ENDS_OPERAND and _ends_row(self.text, self.offset):
+        elif word in words.SPACES:
+            self.space(words.SPACES[word])
+        elif word in words.TRANSPARENT:
+            self.drop_braces(word)
+        elif word == "." and self.last in _ENDS_OPERAND and re.compile(_ROW_END).match(self.text, self.offset):
             self.emit("SEPARATOR", ",")
         elif re.fullmatch("[Α-Ωα-ω]", plain_name(word)):
             self.emit("LETTER", spelled_out(plain_name(word)))
         elif word not in words.IGNORED:
             known = [name for name in (*words.SIMPLE, *words.OPENERS, *words.CLOSERS) if len(name) > 2]
-            macro = "If it is a macro of the paper, write out what it stands for. docs/latex.md lists what is read."
-            raise self.error(f"cannot read `{word}`", words.ADVICE.get(word) or suggestion(word, known, macro))
+            close = "".join(f"Did you mean `{name}`? " for name in get_close_matches(word, known, n=1, cutoff=0.8))
+            macro = "If it is a macro of the paper, paste its definition under `macros`."
+            raise self.error(f"cannot read `{word}`", words.ADVICE.get(word) or close + macro)
+
+    def drop_braces(self, word: str) -> None:
+        if word == r"\textcolor":
+            self.skip(rf"\s*(?:\[\w+\])?{_GROUP}")
+        group = re.compile(rf"\s*({_GROUP})").match(self.text, self.offset)
+        if group and self.last not in ("SCRIPT", "DECORATION", "ROOT", "PAIR"):
+            self.dropped |= {group.start(1), group.end(1) - 1}
 
     def follows(self, *characters: str) -> bool:
         return self.text[self.offset : self.offset + 80].lstrip().startswith(characters)
@@ -257,7 +395,7 @@ class Tokeniser:
         if len(self.open) >= limits.NESTING:
             problem = f"the formula nests deeper than the limit of {limits.NESTING}"
             raise TooLarge(problem, "Name its parts with `let`.", Place(self.field, self.text, self.start))
-        labelled = self.text.endswith((r"\underbrace", r"\overbrace"), 0, self.start)
+        labelled = self.text[max(0, self.start - 40) : self.start].rstrip().endswith((r"\underbrace", r"\overbrace"))
         self.emit("OPEN", kind)
         self.open.append(_Bracket(kind, len(self.tokens) - 1, closer or kind, size, labelled))
 
@@ -269,9 +407,10 @@ class Tokeniser:
         if not self.within(kind) and {kind, self.open[-1].closer} != {"(", "["}:
             raise self.unclosed()
         bracket = self.open.pop()
-        self.emit("CLOSE", bracket.kind if kind == "brace" else kind)
-        if bracket.labelled and (label := _LABEL.match(self.text, self.offset)):
-            self.offset = label.end()
+        if not bracket.is_silent:
+            self.emit("CLOSE", bracket.kind if kind == "brace" else kind)
+        if bracket.labelled:
+            self.skip(_LABEL)
 
     def unclosed(self) -> ClaimError:
         remedy = r"Add its closing bracket. Between nested bars, use \left| and \right|."
@@ -300,17 +439,3 @@ class Tokeniser:
             if token.type in ("SIGN", "RELATION", "SEPARATOR") or (token.type, token) == ("CLOSE", kind):
                 return token.type == "CLOSE"
         return False
-
-
-_PROSE = ("if", "for", "when", "where", "with", "then", "otherwise", "else", "whenever", "is", "as", "in", "iff")
-_LABEL = re.compile(r"\s*[_^]\s*(\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}|[A-Za-z0-9])")
-_ROW_END = re.compile(r"(\s|\\[,;!]|\\q?quad|&)*(\\\\|\\end|\\label|\\tag|\\nonumber|\\notag|\\qedhere|\$|\Z)")
-
-
-def _ends_row(text: str, offset: int) -> bool:
-    return bool(_ROW_END.match(text, offset))
-
-
-def _is_condition(remark: str) -> bool:
-    """A remark such as (for x > 0) restricts the claim, so it must not be dropped."""
-    return bool(re.match(r"\W*(if|for|when|whenever|where|provided|assuming|with)\b", remark, re.IGNORECASE))
