@@ -10,7 +10,7 @@ from lemmacheck.claims.origins import Origins
 from lemmacheck.errors import ClaimError
 from lemmacheck.reading.statements import read_name, read_statement, read_steps
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tokens import spelled_out
+from lemmacheck.syntax.tokens import spelled_out, tokenise
 from lemmacheck.syntax.tree import Expr, Name, Use, free_names, walk
 
 _DEFINED = re.compile(r"[\s$]*(`[^`]+`|(?:\{[^{}]*\}|[^$])+?)\s*(?:\$|(?:\\left|\\big)?\(|:?=|\\coloneqq|\\triangleq)")
@@ -153,13 +153,13 @@ class _Uses:
             places = {spelled_out(piece.place.field) for piece in walk(expr) if piece.place}
             return {fields[place] for place in places if place in fields}
 
-        for name, kind in statement.variables.items():
-            if part := fields.get(f"for.{spelled_out(name)}"):
-                self.defined[part] = {part.subject}
-                # The spaces and laws that a type names are not among its parameters.
-                self.named[part] = {part.subject, *map(spelled_out, re.findall(r"`[^`]+`|[^\W\d][\w']*", str(kind)))}
-                self.sizes[part] = {spelled_out(size.name) for size in kind.sizes if isinstance(size, Name)}
-                self.named[part] &= set(map(spelled_out, statement.taken_names()))
+        taken = set(map(spelled_out, statement.taken_names()))
+        kinds = {spelled_out(name): kind for name, kind in statement.variables.items()}
+        for part in _texts(parts, "for"):
+            words = {spelled_out(token.text) for token in tokenise(part.text, part.field) if token.kind == "name"}
+            self.defined[part], self.named[part] = {part.subject}, {part.subject, *words & taken}
+            sizes = kinds[part.subject].sizes if part.subject in kinds else ()
+            self.sizes[part] = {spelled_out(size.name) for size in sizes if isinstance(size, Name)}
         for let in statement.definitions:
             for part in parts_in(let.body):
                 self.defined[part] = {spelled_out(let.name)}

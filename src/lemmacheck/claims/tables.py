@@ -21,6 +21,7 @@ from lemmacheck.reading.statements import read_name, read_steps
 from lemmacheck.reading.undeclared import require_numbers
 from lemmacheck.syntax.tokens import spelled_out
 from lemmacheck.syntax.tree import children
+from lemmacheck.syntax.types import LAWS
 
 RELATIONS = ("statement", "step", "instance", "repair", "number", "sharpness")
 METHODS = ("z3", "search")
@@ -140,7 +141,11 @@ def _claims(table: Mapping[str, Any], fields: dict[str, Any], claim: str | None,
     plain = all(
         type(link) is TextClaim and not any(t.is_function for t in link.written.variables.values()) for link in links
     )
-    plain = plain and not _may_pass_through_nothing(links)
+    # Between conditions, one link may be about the whole law and the next about each outcome.
+    is_random = any(kind.kind in LAWS for link in links for kind in link.written.variables.values())
+    plain = (
+        plain and not _may_pass_through_nothing(links) and not (is_random and chain.rows[-1][0] in ("implies", "iff"))
+    )
     ends = {"claim": claim or chain.ends, "links": tuple(links), "follows_from_links": plain and not claim}
     claims = [*links, _claim(fields | ends | {"is_part_of_chain": True}, exists, family)]
     used = {spelled_out(variable) for part in claims for variable in part.written.variables}

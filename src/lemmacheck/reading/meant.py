@@ -7,7 +7,7 @@ from lemmacheck.errors import ClaimError
 from lemmacheck.reading.latex.context import Context, Ranks, axes
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tokens import spelled_out
-from lemmacheck.syntax.tree import Call, Each, Expr, Name, call, free_names, number, rewrite
+from lemmacheck.syntax.tree import Call, Each, Expr, Name, Term, call, free_names, number, rewrite
 from lemmacheck.syntax.types import KINDS, Type
 
 
@@ -36,6 +36,7 @@ class _Plain:
         self.ranks = ranks_in(draft)
         self.declared = {spelled_out(name): name for name in (*draft.variables, *draft.values)}
         sizes = [name.name for kind in draft.variables.values() for size in kind.sizes for name in free_names(size)]
+        self.sequences = {let.name for let in draft.definitions if let.recurrence}
         self.integers = {*sizes, *(name for name, kind in draft.variables.items() if kind == Type("int"))}
 
     def change(self, expr: Expr, bound: frozenset[str]) -> Expr:
@@ -59,6 +60,10 @@ class _Plain:
         words = [word for part in parts for word in re.split("_plus_|_minus_", part)]
         running = [word for word in words if word in bound]
         are_indices = all(word.isdigit() or word in bound or word in self.integers for word in words)
+        if array in self.sequences:
+            if are_indices and len(parts) == 1:
+                return Term(array, (_position(parts[0]),), place=expr.place)
+            rank, are_indices = 1, False
         is_counted = kind is not None and all(first != number(0) or kind.span for first, _ in axes(kind)[: len(parts)])
         if rank and are_indices and len(parts) <= rank and (is_counted or len(running) == len(parts)):
             return Call("index", (Name(array, place=expr.place), *map(_position, parts)), place=expr.place)

@@ -245,7 +245,7 @@ class _Cutter:
             pair = written[script.start() - 1 : script.end()]
             alone = [re.search(rf"(?<![^\W\d{_NOT_IN_NAMES}]){letter}(?!{_LETTER})", self.text) for letter in pair]
             if script[0].isdigit() or not all(alone):
-                a, b = ordinary(pair)
+                a, b = map(ordinary, pair)
                 remedy = f"Write {a}*{b} for a product, {a}_{b} for a subscript, or {a}^{b} for a power."
                 raise self.error(f"`{pair}` has several readings", remedy, start + script.start() - 1)
 

@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from lemmacheck.errors import ClaimError
+from lemmacheck.errors import ClaimError, Place
 from lemmacheck.meaning.sorts import axes_of
 from lemmacheck.syntax.building import ONE, minus, plus
 from lemmacheck.syntax.statement import Definition
 from lemmacheck.syntax.tokens import spelled_out
-from lemmacheck.syntax.tree import Call, Each, Expr, Name, Number, Use, children, is_call, number
+from lemmacheck.syntax.tree import Call, Constant, Each, Expr, Name, Number, Term, Use, children, is_call, number
 from lemmacheck.syntax.types import ARRAYS, NAMED_LAWS, SQUARES, VECTORS, Type
 
 # 0 for a number, 1 for a vector, 2 for a matrix. None where it depends on the arguments of a `let`.
@@ -20,7 +20,7 @@ _FIXED_RANKS = {
     **dict.fromkeys(("len", "logsumexp", "entropy", "all", "any", "inf", "sup", "trace", "det", "fro", "opnorm"), 0),
     **dict.fromkeys(("eigmin", "eigmax", "dot", "kl", "tv", "loewner", "implies", "dist", "norm", "P", "Var"), 0),
     **dict.fromkeys(("and", "or", "not", "Cov", "H", "I", "in", "rank", "spectral_radius", "surely"), 0),
-    **dict.fromkeys(("range", "..", "eig", "grad", "argmin", "project", "singular"), 1),
+    **dict.fromkeys(("range", "..", "eig", "grad", "argmin", "project", "singular", "indices"), 1),
     **dict.fromkeys(("eye", "outer", "inv", "expm", "sqrtm", "logm", "powm", "pinv", "block"), 2),
 }
 # Letters that stand for integers wherever a paper does not say otherwise.
@@ -41,6 +41,10 @@ def axes(kind: Type) -> list[tuple[Expr, Expr]]:
     """The first and the last index along each axis of a variable."""
     found = [(number(axis.first or 0), axis.length or ONE) for axis in axes_of(kind)]
     return [(first, plus(length, minus(first, ONE))) for first, length in found]
+
+
+def is_endless(kind: Type) -> bool:
+    return kind.span is not None and kind.span[1] == Constant("inf")
 
 
 def counts_from_zero(kind: Type, axis: int) -> bool:
@@ -99,6 +103,8 @@ class Ranks:
                 for loop in loops:
                     scope = {**scope, spelled_out(loop.name): self.of_member(loop.source, scope)}
                 return _shifted(self.of(body, scope), 1)
+            case Term(name) if declared := self.types.get(spelled_out(name)):
+                return len(axes(declared)) - is_endless(declared)
             case Call("argmin" | "argmax", (Each(_, loops),)):
                 return self.of_member(loops[0].source, scope) if len(loops) == 1 else 1
             case Call("E" | "Var", (Each(_, loops) as each, *_)) if is_call(loops[0].source, "~"):
@@ -125,12 +131,12 @@ class Ranks:
         return rank and rank - 1
 
     def of_result(self, function: Type | None) -> Rank:
-        return self.of_member(function.args[-1], {}) if function and function.kind == "map" else 0
+        return self.of_member(function.args[-1], {}) if function and function.kind in ("map", "function") else 0
 
     @staticmethod
-    def as_range(kind: Type) -> Expr:
+    def as_range(kind: Type, place: Place) -> Expr:
         """What a loop over all the values of the type runs over."""
-        return kind.args[0] if kind.kind == "point" else Call(kind.kind, kind.args)
+        return kind.args[0] if kind.kind == "point" else Call(kind.kind, kind.args, place=place)
 
     def of_let(self, name: str, ranks: tuple[Rank, ...]) -> Rank:
         if (let := self.lets.get((name, bool(ranks)))) is None:

@@ -8,6 +8,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from lemmacheck.reading.latex import indices, loops, products
+from lemmacheck.reading.latex.context import axes, is_endless
 from lemmacheck.reading.latex.names import Symbol, symbol_of
 from lemmacheck.reading.latex.syntax import (
     Factor,
@@ -52,13 +53,21 @@ def plain(reading: Reading, factor: Factor, row: list[Node]) -> Expr:
 
 
 def _iterate(reading: Reading, symbol: Symbol) -> Expr | None:
-    """The member x^{(t)} of a sequence. It takes the scripts off the symbol."""
+    """The member x^{(t)} of a sequence, or x^t where that is no power. It takes the superscript off the symbol."""
     declared = reading.context.types.get(symbol.base) if symbol.base not in reading.scope else None
-    inner = lone_factor(symbol.rest[0][1]) if symbol.rest and symbol.rest[0][0] == "^" else None
-    if not (declared and declared.span and inner and len(inner.children) == 1 and bracket(inner.children[0]) == "("):
+    if not (declared and declared.span and symbol.rest and symbol.rest[0][0] == "^"):
         return None
-    array, script = Name(symbol.base, place=reading.place(symbol.token)), symbol.rest.pop(0)[1]
-    member = indices.indexed(reading, array, products.arguments(reading, inner.children[0]), script)
+    script, array = symbol.rest[0][1], Name(symbol.base, place=reading.place(symbol.token))
+    inner = lone_factor(script)
+    if inner and len(inner.children) == 1 and bracket(inner.children[0]) == "(":
+        found = products.arguments(reading, inner.children[0])
+    elif symbol.subscript is None and (is_endless(declared) or len(axes(declared)) > len(declared.spans)):
+        found = [argument(reading, script)]
+        if not is_endless(declared) and not (isinstance(found[0], Name) and found[0].name in reading.indices):
+            return None
+    else:
+        return None
+    member, symbol.rest = indices.indexed(reading, array, found, script), symbol.rest[1:]
     return member if symbol.subscript is None else scripted(reading, member, Factor(script, [("_", symbol.subscript)]))
 
 
@@ -342,8 +351,8 @@ def _power(reading: Reading, base: Expr, script: Node) -> Expr:
     if bracketed and isinstance(base, Name) and base.name != "e" and all(len(f.children) == 1 for f in inner):
         raise reading.error(script, "this may be an index or a power", "Use a subscript, or drop the round brackets.")
     exponent = argument(reading, script)
-    if isinstance(base, Name) and base.name != "e":
-        _refuse_label(reading, base, exponent, script)
+    if isinstance(stem := base.args[0] if is_call(base, "index") and rank else base, Name) and stem.name != "e":
+        _refuse_label(reading, stem, rank, exponent, script)
     if base == Name("e") and not reading.knows("e"):
         if "i" in reading.untyped(exponent) and is_call(exponent, "*"):
             remedy = 'Complex numbers are not read: use cos and sin. If `i` is real, declare it "real" or "int".'
@@ -354,9 +363,9 @@ def _power(reading: Reading, base: Expr, script: Node) -> Expr:
     return reading.call(script, "^", base, exponent)
 
 
-def _refuse_label(reading: Reading, base: Name, exponent: Expr, script: Node) -> None:
+def _refuse_label(reading: Reading, base: Name, rank: int | None, exponent: Expr, script: Node) -> None:
     """Papers also put a policy, or the number of an iterate, in a superscript."""
-    rank, letters = reading.rank(base), [leaf for leaf in leaves(script) if leaf.type == "LETTER"]
+    letters = [leaf for leaf in leaves(script) if leaf.type == "LETTER"]
     is_open = bool(rank or reading.untyped(base))
     is_policy = letters[:1] == ["pi"] and isinstance(exponent, Name)
     is_first = exponent in (number(0), number(1)) and rank != 2

@@ -248,7 +248,7 @@ class Reading:
             is_apart = re.search(r"quad|\\\\|&", space) or (
                 space not in ("", r"\,") and not _is_number(before.children[0])
             )
-            is_apart = is_apart or (self.averages and not _is_number(before.children[0]))
+            is_apart = is_apart or (self.averages > 0 and not _is_number(before.children[0]))
             if symbols[0] and symbols[1] and symbols[0].name != symbols[1].name and not is_apart:
                 remedy = r"Write 0 < a < 1 \land 0 < b < 1 if both names share the bounds, or else \land for the comma."
                 raise self.error(comma, "this comma has two readings", remedy)

@@ -11,12 +11,14 @@ from lemmacheck.syntax.tokens import spelled_out
 
 _COMMANDS = dict(
     pair.split(":")
-    for pair in """∇:nabla ∂:partial ∞:infty ℓ:ell ϕ:phi φ:varphi ϵ:epsilon ε:varepsilon ϑ:vartheta ϱ:varrho ∑:sum ∏:prod
-    ∫:int ≤:le ≥:ge ≠:ne ∈:in ∉:notin ∼:sim ~:sim ≈:approx ≡:equiv ∝:propto ≪:ll ≫:gg ≲:lesssim ≳:gtrsim ⪯:preceq ⪰:succeq
-    →:to ←:leftarrow ↦:mapsto ⇒:Rightarrow ⊂:subset ⊆:subseteq ⊃:supset ⊇:supseteq ∪:cup ∩:cap ∖:setminus ∅:emptyset
-    ·:cdot ⋅:cdot ×:times ⊗:otimes ⊕:oplus ⊙:odot ∘:circ ±:pm ∓:mp ∗:ast *:ast ⋆:star •:bullet †:dagger ⊤:top ⊥:perp
-    ∧:wedge ∨:vee ¬:lnot ∀:forall ∃:exists ‖:Vert ∥:Vert ∣:mid ⟨:langle ⟩:rangle ⌊:lfloor ⌋:rfloor ⌈:lceil ⌉:rceil
-    …:dots ♯:sharp √:surd {:lbrace }:rbrace \\:backslash ^:wedge""".split()  # noqa: SIM905
+    for pair in """
+    ∇:nabla ∂:partial ∞:infty ℓ:ell ϕ:phi φ:varphi ϵ:epsilon ε:varepsilon ϑ:vartheta ϱ:varrho ∑:sum ∏:prod ∫:int
+    ≤:le ≥:ge ≠:ne ∈:in ∉:notin ∼:sim ~:sim ≈:approx ≡:equiv ∝:propto ≪:ll ≫:gg ≲:lesssim ≳:gtrsim ⪯:preceq
+    ⪰:succeq →:to ←:leftarrow ↦:mapsto ⇒:Rightarrow ⊂:subset ⊆:subseteq ⊃:supset ⊇:supseteq ∪:cup ∩:cap
+    ∖:setminus ∅:emptyset ·:cdot ⋅:cdot ×:times ⊗:otimes ⊕:oplus ⊙:odot ∘:circ ±:pm ∓:mp ∗:ast *:ast ⋆:star
+    •:bullet †:dagger ⊤:top ⊥:perp ∧:wedge ∨:vee ¬:lnot ∀:forall ∃:exists ‖:Vert ∥:Vert ∣:mid ⟨:langle ⟩:rangle
+    ⌊:lfloor ⌋:rfloor ⌈:lceil ⌉:rceil …:dots ♯:sharp √:surd {:lbrace }:rbrace \\:backslash ^:wedge
+    """.split()
 )
 _OTHERS = {"−": "-", "′": "'", "⟦": "(", "⟧": ")", "⁅": "[", "⁆": "]", **{c: f"\\{c}" for c in "#%&_"}}
 _ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0307": "dot", "\u0308": "ddot", "\u030c": "check"}

@@ -239,7 +239,7 @@ def _own_function(reading: Reading, symbol: Symbol, row: list[Node]) -> Expr | N
         args = indices.positions(reading, symbol.subscript, 1 if called else functions[name] or None)
     elif len(symbol.rest) == 1 and spelling(symbol.rest[0][1]).startswith("(") and not called:
         args = [factors.argument(reading, symbol.rest.pop()[1])]
-    arity = len(declared.args) - 1 if declared and declared.kind == "map" else functions[name]
+    arity = len(declared.args) - 1 if declared and declared.kind in ("map", "function") else functions[name]
     if called and (not args or len(args) < arity):
         after = Factor.of(row.pop(0))
         args += products.arguments(reading, after.atom, (",", "‖"))

@@ -18,7 +18,7 @@ from lemmacheck.reading.latex.vocabulary import BIG_OPERATORS
 from lemmacheck.syntax.building import ONE, ZERO, literal, plus
 from lemmacheck.syntax.tokens import spelled_out
 from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, Number, call, children, is_call, walk
-from lemmacheck.syntax.types import ARRAYS, Type
+from lemmacheck.syntax.types import ARRAYS, FUNCTION_CLASSES, Type
 
 if TYPE_CHECKING:
     from lemmacheck.reading.latex.formulas import Reading
@@ -48,7 +48,7 @@ def big_operator(reading: Reading, head: str, factor: Factor, row: list[Node]) -
     reading.ended |= {loop.name for loop in each.loops}
     match head, each:
         case "argmin", Each(Call(f, (Name(x),)), (Loop(index, Call("vector"), ()),)) if x == index:
-            if f in reading.context.types and reading.context.types[f].kind != "map":
+            if f in reading.context.types and reading.context.types[f].kind in FUNCTION_CLASSES:
                 return reading.call(factor.atom, head, Name(f, place=each.place))
     return reading.call(factor.atom, head, each)
 
@@ -113,16 +113,16 @@ def with_reach(reading: Reading, pieces: list[Node]) -> list[Node]:
     for at in terms[:-1]:
         row, later = pieces[at].children, [after for after in terms if after > at]
         for start, node in enumerate(row[:-1] + row[-1:] * (row[-1].children == ["int"])):
-            last, after = None, []
+            last, after = None, list[Node]()
             if kind(node) == "factor" and node.children[0] == "int" and _differential(row[start + 1 :]) is None:
                 last = next((i for i in later if _differential(pieces[i].children) is not None), None)
                 after = pieces[last].children[_differential(pieces[last].children) :] if last else []
             elif (binder := _binder(node)) and not (at and pieces[at - 1] == "-"):
                 last = _last_reached(reading, binder, {i: pieces[i] for i in later})
             if last and (final := pieces[last].children[: -len(after) or None]):
-                inside = [Tree("term", row[start + 1 :]), *pieces[at + 1 : last], Tree("term", final)]
+                inside: list[Node] = [Tree("term", row[start + 1 :]), *pieces[at + 1 : last], Tree("term", final)]
                 opener, closer = (Token(end, "(", reading.place(row[start + 1]).offset) for end in ("OPEN", "CLOSE"))
-                body = Tree("factor", [Tree("group", [opener, Tree("items", [Tree("sum", inside)]), closer])])
+                body: Node = Tree("factor", [Tree("group", [opener, Tree("items", [Tree("sum", inside)]), closer])])
                 joined = Tree("term", [*row[: start + 1], body, *after])
                 return [*pieces[:at], joined, *with_reach(reading, pieces[last + 1 :])]
     return pieces
@@ -217,14 +217,14 @@ def over(
     """The comprehension. Unless it `counts`, as a sum does, a variable may run over the reals or over its type."""
     last = factors.argument(reading, above) if above is not None else None
     with ExitStack() as scopes:
-        header = _Header(reading, scopes, counts)
+        header = _Header(reading, clauses[0], scopes, counts)
         for clause in _joined(clauses):
             header.read(clause, last)
         header.bind_waiting()
         if last is not None and not any(is_call(p.source, "..") and p.source.args[-1] is last for p in header.loops):
             raise reading.error(above, "this upper limit has no lower one", _HOW)
         each = Each(body(), tuple(header.loops), place=reading.place(clauses[0]))
-        return replace(each, loops=tuple(header.settled(loop, each, clauses[0]) for loop in each.loops))
+        return replace(each, loops=tuple(header.settled(loop, each) for loop in each.loops))
 
 
 def _joined(clauses: list[Node]) -> list[Node]:
@@ -245,8 +245,8 @@ def _joined(clauses: list[Node]) -> list[Node]:
 class _Header:
     """The clauses under an operator. The first give the variables their ranges, and the others filter."""
 
-    def __init__(self, reading: Reading, scopes: ExitStack, counts: bool) -> None:
-        self.reading, self.scopes, self.counts = reading, scopes, counts
+    def __init__(self, reading: Reading, node: Node, scopes: ExitStack, counts: bool) -> None:
+        self.reading, self.node, self.scopes, self.counts = reading, node, scopes, counts
         self.loops: list[Loop] = []
         self.waiting: list[str] = []
         # The variables between two bounds, which are integers or reals as their use will show.
@@ -256,7 +256,11 @@ class _Header:
     def bind(self, name: str, source: Expr | None, *filters: Expr) -> None:
         reading, declared = self.reading, self.reading.context.types.get(name)
         if source is None and declared and not self.counts and not declared.span:
-            source = reading.ranks.as_range(declared) if declared.kind in (*ARRAYS, "point") else None
+            source = (
+                reading.ranks.as_range(declared, reading.place(self.node))
+                if declared.kind in (*ARRAYS, "point")
+                else None
+            )
         rank = 0 if source is None else reading.ranks.of_member(source, reading.scope)
         is_index = is_call(source, "int") or (is_call(source, "..") and name not in self.bounds) if source else False
         is_index = is_index or self.counts or name in COUNTERS
@@ -352,9 +356,9 @@ class _Header:
             raise reading.error(clause, "cannot tell which variables this ranges over", remedy)
         return [str(found[0])]
 
-    def settled(self, loop: Loop, each: Each, node: Node) -> Loop:
+    def settled(self, loop: Loop, each: Each) -> Loop:
         """Gives its range to a variable that had to wait for the body."""
-        reading, name = self.reading, loop.name
+        reading, name, node = self.reading, loop.name, self.node
         if name in self.bounds:
             if self.counts and name in self.in_interval and not counts_with(name, each):
                 raise reading.error(node, "cannot sum over an interval", _HOW)

@@ -21,6 +21,7 @@ from lemmacheck.syntax.tree import (
     Loop,
     Name,
     Number,
+    Term,
     Use,
     call,
     children,
@@ -104,6 +105,8 @@ class Typesetter:
             yield ", ".join(self.subject(name, kind) for name, kind in group) + words
 
     def subject(self, name: str, kind: Type) -> str:
+        if self.statement.shown(name) != name:
+            return self(Term(name, (number(0),)))
         ends = [self(call("index", Name(name), *corner)) for corner in zip(*kind.spans, strict=True)]
         ends = [ends[0], ""] if kind.span and kind.span[1] == Constant("inf") else ends
         return r", \dots, ".join(ends).removesuffix(", ") or self.name(name)
@@ -116,7 +119,7 @@ class Typesetter:
                 return rf"\ \text{{({'metric space' if kind.kind == 'metric' else 'set'})}}"
             case "convex_set":
                 return rf" \subseteq \mathbb{{R}}^{{{self(kind.args[0])}}}\ \text{{(closed, convex)}}"
-            case "map":
+            case "map" | "function":
                 *inputs, output = map(self.set_of, kind.args)
                 return " : " + r" \times ".join(inputs) + rf" \to {output}"
             case "point":
@@ -141,10 +144,8 @@ class Typesetter:
         return sign + fenced(", ".join(texts)) * bool(args)
 
     def equations(self, let: Definition) -> list[str]:
-        head = Use(let.name, tuple(map(Name, let.parameters))) if let.parameters else Name(let.name)
         with self.bound(dict.fromkeys(let.parameters)):
-            pairs = getattr(let, "equations", None) or [(head, let.body)]
-            return [f"{self(left)} = {self(right, SUM)}" for left, right in pairs]
+            return [f"{self(left)} = {self(right, SUM)}" for left, right in let.equations]
 
     def rank(self, expr: Expr) -> int | None:
         return self.ranks.of(expr, self.scope)
@@ -160,8 +161,7 @@ class Typesetter:
                 return Printed(_CONSTANTS[name], ATOM)
             case Name(name):
                 return Printed(text := self.name(name), POWER if "^" in text or "'" in text else SUBSCRIPTED)
-            case Use(name, args) if type(expr) is not Use:
-                # A term of a recurrence.
+            case Term(name, args):
                 return self.subscripted(self.name(name), args)
             case Use(name, args):
                 return Printed(self.name(name) + fenced(self.listed(args)), ATOM)
@@ -398,6 +398,8 @@ class Typesetter:
 
     def clause(self, loop: Loop, is_plainly_whole: bool) -> str:
         name = self.name(loop.name)
+        if is_call(loop.source, "indices"):
+            return name
         if is_call(loop.source, "~"):
             law = loop.source.args[0]
             return rf"{name} \sim {self.set_of(law) if is_call(law, *NAMED_LAWS) else self(law, SUM)}"

@@ -62,8 +62,8 @@ def _interval(reading: Reading, member: Expr, group: Node) -> Compare | None:
 def _named(reading: Reading, member: Expr, symbol: Symbol, rest: list[Node]) -> Domain | None:
     token, declared = symbol.token, reading.context.types.get(symbol.name or "")
     if declared and declared.kind == "convex_set" and not rest:
-        test = reading.call(token, "in", member, Name(str(symbol.name), place=reading.place(token)))
-        return Domain(reading.call(token, "vector", *declared.args), test)
+        inside = reading.call(token, "in", member, Name(str(symbol.name), place=reading.place(token)))
+        return Domain(reading.call(token, "vector", *declared.args), inside)
     if reading.knows(symbol.base) or len(rest) > 1:
         return None
     scripts = dict(symbol.rest)
