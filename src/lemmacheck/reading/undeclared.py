@@ -22,6 +22,7 @@ Doubt: TypeAlias = Callable[[Name], ClaimError | None]
 _ON_VECTORS = ("norm", "dot", "outer", "sum", "prod", "mean", "len", "sort", "cumsum", "softmax", "logsumexp", "T", "@")
 _ON_ARRAYS = (*_ON_VECTORS, "entropy", "kl", "tv", "fro", "opnorm", "trace", "det")
 _ONLY_FUNCTIONS = ("log", "ln", "exp", "sin", "cos", "tan", "sqrt", "tanh", "sinh", "cosh", "log2", "log10")
+_STEP = re.compile("[ijknt]( [-+] [12])?")
 _SHORT = {"eps": "epsilon", "lam": "lambda", "varepsilon": "epsilon", "varphi": "phi", "vartheta": "theta", "ell": "l"}
 
 
@@ -37,6 +38,11 @@ def require_numbers(statements: Sequence[Statement], were_latex: bool = False) -
         if name not in uses.numbers and len(arguments) > 1:
             remedy = f'Define `{name}` under `let` or `for` if it is a function, or declare it "real" for a product.'
             raise ClaimError(f"`{name}` is only ever used like a function", remedy, next(iter(arguments.values())))
+    for name, exponents in uses.raised.items():
+        if name not in uses.numbers and len(exponents) > 1:
+            remedy = f'Declare it under `for`: {name} = "real[0..T]" with subscripts, or {name} = "real" for powers.'
+            problem = f"the superscripts on `{name}` may be powers, or the numbers of iterates"
+            raise ClaimError(problem, remedy, next(iter(exponents.values())))
     mentions = [name for statement in statements for name in statement.mentions()]
     _refuse_lookalikes(mentions)
     _refuse_misspellings(statements, {name.name: name for name in reversed(mentions)})
@@ -47,8 +53,12 @@ class _Uses:
         self.were_latex = were_latex
         self.numbers: set[str] = set()
         self.doubts: dict[str, ClaimError] = {}
+        # The places that show nothing, since a function or a sequence could stand there too.
+        self.suspect: set[Place | None] = set()
         # For each name, the brackets that follow it.
         self.called: dict[str, dict[Expr, Place | None]] = defaultdict(dict)
+        # For each name, the exponents such as t and t + 1 that it is raised to.
+        self.raised: dict[str, dict[Expr, Place | None]] = defaultdict(dict)
 
     def read(self, statement: Statement) -> None:
         self.statement, self.ranks = statement, ranks_in(statement)
@@ -80,6 +90,10 @@ class _Uses:
                     self.factor(expr, left, right, ranks) or doubt,
                     self.multiplier(expr, left, ranks[0]) or doubt,
                 ]
+            case Call("^", (Name(name) as base, exponent)) if is_latex(expr) and _STEP.fullmatch(show(exponent)):
+                if not any(show(exponent)[0] != show(other)[0] for other in self.raised[name]):
+                    self.raised[name].setdefault(exponent, base.place)
+                    self.suspect.add(base.place)
             case Call("/", (Call("^", (_, Number(value))) as power, _)) if value == 1 and not is_latex(expr):
                 if power.place and re.match(r"\^1/", power.place.text[power.place.offset :]):
                     raise ClaimError("this power has two readings", "Write x^(1/2), or x/2.", power.place)
@@ -102,7 +116,7 @@ class _Uses:
             raise _like_a_vector(name)
         if refusal := doubt and doubt(name):
             self.doubts.setdefault(name.name, refusal)
-        elif name.place not in self.called.get(name.name, {}).values():
+        elif name.place not in self.suspect:
             self.numbers.add(name.name)
 
     def factor(self, product: Expr, left: Expr, right: Expr, ranks: Sequence[int | None]) -> Doubt | None:
@@ -111,6 +125,7 @@ class _Uses:
         following = product.place.text[product.place.offset :][:8] if product.place and is_latex(product) else "*"
         if isinstance(last, Name) and re.match(r"(\\left|\\[bB]igg?l?)?\s*[(\[]", following) and not ranks[1]:
             self.called[last.name].setdefault(right, last.place)
+            self.suspect.add(last.place)
         if last == Name("Delta") and not following.startswith(("*", r"\cdot", r"\times", "(", r"\frac", r"\sqrt")):
             return _like_a_difference if isinstance(right, Name) else None
         return self.multiplier(product, right, ranks[1])

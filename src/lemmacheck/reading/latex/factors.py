@@ -82,7 +82,10 @@ def refuse_undeclared_call(reading: Reading, symbol: Symbol, value: Expr, row: l
     lone = held is not None and held.take("^") is None and (kind(held.atom) == "NUMBER" or bool(symbol_of(held)))
     # The brackets of d (S^*)^2 are there for the power.
     has_power = len(row[0].children) > 1
-    usual = not symbol.rest and (symbol.token in _CALLED or (symbol.token.type == "WORD" and len(symbol.token) > 1))
+    is_word = symbol.token.type == "WORD" and len(symbol.token) > 1
+    usual = not symbol.rest and (
+        symbol.token in _CALLED or is_word or bool({"cal", "scr", "frak"} & {*symbol.suffixes})
+    )
     clauses, separators = parts(group.children[1])
     is_list = bool(separators) and set(separators) <= {",", "|", "‖"} and all(kind(part) == "sum" for part in clauses)
     is_vector = set(separators) == {","} and reading.knows(name) and isinstance(value, Name)

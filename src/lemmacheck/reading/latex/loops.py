@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -17,7 +18,21 @@ from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves,
 from lemmacheck.reading.latex.vocabulary import BIG_OPERATORS
 from lemmacheck.syntax.building import ONE, ZERO, literal, plus
 from lemmacheck.syntax.tokens import spelled_out
-from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, Number, call, children, is_call, walk
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Each,
+    Expr,
+    Loop,
+    Name,
+    Number,
+    call,
+    children,
+    compare,
+    free_names,
+    is_call,
+    walk,
+)
 from lemmacheck.syntax.types import ARRAYS, FUNCTION_CLASSES, Type
 
 if TYPE_CHECKING:
@@ -185,7 +200,9 @@ def with_quantifier(reading: Reading, items: Node) -> Node:
         name = index_of(terms[len(terms) > 2]) if terms else None
         if name and not reading.knows(name) and pieces[at - 1] in (",", "row"):
             is_range = len(terms) > 2 or header[0].children[1] == r"\in" or any(map(is_dots, header[2::2]))
-            if is_range and any(any(_free_uses(clause, {name})) for clause in pieces[:at:2]):
+            is_counted = any(map(is_dots, header[2::2])) or re.fullmatch(r"\[[^,]+\[", spelling(terms[-1]))
+            uses = [use for clause in pieces[:at:2] for use in _free_uses(clause, {name})]
+            if (is_range and any(uses)) or (is_counted and uses):
                 return Tree("items", [*pieces[: at - 1], Token("QUANTIFIER", "all", pieces[at - 1].start_pos), *header])
     return items
 
@@ -230,7 +247,7 @@ def over(
 def _joined(clauses: list[Node]) -> list[Node]:
     """Puts `i = 1, \\dots, n` and `i = 1, 2, \\dots, n` back together as the chain `i = 1 ... n`."""
     joined: list[Node] = []
-    for clause in clauses:
+    for clause in [*clauses, _symbol(clauses[-1], "inf")] if is_dots(clauses[-1]) else clauses:
         is_dotted = len(joined) > 2 and is_dots(joined[-1]) and kind(joined[-3]) == "chain"
         if is_dotted and spelling(joined[-3].children[-1]) + spelling(joined[-2]) in ("01", "12"):
             del joined[-2]
@@ -311,7 +328,12 @@ class _Header:
         reading = self.reading
         if clause.children[1] == "==":
             ends = [*map(reading.value, clause.children[2::2]), last][:2]
-            self.bind(name, reading.call(clause, "..", *filter(None, ends)))
+            if not self.counts and ends[1] == Name("inf"):
+                self.bind(
+                    name, reading.call(clause, "int"), compare(Name(name), ">=", reading.value(clause.children[2]))
+                )
+            else:
+                self.bind(name, reading.call(clause, "..", *filter(None, ends)))
             return
         source, test = sets.domain(reading, Name(name, place=reading.place(clause)), clause.children[2])
         if is_call(source, "real") and isinstance(test, Compare) and len(test.terms) == 3:
@@ -402,7 +424,7 @@ class _Header:
             return False
         tests = [self.bounds[name]] if name in self.bounds else loop.filters
         ends = [end for test in tests if isinstance(test, Compare) for end in test.terms if end != Name(name)]
-        named = [end for end in ends if not isinstance(end, Number) and end != Name("inf")]
+        named = [end for end in ends if set(free_names(end)) - {Name("inf")}]
         are_whole = bool(named) and all(is_whole(reading, end) for end in ends)
         is_fine = any(is_call(end, "/") or (isinstance(end, Number) and literal(end) is None) for end in ends)
         is_fine = is_fine or ends == [ZERO, ONE]

@@ -4,15 +4,17 @@ import re
 
 _RELATION = r"[<>=≤≥≠∈]|\\(?:leq?|geq?|neq?|in|[lg]eqslant|prec|succ|preceq|succeq)(?![A-Za-z])"
 _RESTRICTS = re.compile(
-    rf"""{_RELATION}|\b(?:if|when|whenever|where|provided|assum(?:e|ing)|suppose|given|unless|only|except|let|up\ to
-    |positive|negative|non-?(?:negative|zero)|large|small|integers?|even|odd|constants?|probability|w\.?h\.?p|w\.p
+    rf"""{_RELATION}|\b(?:if|for|when|whenever|where|provided|assum(?:e|ing)|suppose|given|unless|only|except
+    |let|up\ to|positive|negative|non-?(?:negative|zero)|large|small|integers?|even|odd|constants?
+    |probability|w\.?h\.?p|w\.p
     |distribution|law|in\ expectation|asymptotically|approximately|roughly|eventually)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 # A reason, a reference, a label such as (ii), or the name of a result or of a property.
 _COMMENTS = re.compile(
     r"""(?i:by|from|using|use|via|see|cf|since|because|as|due|apply(?:ing)?|eq|def|a\.s|almost\ surely)\b.*
-    | [A-Z][A-Za-z].* | [a-z] | [ivx]+ | [A-Z]?\.?[0-9][0-9.]*[a-z]?'* | [A-Z]
+    | [A-Z][A-Za-z]\S*(?:\s+(?:[-–A-Z0-9(\\$&+]\S*|and|of))*
+    | [a-z] | [ivx]+ | [A-Z]?\.?[0-9][0-9.]*[a-z]?'* | [A-Z]
     | [*⋆†]+ | \\(?:star|ast|dagger|(?:eq)?ref\b.*)
     | .*\b(?:inequality|identity|definition|lemma|theorem|property|rule|bound|hypothesis|step|[a-z]+(?:ity|ness|ence))
     | (?:rearrang|telescop|expand|simplify|complet|cancel|substitut).*""",
