@@ -69,7 +69,7 @@ def _entry(claim: Claim, verdict: Verdict, whole: Claim) -> Entry:
     elif (role == "repair" and not is_against) or (
         role in ("repair", "instance") and is_against and verdict.meets_expect
     ):
-        standing = "aside"
+        label, standing = "variant refuted" if label == "refuted" else label, "aside"
     elif standing == "searched" and verdict.complaints:
         standing = "unchecked"
     elif verdict.kind == "conditional" and verdict.rests_on_refuted:

@@ -72,6 +72,10 @@ class Group:
         against = [entry for entry in self.entries if entry.standing in ("fails", "doubt")]
         return sorted(against, key=lambda entry: entry.gravity)
 
+    @property
+    def repairs(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.role == "repair" and entry.standing == "aside"]
+
     @cached_property
     def counts(self) -> Counter[str]:
         return Counter(entry.standing for entry in self.entries)

@@ -27,7 +27,7 @@ from lemmacheck.output.report.refutations import fits_a_sentence
 _CAVEAT = "Each verdict is about the statement as it is typeset here. Compare that with the source."
 _MOST_NAMED = 12
 # A page, in lines of so many characters.
-_PAGE, _LINE = 50, 110
+_PAGE, _LINE = 48, 110
 
 
 def report_of(reviews: Sequence[Review], *, full: bool = True) -> Report:
@@ -49,11 +49,15 @@ def _preface(review: Review) -> Iterator[Block]:
 
 def _overview(review: Review, record: Record) -> Iterator[Block]:
     yield from _preface(review)
+    gaps = _gaps(review, record)
+    tally = f"Results with a finding: {len(review.failing)}. Results that survive: {len(review.surviving)}."
+    yield Panel("", "tally", (Paragraph((tally + " Some things were not checked." * bool(gaps),)),))
     failing = Bullets(tuple(_headline(group, record) for group in review.failing))
     yield Panel("What fails", "fails", (failing if failing.items else Paragraph(("Nothing that was checked.",)),))
-    yield Panel("What survives", "proved", (Paragraph(_survivors(review, record) or ("Nothing.",)),))
-    if gaps := _gaps(review, record):
-        yield Panel("What was not checked", "unchecked", (Paragraph(gaps),))
+    survivors = tuple(map(Paragraph, _survivors(review, record) or [("Nothing.",)]))
+    yield Panel("What survives", "proved", survivors)
+    if gaps:
+        yield Panel("What was not checked", "unchecked", (Bullets(tuple(gaps)),))
     yield _colophon(review)
 
 
@@ -75,28 +79,28 @@ def _in_brief(entry: Entry) -> str:
     return " ".join([*words, *(f"Repair: {repair.words}" for repair in entry.repairs[:1] if repair.words)])
 
 
-def _named(names: Sequence[Text], between: str = ", ") -> Text:
+def _named(names: Sequence[Text]) -> Text:
     rest = len(names) - _MOST_NAMED
-    return joined(names, between) if rest < 3 else (*joined(names[:_MOST_NAMED], between), f" and {rest} more")
+    return joined(names) if rest < 3 else (*joined(names[:_MOST_NAMED]), f" and {rest} more")
 
 
-def _survivors(review: Review, record: Record) -> Text:
+def _survivors(review: Review, record: Record) -> list[Text]:
     def name(group: Group) -> Text:
         return Link(group.name, record.anchor_of(group)), f" ({group.outcome})" * bool(group.counts["proved"] > 0)
 
     proved = [name(group)[:1] for group in review.surviving if group.standing == "proved"]
     searched = [name(group) for group in review.surviving if group.standing == "searched"]
-    parts = (("Proved: ", proved), ("No counterexample found, and not wholly proved: ", searched))
-    return tuple(item for label, names in parts if names for item in (label, *_named(names), ". "))
+    parts = (("All that was checked is proved: ", proved), ("Unrefuted, and not wholly proved: ", searched))
+    return [(label, *_named(names), ".") for label, names in parts if names]
 
 
-def _gaps(review: Review, record: Record) -> Text:
+def _gaps(review: Review, record: Record) -> list[Text]:
     names: list[Text] = [(name,) for name in review.suite.unchecked]
     if len(review.unchecked) > _MOST_NAMED:
         names.append((f"{len(review.unchecked)} of the {counted(len(review.entries), review.noun)}",))
     else:
         names += [(Link(entry.name, record.anchors[entry]), f" ({entry.label})") for entry in review.unchecked]
-    return (*joined(names, "; "), ".") if names else ()
+    return names
 
 
 def _by_result(review: Review, record: Record) -> Iterator[Block]:
@@ -127,9 +131,9 @@ def _one_page(review: Review, record: Record) -> Iterator[Block]:
     opening = list(_preface(review))
     closing: list[Block] = []
     if survivors := _survivors(review, record):
-        closing.append(Paragraph((Badge("What survives.", "proved"), " ", *survivors)))
+        closing.append(Paragraph((Badge("What survives.", "proved"), " ", *joined(survivors, " "))))
     if gaps := _gaps(review, record):
-        closing.append(Paragraph((Badge("Not checked.", "unchecked"), " ", *gaps)))
+        closing.append(Paragraph((Badge("Not checked.", "unchecked"), " ", *joined(gaps, ". "), ".")))
     closing.append(_colophon(review, " The full report has every proof and witness."))
     turns = [(turn, entry, group) for group in review.failing for turn, entry in enumerate(group.findings)]
     findings = [(entry, group) for _, entry, group in sorted(turns, key=lambda each: each[0])]
@@ -148,8 +152,8 @@ def _untold(review: Review, told: Sequence[Entry]) -> list[Block]:
     items: list[Text] = []
     for group in review.failing:
         if rest := [entry for entry in group.findings if entry not in told]:
-            words = rest[0].note or _in_brief(rest[0])
-            more = f" And {len(rest) - 1} more." * (len(rest) > 1)
+            words = (group.comment if rest[0] is group.findings[0] else "") or rest[0].note or _in_brief(rest[0])
+            more = f" ({len(rest)} findings.)" * (len(rest) > 1)
             items.append((Badge(group.name, "fails"), f" ({Group(group.name, tuple(rest)).outcome}). {words}{more}"))
     return [Section("Further findings", None, (Bullets(tuple(items)),))] if items else []
 

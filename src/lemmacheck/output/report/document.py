@@ -56,6 +56,7 @@ class Grid:
     title: str
     header: tuple[str, ...]
     rows: tuple[tuple[Text, ...], ...]
+    is_folded: bool = False
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ PROMISES = {
     "bounded": "proved for the sizes named, and only searched beyond them",
     "unrefuted": "a search found no counterexample, which is not a proof",
     "refuted": "false at a point that was certified in exact or ball arithmetic",
+    "variant refuted": "a variant or a repair that the source does not assert is false, as was expected",
     "sharp": "a slightly stronger version, which the source does not state, is refuted",
     "suspect": "there is evidence against it, but no certificate",
     "undefined": "it has no value at a certified point that meets its assumptions",
@@ -43,6 +44,8 @@ PROMISES = {
     "open": "it needs a fact that was not found",
     "unread": "it could not be read, for the reason given",
 }
+# Of what is no part of the paper, only good news has a colour.
+_COLOURS = {"proved": "proved", "sharp": "proved"} | dict.fromkeys(("conditional", "bounded", "unrefuted"), "searched")
 _ROLES = {
     "statement": "a statement of the source",
     "step": "a step in a derivation of the source",
@@ -111,10 +114,9 @@ class Record:
         if entry.printed and (type(printed := as_printed(entry.printed)) is Math or not rows):
             rows[-1:] = [(rows[-1][0] if rows else "claim", (printed,))]
         blocks: list[Block] = [Paragraph((group.comment,))] if group.comment and entry is group.findings[0] else []
-        is_explained = bool(blocks)
         blocks += [Facts(tuple(rows), is_statement=True)] if rows else []
         if claim and verdict and verdict.certificate:
-            blocks.append(self.paragraph(entry, typeset, is_brief=True, with_note=not is_explained))
+            blocks.append(self.paragraph(entry, typeset, is_brief=True))
             blocks += refutations.witness_tables(claim, verdict, typeset)
         elif words := " ".join(filter(None, [verdict.detail if verdict else "", entry.note])):
             blocks.append(Paragraph((words,)))
@@ -123,10 +125,10 @@ class Record:
         name = group.name if self.homes[entry][0].noun == "claim" else f"{group.name}, {entry.name}"
         return Section(name, Badge(Group(name, (entry,)).outcome, entry.standing), tuple(blocks))
 
-    def paragraph(self, entry: Entry, typeset: Typesetter, is_brief: bool = False, with_note: bool = True) -> Paragraph:
+    def paragraph(self, entry: Entry, typeset: Typesetter, is_brief: bool = False) -> Paragraph:
         text = (
             *quotation(entry, typeset, is_beside_statement=is_brief),
-            f"{entry.note} " * bool(with_note and entry.note),
+            f"{entry.note} " * bool(entry.note),
         )
         return Paragraph((*text, *self.consequence(entry)), quoted=entry.standing == "fails")
 
@@ -162,6 +164,8 @@ class Record:
     def facts(self, entry: Entry) -> Iterator[tuple[str, Text]]:
         claim, verdict = entry.checked or (None, None)
         yield from (("Repair", self.repair(repair)) for repair in entry.repairs)
+        if entry.standing == "fails" and not entry.repairs and (group := self.homes[entry][1]).repairs:
+            yield "See also", (f"The repairs proposed for {group.name}: ", *self.links(group.repairs))
         yield "Repairs", self.links(self.mended[entry])
         yield "Note", ("" if verdict and verdict.certificate else entry.note,)
         yield "Symbols", self.symbols(entry, claim) if isinstance(claim, TextClaim) else ()
@@ -182,8 +186,7 @@ class Record:
 
 
 def _badge(entry: Entry) -> Badge:
-    is_good_news = entry.standing == "aside" and entry.label in ("proved", "sharp")
-    return Badge(entry.label, "proved" if is_good_news else entry.standing)
+    return Badge(entry.label, _COLOURS.get(entry.label, "aside") if entry.standing == "aside" else entry.standing)
 
 
 def _typesetter(claim: Claim | None) -> Typesetter:

@@ -109,21 +109,24 @@ def _block(block: Block, level: int) -> str:
         case Facts(rows, is_statement):
             items = "".join(f"<dt>{_escaped(label)}</dt><dd>{_text(text, is_statement)}</dd>" for label, text in rows)
             return f'<dl class="{"statement" if is_statement else "facts"}">{items}</dl>'
-        case Grid(title, header, rows):
+        case Grid(title, header, rows, is_folded):
             head = "".join(f"<th>{_escaped(cell)}</th>" for cell in header)
             body = "\n".join(
                 "<tr>" + "".join(f"<td>{_text(cell, display=True)}</td>" for cell in row) + "</tr>" for row in rows
             )
             table = f'<div class="grid"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
             # On a narrow screen, a row of the judge's values wraps. A law or a function has to stay a table.
-            return f'<div class="values{" wrapping" * (header[-1] == "Value")}"><b>{_escaped(title)}</b>{table}</div>'
+            style = "wrapping" * (header[-1] == "Value")
+            if is_folded:
+                return f'<details class="{style}"><summary>{_escaped(title)}</summary>{table}</details>'
+            return f'<div class="values {style}"><b>{_escaped(title)}</b>{table}</div>'
         case Figure(drawing, caption):
             return f"<figure>{''.join(_svg(drawing))}<figcaption>{_text(caption)}</figcaption></figure>"
         case Listing(title, _, text, file):
             code = f"<pre><code>{escape(printable(text, keep=chr(10) + chr(9)))}</code></pre>"
             address = f"data:text/plain;charset=utf-8;base64,{base64.b64encode(text.encode()).decode()}" if file else ""
             link = f'<a download="{file}" href="{address}">Save as {file}</a>' if file else ""
-            return f"<details{'' if file else ' open'}><summary>{_escaped(title)}</summary>{link}{code}</details>"
+            return f"<details><summary>{_escaped(title)}</summary>{link}{code}</details>"
 
 
 def _svg(drawing: Drawing) -> Iterator[str]:

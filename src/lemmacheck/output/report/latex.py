@@ -32,7 +32,7 @@ from lemmacheck.reading.latex.vocabulary import GREEK
 from lemmacheck.syntax.tokens import spelled_out
 
 _PREAMBLE = r"""\documentclass{article}
-\usepackage[margin=2cm]{geometry}
+\usepackage[margin=1.7cm]{geometry}
 \usepackage{amsmath,amssymb,array,graphicx,longtable,tikz}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
@@ -43,7 +43,8 @@ _TEXT |= {"–": "--", "—": "---", "‘": "{`}", "’": "'", "“": "{``}", "�
 _TEXT |= {c: rf"{{\{name}}}" for c, name in zip("ßøØłŁæÆœı", "ss o O l L ae AE oe i".split(), strict=True)}
 _SYMBOLS = {"≤": "le", "≥": "ge", "≠": "ne", "≈": "approx", "≲": "lesssim", "≳": "gtrsim", "×": "times", "·": "cdot"}
 _SYMBOLS |= {"∞": "infty", "∈": "in", "→": "to", "√": "surd", "±": "pm", "∇": "nabla", "∑": "Sigma", "‖": "Vert"}
-_TEXT |= {c: rf"$\{name}$" for c, name in _SYMBOLS.items()} | {"−": "$-$", "²": "$^2$", "³": "$^3$"}
+_TEXT |= {c: rf"$\{name}$" for c, name in _SYMBOLS.items()} | {"−": "$-$", "½": "1/2", "¼": "1/4"}
+_TEXT |= {c: f"${mark}{k}$" for mark, row in (("^", "⁰¹²³⁴⁵⁶⁷⁸⁹"), ("_", "₀₁₂₃₄₅₆₇₈₉")) for k, c in enumerate(row)}
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
 )

@@ -39,10 +39,11 @@ def witness_tables(claim: Claim, verdict: Verdict, typeset: Typesetter) -> Itera
 
 def evidence(claim: Claim, verdict: Verdict, typeset: Typesetter, script_name: str) -> Iterator[Block]:
     assert verdict.certificate and verdict.certificate.evidence
-    if evaluated := tuple(_evaluated(claim, verdict.certificate.evidence, typeset)):
-        yield Grid("At this point", ("", "Expression", "Value"), evaluated)
     if verdict.kind == "refuted":
         yield from pictures(claim, verdict, typeset)
+    if evaluated := tuple(_evaluated(claim, verdict.certificate.evidence, typeset)):
+        yield Grid("Each value at this point", ("", "Expression", "Value"), evaluated, is_folded=True)
+    if verdict.kind == "refuted":
         if script := script_for(claim, verdict):
             yield Listing("A script that checks this without lemmacheck", "python", script, script_name)
         else:
