@@ -112,7 +112,7 @@ def _report(options: Namespace) -> int:
         print(f"{description.plain(options.output)} was not written.", file=sys.stderr)
         return status
     unchecked = [result.error or _as_error(claim) for claim, result in console.results if not result.verdict]
-    write_report(_with_repairs(console), options.output, unchecked, full=getattr(options, "full", False))
+    write_report(_with_repairs(console), options.output, unchecked, full=options.full)
     print(f"Wrote {description.plain(options.output)}.", file=sys.stderr)
     return status
 
