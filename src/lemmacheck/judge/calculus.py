@@ -1,22 +1,21 @@
-"""Derivatives, integrals and Gaussian means of open terms."""
+"""Derivatives, integrals and means of open terms."""
 
-import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.judge.scalars import Scalars
 from lemmacheck.judge.values import CannotTell, NoValue, Scalar
 from lemmacheck.terms import derivatives, graph
 from lemmacheck.terms.exact import UNDEFINED, UNKNOWN, is_number
-from lemmacheck.terms.exact.constants import Constants, Undefined, substituted
-from lemmacheck.terms.exact.eventually import GROWING, limit
-from lemmacheck.terms.exact.gaussians import GaussianMeans
-from lemmacheck.terms.exact.integrals import End, integrate
+from lemmacheck.terms.exact.cases import UNSOLVED, by_cases
+from lemmacheck.terms.exact.constants import Constants, End, Undefined, substituted
+from lemmacheck.terms.exact.eventually import GROWING
+from lemmacheck.terms.exact.gaussians import mean_over_normals
+from lemmacheck.terms.exact.integrals import integrate
+from lemmacheck.terms.exact.limits import limit_within_domain
+from lemmacheck.terms.exact.problems import MARKS, Problem, bound
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.scalars import defined
-
-# A parameter that stands for a value which may exist, and cannot be computed.
-_UNKNOWN = graph.variable("#unknown")
 
 
 def gradient(scalars: Scalars, body: Scalar, variables: Sequence[Node], point: Sequence[Scalar]) -> list[Scalar]:
@@ -32,83 +31,59 @@ def gradient(scalars: Scalars, body: Scalar, variables: Sequence[Node], point: S
         if is_number(value := scalars.closed(slope)):
             return value
         if isinstance(value, Node):
-            return graph.whole(_or_unknown(scalars, slope), level)
+            # Where the formula has no value, the derivative may have one.
+            _mark(scalars)
+            return graph.whole(graph.apply("where", defined(slope), slope, UNSOLVED), level) if slope.partial else slope
         if not is_number(value := scalars.closed(level)):
             raise NoValue("a derivative of what has no value") if value is UNDEFINED else CannotTell
-        sides = [
-            (graph.replace([height], there | {x: there[x] + s / GROWING})[0] - level) * GROWING * s for s in (1, -1)
-        ]
-        found = computed(scalars, ("limit", *sides), lambda constants: common_limit(sides, constants))
-        if type(found) is float:
+        moved = {side: graph.replace([height], there | {x: there[x] + side / GROWING})[0] for side in (1, -1)}
+        quotients = tuple((nearby - level) * GROWING * side for side, nearby in moved.items())
+        if type(found := solved(scalars, Problem(limit_within_domain, (quotients,)))) is float:
             raise NoValue("an infinite derivative")
         return found
 
     return list(map(slope_at, variables, slopes))
 
 
-def common_limit(sides: Sequence[Node], constants: Constants, is_discrete: bool = False) -> End:
-    """Of terms in GROWING. One that has no value for all large t is outside the domain, and does not count."""
-    limits = []
-    for side in sides:
-        with contextlib.suppress(Undefined):
-            limits.append(limit(side, constants, is_discrete))
-    if not limits:
-        raise Undefined("a limit of what has no value")
-    for other in limits[1:]:
-        first = limits[0]
-        if constants.order(first, other) if isinstance(first, Node) and isinstance(other, Node) else first != other:
-            raise Undefined("a limit or a derivative that is not the same from all sides")
-    return limits[0]
-
-
 def integral(scalars: Scalars, body: Scalar, x: Node, low: Scalar, high: Scalar) -> Scalar:
     """The ends, and the result, may be infinite."""
-    height, (x,) = anonymous(scalars, body, [x])
-    key = "integral", height, (a := end_of(scalars, low)), (b := end_of(scalars, high))
-    return computed(scalars, key, lambda constants: integrate(height, x, a, b, constants))
+    height = substituted(scalars.node(body), x, bound())
+    return solved(scalars, Problem(integrate, (height, bound(), end_of(scalars, low), end_of(scalars, high))))
 
 
 def gaussian_mean(scalars: Scalars, body: Scalar, normals: Sequence[Node]) -> Scalar:
     """Over independent standard normals. The result may be infinite."""
     if type(body) is not Node:
         return body
-    height, bound = anonymous(scalars, body, normals)
-    return computed(scalars, ("mean", height), lambda constants: GaussianMeans(bound, constants)(height))
+    names = {z: bound(i) for i, z in enumerate(normals)}
+    return solved(scalars, Problem(mean_over_normals, (graph.replace([body], names)[0], tuple(names.values()))))
 
 
 def end_of(scalars: Scalars, end: Scalar) -> End:
     return end if type(end) is float else scalars.node(end)
 
 
-def anonymous(scalars: Scalars, body: Scalar, variables: Sequence[Node]) -> tuple[Node, list[Node]]:
-    """With its bound variables named by position, so that the same integral twice is seen to be one number."""
-    bound, height = [graph.variable(f"#bound{i}") for i in range(len(variables))], scalars.node(body)
-    return graph.replace([height], dict(zip(variables, bound, strict=True)))[0], bound
+def solved(scalars: Scalars, problem: Problem) -> Scalar:
+    """If outer variables are still open, the answer is a term in them."""
+    if problem not in scalars.results:
+        _mark(scalars)
+        constants = Constants(scalars.parameters)
+        if outer := [x for x in problem.parameters if x.data not in scalars.parameters]:
+            result: End = by_cases(problem, constants, outer)
+        else:
+            try:
+                result = problem(constants)
+            except Unsupported as reason:
+                raise NoValue(str(reason)) if isinstance(reason, Undefined) else CannotTell from None
+        scalars.results[problem] = _scalar(scalars, result, constants) if isinstance(result, Node) else result
+    return scalars.results[problem]
 
 
-def computed(scalars: Scalars, key: tuple[object, ...], compute: Callable[[Constants], End]) -> Scalar:
-    """Runs a method of `terms.exact` on the judge's parameters, and gives its result as the judge's scalar."""
-    if key in scalars.results:
-        return scalars.results[key]
-    constants = Constants(scalars.parameters)
-    try:
-        result = compute(constants)
-    except Undefined as cause:
-        raise NoValue(str(cause)) from None
-    except Unsupported:
-        raise CannotTell from None
-    if isinstance(result, Node):
-        for leaf in graph.variables_in(result):
-            if leaf.data not in scalars.parameters and is_number(value := constants.value(leaf)):
-                result = substituted(result, leaf, scalars.node(value))
-        if not is_number(value := scalars.closed(result)) and not isinstance(value, Node):
-            raise NoValue("a part that has no value") if value is UNDEFINED else CannotTell
-        result = _or_unknown(scalars, value) if isinstance(value, Node) else value
-    scalars.results[key] = result
-    return result
+def _scalar(scalars: Scalars, result: Node, constants: Constants) -> Scalar:
+    if scalars.open_in(result) and not is_number(constants.value(result)):
+        return result
+    return scalars.checked(constants.value(result), "calculus")
 
 
-def _or_unknown(scalars: Scalars, formula: Node) -> Node:
-    """For an open formula that is right wherever it has a value, but may lack one needlessly."""
-    scalars.parameters[_UNKNOWN.data] = UNKNOWN
-    return graph.apply("where", defined(formula), formula, _UNKNOWN) if formula.partial else formula
+def _mark(scalars: Scalars) -> None:
+    scalars.parameters |= {mark.data: UNKNOWN for mark in MARKS}

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from flint import fmpq
 
-from lemmacheck.judge import builtins, calculus
+from lemmacheck.judge import builtins, densities
 from lemmacheck.judge.values import ONE, ZERO, Array, CannotTell, NoValue, Scalar, Value, entrywise, flat, stacked
 from lemmacheck.meaning.laws import AVERAGES, INFORMATION, drawn_from, draws_in, is_event, parameter_conditions
 from lemmacheck.meaning.sorts import axes_of
 from lemmacheck.syntax.building import literal
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tree import Call, Each, Expr, Loop, Name, Use, free_names, is_call, split_given, walk
-from lemmacheck.syntax.types import FINITE_LAWS, LAW, LAWS, Type
+from lemmacheck.syntax.types import FINITE_LAWS, LAW, LAWS, SPREAD_LAWS, Type
 from lemmacheck.terms.graph import Node
 
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ _NO_LAW, _IMPOSSIBLE = "parameters that give no law", "conditioning on an event 
 @dataclass(frozen=True, eq=False)
 class World:
     outcomes: Mapping[Source, int] = field(default_factory=dict)
-    # The standard normal behind each Gaussian. Only an expectation has any.
-    normals: dict[Source, Node] | None = None
+    # The open variable behind each draw from an infinite law, and its own law. Only an expectation has any.
+    spread: dict[Source, tuple[Node, densities.Standard]] | None = None
     # The variables that a derivative has left open.
     moved: Mapping[str, Value] = field(default_factory=dict)
     results: dict[Any, Any] = field(default_factory=dict)
@@ -87,8 +87,8 @@ class Chance:
 
     def draw(self, source: Source, name: str) -> Value:
         kind, world = self.variables[name], self.interpreter.world
-        if kind.law.kind == "normal":
-            return self.gaussian(source, kind.law, ONE)
+        if kind.law.kind in ("normal", *SPREAD_LAWS):
+            return self.spread(source, kind.law, ONE)
         if source not in world.outcomes:
             raise Undrawn(source)
         if kind.law.kind == "random":
@@ -97,14 +97,15 @@ class Chance:
             )
         return fmpq(world.outcomes[source])
 
-    def gaussian(self, source: Source, law: Type, count: Scalar) -> Scalar:
-        """The sum of so many independent copies."""
-        if (normals := self.interpreter.world.normals) is None:
+    def spread(self, source: Source, law: Type, count: Scalar) -> Scalar:
+        """One draw or, of a Gaussian, the sum of so many."""
+        if (drawn := self.interpreter.world.spread) is None:
             raise Undrawn(source)
-        if source not in normals:
-            normals[source] = self.scalars.variable()
-        mean, variance = (self.scalars("mul", count, self.interpreter.number(arg, {})) for arg in law.args)
-        return self.scalars("add", mean, self.scalars("mul", self.scalars("sqrt", variance), normals[source]))
+        u = drawn[source][0] if source in drawn else self.scalars.variable()
+        parameters = [self.scalars("mul", count, self.interpreter.number(arg, {})) for arg in law.args]
+        value, standard = densities.draw(self.scalars, law.kind, parameters, u)
+        drawn[source] = u, standard
+        return value
 
     def is_only_summed(self, name: str) -> bool:
         axes = axes_of(kind := self.variables[name])
@@ -125,7 +126,7 @@ class Chance:
         if source and not self.covers(source, name, scope):
             raise CannotTell
         self.interpreter.reads += 1
-        total = self.gaussian((name, None), self.variables[name].law, count := fmpq(self.size_of(name)))
+        total = self.spread((name, None), self.variables[name].law, count := fmpq(self.size_of(name)))
         return total if head == "sum" else self.scalars("div", total, count)
 
     def covers(self, source: Expr, name: str, scope: "Scope") -> bool:
@@ -171,7 +172,7 @@ class Chance:
         pending: list[tuple[Scalar, Mapping[Source, int]]] = [(ONE, {})]
         while pending:
             weight, outcomes = pending.pop()
-            interpreter.world = world = replace(outer, outcomes=outcomes, normals={} if averaging else None, results={})
+            interpreter.world = world = replace(outer, outcomes=outcomes, spread={} if averaging else None, results={})
             try:
                 value = compute()
             except Undrawn as undrawn:
@@ -181,9 +182,10 @@ class Chance:
                 continue
             finally:
                 interpreter.world = outer
-            if world.normals:
-                normals = list(world.normals.values())
-                value = entrywise(lambda x, normals=normals: calculus.gaussian_mean(self.scalars, x, normals), value)
+            if world.spread:
+                value = entrywise(
+                    functools.partial(densities.mean, self.scalars, laws=dict(world.spread.values())), value
+                )
             yield weight, value
 
     def weighted(self, terms: Iterable[tuple[Scalar, Value]]) -> Value:
@@ -217,9 +219,9 @@ class Chance:
 
         if law.kind in FINITE_LAWS:
             return self.weighted((p, at(fmpq(value))) for value, p in self.table(law, scope).items())
-        z, (mean, variance) = self.scalars.variable(), (self.interpreter.number(arg, scope) for arg in law.args)
-        height = at(self.scalars("add", mean, self.scalars("mul", self.scalars("sqrt", variance), z)))
-        return entrywise(lambda x: calculus.gaussian_mean(self.scalars, x, [z]), height)
+        u, parameters = self.scalars.variable(), [self.interpreter.number(arg, scope) for arg in law.args]
+        value, standard = densities.draw(self.scalars, law.kind, parameters, u)
+        return entrywise(lambda x: densities.mean(self.scalars, x, {u: standard}), at(value))
 
     def surely(self, condition: Expr, scope: "Scope") -> Scalar:
         truths = self.worlds(lambda: self.interpreter.value(condition, scope), averaging=False)

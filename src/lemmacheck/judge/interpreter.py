@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq
 
 from lemmacheck import limits
-from lemmacheck.judge import builtins, calculus, matrices
+from lemmacheck.judge import builtins, calculus, continuum, matrices
 from lemmacheck.judge.chance import Chance, World
 from lemmacheck.judge.functions import Functions
 from lemmacheck.judge.scalars import CAUSES, Scalars
@@ -33,6 +33,7 @@ from lemmacheck.judge.values import (
 )
 from lemmacheck.meaning.inference import Typing
 from lemmacheck.meaning.laws import AVERAGES
+from lemmacheck.meaning.ranges import endless_loop
 from lemmacheck.meaning.signatures import AGGREGATES, ENTRYWISE_HEADS, block_bands, block_rows
 from lemmacheck.meaning.sorts import NUMBER, Axis, Sort
 from lemmacheck.syntax.printer import show
@@ -417,6 +418,8 @@ class Interpreter:
 
     def call(self, expr: Call, scope: Scope) -> Value:
         head, args = expr.head, expr.args
+        if head == "limit" or endless_loop(expr):
+            return (continuum.limit if head == "limit" else continuum.aggregate)(self, expr, scope)
         if head in AGGREGATES and len(args) == 1:
             return self.aggregate(head, args[0], scope)
         if head in AVERAGES:

@@ -6,9 +6,10 @@ from typing import Any
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.lowering import calculus, choices, indexing, loops, matrices, queries, shapes
+from lemmacheck.lowering import calculus, choices, continuum, indexing, loops, matrices, queries, shapes
 from lemmacheck.lowering.values import NeedsValue, NoInteger, Point, Scope, Value, alike, as_node, as_number
 from lemmacheck.lowering.variables import apply_map
+from lemmacheck.meaning.ranges import endless_loop
 from lemmacheck.meaning.signatures import (
     AGGREGATES,
     ENTRYWISE_HEADS,
@@ -187,6 +188,8 @@ class Lowering:
 
     def call(self, expr: Call, scope: Scope) -> Value:
         head, args = expr.head, expr.args
+        if head == "limit" or endless_loop(expr):
+            return self.once(continuum.limit if head == "limit" else continuum.aggregate, expr, scope)
         if head in AGGREGATES and len(args) == 1:
             return self.once(loops.aggregated, expr, scope)
         if head in ENTRYWISE_HEADS:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from lemmacheck.meaning import interpolation, laws
+from lemmacheck.meaning.ranges import is_endless
 from lemmacheck.meaning.sorts import axes_of, size_axis, span_axis
 from lemmacheck.syntax.building import ONE, ZERO, literal
 from lemmacheck.syntax.printer import show
@@ -109,7 +110,7 @@ def _needs(expr: Expr, statement: Statement) -> Iterator[Expr | None]:
             yield from _given(first if head == "implies" else call("not", first), rest, statement)
         case Term(name, (position,)) if (recurrence := statement.functions[name].recurrence) and recurrence.starts:
             yield compare(position, ">=", number(min(recurrence.starts))) if isinstance(position, Name) else None
-        case Each(_, loops) if any(map(laws.drawn_from, loops)):
+        case Each(_, loops) if any(laws.drawn_from(loop) or is_endless(loop.source) for loop in loops):
             yield None
         case Each(body, loops):
             inner = statement.hiding({loop.name for loop in loops})
@@ -122,9 +123,9 @@ def _needs(expr: Expr, statement: Statement) -> Iterator[Expr | None]:
             for need in (need for need in _needs(body, inner) if need not in counted):
                 is_known = not need or is_plain(need, statement, statement.hypotheses)
                 yield None if is_known or not need else call("all", Each(need, loops))
-        case Call("integral" | "E" | "P" | "Var" | "Cov" | "surely" as head, args):
+        case Call("integral" | "limit" | "E" | "P" | "Var" | "Cov" | "surely" as head, args):
             # Inside an integral, single points do not count.
-            for arg in args[2:] if head == "integral" else args:
+            for arg in args[2:] if head in ("integral", "limit") else args:
                 yield from _needs(arg, statement)
         case _:
             for child in children(expr):

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.meaning import interpolation
+from lemmacheck.meaning import interpolation, ranges
 from lemmacheck.meaning.interpolation import asked_of
 from lemmacheck.meaning.laws import AVERAGES, INFORMATION, drawn_from, draws_in, is_event
 from lemmacheck.meaning.signatures import (
@@ -117,7 +117,7 @@ class Typing:
         return {name: either(args[i] for args in calls) for i, name in enumerate(let.parameters)}
 
     def looped(self, scope: Scope, loop: Loop) -> Scope:
-        if drawn_from(loop):
+        if drawn_from(loop) or ranges.is_endless(loop.source):
             return {**scope, loop.name: NUMBER}
         if isinstance(loop.source, Name) and loop.source.name not in scope and self.kind(loop.source.name) in SPACES:
             return {**scope, loop.name: Sort("point", space=loop.source.name)}
@@ -134,7 +134,7 @@ class Typing:
         """Rebuilds from the leaves up. `change` gets each rebuilt part, that part as it was, and its scope."""
         new = expr
         match expr:
-            case Call("integral", (body, Name(name) as x, *ends)):
+            case Call("integral" | "limit", (body, Name(name) as x, *ends)):
                 inside = self.rewritten(body, change, {**scope, name: NUMBER})
                 new = replace(expr, args=(inside, x, *(self.rewritten(end, change, scope) for end in ends)))
             case Call(_, args) | Use(_, args):
@@ -338,6 +338,8 @@ class Typing:
     def comprehension(self, expr: Each, scope: Scope) -> Sort:
         outer, inputs, axes = scope, [], []
         for loop in expr.loops:
+            if ranges.is_endless(loop.source):
+                raise ranges.misplaced(loop)
             if drawn_from(loop):
                 remedy = "Write E(f[i] for i ~ p) or P(i > 2 for i ~ p), with nothing else in the brackets."
                 raise ClaimError("`~` only serves inside E, P and Var", remedy, loop.source.place)
@@ -366,6 +368,8 @@ class Typing:
 
     def called(self, expr: Call, scope: Scope) -> Sort:
         head, args = expr.head, expr.args
+        if head == "limit" or ranges.endless_loop(expr):
+            return ranges.sort_of(self, expr, scope)
         match head:
             case "and" | "or" | "not" | "implies":
                 return self.connective(expr, [self.condition(arg, scope) for arg in args])

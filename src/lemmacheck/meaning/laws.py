@@ -51,5 +51,7 @@ def parameter_conditions(law: Type) -> Iterator[Expr]:
             yield Compare((ZERO, p, ONE), ("<=", "<="))
         case "categorical", (p, *_):
             yield call("and", compare(p, ">=", ZERO), compare(call("sum", p), "==", ONE))
-        case "normal", (_, variance):
-            yield compare(variance, ">", ZERO)
+        case "normal" | "laplace" | "exponential" | "poisson" | "chi2", (*_, spread):
+            yield compare(spread, ">", ZERO)
+        case "uniform", (low, high):
+            yield compare(low, "<", high)

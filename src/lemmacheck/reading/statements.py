@@ -330,11 +330,16 @@ class _Reader:
             case Name(name):
                 return replace(expr, name=self.spelling(name))
             case Each(_, loops):
-                return replace(expr, loops=tuple(replace(loop, name=self.spelling(loop.name)) for loop in loops))
+                return replace(expr, loops=tuple(self.respelled(loop) for loop in loops))
             case Call("~", (law,)) if _spells(law, NAMED_LAWS) and show(law) not in (*self.types, *self.values):
                 kind = type_of(law)
                 return replace(expr, args=(_Spelled(kind.kind, kind.args, place=law.place),))
         return expr
+
+    def respelled(self, loop: Loop) -> Loop:
+        is_line = _spells(loop.source, ["real"]) and "real" not in (*self.types, *self.values, *self.functions)
+        source = _Spelled("real", (), place=loop.source.place) if is_line else loop.source
+        return Loop(self.spelling(loop.name), source, loop.filters)
 
     def identify(self, expr: Expr, bound: frozenset[str]) -> Expr:
         match expr:
@@ -443,7 +448,9 @@ def _refuse_hidden_variables(statement: Statement) -> None:
     for expr, parameters in (*lets, *((condition, ()) for condition in (*statement.assumptions, statement.goal))):
         for part in walk(expr):
             match part:
-                case Call("integral" | "diff" as head, (body, Name(x), *_)) if head == "integral" or x in parameters:
+                case Call("integral" | "limit" | "diff" as head, (body, Name(x), *_)) if (
+                    head != "diff" or x in parameters
+                ):
                     if statement.depends_on(body, {x}, hidden=(x,)):
                         problem = f"a definition used here has a variable `{x}`, which may or may not be this `{x}`"
                         raise ClaimError(problem, f"Give that definition a parameter, as in h({x}) = ....", part.place)

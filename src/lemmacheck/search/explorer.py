@@ -98,7 +98,7 @@ class Explorer:
                 return
 
     def has_integrals(self) -> bool:
-        return any(node.op == "integral" for node in self.gauge.program.nodes)
+        return any(node.op in ("integral", "estimate") for node in self.gauge.program.nodes)
 
     def sampled(self, landscape: Landscape, style: Style, steps: float) -> Batch:
         """A batch that costs about so many steps."""

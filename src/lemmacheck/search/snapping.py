@@ -119,7 +119,7 @@ def _exact_cost(node: graph.Node) -> float:
     if OPERATIONS[node.op].family == "matrix":
         size, rate = node.args[0].shape[0], {"matmul": 0.002, "distances": 0.02, "det": 0.01, "inv": 0.02}
         return 0.02 + rate.get(node.op, 0.05) * size**2 * (1 + size / 20)
-    if node.op == "integral":
+    if OPERATIONS[node.op].family == "integral":
         return 5
     entries = max([node.size, *[arg.size for arg in node.args if node.op != "gather"]])
     return 0.006 + 0.003 * entries * (node.op not in ("gather", "join", "var"))

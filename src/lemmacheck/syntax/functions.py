@@ -37,6 +37,7 @@ ARITIES: dict[str, range] = {
     "H": _MANY,
     "I": range(2, 3),
     "integral": range(4, 5),
+    "limit": range(3, 4),
 }
 ALIASES = {"ln": "log", "sgn": "sign", "tr": "trace", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
 ALIASES |= {"Φ": "Phi", "Γ": "gamma", "Pr": "P"}

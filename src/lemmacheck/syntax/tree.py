@@ -160,12 +160,12 @@ def rewrite(expr: Expr, change: Callable[[Expr, frozenset[str]], Expr], bound: f
 
 
 def free_names(expr: Expr, bound: frozenset[str] = frozenset()) -> list[Name]:
-    """Every occurrence of a name that no loop or integral binds."""
+    """Every occurrence of a name that no loop, integral or limit binds."""
     match expr:
         case Name(name):
             return [] if name in bound else [expr]
-        case Call("integral", (body, Name(name), low, high)):
-            return free_names(body, bound | {name}) + free_names(low, bound) + free_names(high, bound)
+        case Call("integral" | "limit", (body, Name(name), *ends)):
+            return free_names(body, bound | {name}) + [found for end in ends for found in free_names(end, bound)]
         case Each(body, loops):
             found = []
             for loop in loops:
@@ -181,7 +181,7 @@ def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
     match expr:
         case Name(name):
             return values.get(name, expr)
-        case Call("integral", (body, Name(name), *ends)):
+        case Call("integral" | "limit", (body, Name(name), *ends)):
             over, inner = _bind(name, values, expr)
             return replace(expr, args=(substitute(body, inner), Name(over), *(substitute(e, values) for e in ends)))
         case Call("diff", (_, Name(name))) if name in values:

@@ -19,8 +19,10 @@ FUNCTION_CLASSES = ("smooth_convex", "smooth", "convex", "lipschitz")
 # A witness gives these only at the points that the claim names. A `function` is a `map` that no finite table covers.
 TABLED = (*FUNCTION_CLASSES, "convex_set", "function")
 FINITE_LAWS = ("binomial", "bernoulli", "rademacher", "categorical")
+# Like the normal law, they have infinitely many values.
+SPREAD_LAWS = ("uniform", "exponential", "laplace", "chi2", "poisson")
 # Each is independent of all else, and may follow `~`.
-NAMED_LAWS = (*FINITE_LAWS, "normal")
+NAMED_LAWS = (*FINITE_LAWS, "normal", *SPREAD_LAWS)
 LAWS = ("random", "iid", *NAMED_LAWS)
 
 # The name, in a witness, of the probabilities that all `random(k)` variables share.
@@ -37,6 +39,10 @@ KINDS: dict[str, tuple[str, tuple[int, ...], tuple[int, ...]]] = {
     "iid": ("iid(X, n)", (2,), (1,)),
     "binomial": ("binomial(m, p)", (2,), (0,)),
     "normal": ("normal(mean, variance)", (2,), ()),
+    "uniform": ("uniform(a, b)", (2,), ()),
+    "laplace": ("laplace(mean, scale)", (2,), ()),
+    "chi2": ("chi2(d)", (1,), ()),
+    **{kind: (f"{kind}(rate)", (1,), ()) for kind in ("exponential", "poisson")},
     "smooth_convex": ("smooth_convex(d, L)", (2, 3), (0,)),
     "smooth": ("smooth(d, L)", (2,), (0,)),
     "convex": ("convex(d)", (1, 2), (0,)),

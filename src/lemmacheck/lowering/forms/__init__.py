@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from lemmacheck.limits import deep_recursion
-from lemmacheck.lowering.forms.doubts import with_doubts
+from lemmacheck.lowering.forms.doubts import with_doubted_calculus, with_doubts
 from lemmacheck.lowering.forms.function_classes import expand_function_classes
 from lemmacheck.lowering.forms.laws import expand_named_laws
 from lemmacheck.lowering.forms.notation import expand_notation
@@ -28,7 +28,7 @@ def expand(typing: Typing) -> Statement:
         statement = _keeping_sizes(rounded, expand_notation(rounded, typing))
         for step in (expand_named_laws, expand_probability, expand_function_classes):
             statement = _keeping_sizes(rounded, step(statement))
-        return statement
+        return with_doubted_calculus(statement)
 
 
 def _keeping_sizes(written: Statement, rewritten: Statement) -> Statement:

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lemmacheck.meaning.implied import is_positive
+from lemmacheck.meaning.ranges import endless_loop
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Call, Compare, Constant, Doubted, Expr, Name, Use, conjuncts, walk
+from lemmacheck.syntax.tree import Call, Compare, Constant, Doubted, Expr, Name, Use, conjuncts, is_call, walk
 
-_NESTED = ("kl", "diff", "integral", "E", "Var", "Cov")
+_NESTED = ("kl", "diff", "integral", "limit", "E", "Var", "Cov")
 
 
 def with_doubts(statement: Statement) -> Statement:
@@ -20,6 +21,21 @@ def with_doubts(statement: Statement) -> Statement:
     parts = [part for assumption in statement.assumptions for part in conjuncts(assumption)]
     marked = (Doubted("and", (part,), place=part.place) if _is_doubted(part, statement) else part for part in parts)
     return replace(statement, assumptions=tuple(marked))
+
+
+def with_doubted_calculus(statement: Statement) -> Statement:
+    """For the integrals, series, limits and extremes that the other rewrites leave, which include means."""
+
+    def is_new(assumption: Expr) -> bool:
+        parts = _reached(assumption, statement)
+        return not isinstance(assumption, Doubted) and any(
+            is_call(p, "integral", "limit") or endless_loop(p) for p in parts
+        )
+
+    if not any(map(is_new, statement.assumptions)):
+        return statement
+    parts = [part for whole in statement.assumptions for part in (conjuncts(whole) if is_new(whole) else [whole])]
+    return replace(statement, assumptions=tuple(Doubted("and", (p,), place=p.place) if is_new(p) else p for p in parts))
 
 
 def _reached(expr: Expr, statement: Statement) -> Iterator[Expr]:
@@ -37,7 +53,7 @@ def _reached(expr: Expr, statement: Statement) -> Iterator[Expr]:
 def _parts_in_doubt(expr: Expr, statement: Statement) -> bool:
     parts = list(_reached(expr, statement))
     heads = {part.head for part in parts if isinstance(part, Call)}
-    has_gaussians = any(kind.kind == "normal" for kind in statement.variables.values())
+    has_gaussians = "normal" in heads or any(kind.law.kind == "normal" for kind in statement.variables.values())
     may_diverge = has_gaussians and heads & {"E", "Var", "Cov"} and ("exp" in heads or Constant("e") in parts)
     return bool(may_diverge or heads & {"powm", "kl", "diff", "integral"})
 

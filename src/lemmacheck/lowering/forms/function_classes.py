@@ -140,7 +140,7 @@ class _Unrolling:
                 return total(self.opened(substitute(body, {loop.name: i})) for i in _members(loop.source))
             case Each(body, (loop,)) if not loop.filters:
                 return Call("list", tuple(self.opened(substitute(body, {loop.name: i})) for i in _members(loop.source)))
-            case Call(head, args) if head not in ("diff", "integral") and not is_choice(expr):
+            case Call(head, args) if head not in ("diff", "integral", "limit") and not is_choice(expr):
                 return replace(expr, args=tuple(self.opened(arg) for arg in args))
             case Use(_, args):
                 return replace(expr, args=tuple(self.opened(arg) for arg in args))

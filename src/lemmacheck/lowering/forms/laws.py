@@ -3,6 +3,7 @@
 import functools
 from dataclasses import dataclass, replace
 
+from lemmacheck.lowering.forms.densities import mean_under
 from lemmacheck.lowering.forms.gaussians import Gaussians
 from lemmacheck.lowering.forms.totality import only_if, varies_in_domain
 from lemmacheck.meaning.implied import is_plain
@@ -24,7 +25,7 @@ from lemmacheck.syntax.tree import (
     unused_name,
     walk,
 )
-from lemmacheck.syntax.types import FINITE_LAWS, Type
+from lemmacheck.syntax.types import FINITE_LAWS, SPREAD_LAWS, Type
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,8 @@ def _mean_over(loop: Loop, body: Expr, typing: Typing, scope: Scope, origin: Exp
     if law.kind in FINITE_LAWS:
         source, value = finite_source(law, name)
         result = source.summed(shifted_in(body, loop.name, value), typing, scope)
+    elif law.kind in SPREAD_LAWS:
+        result = mean_under({name: law}, substitute(body, {loop.name: Name(name)}), origin)
     else:
         gaussians = Gaussians(unused_name("u", taken | {name}), lambda part: typing.may_be_array(part, scope))
         gaussians.variances[name] = law.args[1]

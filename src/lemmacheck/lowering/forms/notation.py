@@ -76,7 +76,7 @@ class _Notation:
 
     def spelled_out(self, new: Expr, old: Expr, scope: Scope) -> Expr:
         match new, old:
-            case Call("..", (first, last)), _:
+            case Call("..", (first, last)), _ if not is_infinity(last):
                 return Call("range", (first, plus(last, ONE)), place=new.place)
             case Call("indices", (vector,)), Call(_, (written,)):
                 _, first, length = self.counted(vector, written, scope)

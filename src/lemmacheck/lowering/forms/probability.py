@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lemmacheck.errors import ClaimError
+from lemmacheck.lowering.forms import densities
 from lemmacheck.lowering.forms.gaussian_samples import GaussianSamples
 from lemmacheck.lowering.forms.gaussians import Gaussians
 from lemmacheck.lowering.forms.laws import Source, finite_source, open_conditions
@@ -35,7 +36,7 @@ from lemmacheck.syntax.tree import (
     unused_name,
     walk,
 )
-from lemmacheck.syntax.types import FINITE_LAWS, LAW, LAWS, Type
+from lemmacheck.syntax.types import FINITE_LAWS, LAW, LAWS, SPREAD_LAWS, Type
 
 
 def expand_probability(statement: Statement) -> Statement:
@@ -52,6 +53,7 @@ class _Expansion:
         self.typing = Typing(statement).check()
         self.scope: Scope = {}
         self.gaussians = Gaussians(self.fresh("u"), self.is_array)
+        self.spread: dict[str, Type] = {}
         # The functions that take an expectation, themselves or through others.
         self.averaging: set[str] = set()
         # What each random name stands for, in terms of outcome indices and centred Gaussians.
@@ -98,6 +100,8 @@ class _Expansion:
                 self.meanings[name] = self.centred(name, *kind.args)
             case "iid":
                 self.declare_sample(name, kind)
+            case law if law in SPREAD_LAWS:
+                self.meanings[name] = self.drawn(name, kind)
             case law if law in FINITE_LAWS:
                 self.add_source(name, *finite_source(kind, self.fresh(f"{name}_count")))
             case _:
@@ -106,6 +110,14 @@ class _Expansion:
     def centred(self, name: str, mean: Expr, variance: Expr) -> Expr:
         self.gaussians.variances[centred := self.fresh(f"{name}_centred")] = variance
         return plus(mean, Name(centred))
+
+    def drawn(self, name: str, law: Type) -> Expr:
+        self.spread[drawn := self.fresh(f"{name}_drawn")] = law
+        return Name(drawn)
+
+    def infinite_in(self, expr: Expr) -> list[str]:
+        """The variables in it that have infinitely many values."""
+        return [name for name in self.chance_in(expr) if name not in self.sources]
 
     def declare_random(self, name: str, kind: Type) -> None:
         if LAW not in self.variables:
@@ -124,6 +136,10 @@ class _Expansion:
         (of, size), law = kind.args, kind.law
         if law.kind == "normal":
             self.gaussian_samples.declare(name, size, *law.args)
+            return
+        if law.kind in SPREAD_LAWS:
+            count = densities.sample_size(name, size)
+            self.meanings[name] = call("list", *(self.drawn(f"{name}{i}", law) for i in range(count)))
             return
         index, draw = self.fresh(f"{name}_outcome"), self.fresh("draw")
         one, value = (
@@ -188,7 +204,9 @@ class _Expansion:
 
     def chance_in(self, expr: Expr) -> list[str]:
         names = dict.fromkeys(name.name for name in free_names(expr))
-        return [name for name in names if name in self.sources or name in self.gaussians.variances]
+        return [
+            name for name in names if name in self.sources or name in self.gaussians.variances or name in self.spread
+        ]
 
     def opened(self, expr: Expr) -> Expr:
         """With the uses of inlined functions written out."""
@@ -258,13 +276,15 @@ class _Expansion:
 
     def summed(self, body: Expr, known: Sequence[Expr], expr: Expr) -> Expr:
         """The body times the probability, added over the outcomes where the `known` variables are as they are now."""
-        if any(name in self.gaussians.variances for variable in known for name in self.chance_in(variable)):
+        if any(map(self.infinite_in, known)):
             remedy = "Condition on an event, as in E(X given X > 0), or use a finite law."
             raise ClaimError(
                 "only finite random variables can be conditioned on, or have an entropy", remedy, expr.place
             )
-        if any(name in self.gaussians.variances for name in self.chance_in(body)):
-            body = require_small(self.gaussians.mean(body, expr), expr.place)
+        if infinite := self.infinite_in(body):
+            body = require_small(
+                densities.joint_mean(self.spread, self.gaussians, body, set(infinite), expr), expr.place
+            )
         known = [variable for variable in known if self.chance_in(variable)]
         sources = [self.sources[name] for name in self.chance_in(call("list", body, *known))]
         filters = []
@@ -282,9 +302,13 @@ class _Expansion:
         return self.at_every_outcome(self.expanded(condition), condition)
 
     def at_every_outcome(self, expanded: Expr, condition: Expr) -> Expr:
-        if any(name in self.gaussians.variances for name in self.chance_in(expanded)):
+        if self.infinite_in(expanded):
             remedy = "Put it inside E(...) or P(...)."
-            raise ClaimError("a Gaussian has no single value to compare", remedy, condition.place)
+            raise ClaimError(
+                "a Gaussian, or any law with infinitely many values, has no single value to compare",
+                remedy,
+                condition.place,
+            )
         sources = [self.sources[name] for name in self.chance_in(expanded)]
         return functools.reduce(_at_every_outcome, sources, expanded)
 

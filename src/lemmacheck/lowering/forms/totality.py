@@ -2,6 +2,7 @@
 
 from lemmacheck.meaning.implied import is_positive
 from lemmacheck.meaning.inference import Scope, Typing
+from lemmacheck.meaning.ranges import endless_loop
 from lemmacheck.meaning.sorts import axes_of
 from lemmacheck.syntax.building import ONE, ZERO, literal
 from lemmacheck.syntax.statement import Statement
@@ -36,6 +37,8 @@ def only_if(condition: Expr, value: Expr) -> Expr:
 def _critical(part: Expr) -> tuple[Expr, ...]:
     """The operands that decide whether this one operation has a value."""
     match part:
+        case Call(_, args) if endless_loop(part):
+            return args
         case Call("/" | "//" | "%" | "index", (_, *operands)):
             return tuple(operands)
         case Call("^", (base, exponent)):

@@ -126,8 +126,10 @@ class _Forms:
                 return self.power(args[0], args[1].rational if op == "pow" else fmpq(1, 2))
             case "sin" | "cos":
                 return self.sine_and_cosine(args[0])[op == "cos"]
-            case "gamma" if args[0].rational == fmpq(1, 2):
-                return self.power(self.pi(), fmpq(1, 2))
+            case "gamma" if args[0].rational in (1, fmpq(1, 2)):
+                return self.power(self.pi(), 1 - args[0].rational)
+            case "gamma" if (x := args[0].rational) is not None and 1 < x < 200:
+                return _number(x - 1) * self.operate(op, _number(x - 1))
         if op in PRIMITIVE and (identity := PRIMITIVE[op].identity):
             return interpret(formula(identity), {X: args[0]}, lambda c: _number(rational(c)), self.operate)
         return FIELD[op](*args) if op in FIELD else self.atom(op, args[0])
@@ -154,6 +156,8 @@ class _Forms:
             raise Unsupported("the form is too long")
         if self.is_positive_product(base):
             return self.exp(_number(exponent) * self.log(base))
+        if len(base.top) == 1 and (scale := abs(base.top.leading_coefficient())) != 1:
+            return self.power(_number(scale), exponent) * self.power(base / _number(scale), exponent)
         return self.atom("root", base, int(exponent.q), base) ** int(exponent.p)
 
     def is_positive_product(self, form: Form) -> bool:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 from flint import arb, fmpq
 
@@ -11,8 +11,13 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.terms import graph
 from lemmacheck.terms.exact.arithmetic import Arithmetic
 from lemmacheck.terms.exact.evaluate import evaluate
-from lemmacheck.terms.exact.numbers import UNKNOWN, Real, ball, is_number
+from lemmacheck.terms.exact.numbers import UNDEFINED, UNKNOWN, Real, ball, is_number
 from lemmacheck.terms.graph import Node
+
+# A number, or an infinity.
+End: TypeAlias = Node | float
+# Infinity inside a term, as where an inner integral diverges for some values of an outer variable.
+INFINITE = graph.variable("#inf")
 
 
 class Undefined(Unsupported):
@@ -21,6 +26,9 @@ class Undefined(Unsupported):
 
 class Constants:
     """Use it at one working precision. A variable that is not among the inputs is open: nothing is known of it."""
+
+    # Whether only a formula will do.
+    is_symbolic = False
 
     def __init__(self, inputs: Mapping[str, Any]) -> None:
         self.inputs: dict[str, Any] = defaultdict(lambda: UNKNOWN, inputs)
@@ -36,6 +44,24 @@ class Constants:
 
     def order(self, a: Node, b: Node) -> int:
         return 0 if a is b else known(self.sign(a - b))
+
+    def compare(self, a: End, b: End) -> int:
+        if isinstance(a, Node) and isinstance(b, Node):
+            return self.order(a, b)
+        left, right = (0.0 if isinstance(x, Node) else x for x in (a, b))
+        return (left > right) - (left < right)
+
+    def is_zero(self, node: Node) -> bool:
+        """Whether that is already certain."""
+        return self.arithmetic.sign(self.value(node)) == 0
+
+    def is_fixed(self, node: Node) -> bool:
+        return is_number(self.value(node))
+
+    def require_value(self, node: Node, cause: str) -> Node:
+        if not is_number(value := self.value(node)):
+            raise Undefined(cause) if value is UNDEFINED else Unsupported("a constant cannot be computed")
+        return node
 
     def ball(self, node: Node) -> Any:
         if not is_number(value := self.value(node)):

@@ -52,7 +52,7 @@ def _tensor(node: Node, args: list[np.ndarray], arithmetic: Arithmetic) -> Any:
         case "undefined":
             return UNDEFINED
         case "estimate":
-            return UNKNOWN
+            return node.data.exactly([arg[()] for arg in args]) if hasattr(node.data, "exactly") else UNKNOWN
         case "integral":
             # Integration evaluates its integrand, and so is built on this module.
             from lemmacheck.terms.exact.integrals import of_integrand

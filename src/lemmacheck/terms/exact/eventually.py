@@ -1,7 +1,6 @@
 """Evaluates a scalar graph as t grows: numbers as series in t, conditions as what they are for all large t."""
 
 import functools
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -29,12 +28,6 @@ def expansion(node: Node, frame: Frame) -> Series:
     return Eventually(frame, {GROWING.data: frame.parameter})(node)
 
 
-def limit(node: Node, constants: Constants, is_discrete: bool = False) -> Node | float:
-    """As GROWING tends to infinity. Raises Undefined if the term has no value for all large t."""
-    series = expansion(node, Frame(constants, is_discrete=is_discrete))
-    return series.sign * math.inf if series.growth > 0 else series.split()[1]
-
-
 class Eventually:
     """Raises Unsupported for what it cannot tell, and for whatever may be undefined for large t."""
 
@@ -53,7 +46,7 @@ class Eventually:
         if self.frame.constants:
             if (value := self.frame.constants.value(node)) is UNDEFINED:
                 raise Undefined("a constant has no value")
-            if type(value) is bool or is_number(value):
+            if type(value) is bool or (not node.condition and self.frame.constants.is_fixed(node)):
                 return value if type(value) is bool else self.frame.constant(node)
         match node.op:
             case "var" if node.data in self.inputs:
@@ -107,6 +100,8 @@ def _applied(op: str, *args: Series) -> Series:
             return x.power(y.value)
         case "pow" if x.sign == 1 or (x.sign == 0 and y.sign == 1):
             return (y * x.log()).exp() if x.sign else x
+        case "pow" if x.sign < 0 and y.growth <= 0 and y.split()[2].sign:
+            raise Undefined("a fractional power of a negative number")
         case "abs":
             return x * x.sign if x.terms else x
         case "sign":
@@ -118,7 +113,7 @@ def _applied(op: str, *args: Series) -> Series:
     values = [arg.value for arg in args]
     if all(values):
         result = apply(op, *filter(None, values))
-        if is_number((frame.constants or Constants({})).value(result)):
+        if (frame.constants or Constants({})).is_fixed(result):
             return frame.constant(result)
     if op == "floor":
         return _floor(x)
@@ -132,7 +127,9 @@ def _applied(op: str, *args: Series) -> Series:
 
 
 def _by_formula(text: str, *args: Series) -> Series:
-    return Eventually(args[0].frame, dict(zip("xy", args, strict=False)))(formulas.formula(text))
+    names = [graph.variable(f"#{name}") for name in "xy"]
+    (formula,) = graph.replace([formulas.formula(text)], dict(zip((X, formulas.Y), names, strict=True)))
+    return Eventually(args[0].frame, {x.data: arg for x, arg in zip(names, args, strict=False)})(formula)
 
 
 def _floor(x: Series) -> Series:

@@ -2,20 +2,25 @@
 
 import functools
 import math
+from collections.abc import Sequence
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.terms import graph
 from lemmacheck.terms.derivatives import derivative_formula
-from lemmacheck.terms.exact.constants import Constants, known, moving_parts
-from lemmacheck.terms.exact.integrals import End, integrate, total
+from lemmacheck.terms.exact.constants import Constants, End, known, moving_parts
+from lemmacheck.terms.exact.integrals import integrate, total
 from lemmacheck.terms.exact.series import plus, times
 from lemmacheck.terms.graph import ONE, ZERO, Node, apply
 
 _MOST_STEPS = 3000
 
 
-class GaussianMeans:
-    def __init__(self, normals: list[Node], constants: Constants) -> None:
+def mean_over_normals(body: Node, normals: Sequence[Node], constants: Constants) -> End:
+    return _Means(normals, constants)(body)
+
+
+class _Means:
+    def __init__(self, normals: Sequence[Node], constants: Constants) -> None:
         self.normals, self.constants = normals, constants
         self.known: dict[Node, End] = {}
 

@@ -3,6 +3,7 @@
 The integrand may lack a value at isolated points. The integral may be infinite, and is then a float.
 """
 
+import contextlib
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -11,27 +12,26 @@ from flint import arb, fmpq
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.terms import graph
-from lemmacheck.terms.exact.constants import Constants, Undefined, within
+from lemmacheck.terms.exact.constants import INFINITE, Constants, End, Undefined, substituted, within
+from lemmacheck.terms.exact.eventually import GROWING, expansion
 from lemmacheck.terms.exact.numbers import UNDEFINED, UNKNOWN, Real, gap_in
-from lemmacheck.terms.exact.pieces import Piece, pieces
+from lemmacheck.terms.exact.pieces import Piece, pieces, saturated
 from lemmacheck.terms.exact.primitives import ROOT_OF_TWO_PI, exact_area
 from lemmacheck.terms.exact.quadrature import Heights, halves, tolerance
-from lemmacheck.terms.exact.series import plus
+from lemmacheck.terms.exact.series import Frame, plus
 from lemmacheck.terms.graph import ZERO, Integrand, Node
 
-End = Node | float
+_NO_VALUE = "an integrand that has no value on part of its range"
 
 
 def integrate(body: Node, x: Node, low: End, high: End, constants: Constants, is_gaussian: bool = False) -> End:
     """Raises Undefined if it has no value, and Unsupported if it cannot be told."""
     first, last = (end if isinstance(end, Node) else None for end in (low, high))
-    if first and last:
-        if (side := constants.sign(last - first)) is None:
+    if first and last and not body.partial and constants.is_symbolic:
+        # This saves the cases in which the ends are equal or reversed.
+        with contextlib.suppress(Unsupported):
             return exact_area(Piece(body, first, last), x, constants, is_gaussian)
-    else:
-        below, above = (0.0 if isinstance(end, Node) else end for end in (low, high))
-        side = (above > below) - (above < below)
-    if side <= 0:
+    if (side := constants.compare(high, low)) <= 0:
         return -integrate(body, x, high, low, constants, is_gaussian) if side else ZERO
     areas: list[End] = []
     doubt = None
@@ -39,8 +39,8 @@ def integrate(body: Node, x: Node, low: End, high: End, constants: Constants, is
         try:
             areas += _areas(piece, x, constants, is_gaussian)
         except Unsupported as reason:
-            if _lacks_values(piece, x, constants):
-                raise Undefined("an integrand that has no value on part of its range") from None
+            if not constants.is_symbolic and _lacks_values(piece, x, constants):
+                raise Undefined(_NO_VALUE) from None
             doubt = Unsupported(*reason.args)
     if doubt:
         raise doubt
@@ -60,6 +60,8 @@ def total(parts: Iterable[End]) -> End:
 
 
 def _areas(piece: Piece, x: Node, constants: Constants, is_gaussian: bool) -> list[End]:
+    if INFINITE in graph.variables_in(piece.body):
+        return [saturated(piece, x, constants)]
     try:
         if constants.value(area := exact_area(piece, x, constants, is_gaussian)) is not UNDEFINED:
             return [area]
@@ -67,7 +69,26 @@ def _areas(piece: Piece, x: Node, constants: Constants, is_gaussian: bool) -> li
         pass
     if is_gaussian:
         piece = piece._replace(body=piece.body * graph.apply("exp", x**2 / -2) / ROOT_OF_TWO_PI)
+    if constants.is_symbolic:
+        return [_divergent(piece, x, constants)]
     return [half if type(half) is float else constants.enclosed(half) for half in halves(piece, x, constants)]
+
+
+def _divergent(piece: Piece, x: Node, constants: Constants) -> float:
+    """The infinite integral over a smooth piece, from its leading terms at the ends."""
+    if not piece.is_smooth:
+        raise Unsupported("there may be a pole")
+    constants.require_value(substituted(piece.body, x, piece.inner_point), _NO_VALUE)
+    ends: list[End] = []
+    for end, side in ((piece.low, -1), (piece.high, 1)):
+        near = substituted(piece.body, x, end - side / GROWING if end else side * GROWING)
+        series = expansion(near / GROWING**2 if end else near, Frame(constants))
+        if not (series.is_summable or series.diverges):
+            raise Unsupported("it may not converge")
+        ends += [series.sign * math.inf] if series.diverges else []
+    if isinstance(area := total(ends), Node):
+        raise Unsupported("no closed form")
+    return area
 
 
 def _lacks_values(piece: Piece, x: Node, constants: Constants) -> bool:

@@ -38,6 +38,17 @@ def exact_area(piece: Piece, x: Node, constants: Constants, is_gaussian: bool = 
     return graph.whole(area, *integral.fixed)
 
 
+def exponential_terms(piece: Piece, x: Node, constants: Constants) -> dict[tuple[Node, Node], Node]:
+    """The coefficient of each x^power*exp(rate*x), by its power and rate."""
+    integral = _Integral(piece, x, constants, is_gaussian=False)
+    terms = integral.terms(piece.body)
+    if any(shape.base is not x or shape.curvature is not ZERO for shape in terms):
+        raise Unsupported("no closed form")
+    for node in integral.fixed:
+        constants.require_value(node, "a part that has no value")
+    return {(shape.power, shape.rate): k for shape, k in terms.items()}
+
+
 class _Integral:
     def __init__(self, piece: Piece, x: Node, constants: Constants, is_gaussian: bool) -> None:
         self.x, self.constants, self.low, self.high = x, constants, piece.low, piece.high
@@ -46,13 +57,16 @@ class _Integral:
         # The integral has a value only where these have, although they may cancel.
         self.fixed: list[Node] = []
 
+    def folded(self, node: Node) -> Node:
+        return node if node.op == "const" else ZERO if self.constants.is_zero(node) else self.constants.folded(node)
+
     def collected(self, terms: Iterable[tuple[_Shape, Node]]) -> _Sum:
         total: _Sum = {}
         for shape, k in terms:
-            power, rate, curvature = map(self.constants.folded, shape[1:])
+            power, rate, curvature = map(self.folded, shape[1:])
             shape = _Shape(self.x if power is ZERO else shape.base, power, rate, curvature)
             total[shape] = plus(total.get(shape, ZERO), k)
-        return {shape: folded for shape, k in total.items() if (folded := self.constants.folded(k)) is not ZERO}
+        return {shape: folded for shape, k in total.items() if (folded := self.folded(k)) is not ZERO}
 
     def product(self, left: _Sum, right: _Sum) -> _Sum:
         def joined(a: _Shape, b: _Shape) -> _Shape:
@@ -142,6 +156,8 @@ class _Integral:
 
     def area(self, shape: _Shape) -> Node:
         base, power, rate, curvature = shape
+        if self.constants.sign(curvature) == 0 == self.constants.sign(rate):
+            rate = curvature = ZERO
         if rate is ZERO and curvature is ZERO:
             area = self.of_wave(base, power) if base.op in ("sin", "cos") else self.of_power(base, power)
         elif base is not self.x:

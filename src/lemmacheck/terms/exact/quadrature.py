@@ -1,4 +1,4 @@
-"""The certified quadrature: Arb's Gauss-Legendre rule (Johansson 2018), and an expansion at each improper end."""
+"""The certified quadrature: Arb's Gauss-Legendre rule, and an expansion at each improper end."""
 
 import math
 import operator
@@ -22,7 +22,7 @@ from lemmacheck.terms.graph import ONE, ZERO, Node
 MOST_BITS = 512
 _MOST_EVALUATIONS = 3000
 # Where an expansion may take over from the quadrature.
-_STARTS = tuple(1 << bits for bits in (4, 6, 8, 12, 20, 32, 64, 256, 1024))
+STARTS = tuple(1 << bits for bits in (4, 6, 8, 12, 20, 32, 64, 256, 1024))
 _NAN = acb(arb.nan(), arb.nan())
 _FIELD: dict[str, Callable[..., Any]] = {
     "add": operator.add,
@@ -82,8 +82,8 @@ class Heights:
 
 def halves(piece: Piece, x: Node, constants: Constants) -> list[Any]:
     """Balls and infinities that add up to the integral over a range with no singular point inside."""
-    if ctx.prec > MOST_BITS:
-        raise Unsupported("quadrature is too slow at this precision")
+    if ctx.prec > MOST_BITS or constants.is_symbolic:
+        raise Unsupported("quadrature gives no formula, and is too slow at high precision")
     heights, low, high = Heights(piece.body, x, constants), piece.low, piece.high
     if low and high and heights.is_regular(low) and heights.is_regular(high):
         return [heights.between(constants.ball(low), constants.ball(high))]
@@ -110,7 +110,7 @@ def _to_infinity(body: Node, constants: Constants) -> Any:
     t = graph.apply("exp", GROWING)
     heights = Heights(substituted(body, GROWING, t) * t, GROWING, constants)
     area, reached, best = arb(0), arb(0), arb.nan()
-    for start in _STARTS:
+    for start in STARTS:
         try:
             series = expansion(body, Frame(constants, start))
             tail: Any = series.sign * math.inf if series.diverges else _tail(series)

@@ -84,7 +84,9 @@ class Frame:
         return self.constants.ball(node) if self.constants and self.start else arb(0)
 
     def folded(self, node: Node) -> Node:
-        return ZERO if self.sign(node) == 0 else self.constants.folded(node) if self.constants else node
+        if not self.constants or node.op == "const":
+            return ZERO if self.sign(node) == 0 else node
+        return ZERO if self.constants.is_zero(node) else self.constants.folded(node)
 
     def order(self, x: Scale, y: Scale) -> int:
         """1 if x outgrows y, -1 if y outgrows x."""

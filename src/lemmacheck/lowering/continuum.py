@@ -1,0 +1,177 @@
+"""Series, limits, and extremes and quantifiers over the reals: in closed form if there is one, else as an estimate."""
+
+import functools
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from flint import ctx
+
+from lemmacheck.errors import ClaimError
+from lemmacheck.lowering import loops
+from lemmacheck.lowering.entrywise import Entrywise
+from lemmacheck.lowering.estimates import Estimate
+from lemmacheck.lowering.values import NoInteger, Scope
+from lemmacheck.meaning.ranges import endless_loop, is_endless, unnested
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.tree import Call, Compare, Constant, Expr, Name, Number, conjuncts, is_call, is_infinity, walk
+from lemmacheck.terms import graph
+from lemmacheck.terms.exact import PRECISIONS
+from lemmacheck.terms.exact.cases import UNSOLVED, UNSOLVED_TIE, by_cases
+from lemmacheck.terms.exact.constants import INFINITE, Constants, End, substituted
+from lemmacheck.terms.exact.eventually import GROWING
+from lemmacheck.terms.exact.extremes import extreme
+from lemmacheck.terms.exact.limits import approaches, limit_of_sequence, limit_within_domain
+from lemmacheck.terms.exact.problems import Problem, bound
+from lemmacheck.terms.exact.sums import summed
+from lemmacheck.terms.graph import Node, apply, relation
+
+if TYPE_CHECKING:
+    from lemmacheck.lowering.expressions import Lowering
+
+# The graph has no infinity. An outer problem can tell this from any other lack of a value.
+_INFINITY = graph.make("undefined", (), (), "inf")
+
+
+def unused_variable(lowering: "Lowering", shape: graph.Shape = ()) -> Node:
+    return graph.variable(f"#{lowering.steps}", shape)
+
+
+def end_of(lowering: "Lowering", end: Expr, scope: Scope) -> End:
+    return (math.inf if end == Constant("inf") else -math.inf) if is_infinity(end) else lowering.number(end, scope)
+
+
+def aggregate(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
+    found, head = endless_loop(expr), expr.head
+    assert found
+    body, loop = found
+    if not is_endless(loop.source):
+        return loops.aggregated(lowering, unnested(expr), scope)
+    inner = {**scope, loop.name: (x := unused_variable(lowering))}
+    kept = graph.conjunction(lowering.node(test, inner) for test in loop.filters)
+    heights = (lowering.node if head in ("all", "any") else lowering.number)(body, inner)
+    if is_call(loop.source, ".."):
+        try:
+            start = loop.source.args[0]
+            is_counted = isinstance(start, Name) and start.name not in scope and lowering.kind(start.name) == "int"
+            index = GROWING + (lowering.number if is_counted else lowering.integer)(start, scope)
+        except NoInteger:
+            return graph.undefined(heights.shape)
+        terms = [substituted(apply("where", kept, term, 0), x, index) for term in _entries(heights)]
+        sums = [_solved(lowering, expr, Problem(summed, ((term,),)), "sum", term, GROWING) for term in terms]
+        return graph.join(sums, heights.shape)
+    if head not in ("all", "any"):
+        return _extreme(lowering, expr, head, heights, kept, x)
+    while heights.op == "every" and len(heights.args) == 1 and not heights.args[0].shape:
+        heights = heights.args[0]
+    # A margin leads search to a violation, as a truth value cannot.
+    if heights.op == ("le" if head == "all" else "lt"):
+        gap = _extreme(lowering, expr, "sup" if head == "all" else "inf", heights.args[0] - heights.args[1], kept, x)
+        return apply(heights.op, gap, 0)
+    truth = _extreme(lowering, expr, "inf" if head == "all" else "sup", apply("where", heights, 1, 0), kept, x)
+    return relation(truth, ">", 0)
+
+
+def limit(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
+    name, point = show(expr.args[1]), end_of(lowering, expr.args[2], scope)
+    heights = lowering.number(expr.args[0], {**scope, name: (x := unused_variable(lowering))})
+    method, limits = limit_of_sequence if lowering.kind(name) == "int" else limit_within_domain, []
+    for sides in (approaches(term, x, point) for term in _entries(heights)):
+        either = apply("where", relation(GROWING, ">", 0), sides[0], substituted(sides[-1], GROWING, -GROWING))
+        limits.append(_solved(lowering, expr, Problem(method, (sides,)), "limit", either, GROWING))
+    return graph.join(limits, heights.shape)
+
+
+def _entries(node: Node) -> list[Node]:
+    return [graph.entry(node, i) for i in range(node.size)] if node.shape else [node]
+
+
+def _extreme(lowering: "Lowering", expr: Call, head: str, body: Node, kept: Node, x: Node) -> Node:
+    body, kept = graph.replace([body, kept], {x: bound()})
+    ends: list[Node | None] = [None, None]
+    for test in (test for test in _conjuncts(kept) if test.op in ("lt", "le") and bound() in test.args):
+        side = test.args[0] is bound()
+        if bound() not in graph.variables_in(end := test.args[side]):
+            ends[side] = apply("min" if side else "max", ends[side] or end, end)
+    problem, term = Problem(extreme, (head, body, kept, bound())), apply("where", kept, body, graph.undefined())
+    return _solved(lowering, expr, problem, head, term, bound(), ends)
+
+
+def _conjuncts(condition: Node) -> Iterator[Node]:
+    for arg in condition.args if condition.op in ("and", "every") else ():
+        yield from _conjuncts(arg)
+    yield condition
+
+
+def _solved(
+    lowering: "Lowering",
+    expr: Call,
+    problem: Problem,
+    head: str,
+    term: Node,
+    x: Node,
+    ends: Sequence[Node | None] = (None, None),
+) -> Node:
+    """`term` is what floats look at, as a function of x."""
+    if formula := closed_form(lowering, expr, problem, x):
+        return formula
+    term, finite = substituted(term, _INFINITY, INFINITE), [end for end in ends if end]
+    try:
+        scalar = problem.mapped(view := InScalars(problem.terms, x, expr))
+        term, leaves = view(term), scalar.parameters
+        operands = view.restored(leaves)
+    except ClaimError:
+        scalar, leaves = None, problem.parameters
+        operands = leaves
+    estimate = Estimate(head, term, x, tuple(leaves), (bool(ends[0]), bool(ends[1])), scalar)
+    return graph.make("estimate", (*operands, *finite) or (graph.ZERO,), (), estimate)
+
+
+class InScalars:
+    """Writes terms in scalar variables. Each integral or estimate that does not move with x becomes one more."""
+
+    def __init__(self, terms: Sequence[Node], x: Node, expr: Call) -> None:
+        self.expr, terms = expr, graph.replace(terms, {_INFINITY: INFINITE})
+        opaque = [node for node in graph.order(terms) if node.op in ("integral", "estimate")]
+        opaque = [node for node in opaque if x not in graph.variables_in(node)]
+        self.names = {node: graph.variable(f"#value{i}") for i, node in enumerate(opaque)}
+        leaves = [graph.reshape(leaf, (leaf.size,)) for leaf in graph.variables_in(x, *terms)]
+        self.view = Entrywise(graph.join(leaves, (sum(leaf.size for leaf in leaves),)), expr)
+
+    def __call__(self, term: Node) -> Node:
+        """Raises ClaimError if it has no formula."""
+        (named,) = graph.replace(graph.replace([term], {_INFINITY: INFINITE}), self.names)
+        return Entrywise(named, self.expr).entries[()]
+
+    def restored(self, terms: Sequence[Node]) -> list[Node]:
+        terms = graph.replace(self.view.restored(terms), {name: node for node, name in self.names.items()})
+        return graph.replace(terms, {INFINITE: _INFINITY, UNSOLVED_TIE: graph.undefined()})
+
+
+def closed_form(lowering: "Lowering", expr: Call, problem: Problem, x: Node) -> Node | None:
+    """It has no value where the answer is infinite, and may have none where parameters tie."""
+    try:
+        scalar = problem.mapped(view := InScalars(problem.terms, x, expr))
+    except ClaimError:
+        return None
+    simple = [part for fact in lowering.statement.assumptions for part in conjuncts(fact) if _is_simple(part, lowering)]
+    answer = _by_cases(scalar, tuple(lowering.node(fact, {}) for fact in simple))
+    if UNSOLVED in graph.variables_in(answer):
+        return None
+    return view.restored([answer])[0]
+
+
+@functools.lru_cache(maxsize=256)
+def _by_cases(problem: Problem, facts: tuple[Node, ...]) -> Node:
+    with ctx.workprec(PRECISIONS[0]):
+        return by_cases(problem, Constants({}), problem.parameters, facts)
+
+
+def _is_simple(fact: Expr, lowering: "Lowering") -> bool:
+    """A comparison of polynomials in real and whole variables."""
+    return isinstance(fact, Compare) and all(
+        isinstance(part, (Compare, Number))
+        or is_call(part, "+", "-", "*", "/", "neg")
+        or (isinstance(part, Name) and part.name in lowering.names and lowering.kind(part.name) in ("real", "int"))
+        for part in walk(fact)
+    )

@@ -1,0 +1,94 @@
+"""Means under laws with a density, and under Poisson's, as integrals and series."""
+
+from collections.abc import Mapping
+
+from lemmacheck.errors import ClaimError
+from lemmacheck.lowering.forms.gaussians import Gaussians
+from lemmacheck.syntax.building import ONE, TWO, ZERO, literal, minus, over, plus, times
+from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, call, free_names, is_call, walk
+from lemmacheck.syntax.types import Type
+
+_INFINITY, _MOST_DRAWS = Constant("inf"), 4
+# What keeps all moments finite.
+_TAME: tuple[str, ...] = (
+    "+",
+    "-",
+    "*",
+    "neg",
+    "abs",
+    "min",
+    "max",
+    "relu",
+    "floor",
+    "sign",
+    "if",
+    "and",
+    "or",
+    "not",
+    "list",
+    "index",
+)
+_TAME = (*_TAME, "sum", "mean")
+
+
+def sample_size(name: str, size: Expr) -> int:
+    if not 0 < (count := literal(size) or 0) <= _MOST_DRAWS:
+        remedy = f"Give it a size of at most {_MOST_DRAWS}, or use a normal law or a finite one."
+        raise ClaimError(f"the sample `{name}` would need one integral for each of its draws", remedy, size.place)
+    return count
+
+
+def mean_under(laws: Mapping[str, Type], body: Expr, origin: Expr) -> Expr:
+    """Over those of these independent variables that the body has, one at a time."""
+    for name in dict.fromkeys(name.name for name in free_names(body) if name.name in laws):
+        body = _mean(Name(name), laws[name], body, origin)
+    return body
+
+
+def joint_mean(laws: Mapping[str, Type], gaussians: Gaussians, body: Expr, names: set[str], origin: Expr) -> Expr:
+    """`names` are the variables of the body that have one of these laws, or are Gaussians."""
+
+    def mean(part: Expr) -> Expr:
+        return mean_under(laws, gaussians.mean(part, origin), origin)
+
+    if names.isdisjoint(laws) or not _needs_absolute_mean(body, names):
+        return mean(body)
+    return call("+", mean(body), call("*", ZERO, mean(call("abs", body))))
+
+
+def _needs_absolute_mean(body: Expr, names: set[str]) -> bool:
+    """Whether means over these variables in turn might have a value where the joint mean has none."""
+    if len(names) < 2 or is_call(body, "exp", "abs", "sqrt", "relu"):
+        return False
+
+    def is_tame(part: Expr) -> bool:
+        match part:
+            case Call("/", (_, divisor)):
+                return not any(name.name in names for name in free_names(divisor))
+            case Call("^", (_, exponent)) if (literal(exponent) or 0) > 0:
+                return True
+        is_random = any(name.name in names for name in free_names(part))
+        return isinstance(part, (Name, Compare)) or is_call(part, *_TAME) or not is_random
+
+    return not all(map(is_tame, walk(body)))
+
+
+def _mean(x: Name, law: Type, body: Expr, origin: Expr) -> Expr:
+    def area(density: Expr, low: Expr, high: Expr = _INFINITY) -> Expr:
+        return Call("integral", (times(body, density), x, low, high), place=origin.place)
+
+    a, b = law.args[0], law.args[-1]
+    match law.kind:
+        case "uniform":
+            return over(area(ONE, a, b), minus(b, a))
+        case "exponential":
+            return area(times(a, call("exp", call("neg", times(a, x)))), ZERO)
+        case "laplace":
+            density = over(call("exp", call("neg", over(call("abs", minus(x, a)), b))), times(TWO, b))
+            return area(density, call("neg", _INFINITY))
+        case "chi2":
+            half = over(a, TWO)
+            shape = times(call("^", x, minus(half, ONE)), call("exp", call("neg", over(x, TWO))))
+            return area(over(shape, times(call("^", TWO, half), call("gamma", half))), ZERO)
+    term = call("/", times(body, call("exp", call("neg", a)), call("^", a, x)), call("gamma", plus(x, ONE)))
+    return Call("sum", (Each(term, (Loop(x.name, call("..", ZERO, _INFINITY)),)),), place=origin.place)
