@@ -65,7 +65,7 @@ def end_of(scalars: Scalars, end: Scalar) -> End:
 
 def solved(scalars: Scalars, problem: Problem) -> Scalar:
     """If outer variables are still open, the answer is a term in them."""
-    if problem not in scalars.results:
+    if (key := (problem,)) not in scalars.results:
         _mark(scalars)
         constants = Constants(scalars.parameters)
         if outer := [x for x in problem.parameters if x.data not in scalars.parameters]:
@@ -75,8 +75,8 @@ def solved(scalars: Scalars, problem: Problem) -> Scalar:
                 result = problem(constants)
             except Unsupported as reason:
                 raise NoValue(str(reason)) if isinstance(reason, Undefined) else CannotTell from None
-        scalars.results[problem] = _scalar(scalars, result, constants) if isinstance(result, Node) else result
-    return scalars.results[problem]
+        scalars.results[key] = _scalar(scalars, result, constants) if isinstance(result, Node) else result
+    return scalars.results[key]
 
 
 def _scalar(scalars: Scalars, result: Node, constants: Constants) -> Scalar:

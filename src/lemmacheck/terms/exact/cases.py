@@ -197,13 +197,15 @@ class _Tree:
 
     def forked(self, case: _Case, fork: _Fork, unsolved: Node) -> Node:
         settled = {key: signs for key, signs in case.settled.items() if len(signs) == 1}
-        test, answer = self.algebra.written(fork.polynomial), None
+        test = self.algebra.written(fork.polynomial)
+        answer: Node | None = None
         for sign in (s for s in (0, -1, 1) if s in fork.possible):
             choice = _Known(fork.polynomial, frozenset({sign}))
             inner = settled | {str(fork.polynomial): choice.possible}
             branch = self.answer([*case.stated, choice], inner, unsolved if sign else UNSOLVED_TIE)
-            is_same = answer is None or answer is branch
-            answer = branch if is_same else apply("where", relation(test, ">" if sign > 0 else "<", 0), branch, answer)
+            if answer and answer is not branch:
+                branch = apply("where", relation(test, ">" if sign > 0 else "<", 0), branch, answer)
+            answer = branch
         return case.guarded(answer or UNSOLVED_TIE, [test])
 
 

@@ -94,8 +94,11 @@ def _best(body: Node, kept: Node, x: Node, constants: Constants) -> list[_Candid
 
 def _greatest(best: list[_Candidate], constants: Constants) -> End:
     values = list(dict.fromkeys(candidate.value for candidate in best))
-    if all(constants.is_zero(value - values[0]) for value in values[1:] if isinstance(value, Node)):
-        return values[0]
+    first = values[0]
+    if not isinstance(first, Node) or all(
+        constants.is_zero(apply("sub", first, v)) for v in values if isinstance(v, Node)
+    ):
+        return first
     return functools.reduce(functools.partial(apply, "max"), values)
 
 
@@ -200,7 +203,8 @@ def _searched(piece: Piece, side: int, x: Node, constants: Constants) -> Iterato
 def _peaks(term: Node, reach: Any, constants: Constants) -> list[tuple[Any, Any, bool]]:
     """Small boxes between 0 and the reach, with the term's values there. They hold its highest critical points."""
     heights, slopes = (Heights(node, GROWING, constants) for node in (term, derivative(term, GROWING)))
-    pending, found, floor = [(arb(0), reach.upper().ceil())], [], arb(-math.inf)
+    pending, floor = [(arb(0), reach.upper().ceil())], arb(-math.inf)
+    found: list[tuple[Any, Any, bool]] = []
     for _ in range(_MOST_BOXES):
         if not pending:
             return [peak for peak in found if not peak[1] < floor]

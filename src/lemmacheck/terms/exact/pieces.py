@@ -13,10 +13,11 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.terms import graph
 from lemmacheck.terms.exact.constants import INFINITE, Constants, known, literal, moving_parts, substituted
 from lemmacheck.terms.exact.eventually import GROWING, expansion
-from lemmacheck.terms.exact.numbers import UNDEFINED, is_number, rational
+from lemmacheck.terms.exact.numbers import rational
 from lemmacheck.terms.exact.series import Frame, times
 from lemmacheck.terms.graph import ONE, PI, ZERO, Node, apply
 from lemmacheck.terms.polynomials import coefficients_in
+from lemmacheck.terms.scalars import defined
 
 _MOST_PIECES, _MOST_DEGREE = 130, 16
 _ORDERS = {"lt": (-1,), "le": (-1, 0), "eq": (0,)}
@@ -227,10 +228,9 @@ class _Cutter:
         return [point for level in dict.fromkeys(levels) for point in self.crossings(node, level)]
 
     def has_value(self, node: Node) -> bool:
-        value = self.constants.value(node)
-        if not is_number(value) and value is not UNDEFINED:
+        if (truth := decided(defined(node), self.constants).value) is None:
             raise Unsupported("a level is not known")
-        return is_number(value)
+        return bool(truth)
 
     def roots(self, coefficients: list[Node]) -> list[Node]:
         sign = self.constants.sign

@@ -1,7 +1,8 @@
 """A method of calculus with its terms. The judge solves it at a point, and lowering for all its parameters."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from lemmacheck.terms import graph
 from lemmacheck.terms.exact.cases import UNSOLVED, UNSOLVED_TIE
@@ -17,7 +18,8 @@ def bound(position: int = 0) -> Node:
     return graph.variable(f"#bound{position}")
 
 
-class Problem(NamedTuple):
+@dataclass(frozen=True)
+class Problem:
     method: Callable[..., End]
     # The method's arguments, but for its last, the constants.
     args: tuple[Any, ...]
