@@ -13,7 +13,7 @@ from lemmacheck.syntax.glyphs import face
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tokens import spelled_out
-from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, Number, children, free_names
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, Number, children, free_names, is_call
 from lemmacheck.syntax.types import LAWS
 
 # Gives the refusal, if a name in this position would be something else than a number to a paper's reader.
@@ -127,7 +127,7 @@ class _Uses:
             self.called[last.name].setdefault(right, last.place)
             self.suspect.add(last.place)
         if last == Name("Delta") and not following.startswith(("*", r"\cdot", r"\times", "(", r"\frac", r"\sqrt")):
-            return _like_a_difference if isinstance(right, Name) else None
+            return _like_a_difference if isinstance(right.args[0] if is_call(right, "^") else right, Name) else None
         return self.multiplier(product, right, ranks[1])
 
     def multiplier(self, product: Expr, other: Expr, rank: int | None) -> Doubt | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
@@ -193,6 +194,6 @@ def _require_chance(reading: Reading, token: Node, args: list[Expr]) -> None:
     may_be_random = {*reading.random, *(name for name, rank in reading.scope.items() if rank is None)}
     if not names & may_be_random and not any(is_call(part, "~") for part in pieces):
         raise reading.error(token, "nothing in this is random", _DECLARE)
-    if capitals := [name for arg in args for name in reading.untyped(arg) if name[0] in "XYZ"]:
+    if capitals := [name for arg in args for name in reading.untyped(arg) if re.match("[WXYZ]|xi|zeta", name)]:
         remedy = f'Declare it under `for`: {capitals[0]} = "random(k)" or {capitals[0]} = "real".'
         raise reading.error(token, f"`{capitals[0]}` has no type, and may be random or fixed", remedy)

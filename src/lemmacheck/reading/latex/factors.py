@@ -35,8 +35,7 @@ _UNMARKED_FUNCTION = re.compile("log|exp|sqrt|max|min|sin|cos|tan")
 
 def plain(reading: Reading, factor: Factor, row: list[Node]) -> Expr:
     if symbol := reading.symbol_in(factor):
-        if symbol.token.type == "LETTER" and _UNMARKED_FUNCTION.match(reading.text, symbol.token.start_pos):
-            raise reading.error(symbol.token, "these letters would be a product", r"Write \log x, \exp(x) and so on.")
+        _refuse_word(reading, symbol.token)
         value = _iterate(reading, symbol) or indices.named(reading, symbol)
         if not symbol.rest and (entry := indices.bracketed(reading, value, row) or indices.called(reading, value, row)):
             return entry
@@ -50,6 +49,21 @@ def plain(reading: Reading, factor: Factor, row: list[Node]) -> Expr:
     if bracket(atom) in ("‖", "|", "<"):
         return scripted(reading, _measured(reading, factor), factor)
     return scripted(reading, _atom(reading, atom), factor)
+
+
+def _refuse_word(reading: Reading, token: Node) -> None:
+    """Letters side by side are a product, unless they spell a word and do not all occur by themselves."""
+    if token.type != "LETTER" or not (run := re.compile(r"(?<![A-Za-z\\^_])[A-Za-z]+|").match(reading.text, token.start_pos)):
+        return
+    if _UNMARKED_FUNCTION.match(reading.text, token.start_pos):
+        raise reading.error(token, "these letters would be a product", r"Write \log x, \exp(x) and so on.")
+    word = run[0]
+    is_sayable = re.search("[aeiou]", word.lower()) and not re.fullmatch("[a-d]+|[i-n]+|[u-z]+|a[a-z]?[x-z]+", word)
+    if len(word) > 2 and is_sayable and (word[1:].islower() or (word.isupper() and "O" in word)):
+        elsewhere = re.sub(rf"\\[A-Za-z]+|{word}", " ", reading.text)
+        if not all(letter in elsewhere or letter == "e" or reading.knows(letter) for letter in word):
+            remedy = rf"Write \mathrm{{{word}}} for one name, or {' '.join(word)} for a product."
+            raise reading.error(token, f"`{word}` may be a word or a product", remedy)
 
 
 def _iterate(reading: Reading, symbol: Symbol) -> Expr | None:

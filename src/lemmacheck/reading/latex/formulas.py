@@ -212,6 +212,10 @@ class Reading:
         for at, separator in enumerate(separators):
             if separator in ("if", "given"):
                 return at
+        if len(clauses) == 2 and "assume" not in self.field and not self.averages and "\\\\" not in self.text:
+            relations = [clause.children[1::2] if kind(clause) == "chain" else [] for clause in clauses]
+            if relations[1] == [r"\in"] != relations[0] and relations[0] and loops.index_of(clauses[1].children[0]):
+                return 0
         last = lone_factor(clauses[-1]) if separators and kind(clauses[-1]) == "sum" else None
         is_aside = last is not None and len(last.children) == 1 and bracket(last.children[0]) == "("
         if is_aside and kind(clauses[0]) != "sum" and any(leaf.type == "RELATION" for leaf in leaves(last)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from lemmacheck.reading.latex import chance, factors, indices, loops, products
@@ -195,7 +196,8 @@ def _bare_argument(reading: Reading, head: str, token: Node, row: list[Node]) ->
         raise reading.error(token, f"`{token}` has no argument", "Put its argument after it, in brackets.")
     first = row[0]
     products.refuse_open_end(reading, row)
-    value = products.unit(reading, row)
+    matrices = [*takewhile(lambda node: _is_matrix(reading, node), row)] if head in ("trace", "det") else []
+    value = products.product(reading, row, until=len(row) - len(matrices)) if matrices else products.unit(reading, row)
     if isinstance(value, Number) and row and kind(row[0]) == "factor" and _is_symbol(row[0]):
         touching = not reading.text[reading.place(row[0]).offset - 1].isspace()
         if touching and kind(row[0].children[0]) == "LETTER" and "\\," not in _between(reading, first, row[0]):
@@ -205,6 +207,11 @@ def _bare_argument(reading: Reading, head: str, token: Node, row: list[Node]) ->
         remedy = f"Put the argument of `{token}` in brackets."
         raise reading.error(row[0], f"cannot tell where the argument of `{token}` ends", remedy)
     return value
+
+
+def _is_matrix(reading: Reading, node: Node) -> bool:
+    symbol = symbol_of(Factor.of(node)) if kind(node) == "factor" else None
+    return symbol is not None and symbol.subscript is None and reading.rank(Name(symbol.base)) == 2
 
 
 def _between(reading: Reading, first: Node, second: Node) -> str:
