@@ -1,13 +1,31 @@
-"""Reads what only the whole statement can settle: x_i as an entry, x^T as a transpose, and an outer "for all"."""
+"""Reads what only the whole statement can settle: x_i as an entry, x^T as a transpose, an outer "for all"."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.reading.latex.context import Context, Ranks, axes
+from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tokens import spelled_out
-from lemmacheck.syntax.tree import Call, Each, Expr, Name, Term, call, free_names, number, rewrite
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Each,
+    Expr,
+    Loop,
+    Name,
+    Number,
+    Term,
+    call,
+    compare,
+    conjuncts,
+    free_names,
+    number,
+    rewrite,
+    walk,
+)
 from lemmacheck.syntax.types import KINDS, Type
 
 
@@ -19,7 +37,8 @@ def as_meant(draft: Statement) -> Statement:
     )
     assumptions = tuple(rewrite(assumption, plain.change) for assumption in draft.assumptions)
     goal = rewrite(draft.goal, plain.change)
-    return _without_outer_quantifier(replace(draft, definitions=definitions, assumptions=assumptions, goal=goal))
+    draft = _without_outer_quantifier(replace(draft, definitions=definitions, assumptions=assumptions, goal=goal))
+    return _with_counts(draft, plain.integers)
 
 
 def ranks_in(statement: Statement) -> Ranks:
@@ -33,7 +52,7 @@ def is_latex(expr: Expr) -> bool:
 
 class _Plain:
     def __init__(self, draft: Statement) -> None:
-        self.ranks = ranks_in(draft)
+        self.ranks, self.bounds = ranks_in(draft), draft.assumptions
         self.declared = {spelled_out(name): name for name in (*draft.variables, *draft.values)}
         sizes = [name.name for kind in draft.variables.values() for size in kind.sizes for name in free_names(size)]
         self.sequences = {let.name for let in draft.definitions if let.recurrence}
@@ -49,7 +68,14 @@ class _Plain:
             case Call("@", (Call("^", (_, Name("T"))) as power, _)) if not is_latex(power):
                 remedy = "Write x.T @ y for a transpose, with x declared under `for`, or dot(x^T, y) for the power."
                 raise ClaimError("^T may be a transpose or a power", remedy, power.place)
+            case Each(_, loops) if is_latex(expr):
+                return replace(expr, loops=tuple(map(self.within_type, loops)))
         return expr
+
+    def within_type(self, loop: Loop) -> Loop:
+        """A variable that is declared in an interval runs over that interval."""
+        bounds = [b for b in self.bounds if b.place and b.place.field == f"for.{loop.name}"]
+        return replace(loop, filters=(*bounds, *loop.filters)) if loop.source == call("real") else loop
 
     def subscripted(self, expr: Name, bound: frozenset[str]) -> Expr:
         stem, *parts = re.split("_(?!plus_|minus_)(?<!_plus_)(?<!_minus_)", expr.name)
@@ -74,6 +100,30 @@ class _Plain:
         return expr
 
 
+def _with_counts(draft: Statement, integers: set[str]) -> Statement:
+    r"""The n of \sum_{k=0}^n is an integer, and at least 0 unless the assumptions bound it."""
+    least: dict[str, int] = {}
+    for name, first in (found for expr in draft.expressions for found in _counts(expr)):
+        if name not in {*integers, *draft.variables, *draft.values} and re.match("[dijklmnt](?![a-z])|[A-Z]", name):
+            least[name] = min(first, least.get(name, first))
+    free = {name.name for name in draft.mentions()}
+    tests = [part for assumption in draft.assumptions for part in conjuncts(assumption) if isinstance(part, Compare)]
+    bounded = {show(t.terms[t.relations[0][0] == "<"]) for t in tests if any(isinstance(x, Number) for x in t.terms)}
+    bounds = [compare(Name(name), ">=", number(at)) for name, at in least.items() if name in free - bounded]
+    counts = {name: Type("int") for name in least if name in free}
+    return replace(draft, variables={**counts, **draft.variables}, assumptions=(*bounds, *draft.assumptions))
+
+
+def _counts(expr: Expr) -> Iterator[tuple[str, int]]:
+    """Each name at the top of a LaTeX range, with the value at which that range has one member."""
+    for part in walk(expr):
+        match part:
+            case Call("..", (Number(first), Name(name))) if is_latex(part):
+                yield name, int(first)
+            case Call("..", (Number(first), Call("-", (Name(name), Number(less))))) if is_latex(part):
+                yield name, int(first + less)
+
+
 def _position(subscript: str) -> Expr:
     """t_plus_1 as t + 1."""
     if found := re.fullmatch("(.+)_(plus|minus)_(.+)", subscript):
@@ -88,7 +138,7 @@ def _without_outer_quantifier(draft: Statement) -> Statement:
             types = {loop.name: loop.source for loop in loops if loop.name not in draft.values}
             kinds = {n: Type(s.head, s.args) for n, s in types.items() if isinstance(s, Call) and s.head in KINDS}
             if len(kinds) == len(loops) and all(draft.variables.get(n, kind) == kind for n, kind in kinds.items()):
-                tests = [test for loop in loops for test in loop.filters]
+                tests = [test for loop in loops for test in loop.filters if test not in draft.assumptions]
                 premise = tests[0] if len(tests) == 1 else call("and", *tests)
                 goal = Call("implies", (premise, body), place=draft.goal.place) if tests else body
                 return _without_outer_quantifier(replace(draft, variables={**draft.variables, **kinds}, goal=goal))

@@ -35,7 +35,7 @@ def require_numbers(statements: Sequence[Statement], were_latex: bool = False) -
         if name not in uses.numbers:
             raise refusal
     for name, arguments in uses.called.items():
-        if name not in uses.numbers and len(arguments) > 1:
+        if name not in uses.numbers and (len(arguments) > 1 or name in uses.only_called):
             remedy = f'Define `{name}` under `let` or `for` if it is a function, or declare it "real" for a product.'
             raise ClaimError(f"`{name}` is only ever used like a function", remedy, next(iter(arguments.values())))
     for name, exponents in uses.raised.items():
@@ -57,13 +57,15 @@ class _Uses:
         self.suspect: set[Place | None] = set()
         # For each name, the brackets that follow it.
         self.called: dict[str, dict[Expr, Place | None]] = defaultdict(dict)
+        self.only_called: set[str] = set()
         # For each name, the exponents such as t and t + 1 that it is raised to.
         self.raised: dict[str, dict[Expr, Place | None]] = defaultdict(dict)
 
     def read(self, statement: Statement) -> None:
         self.statement, self.ranks = statement, ranks_in(statement)
         in_types = [name for kind in statement.variables.values() for at in kind.parameters for name in free_names(at)]
-        self.untyped = statement.variables.keys() - statement.declared - {name.name for name in in_types}
+        reals = {name for name, kind in statement.variables.items() if kind.kind == "real"}
+        self.untyped = reals - statement.declared - {name.name for name in in_types}
         for let in statement.definitions:
             self.visit(let.body, dict.fromkeys(map(spelled_out, let.parameters)))
         for condition in (*statement.assumptions, statement.goal):
@@ -126,6 +128,8 @@ class _Uses:
         if isinstance(last, Name) and re.match(r"(\\left|\\[bB]igg?l?)?\s*[(\[]", following) and not ranks[1]:
             self.called[last.name].setdefault(right, last.place)
             self.suspect.add(last.place)
+            is_argument = is_call(right, "+", "-", "*", "/") and not show(right)[0].isdigit()
+            self.only_called |= {last.name} if is_argument and (last is left or is_call(left, "neg")) else set()
         if last == Name("Delta") and not following.startswith(("*", r"\cdot", r"\times", "(", r"\frac", r"\sqrt")):
             return _like_a_difference if isinstance(right.args[0] if is_call(right, "^") else right, Name) else None
         return self.multiplier(product, right, ranks[1])

@@ -203,6 +203,10 @@ class _Cutter:
     def name(self, found: re.Match[str]) -> None:
         written, start = found["stem"] or found[0], found.start()
         word = self.starred(found)
+        is_flat = not self.text.isascii() and not re.search(f"[{_RAISED}^]", self.text)
+        if is_flat and word in tuple("dkmnptT") and (self.last.text, self.end) == (")", start):
+            remedy = f"Write )*{word} for a product, or )^{word} for a power."
+            raise self.error(f"`{word}` may be a factor, or a power that was copied flat", remedy, start)
         letters = re.match(f"[{TYPESET_LETTERS}]+(?={_LETTER}|[0-9])", written)
         is_typeset = bool(re.match(f"[{TYPESET_LETTERS}]", written)) and word not in _SPELLED_IN_ITALICS
         if letters and is_typeset and "_" not in written[: letters.end() + 1]:
@@ -241,10 +245,10 @@ class _Cutter:
     def refuse_flattened(self, written: str, start: int) -> None:
         """A PDF gives x_i and x^2 as two letters in a row, like a product."""
         word = ordinary(written)
-        if script := re.search("(?<=.)(?:[0-9]|[ijkmnstT])", word.partition("_")[0]):
+        if script := re.search("(?<=.)(?:[0-9]|[ijkmnstT])|(?<=e).", word.partition("_")[0]):
             pair = written[script.start() - 1 : script.end()]
             alone = [re.search(rf"(?<![^\W\d{_NOT_IN_NAMES}]){letter}(?!{_LETTER})", self.text) for letter in pair]
-            if script[0].isdigit() or not all(alone):
+            if script[0].isdigit() or not all(alone) or ordinary(pair)[0] == "e":
                 a, b = map(ordinary, pair)
                 remedy = f"Write {a}*{b} for a product, {a}_{b} for a subscript, or {a}^{b} for a power."
                 raise self.error(f"`{pair}` has several readings", remedy, start + script.start() - 1)

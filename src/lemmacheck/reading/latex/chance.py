@@ -40,6 +40,7 @@ def average(reading: Reading, head: str, symbol: Symbol, row: list[Node]) -> Exp
             remedy = "Declare the variable with its law under `for`, and drop the subscript."
             raise reading.error(symbol.subscript, f"a law cannot be named on this `{head}`", remedy)
     if drawn:
+        reading.ended |= {loop.name for loop in drawn}
         args = [Each(values[0], tuple(drawn), place=reading.place(token)), *values[1:]]
     return factors.scripted(reading, reading.call(token, head, *args), Factor(token, symbol.rest + scripts))
 

@@ -53,7 +53,9 @@ def plain(reading: Reading, factor: Factor, row: list[Node]) -> Expr:
 
 def _refuse_word(reading: Reading, token: Node) -> None:
     """Letters side by side are a product, unless they spell a word and do not all occur by themselves."""
-    if token.type != "LETTER" or not (run := re.compile(r"(?<![A-Za-z\\^_])[A-Za-z]+|").match(reading.text, token.start_pos)):
+    if token.type != "LETTER" or not (
+        run := re.compile(r"(?<![A-Za-z\\^_])[A-Za-z]+|").match(reading.text, token.start_pos)
+    ):
         return
     if _UNMARKED_FUNCTION.match(reading.text, token.start_pos):
         raise reading.error(token, "these letters would be a product", r"Write \log x, \exp(x) and so on.")

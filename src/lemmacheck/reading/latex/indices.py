@@ -35,8 +35,10 @@ def named(reading: Reading, symbol: Symbol) -> Expr:
     running = [leaf for leaf in leaves(subscript) if leaf.type == "LETTER"] if subscript is not None else []
     for leaf in [token, *running] if subscript is not None or symbol.suffixes == [] else []:
         if leaf in reading.ended and leaf not in reading.scope and (leaf is not token or name == token):
-            problem = f"the index `{leaf}` is used after its sum has ended"
-            raise reading.error(leaf, problem, "A sum reaches to the next + or -: put its terms in brackets.")
+            problem = f"the index `{leaf}` is used after its operator has ended"
+            raise reading.error(
+                leaf, problem, "An operator reaches to the next + or -: put its terms in brackets, or rename the index."
+            )
     running = [leaf for leaf in running if leaf in reading.scope]
     if subscript is None and reading.boldness.setdefault(base, symbol.bold) != symbol.bold:
         raise reading.error(token, f"`{base}` occurs both in bold and not", "Use one typeface, or two letters.")

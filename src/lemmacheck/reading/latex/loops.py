@@ -14,7 +14,17 @@ from lark import Token, Tree
 from lemmacheck.reading.latex import factors, products, sets
 from lemmacheck.reading.latex.context import COUNTERS, axes, counts_with
 from lemmacheck.reading.latex.names import symbol_of
-from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor, parts, spelling
+from lemmacheck.reading.latex.syntax import (
+    Factor,
+    Node,
+    bracket,
+    kind,
+    leaves,
+    lone_factor,
+    parts,
+    row_of_factors,
+    spelling,
+)
 from lemmacheck.reading.latex.vocabulary import BIG_OPERATORS
 from lemmacheck.syntax.building import ONE, ZERO, literal, plus
 from lemmacheck.syntax.tokens import spelled_out
@@ -464,6 +474,8 @@ def _shows_origin(name: str, expr: Expr, indices: frozenset[str]) -> bool:
 
 
 def integral(reading: Reading, factor: Factor, row: list[Node]) -> Expr:
+    if _differential(row) is None:
+        _lower_differential(row)
     below, above, end = factor.take("_"), factor.take("^"), _differential(row)
     if below is None or above is None or end is None or factor.scripts:
         remedy = r"Write \int_a^b (...) \, dx, with both limits, brackets around a sum, and dx at the end."
@@ -475,6 +487,22 @@ def integral(reading: Reading, factor: Factor, row: list[Node]) -> Expr:
         body = products.product(reading, integrand) if integrand else ONE
     ends = factors.argument(reading, below), factors.argument(reading, above)
     return reading.call(factor.atom, "integral", body, Name(name, place=reading.place(d)), *ends)
+
+
+def _lower_differential(row: list[Node]) -> None:
+    r"""Rewrites \frac{dx}{x} as \frac{1}{x} dx."""
+    for position, node in enumerate(row):
+        if kind(node) == "factor" and len(node.children) == 1 and kind(pair := node.children[0]) == "pair":
+            top = row_of_factors(pair.children[1]) or []
+            if _differential(top) == len(top) - 2:
+                one = Tree("factor", [Token("NUMBER", "1", next(leaves(top[0])).start_pos)])
+                opener, _, closer = pair.children[1].children
+                rest: Node = Tree("items", [Tree("sum", [Tree("term", top[:-2] or [one])])])
+                fraction: Node = Tree(
+                    "pair", [pair.children[0], Tree("group", [opener, rest, closer]), pair.children[2]]
+                )
+                row[position : position + 1] = [Tree("factor", [fraction]), *top[-2:]]
+                return
 
 
 def _differential(row: list[Node]) -> int | None:

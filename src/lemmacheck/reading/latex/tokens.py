@@ -37,6 +37,7 @@ _PIECE = re.compile(
     | (?P<below>\\underset\s*(?P<limits>{_GROUP})\s*\{{\s*(?P<operator>{_OPERATOR})\s*\}})
     | (?P<row>\\\\(?:\[\s*-?[0-9.]+\s*(?:pt|mm|cm|ex|em)\s*\])?)
     | (?P<environment>\\(?P<end>begin|end)\s*\{{(?P<name>[A-Za-z]+)\*?\}})
+    | (?P<primes>\^\s*\{{(?:\s*\\prime){{2,}}\s*\}})
     | (?P<mark>[\^_]\s*(?:\{{\s*(?:\\!\s*)?(?:{_ANY_MARK})\s*\}}|(?:{_ANY_MARK})))
     | (?P<entrywise>\^\s*\{{\s*\\(?:odot|circ)(?![A-Za-z]))
     | (?P<annotated>\\(?:overset|underset|stackrel)\s*(?P<label>{_GROUP})\s*
@@ -237,6 +238,10 @@ class Tokeniser:
         if found[0][0] == "_" and mark in ("top", "'", "dagger"):
             raise self.error("this mark belongs in a superscript", "Write ^ for _.")
         self.emit("MARK", "positive" if (found[0][0], mark) == ("_", "plus") else mark)
+
+    def read_primes(self, found: re.Match[str]) -> None:
+        for _ in range(found[0].count("prime")):
+            self.emit("MARK", "'")
 
     def read_entrywise(self, found: re.Match[str]) -> None:
         self.emit("SCRIPT", "entrywise")
