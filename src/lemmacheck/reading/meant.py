@@ -65,8 +65,10 @@ class _Plain:
             case Call("^", (base, Name("T"))) if not is_latex(expr) and "T" not in {*bound, *self.declared}:
                 if "T" not in self.integers and self.ranks.of(base, dict.fromkeys(bound)):
                     return Call("T", (base,), place=expr.place)
-            case Call("@", (Call("^", (_, Name("T"))) as power, _)) if not is_latex(power):
-                remedy = "Write x.T @ y for a transpose, with x declared under `for`, or dot(x^T, y) for the power."
+            case Call("@", (Call("^", (base, Name("T"))) as power, right)) if not is_latex(power):
+                if self.ranks.of(base, dict.fromkeys(bound)) == 1:
+                    return replace(expr, args=(Call("T", (base,), place=power.place), right))
+                remedy = "Write x.T @ y for a transpose, with x declared under `for`, or powm(A, T) for a power."
                 raise ClaimError("^T may be a transpose or a power", remedy, power.place)
             case Each(_, loops) if is_latex(expr):
                 return replace(expr, loops=tuple(map(self.within_type, loops)))

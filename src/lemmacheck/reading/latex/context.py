@@ -9,7 +9,7 @@ from lemmacheck.meaning.sorts import axes_of
 from lemmacheck.syntax.building import ONE, minus, plus
 from lemmacheck.syntax.statement import Definition
 from lemmacheck.syntax.tokens import spelled_out
-from lemmacheck.syntax.tree import Call, Constant, Each, Expr, Name, Number, Term, Use, children, is_call, number
+from lemmacheck.syntax.tree import Call, Constant, Each, Expr, Name, Number, Term, Use, children, is_call, number, walk
 from lemmacheck.syntax.types import ARRAYS, NAMED_LAWS, SQUARES, VECTORS, Type
 
 # 0 for a number, 1 for a vector, 2 for a matrix. None where it depends on the arguments of a `let`.
@@ -23,6 +23,7 @@ _FIXED_RANKS = {
     **dict.fromkeys(("range", "..", "eig", "grad", "argmin", "project", "singular", "indices"), 1),
     **dict.fromkeys(("eye", "outer", "inv", "expm", "sqrtm", "logm", "powm", "pinv", "block"), 2),
 }
+_DEEPEST_CALLS = 3
 # Letters that stand for integers wherever a paper does not say otherwise.
 COUNTERS = ("i", "j", "k", "l", "m", "n", "ell")
 
@@ -137,6 +138,23 @@ class Ranks:
     def as_range(kind: Type, place: Place) -> Expr:
         """What a loop over all the values of the type runs over."""
         return kind.args[0] if kind.kind == "point" else Call(kind.kind, kind.args, place=place)
+
+    def along(self, function: str, position: int, depth: int = 0) -> set[tuple[Expr, Expr]]:
+        """The axes of the declared arrays that a `let` indexes with this parameter."""
+        let = self.lets.get((spelled_out(function), True))
+        if not let or position >= len(let.parameters) or depth > _DEEPEST_CALLS:
+            return set()
+        parameter, found = Name(let.parameters[position]), set()
+        for part in walk(let.body):
+            positions: list[Expr] = []
+            if isinstance(part, Use) and parameter in part.args and part.name != let.name:
+                found |= self.along(part.name, part.args.index(parameter), depth + 1)
+            while is_call(part, "index"):
+                part, positions = part.args[0], [*part.args[1:], *positions]
+            if isinstance(part, Name) and part.name not in let.parameters and spelled_out(part.name) in self.types:
+                spans = zip(positions, axes(self.types[spelled_out(part.name)]), strict=False)
+                found |= {span for at, span in spans if at == parameter}
+        return found
 
     def of_let(self, name: str, ranks: tuple[Rank, ...]) -> Rank:
         if (let := self.lets.get((name, bool(ranks)))) is None:

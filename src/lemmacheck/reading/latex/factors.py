@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from lemmacheck.reading.latex import indices, loops, products
+from lemmacheck.reading.latex import indices, loops, products, sets
 from lemmacheck.reading.latex.context import axes, is_endless
 from lemmacheck.reading.latex.names import Symbol, symbol_of
 from lemmacheck.reading.latex.syntax import (
@@ -224,6 +224,8 @@ def _measured(reading: Reading, factor: Factor) -> Expr:
     if bracket(group) == "|":
         inner = row_of_factors(group.children[1]) or []
         if len(inner) != 1 or len(inner[0].children) != 1 or bracket(inner[0].children[0]) != "|":
+            if (size := sets.size_of(reading, group.children[1])) is not None:
+                return size
             value = reading.listed(group.children[1])
             if reading.rank(value):
                 remedy = r"Write \|x\| for a norm, \det(A), or \operatorname{abs}(x) for each entry."
@@ -409,7 +411,7 @@ def _is_power_of_t(reading: Reading, base: Expr, script: Node) -> bool:
 
 def _matrix_power(reading: Reading, matrix: Expr, exponent: Expr, script: Node) -> Expr:
     match exponent:
-        case Call("neg", (Name("T"),)) if not reading.knows("T"):
+        case Call("neg", (Name("T"),)) if not _is_power_of_t(reading, matrix, script):
             return reading.call(script, "inv", transposed(reading, script, matrix))
         case Call("neg", (positive,)):
             return reading.call(script, "inv", _matrix_power(reading, matrix, positive, script))

@@ -258,6 +258,9 @@ def _own_function(reading: Reading, symbol: Symbol, row: list[Node]) -> Expr | N
             return None
         return factors.scripted(reading, Name(name, place=reading.place(token)), Factor(token, symbol.rest))
     value = reading.call(token, name, *args)
+    for position, arg in enumerate(args):
+        if isinstance(arg, Name) and arg.name in reading.unranged:
+            reading.unranged[arg.name] += reading.ranks.along(name, position)
     if after.atom is token:
         if not symbol.rest and (entry := indices.called(reading, value, row)):
             return entry

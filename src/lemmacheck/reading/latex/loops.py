@@ -173,7 +173,9 @@ def _refuse_trailing_factor(reading: Reading, head: str, clauses: list[Node], ro
     operators = [position for position, node in enumerate(row) if _binder(node)]
     later = [position for position in operators if uses and position > uses[0]]
     later = [position for position in later if not any(list(_free_uses(Tree("term", row[position:]), indices)))]
-    if later or (uses and uses[-1] < len(row) - 1 and uses[-1] not in operators):
+    # Nobody takes the extreme of a bare variable in order to multiply it afterwards.
+    is_bare = head != "prod" and len(uses) == 1 and index_of(row[uses[0]]) in indices
+    if later or (uses and uses[-1] < len(row) - 1 and uses[-1] not in operators and not is_bare):
         node = row[later[0] if later else uses[-1] + 1]
         remedy = f"Put brackets around the terms of the \\{head}, or around all of it."
         raise reading.error(node, f"this factor may stand inside the \\{head} or after it", remedy)

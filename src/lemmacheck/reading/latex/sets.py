@@ -6,10 +6,11 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from lemmacheck.reading.latex import factors, loops, products
+from lemmacheck.reading.latex.context import axes
 from lemmacheck.reading.latex.names import Symbol, symbol_of
 from lemmacheck.reading.latex.syntax import Factor, Node, bracket, lone_factor, parts, row_of_factors, spelling
 from lemmacheck.syntax.building import ONE, ZERO, plus
-from lemmacheck.syntax.tree import Call, Compare, Expr, Name, call, compare, is_call
+from lemmacheck.syntax.tree import Call, Compare, Expr, Name, call, compare, is_call, walk
 from lemmacheck.syntax.types import KINDS
 
 if TYPE_CHECKING:
@@ -41,6 +42,10 @@ def domain(reading: Reading, member: Expr, node: Node) -> Domain:
         return Domain(reading.call(node, "list", *products.arguments(reading, group)))
     if bracket(group) in ("(", "[") and len(clauses) == 2:
         return Domain(reading.call(node, "real"), _interval(reading, member, group))
+    if size := size_of(reading, node):
+        spans = {span for kind in reading.context.types.values() for span in axes(kind) if size in walk(span[1])}
+        if len(spans) == 1:
+            return Domain(reading.call(node, "..", *spans.pop()))
     row = row_of_factors(node) or []
     symbol = symbol_of(Factor.of(row[0])) if row else None
     if symbol and (named := _named(reading, member, symbol, row[1:])):
@@ -49,6 +54,15 @@ def domain(reading: Reading, member: Expr, node: Node) -> Domain:
         remedy = r"After \in, write [n], \{a, b\}, an interval, \mathbb{R}^d, \Delta_n, or a set declared under `for`."
         raise reading.error(node, "cannot read this set", remedy)
     return Domain(source)
+
+
+def size_of(reading: Reading, node: Node) -> Name | None:
+    r"""\mathcal{S} is the set of the indices that the size S counts."""
+    factor = lone_factor(node)
+    symbol = symbol_of(Factor.of(factor)) if factor is not None and len(factor.children) == 1 else None
+    if symbol and symbol.suffixes == ["cal"] and symbol.token in reading.sizes and symbol.base not in reading.declared:
+        return Name(str(symbol.token), place=reading.place(node))
+    return None
 
 
 def _interval(reading: Reading, member: Expr, group: Node) -> Compare | None:
