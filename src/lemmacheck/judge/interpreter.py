@@ -34,6 +34,7 @@ from lemmacheck.judge.values import (
 from lemmacheck.meaning.inference import Typing
 from lemmacheck.meaning.laws import AVERAGES
 from lemmacheck.meaning.ranges import endless_loop
+from lemmacheck.meaning.sequences import is_endless_sequence
 from lemmacheck.meaning.signatures import AGGREGATES, ENTRYWISE_HEADS, block_bands, block_rows
 from lemmacheck.meaning.sorts import NUMBER, Axis, Sort
 from lemmacheck.syntax.printer import show
@@ -367,6 +368,9 @@ class Interpreter:
 
     def indexed(self, expr: Call, scope: Scope) -> Value:
         whole = self.array(expr.args[0], scope)
+        if is_endless_sequence(expr.args[0], self.statement) and show(expr.args[0]) not in scope:
+            at = continuum.stored_index(self, self.number(expr.args[1], scope), whole.firsts[0])
+            expr = replace(expr, args=(expr.args[0], number(at), *expr.args[2:]))
         index: list[int | slice] = []
         firsts = []
         for position, first, length in zip(expr.args[1:], whole.firsts, whole.shape, strict=False):

@@ -14,13 +14,14 @@ from lemmacheck.judge.interpreter import Interpreter
 from lemmacheck.judge.values import CannotTell, NoValue, Outside, Point, Value, entrywise, packed
 from lemmacheck.meaning.inference import Typing
 from lemmacheck.meaning.interpolation import sample_names
+from lemmacheck.meaning.sequences import PERIOD, PREFIX, has_no_end
 from lemmacheck.meaning.sorts import Axis, axes_of
 from lemmacheck.reading.statements import read_constant
 from lemmacheck.syntax.building import ZERO
 from lemmacheck.syntax.parser import parse
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Expr
+from lemmacheck.syntax.tree import Expr, number
 from lemmacheck.syntax.types import FUNCTION_CLASSES, LAW, LAWS, SPACES, Type
 from lemmacheck.terms.entries import boxed
 from lemmacheck.terms.instance import Witness
@@ -145,6 +146,9 @@ class WitnessReader:
 
     def array(self, name: str, kind: Type, *outer: Axis) -> None:
         axes = (*outer, *axes_of(kind))
+        if has_no_end(kind):
+            stored = sum(self.count(length, is_size=True) for length in (PREFIX, PERIOD))
+            axes = (axes[0]._replace(length=number(stored)), *axes[1:])
         value = self.table(name, tuple(self.length(a.length) for a in axes), tuple(a.first or 0 for a in axes))
         self.require(kind.kind, value, len(outer) + len(kind.spans))
 

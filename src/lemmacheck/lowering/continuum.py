@@ -5,16 +5,29 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from flint import ctx
+from flint import ctx, fmpq
 
 from lemmacheck.errors import ClaimError
-from lemmacheck.lowering import loops
+from lemmacheck.lowering import aggregates, loops
 from lemmacheck.lowering.entrywise import Entrywise
 from lemmacheck.lowering.estimates import Estimate
 from lemmacheck.lowering.values import NoInteger, Scope
-from lemmacheck.meaning.ranges import endless_loop, is_endless, unnested
+from lemmacheck.meaning.ranges import endless_loop, is_endless, is_whole_limit, unnested
+from lemmacheck.meaning.sequences import PERIOD, PREFIX, stored_at
 from lemmacheck.syntax.printer import show
-from lemmacheck.syntax.tree import Call, Compare, Constant, Expr, Name, Number, conjuncts, is_call, is_infinity, walk
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Constant,
+    Expr,
+    Name,
+    Number,
+    Periodic,
+    conjuncts,
+    is_call,
+    is_infinity,
+    walk,
+)
 from lemmacheck.terms import graph
 from lemmacheck.terms.exact import PRECISIONS
 from lemmacheck.terms.exact.cases import UNSOLVED, UNSOLVED_TIE, by_cases
@@ -23,12 +36,13 @@ from lemmacheck.terms.exact.eventually import GROWING
 from lemmacheck.terms.exact.extremes import extreme
 from lemmacheck.terms.exact.limits import approaches, limit_of_sequence, limit_within_domain
 from lemmacheck.terms.exact.problems import Problem, bound
-from lemmacheck.terms.exact.sums import summed
-from lemmacheck.terms.graph import Node, apply, relation
+from lemmacheck.terms.exact.sums import blocks, counter, first_of_residue, late_block, summed
+from lemmacheck.terms.graph import FALSE, Node, apply, relation
 
 if TYPE_CHECKING:
     from lemmacheck.lowering.expressions import Lowering
 
+_LARGEST_PROBLEM = 300
 # The graph has no infinity. An outer problem can tell this from any other lack of a value.
 _INFINITY = graph.make("undefined", (), (), "inf")
 
@@ -47,39 +61,69 @@ def aggregate(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
     body, loop = found
     if not is_endless(loop.source):
         return loops.aggregated(lowering, unnested(expr), scope)
-    inner = {**scope, loop.name: (x := unused_variable(lowering))}
-    kept = graph.conjunction(lowering.node(test, inner) for test in loop.filters)
-    heights = (lowering.node if head in ("all", "any") else lowering.number)(body, inner)
-    if is_call(loop.source, ".."):
-        try:
-            start = loop.source.args[0]
-            is_counted = isinstance(start, Name) and start.name not in scope and lowering.kind(start.name) == "int"
-            index = GROWING + (lowering.number if is_counted else lowering.integer)(start, scope)
-        except NoInteger:
-            return graph.undefined(heights.shape)
-        terms = [substituted(apply("where", kept, term, 0), x, index) for term in _entries(heights)]
-        sums = [_solved(lowering, expr, Problem(summed, ((term,),)), "sum", term, GROWING) for term in terms]
-        return graph.join(sums, heights.shape)
+
+    def turn(index: Node) -> tuple[Node, Node]:
+        inner = {**scope, loop.name: index}
+        kept = graph.conjunction(lowering.node(test, inner) for test in loop.filters)
+        return kept, (lowering.node if head in ("all", "any") else lowering.number)(body, inner)
+
+    if not is_call(loop.source, ".."):
+        return _over_range(lowering, expr, *turn(x := unused_variable(lowering)), x, bound())
+    x, start, lengths = counter(unused_variable(lowering)), loop.source.args[0], _lengths(lowering)
+    try:
+        is_free = isinstance(start, Name) and start.name not in scope and lowering.kind(start.name) == "int"
+        first = lowering.number(start, scope) if is_free else graph.const(lowering.integer(start, scope))
+    except NoInteger:
+        return graph.undefined((), head in ("all", "any"))
+    leading, block = ([turn(index) for index in part] for part in blocks(first, x, *lengths))
+    if head != "sum":
+        parts = [_over_range(lowering, expr, *part, x, GROWING) for part in (*leading, *block) if part[0] is not FALSE]
+        return aggregates.aggregate(head, graph.stack(parts)) if parts else graph.undefined((), head in ("all", "any"))
+    terms, sums = [apply("where", kept, term, 0) for kept, term in block], []
+    for entries in zip(*(_entries(substituted(term, x, GROWING)) for term in terms), strict=True):
+        sums.append(_solved(lowering, expr, Problem(summed, (entries,)), "sum", sum(entries[1:], entries[0]), GROWING))
+    return sum((apply("where", kept, term, 0) for kept, term in leading), graph.join(sums, terms[0].shape))
+
+
+def _over_range(lowering: "Lowering", expr: Call, kept: Node, heights: Node, x: Node, name: Node) -> Node:
+    (kept, heights), head = graph.replace([kept, heights], {x: name}), expr.head
+    if kept is graph.TRUE and name not in graph.variables_in(heights) and not head.startswith("arg"):
+        return heights
     if head not in ("all", "any"):
-        return _extreme(lowering, expr, head, heights, kept, x)
-    while heights.op == "every" and len(heights.args) == 1 and not heights.args[0].shape:
-        heights = heights.args[0]
+        return _extreme(lowering, expr, head, heights, kept, name)
     # A margin leads search to a violation, as a truth value cannot.
     if heights.op == ("le" if head == "all" else "lt"):
-        gap = _extreme(lowering, expr, "sup" if head == "all" else "inf", heights.args[0] - heights.args[1], kept, x)
+        gap = _extreme(lowering, expr, "sup" if head == "all" else "inf", heights.args[0] - heights.args[1], kept, name)
         return apply(heights.op, gap, 0)
-    truth = _extreme(lowering, expr, "inf" if head == "all" else "sup", apply("where", heights, 1, 0), kept, x)
+    truth = _extreme(lowering, expr, "inf" if head == "all" else "sup", apply("where", heights, 1, 0), kept, name)
     return relation(truth, ">", 0)
 
 
 def limit(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
-    name, point = show(expr.args[1]), end_of(lowering, expr.args[2], scope)
-    heights = lowering.number(expr.args[0], {**scope, name: (x := unused_variable(lowering))})
-    method, limits = limit_of_sequence if lowering.kind(name) == "int" else limit_within_domain, []
-    for sides in (approaches(term, x, point) for term in _entries(heights)):
+    point, x = end_of(lowering, expr.args[2], scope), unused_variable(lowering)
+    is_whole = is_whole_limit(lowering.statement, expr)
+    indices = late_block(x := counter(x), *_lengths(lowering)) if is_whole else [x]
+    heights, limits = [lowering.number(expr.args[0], {**scope, show(expr.args[1]): index}) for index in indices], []
+    for terms in zip(*map(_entries, heights), strict=True):
+        sides = tuple(side for term in terms for side in approaches(term, x, point))
         either = apply("where", relation(GROWING, ">", 0), sides[0], substituted(sides[-1], GROWING, -GROWING))
-        limits.append(_solved(lowering, expr, Problem(method, (sides,)), "limit", either, GROWING))
-    return graph.join(limits, heights.shape)
+        problem = Problem(limit_of_sequence if is_whole else limit_within_domain, (sides,))
+        limits.append(_solved(lowering, expr, problem, "limit", either, GROWING))
+    return graph.join(limits, heights[0].shape)
+
+
+def _lengths(lowering: "Lowering") -> tuple[int, int]:
+    return lowering.fixed.get(PREFIX, 0), lowering.fixed.get(PERIOD, 1)
+
+
+def stored_position(lowering: "Lowering", expr: Periodic, scope: Scope) -> Node:
+    (prefix, period), position = _lengths(lowering), lowering.number(expr.args[1], scope)
+    value = (start := first_of_residue(position, period)) and lowering.settled(start, expr)
+    if value is None or (start is not position and not (type(value) is fmpq and value >= prefix)):
+        remedy = "Index it by a whole number, or by the running index plus a number."
+        raise ClaimError("cannot tell which term of the endless sequence this is", remedy, expr.place)
+    is_whole = type(value) is fmpq and value.q == 1
+    return graph.const(stored_at(int(value.p), prefix, period)) if is_whole else graph.undefined()
 
 
 def _entries(node: Node) -> list[Node]:
@@ -87,14 +131,13 @@ def _entries(node: Node) -> list[Node]:
 
 
 def _extreme(lowering: "Lowering", expr: Call, head: str, body: Node, kept: Node, x: Node) -> Node:
-    body, kept = graph.replace([body, kept], {x: bound()})
     ends: list[Node | None] = [None, None]
-    for test in (test for test in _conjuncts(kept) if test.op in ("lt", "le") and bound() in test.args):
-        side = test.args[0] is bound()
-        if bound() not in graph.variables_in(end := test.args[side]):
+    for test in (test for test in _conjuncts(kept) if test.op in ("lt", "le") and x in test.args):
+        side = test.args[0] is x
+        if x not in graph.variables_in(end := test.args[side]):
             ends[side] = apply("min" if side else "max", ends[side] or end, end)
-    problem, term = Problem(extreme, (head, body, kept, bound())), apply("where", kept, body, graph.undefined())
-    return _solved(lowering, expr, problem, head, term, bound(), ends)
+    problem, term = Problem(extreme, (head, body, kept, x)), apply("where", kept, body, graph.undefined())
+    return _solved(lowering, expr, problem, head, term, x, ends)
 
 
 def _conjuncts(condition: Node) -> Iterator[Node]:
@@ -154,8 +197,11 @@ def closed_form(lowering: "Lowering", expr: Call, problem: Problem, x: Node) -> 
         scalar = problem.mapped(view := InScalars(problem.terms, x, expr))
     except ClaimError:
         return None
+    if (size := len(graph.order(scalar.terms))) > _LARGEST_PROBLEM:
+        return None
     simple = [part for fact in lowering.statement.assumptions for part in conjuncts(fact) if _is_simple(part, lowering)]
     answer = _by_cases(scalar, tuple(lowering.node(fact, {}) for fact in simple))
+    lowering.count(20 * size + 5 * len(graph.order([answer])), expr)
     if UNSOLVED in graph.variables_in(answer):
         return None
     return view.restored([answer])[0]

@@ -10,6 +10,7 @@ import numpy as np
 from lemmacheck.errors import Unsupported
 from lemmacheck.terms.exact import UNDEFINED, UNKNOWN
 from lemmacheck.terms.exact.constants import INFINITE, Constants, Undefined
+from lemmacheck.terms.exact.eventually import GROWING
 from lemmacheck.terms.exact.problems import Problem
 from lemmacheck.terms.floats import Program
 from lemmacheck.terms.graph import Node
@@ -63,6 +64,8 @@ class Estimate:
         if self.head in ("sum", "limit"):
             return _series(heights) if self.head == "sum" else _limit(heights)
         side = 1 if self.head in ("sup", "max", "argmax") else -1
+        if self.x is GROWING:
+            return side * np.fmax.reduce(side * heights(_INDICES))
         at, best = _peak(lambda points: side * heights(points), low, high, batch)
         return at if self.head.startswith("arg") else side * best
 

@@ -31,6 +31,7 @@ from lemmacheck.syntax.tree import (
     Expr,
     Name,
     Number,
+    Periodic,
     Use,
     free_names,
     is_call,
@@ -188,6 +189,8 @@ class Lowering:
 
     def call(self, expr: Call, scope: Scope) -> Value:
         head, args = expr.head, expr.args
+        if isinstance(expr, Periodic):
+            return continuum.stored_position(self, expr, scope)
         if head == "limit" or endless_loop(expr):
             return self.once(continuum.limit if head == "limit" else continuum.aggregate, expr, scope)
         if head in AGGREGATES and len(args) == 1:

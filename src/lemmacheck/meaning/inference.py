@@ -90,7 +90,8 @@ class Typing:
 
     def parameters_of(self, kind: Type, scope: Scope, may_be_random: bool) -> list[Sort]:
         weights = kind.law.args[:1] if kind.law.kind == "categorical" else ()
-        sorts = [self.number(parameter, scope) for parameter in kind.parameters]
+        is_last = [Constant("inf")] if kind.spans else []
+        sorts = [NUMBER if parameter in is_last else self.number(parameter, scope) for parameter in kind.parameters]
         for parameter, sort in zip(kind.parameters, sorts, strict=True):
             if sort.chance and not may_be_random:
                 problem = f"this parameter of `{kind.kind}` depends on chance"

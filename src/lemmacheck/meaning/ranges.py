@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 from lemmacheck.errors import ClaimError
 from lemmacheck.meaning.sorts import CONDITION, NUMBER, Sort
 from lemmacheck.syntax.printer import show
-from lemmacheck.syntax.tree import Call, Constant, Each, Expr, Loop, Name, is_call, is_infinity
+from lemmacheck.syntax.statement import Statement
+from lemmacheck.syntax.tree import Call, Constant, Each, Expr, Loop, Name, free_names, is_call, is_infinity, walk
+from lemmacheck.syntax.types import Type
 
 if TYPE_CHECKING:
     from lemmacheck.meaning.inference import Scope, Typing
@@ -33,11 +35,20 @@ def unnested(expr: Call) -> Call:
     return Call(expr.head, (Each(found[0], (found[1],)),), place=expr.place) if found else expr
 
 
+def is_whole_limit(statement: Statement, limit: Call) -> bool:
+    """Whether its variable is declared an integer, or serves as an index."""
+    body, name = limit.args[:2]
+    positions = [at for part in walk(body) if is_call(part, "index") for at in part.args[1:]]
+    return statement.variables.get(show(name)) == Type("int") or any(
+        name in free_names(position) for position in positions
+    )
+
+
 def misplaced(loop: Loop) -> ClaimError:
     if loop.source == REALS:
         remedy = "Use it in sup, inf, min, max, argmin, argmax, all or any, or write integral(e, x, a, b)."
     else:
-        remedy = "Use it in sum; write a product as exp(sum(log(...))), and a bound on all terms with an int variable."
+        remedy = "Use it in sum, sup, inf, min, max, all or any, and write a product as exp(sum(log(...)))."
     return ClaimError(f"cannot range over `{show(loop.source)}` here", remedy, loop.source.place)
 
 
@@ -48,17 +59,17 @@ def sort_of(typing: "Typing", expr: Call, scope: "Scope") -> Sort:
         if not isinstance(name, Name):
             raise ClaimError("the second argument of `limit` must be a name", "Write limit(1/n, n, inf).", expr.place)
         inputs = [] if is_infinity(point) else [_one_number(typing, point, scope, expr)]
-        if typing.kind(name.name) == "int" and inputs:
+        if is_whole_limit(typing.statement, expr) and point != Constant("inf"):
             raise ClaimError(f"the integer `{name.name}` can only tend to inf", "Use a real variable.", name.place)
         return _of_formula(typing, typing.number(body, {**scope, name.name: NUMBER}), expr).varying_with(inputs)
     (body, loop), head, each = found, expr.head, expr.args[0]
     assert isinstance(each, Each)
     for other in (other for other in each.loops if is_endless(other.source)):
-        if head not in ((*_EXTREMES, "all", "any") if other.source == REALS else ("sum",)):
+        if head not in (*_EXTREMES[:4], "all", "any", *(_EXTREMES[4:] if other.source == REALS else ["sum"])):
             raise misplaced(other)
     if head in _EXTREMES and len(each.loops) > 1:
         remedy = f"Nest them, as in {head}({head}(e for y in ...) for x in ...)."
-        raise ClaimError(f"`{head}` over the reals takes one loop", remedy, expr.place)
+        raise ClaimError(f"`{head}` over an endless range takes one loop", remedy, expr.place)
     if not is_endless(loop.source):
         return typing.called(unnested(expr), scope)
     inner = {**scope, loop.name: NUMBER}

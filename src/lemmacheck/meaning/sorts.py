@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from lemmacheck.syntax.building import ONE, literal, minus, plus
 from lemmacheck.syntax.printer import show
-from lemmacheck.syntax.tree import Expr, is_call
+from lemmacheck.syntax.tree import Expr, is_call, is_infinity
 from lemmacheck.syntax.types import ARRAYS, LAWS, SQUARES, Type
 
 
@@ -63,6 +63,8 @@ def array(*axes: Axis) -> Sort:
 
 
 def span_axis(first: Expr, last: Expr) -> Axis:
+    if is_infinity(last):
+        return Axis(literal(first))
     return Axis(literal(first), plus(minus(last, first), ONE))
 
 

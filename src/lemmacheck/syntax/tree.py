@@ -48,6 +48,10 @@ class Call(Expr):
     args: tuple[Expr, ...]
 
 
+class Periodic(Call):
+    """An `if` that gives the stored position of a term of an endless sequence. Its second operand is the position."""
+
+
 class Doubted(Call):
     """The conjunction of one assumption, which may be true even where its rewritten form has no value."""
 

@@ -6,8 +6,10 @@ from lemmacheck.errors import ClaimError
 from lemmacheck.meaning.implied import is_positive
 from lemmacheck.meaning.inference import Scope, Typing, require_origin
 from lemmacheck.meaning.laws import drawn_from
+from lemmacheck.meaning.sequences import PERIOD, PREFIX, endless_sequences, is_endless_sequence
 from lemmacheck.meaning.sorts import Axis, axes_of, size_axis, span_axis
 from lemmacheck.syntax.building import ONE, TWO, ZERO, literal, minus, plus
+from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import (
     Call,
@@ -16,6 +18,7 @@ from lemmacheck.syntax.tree import (
     Expr,
     Loop,
     Name,
+    Periodic,
     call,
     compare,
     conjuncts,
@@ -26,11 +29,16 @@ from lemmacheck.syntax.tree import (
 )
 from lemmacheck.syntax.types import ARRAYS, NAMED_LAWS, Type
 
+_STORED = call("+", Name(PREFIX), Name(PERIOD))
+
 
 def expand_notation(statement: Statement, typing: Typing) -> Statement:
     notation = _Notation(statement, typing)
     variables = {name: notation.from_zero(name, kind) for name, kind in statement.variables.items()}
-    return replace(typing.mapped(notation.spelled_out, statement), variables=variables)
+    lengths = dict.fromkeys((PREFIX, PERIOD) if endless_sequences(statement) else (), Type("int"))
+    statement = typing.mapped(notation.spelled_out, statement)
+    assumptions = (*(compare(Name(length), ">=", ONE) for length in lengths), *statement.assumptions)
+    return replace(statement, variables=lengths | variables, assumptions=assumptions)
 
 
 def sequence_of(length: Expr, element: Type) -> Type:
@@ -65,7 +73,7 @@ class _Notation:
         if kind.kind in ARRAYS:
             kind = replace(kind, args=tuple(size_axis(size).length or size for size in kind.args))
         for span in reversed(written.spans):
-            kind = sequence_of(self(span_axis(*span).length or ZERO), kind)
+            kind = sequence_of(self(length) if (length := span_axis(*span).length) else _STORED, kind)
         return kind
 
     def counted(self, weights: Expr, written: Expr, scope: Scope) -> tuple[Expr, ...]:
@@ -87,7 +95,9 @@ class _Notation:
             case Call("index", (array, *positions)), Call(_, (written, *places)):
                 axes = self.typing.guess(written, scope).axes + (Axis(),) * len(positions)
                 firsts = [require_origin(written, axis, place) for axis, place in zip(axes, places, strict=False)]
-                return replace(new, args=(array, *map(_shifted, positions, firsts)))
+                first, *others = map(_shifted, positions, firsts)
+                is_endless = is_endless_sequence(written, self.statement) and show(written) not in scope
+                return replace(new, args=(array, _stored(first) if is_endless else first, *others))
             case Call("root", (x, degree)), Call(_, (written, _)):
                 return self.root(x, degree, self.typing.guess(written, scope).rank > 0, scope)
             case Compare(), Compare(terms, relations):
@@ -109,6 +119,11 @@ class _Notation:
         if known is None:
             mirrored = call("if", compare(call("%", degree, TWO), "==", ONE), mirrored, call("^", x, exponent))
         return call("if", compare(x, ">=", ZERO), call("^", x, exponent), mirrored)
+
+
+def _stored(position: Expr) -> Expr:
+    repeated = call("+", Name(PREFIX), call("%", minus(position, Name(PREFIX)), Name(PERIOD)))
+    return Periodic("if", (compare(position, "<", Name(PREFIX)), position, repeated), place=position.place)
 
 
 def _shifted(position: Expr, first: int) -> Expr:

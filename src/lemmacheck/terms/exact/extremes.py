@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from flint import arb, ctx
@@ -45,7 +45,7 @@ class _Candidate(NamedTuple):
 
 
 def extreme(head: str, body: Node, kept: Node, x: Node, constants: Constants) -> End:
-    """`head` is sup, max, argmax or one of their opposites."""
+    """`head` is sup, max, argmax or one of their opposites. If x is GROWING, it is 0, 1, 2, ..."""
     is_upwards = head in ("sup", "max", "argmax")
     best = _best(body if is_upwards else -body, kept, x, constants)
     if not best:
@@ -124,6 +124,9 @@ def _argument(best: list[_Candidate], constants: Constants) -> Node:
 
 
 def _candidates(term: Node, x: Node, constants: Constants) -> Iterator[_Candidate]:
+    if x is GROWING:
+        yield from _of_sequence(term, constants)
+        return
     for piece in pieces(term, x, None, None, constants):
         if piece.low and (there := decided(substituted(term, x, piece.low), constants)) is not _LEFT_OUT:
             yield _Candidate(_value(Piece(there, None, None), x, constants), piece.low)
@@ -142,6 +145,35 @@ def _candidates(term: Node, x: Node, constants: Constants) -> Iterator[_Candidat
             if constants.is_symbolic or ctx.prec > MOST_BITS:
                 raise Unsupported(*reason.args) from None
             yield from (found for side in (-1, 1) for found in _searched(piece, side, x, constants))
+
+
+def _of_sequence(term: Node, constants: Constants) -> Iterator[_Candidate]:
+    """Its first terms, up to where it is monotone, and its limit."""
+    start, tail = 0, None
+    if GROWING in graph.variables_in(term):
+        if constants.is_symbolic:
+            raise Unsupported("a sequence that moves")
+        *_, last = pieces(term, GROWING, ZERO, None, constants)
+        starts = [n for n in (16, 64, 512, 4096) if constants.ball(last.low or ZERO) < n]
+        start, trend = _monotone_from(last.body, constants, starts)
+        tail = _Candidate(limit(last.body, constants)) if trend > 0 else None
+    for n in range(start + 1):
+        if (there := decided(substituted(term, GROWING, graph.const(n)), constants)) is not _LEFT_OUT:
+            yield _Candidate(_value(Piece(there, None, None), GROWING, constants), graph.const(n))
+    yield from [tail] if tail else []
+
+
+def _monotone_from(term: Node, constants: Constants, starts: Sequence[int]) -> tuple[int, int]:
+    """The first of the starts from which the term's slope has one sign, and that sign."""
+    slope = ZERO if term is _LEFT_OUT else derivative(term, GROWING)
+    for start in starts:
+        try:
+            return start, expansion(slope, Frame(constants, start)).sign
+        except TooEarly:
+            continue
+        except Undefined:
+            break
+    raise Unsupported("the term may not be monotone near an end")
 
 
 def _value(piece: Piece, x: Node, constants: Constants) -> End:
@@ -180,17 +212,7 @@ def _critical(piece: Piece, x: Node, constants: Constants) -> Iterator[_Candidat
 def _searched(piece: Piece, side: int, x: Node, constants: Constants) -> Iterator[_Candidate]:
     """One half of a piece. An expansion shows the term monotone near the end, and boxes cover the rest."""
     path = _towards(piece, side)
-    slope = derivative(substituted(piece.body, x, path), GROWING)
-    for start in STARTS:
-        try:
-            trend = expansion(slope, Frame(constants, start)).sign
-            break
-        except TooEarly:
-            continue
-        except Undefined:
-            raise Unsupported("the term has no slope near an end") from None
-    else:
-        raise Unsupported("the term may not be monotone near an end")
+    start, trend = _monotone_from(substituted(piece.body, x, path), constants, STARTS)
     path = substituted(path, GROWING, apply("exp", GROWING))
     along, place = substituted(piece.body, x, path), Heights(path, GROWING, constants)
     if trend >= 0:

@@ -21,7 +21,7 @@ from lemmacheck.terms.graph import ONE, ZERO, Node, apply
 from lemmacheck.terms.polynomials import coefficients_in
 
 _STARTS = (16, 64, 256, 1024, 4096, 16384)
-_MOST_EXACT_TERMS, _MOST_DEGREE = 300, 20
+_MOST_EXACT_TERMS, _MOST_DEGREE, _LOOKING_BACK = 300, 20, 16
 _NO_TERM = "a series with a term that has no value"
 
 
@@ -155,3 +155,31 @@ def _tail(series: Series) -> Any:
         raise Unsupported("the series may not converge absolutely")
     total = sum((frame.ball(k) * tail(scale) for scale, k in series.terms), arb(0))
     return total + within(series.slack * tail(series.remainder)) if series.remainder else total
+
+
+def counter(unused: Node) -> Node:
+    """A variable that is 0, 1, 2, ..., by its name."""
+    return graph.variable(f"#count{unused.data}")
+
+
+def blocks(first: Node, count: Node, prefix: int, period: int) -> tuple[list[Node], list[Node]]:
+    """The whole numbers from `first` on: some one by one, and the rest by their place in a period."""
+    lead = prefix + 1 if prefix else 0
+    return [first + i for i in range(lead)], [
+        first + (lead + j) + times(graph.const(period), count) for j in range(period)
+    ]
+
+
+def late_block(count: Node, prefix: int, period: int) -> list[Node]:
+    """For a limit. It starts late enough that a term may look back."""
+    return blocks(graph.const(_LOOKING_BACK if prefix else 0), count, prefix, period)[1]
+
+
+def first_of_residue(position: Node, period: int) -> Node | None:
+    """The position with its counters at 0, if they only add multiples of the period."""
+    for count in (leaf for leaf in graph.variables_in(position) if leaf.data.startswith("#count")):
+        line = coefficients_in(position, count, 1) or []
+        if len(line) != 2 or (slope := line[1].value) is None or slope < 0 or slope % period:
+            return None
+        position = line[0]
+    return position
