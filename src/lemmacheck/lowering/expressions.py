@@ -60,6 +60,7 @@ class Lowering:
         self.variables: list[Variable] = []
         # For each function or set, by its family and its own name: where it was asked. None stands for its minimiser.
         self.queries: dict[tuple[str, str], list[Node | None]] = {}
+        self.asked: list[tuple[tuple[str, str], int]] = []
         # The lists of costs that an argmin has been taken of.
         self.choices: list[Node] = []
         # The matrices whose eigenvalues are taken, each with the call that takes them.

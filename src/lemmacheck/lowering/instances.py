@@ -1,12 +1,13 @@
 """Lowers a whole statement."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.lowering.expressions import Lowering, without_variables
 from lemmacheck.lowering.forms.notation import expand_notation
-from lemmacheck.lowering.queries import interpolation
+from lemmacheck.lowering.queries import Tabled, has_models, interpolation, rows_of
 from lemmacheck.lowering.symmetry import require_symmetric
 from lemmacheck.lowering.values import NeedsValue, NoInteger, Point
 from lemmacheck.lowering.variables import EmptyType, declare, shape_names
@@ -30,10 +31,12 @@ def lower(
     most_steps: int = limits.LOWERING_STEPS,
     with_terms: bool = False,
     is_trial: bool = False,
+    most_pairs: float = math.inf,
 ) -> Instance:
     """The instance at the given values of `shape_names(statement)` and of any other integer variables.
 
     Raises NeedsValue if the graph depends on an integer that is not fixed, and TooLarge past `most_steps`.
+    Past `most_pairs` the interpolation conditions may be left out, as they are in a trial.
     A trial also refuses matrices that should be symmetric and need not be.
     """
     empty = Instance(fixed, (), (graph.FALSE,), graph.TRUE)
@@ -51,12 +54,26 @@ def lower(
         if (lowered := _assumptions(lowering)) is None:
             return empty
         goal = lowering.node(statement.goal, {})
-        own, conditions, points = interpolation(lowering)
+        rows, pairs = tuple(rows_of(lowering)), sum(len(at) * (len(at) - 1) for at in lowering.queries.values())
+        is_complete = not is_trial and not (pairs > most_pairs and has_models(rows))
+        own, conditions, points = interpolation(lowering, with_conditions=is_complete)
         variables, spectral = variables + own, list(lowering.spectral.items())
         assumptions = (*(node for node in lowered if node is not graph.TRUE), *conditions)
         terms = (*_terms(lowering, variables), *points) if with_terms else ()
     doubted = frozenset(n for n, a in zip(lowered, statement.assumptions, strict=True) if isinstance(a, Doubted))
-    instance = Instance(fixed, variables, assumptions, goal, terms, lowering.steps / _STEPS_PER_EFFORT, doubted)
+    effort = lowering.steps / _STEPS_PER_EFFORT
+    instance = Tabled(
+        fixed,
+        variables,
+        assumptions,
+        goal,
+        terms,
+        effort,
+        doubted,
+        rows=rows,
+        interpolation=conditions,
+        is_complete=is_complete,
+    )
     if is_trial and spectral:
         require_symmetric(instance, spectral)
     return instance

@@ -2,8 +2,9 @@
 
 import contextlib
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from lemmacheck.lowering.values import NoInteger, Scope
 from lemmacheck.meaning.interpolation import (
     Sample,
     asked_of,
+    constants_of,
     has_gradient,
     member_name,
     minimiser,
@@ -25,13 +27,53 @@ from lemmacheck.syntax.tree import Call, Expr, Name, Number
 from lemmacheck.syntax.types import Type
 from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Node
-from lemmacheck.terms.instance import Term, Variable
+from lemmacheck.terms.instance import Instance, Term, Variable
 
 if TYPE_CHECKING:
     from lemmacheck.lowering.expressions import Lowering
 
+
 # At least. It tells early that the conditions on a table will not fit.
 _STEPS_FOR_A_PAIR = 10
+
+
+class Row(NamedTuple):
+    """A point at which a function or a set was asked, or None for its minimiser, and the variables of the answer."""
+
+    name: str
+    kind: str
+    # The L and mu of its class.
+    constants: dict[str, Node]
+    point: Node | None
+    value: Node
+    # For the minimiser, its point.
+    gradient: Node
+
+
+@dataclass(frozen=True)
+class Tabled(Instance):
+    """An instance that tells search which of its variables and assumptions describe functions."""
+
+    # Each row's point depends only on rows before it.
+    rows: tuple[Row, ...] = ()
+    interpolation: tuple[Node, ...] = ()
+    # Unless it is, the conditions are left out, and the rows must be filled from actual functions.
+    is_complete: bool = True
+
+
+def has_models(rows: Sequence[Row]) -> bool:
+    """Whether search has formulas with which to fill all these rows."""
+    return bool(rows) and all(row.kind in ("smooth_convex", "smooth", "convex", "convex_set") for row in rows)
+
+
+def rows_of(lowering: "Lowering") -> Iterator[Row]:
+    for subject, position in lowering.asked:
+        kind, at = lowering.statement.variables[subject[0]], lowering.queries[subject][position]
+        point, value, gradient = sample_names(subject[1], position)
+        constants = {name: lowering.number(arg, {}) for name, arg in constants_of(kind).items()}
+        value_node = graph.variable(value, _value_shape(lowering, subject[0]))
+        other = graph.variable(gradient if at else point, _shape(lowering, subject[0]))
+        yield Row(subject[1], kind.kind, constants, at, value_node, other)
 
 
 def _signature(lowering: "Lowering", kind: Type) -> list[graph.Shape]:
@@ -105,9 +147,8 @@ def answer(lowering: "Lowering", subject: tuple[str, str], what: str, args: Sequ
     if None in points and at is graph.variable(sample_names(name, points.index(None))[0], shape):
         at = None
     if at not in points:
+        lowering.asked.append((subject, len(points)))
         points.append(at)
-        if _STEPS_FOR_A_PAIR * len(points) ** 2 > lowering.most_steps:
-            lowering.count(lowering.most_steps, expr)
     point, value, gradient = sample_names(name, points.index(at))
     if at is None and what != "apply":
         return graph.variable(point, shape) * 0 if what == "grad" else graph.variable(point, shape)
@@ -120,7 +161,7 @@ def answer(lowering: "Lowering", subject: tuple[str, str], what: str, args: Sequ
 
 
 def interpolation(
-    lowering: "Lowering",
+    lowering: "Lowering", with_conditions: bool
 ) -> tuple[tuple[Variable, ...], tuple[Node, ...], tuple[Term, ...]]:
     """The new variables, the conditions on them, and the points for display."""
     variables, conditions, terms = [], [], []
@@ -137,10 +178,14 @@ def interpolation(
             variables += own[:1] if at and not has_gradient(kind) else own
             scope |= {variable.name: variable.node for variable in own} | ({point: at} if at else {})
             samples.append(Sample(Name(point), Name(value), Name(gradient), False) if at else minimiser(name, position))
-            missing.append(graph.apply("not", graph.conjunction(needs_of(at, kind.args[0]))))
+            missing.append(
+                graph.apply("not", graph.conjunction(needs_of(at if with_conditions else None, kind.args[0])))
+            )
             terms.append(Term(point, scope[point], False))
+        if with_conditions and _STEPS_FOR_A_PAIR * len(points) ** 2 > lowering.most_steps:
+            lowering.count(lowering.most_steps, kind.args[0])
         # A point with no value must not push the others out of the domain.
-        for i, j, condition in pair_conditions(kind, samples, not shape):
+        for i, j, condition in pair_conditions(kind, samples, not shape) if with_conditions else ():
             conditions.append(graph.disjunction([missing[i], missing[j], lowering.node(condition, scope)]))
     for position, costs in enumerate(lowering.choices):
         point, wish, _ = sample_names("argmin", position)

@@ -94,13 +94,14 @@ def _template(text: str, on_numbers: bool) -> Expr:
     return rewrite(parse(text, "for"), product)
 
 
-def _constants(kind: Type) -> dict[str, Expr]:
-    return dict(zip(["mu"] if kind.kind == "convex" else ["L", "mu"], kind.args[1:], strict=False))
+def constants_of(kind: Type) -> dict[str, Expr]:
+    names = {"convex": ["mu"], "function": []}.get(kind.kind, ["L", "mu"])
+    return dict(zip(names, kind.args[1:], strict=False))
 
 
 def parameter_conditions(kind: Type) -> list[Expr]:
     texts = _PARAMETERS.get((kind.kind, len(kind.args)), [])
-    return [substitute(_template(text, False), _constants(kind)) for text in texts]
+    return [substitute(_template(text, False), constants_of(kind)) for text in texts]
 
 
 def pair_conditions(kind: Type, samples: Sequence[Sample], on_numbers: bool) -> Iterator[tuple[int, int, Expr]]:
@@ -108,7 +109,7 @@ def pair_conditions(kind: Type, samples: Sequence[Sample], on_numbers: bool) -> 
         names = dict(zip(["xi", "fi", "gi", "xj", "fj", "gj"], (*one[:3], *other[:3]), strict=True))
         extra = [_ABOVE_MINIMUM[kind.kind]] if other.is_minimiser and kind.kind in _ABOVE_MINIMUM else []
         for text in (*_PAIRS.get((kind.kind, len(kind.args)), [_IS_A_FUNCTION]), *extra):
-            yield i, j, substitute(_template(text, on_numbers), names | _constants(kind))
+            yield i, j, substitute(_template(text, on_numbers), names | constants_of(kind))
 
 
 def minimiser(function: str, position: int) -> Sample:

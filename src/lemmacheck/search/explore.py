@@ -8,6 +8,7 @@ import numpy as np
 from lemmacheck.search import local
 from lemmacheck.search.atoms import at
 from lemmacheck.search.constrained import along_constraints
+from lemmacheck.search.constructions import Construction, has_structure
 from lemmacheck.search.explorer import Explorer, Style
 from lemmacheck.search.findings import Findings
 from lemmacheck.search.landscape import NO_VALUE, OUTSIDE, TIE, Batch, Gauge, Landscape, plainest
@@ -18,6 +19,8 @@ from lemmacheck.terms import graph
 from lemmacheck.terms.exact import PRECISIONS
 from lemmacheck.terms.instance import Instance
 from lemmacheck.terms.scalars import domain
+
+_STEPS_FOR_A_CONSTRUCTION = 6.0
 
 
 def explore(
@@ -71,7 +74,23 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
     for lane, method, weight, delay in lanes:
         if weight:
             rota.add(explorer.costed(lane(explorer), method), weight, delay)
+    if not explorer.construction:
+        rota.add(_building(explorer), 1.5, 1)
     yield from rota.turns()
+
+
+def _building(explorer: Explorer) -> Iterator[float]:
+    """Searches one construction after another, for longer and longer. Ends at once if there is nothing to build."""
+    findings, rng = explorer.findings, explorer.rng
+    for turn in itertools.count(1) if has_structure(explorer.instance) else ():
+        construction = Construction(explorer.instance, rng)
+        yield construction.steps
+        # The ruler sequence 1, 2, 1, 4, ...: most choices are soon seen to be poor, and a few deserve a descent.
+        allowed = _STEPS_FOR_A_CONSTRUCTION * (turn & -turn)
+        for cost in () if construction.inner.is_empty else turns_of(Explorer(construction, findings, rng)):
+            yield cost
+            if (allowed := allowed - cost) < 0:
+                break
 
 
 def _evaluation(explorer: Explorer) -> Iterator[None]:

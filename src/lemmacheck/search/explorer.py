@@ -8,6 +8,7 @@ import numpy as np
 
 from lemmacheck.claims.trials import Trial
 from lemmacheck.search.charts import Chart, plan
+from lemmacheck.search.constructions import Construction
 from lemmacheck.search.findings import Findings
 from lemmacheck.search.landscape import OUTSIDE, TIE, Batch, Gauge, Landscape, Lead, Log, plainest
 from lemmacheck.search.placing import Placer
@@ -27,7 +28,9 @@ _CLEAR = 1e-3
 
 
 class Explorer:
-    def __init__(self, instance: Instance, findings: Findings, rng: np.random.Generator) -> None:
+    def __init__(self, subject: Instance | Construction, findings: Findings, rng: np.random.Generator) -> None:
+        self.construction = subject if isinstance(subject, Construction) else None
+        instance = subject.inner if isinstance(subject, Construction) else subject
         self.instance, self.findings, self.rng = instance, findings, rng
         self.snapper, self.log = Snapper(instance), Log()
         self.gauge = Gauge(instance, instance.goal)
@@ -50,7 +53,7 @@ class Explorer:
                 self.nominate(log.alarms.pop(), method)
             findings.coverage.add(self.instance.fixed, log.decided)
             log.decided.clear()
-            if log.tightest:
+            if log.tightest and not self.construction:
                 margin = log.tightest.score if log.tightest.score > _RESOLUTION else 0.0
                 if findings.tightest is None or margin < findings.tightest:
                     findings.tightest, findings.tightest_at = margin, self.shown(log.tightest.point)
@@ -69,6 +72,9 @@ class Explorer:
         return snapper.spent <= snapper.chart.effort + allowance + share * self.log.spent
 
     def record(self, trial: Trial | None, method: str) -> bool:
+        if trial and self.construction:
+            self.snapper.spent += self.snapper.cost * (is_news := self.findings.is_news(trial))
+            trial, method = self.construction.lifted(trial) if is_news else None, "construction"
         return trial is not None and self.findings.record(trial, method)
 
     def look_at(self, point: np.ndarray, digits: int, chart: Chart, method: str) -> None:

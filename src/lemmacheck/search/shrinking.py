@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import Iterator
 
 import numpy as np
-from flint import ctx
 
 from lemmacheck.budget import Budget, OutOfBudget
 from lemmacheck.claims.claim import TextClaim
@@ -16,9 +15,8 @@ from lemmacheck.search.explorer import Explorer
 from lemmacheck.search.extremes import deepened
 from lemmacheck.search.findings import Findings
 from lemmacheck.search.placing import Points
-from lemmacheck.search.simplifying import SIMPLE_ENOUGH, Simplifier
+from lemmacheck.search.simplifying import SIMPLE_ENOUGH, simplified
 from lemmacheck.search.sizes import resize, structural_integers
-from lemmacheck.search.snapping import WORKING_BITS
 from lemmacheck.terms.instance import Instance
 
 _STEPS_FOR_SIZES, _STEPS_FOR_ONE_SIZE, _STEPS_FOR_VALUES, _STEPS_FOR_DEPTH = 120, 7, 70, 50
@@ -88,18 +86,14 @@ def simplify_values(instance: Instance, trial: Trial, budget: Budget) -> Trial:
     """The simplest witness found on this instance that has the same outcome. It never raises OutOfBudget."""
     if not instance.variables:
         return trial
-    best = _simplified(instance, trial, budget)
+    best = simplified(instance, trial, budget.share(_STEPS_FOR_VALUES))
     if trial.outcome == "violated" and 3 < sum(size > 2 * SIMPLE_ENOUGH for size in best.complexities) < 200:
         # A witness that barely fails leaves no room for rounding.
         deeper = deepened(instance, best.trial, budget.share(_STEPS_FOR_DEPTH), np.random.default_rng(0))
         if deeper is not best.trial:
-            best = min(best, _simplified(instance, deeper, budget), key=lambda simplifier: simplifier.total)
+            best = min(
+                best,
+                simplified(instance, deeper, budget.share(_STEPS_FOR_VALUES)),
+                key=lambda simplifier: simplifier.total,
+            )
     return best.trial
-
-
-def _simplified(instance: Instance, trial: Trial, budget: Budget) -> Simplifier:
-    with ctx.workprec(WORKING_BITS), np.errstate(all="ignore"):
-        simplifier = Simplifier(instance, trial, budget.share(_STEPS_FOR_VALUES))
-        with contextlib.suppress(OutOfBudget):
-            simplifier.run()
-    return simplifier

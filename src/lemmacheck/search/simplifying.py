@@ -1,5 +1,6 @@
 """Makes the values of a witness simple, keeping only changes that are certified."""
 
+import contextlib
 import itertools
 import math
 import re
@@ -7,16 +8,16 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from flint import fmpq
+from flint import ctx, fmpq
 
-from lemmacheck.budget import Budget
+from lemmacheck.budget import Budget, OutOfBudget
 from lemmacheck.claims.trials import Trial
 from lemmacheck.search.charts import plan
 from lemmacheck.search.isolation import EQUAL
 from lemmacheck.search.landscape import NO_VALUE, OUTSIDE, TIE, Gauge, Landscape, Log
 from lemmacheck.search.numbers import convergents, decade, from_float, from_text, rounded, to_float, to_text
 from lemmacheck.search.placing import Placer
-from lemmacheck.search.snapping import Snapper, texts_in
+from lemmacheck.search.snapping import WORKING_BITS, Snapper, texts_in
 from lemmacheck.terms import exact
 from lemmacheck.terms.entries import boxed
 from lemmacheck.terms.exact import PRECISIONS, Arithmetic
@@ -231,3 +232,11 @@ class Simplifier:
                 side = fmpq(1 if exact.ball(offset) > 0 else -1)
                 yield from (near + side * fmpq(10) ** k for k in sorted({-2, -3, -4, small // 2, small + 1, small}))
                 yield from (arithmetic("add", near, rounded(offset, digits, arithmetic)) for digits in (1, 2, 4))
+
+
+def simplified(instance: Instance, trial: Trial, budget: Budget) -> Simplifier:
+    with ctx.workprec(WORKING_BITS), np.errstate(all="ignore"):
+        simplifier = Simplifier(instance, trial, budget)
+        with contextlib.suppress(OutOfBudget):
+            simplifier.run()
+    return simplifier

@@ -11,6 +11,8 @@ from lemmacheck.claims.claim import TextClaim
 from lemmacheck.claims.trials import Trial, approximate
 from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.lowering import NeedsValue, lower, shape_names
+from lemmacheck.lowering.queries import Tabled
+from lemmacheck.search.constructions import Construction
 from lemmacheck.search.deflation import square_matrices
 from lemmacheck.search.explore import turns_of
 from lemmacheck.search.explorer import Explorer
@@ -18,10 +20,14 @@ from lemmacheck.search.findings import Findings
 from lemmacheck.search.local import MOST_FOR_DESCENT, refining
 from lemmacheck.search.rota import Rota
 from lemmacheck.syntax.tree import Number, walk
+from lemmacheck.terms.instance import Instance
 
 _LADDER = (1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, 100, 160, 256, 400, 640, 1024, 2000)
 _FIRST_LOOK, _MOST_FOR_A_POINT, _MOST_ENTRIES, _MOST_KEPT = 2.0, 0.4, 4200, 150
 _MOST_STATED = 20_000
+# With more interpolation conditions than this, search does better on actual functions alone.
+# The first is for sizes up to 2, where a worst case that is no such function may still be found.
+_MOST_PAIRS = (140, 6)
 _BY_ORDER = {2: 0.5, 3: 3, 4: 1.5}
 # A margin below this is taken for an equality case, which says nothing of where to look.
 _TIGHT = 1e-7
@@ -31,6 +37,11 @@ def search_all_sizes(claim: TextClaim, findings: Findings, rng: np.random.Genera
     if claim.structure:
         return Survey(claim, findings, rng).turns()
     return turns_of(Explorer(lower(claim.statement, {}), findings, rng))
+
+
+def explorer_of(instance: Instance, findings: Findings, rng: np.random.Generator) -> Explorer:
+    is_partial = isinstance(instance, Tabled) and not instance.is_complete
+    return Explorer(Construction(instance, rng, is_only=True) if is_partial else instance, findings, rng)
 
 
 class Survey:
@@ -128,7 +139,12 @@ class Survey:
         is_needed = not self.weights and max(fixed.values()) <= 100
         most_steps = math.inf if is_needed else (30_000 if self.weights else 150_000) + 20 * self.spent
         try:
-            instance = lower(self.claim.statement, fixed, most_steps=int(min(most_steps, limits.LOWERING_STEPS)))
+            instance = lower(
+                self.claim.statement,
+                fixed,
+                most_steps=int(min(most_steps, limits.LOWERING_STEPS)),
+                most_pairs=_MOST_PAIRS[max(fixed.values()) > 2],
+            )
         except NeedsValue as needed:
             self.names.append(needed.name)
             return None, 0.1
@@ -144,7 +160,7 @@ class Survey:
             return None, effort + 0.02 * max((fixed[name] for name in self.shapes), default=0)
         entries = sum(v.node.size * (v.shape[-1] if v.kind == "metric" else 1) for v in instance.variables)
         if entries <= _MOST_ENTRIES or not self.weights:
-            explorer = Explorer(instance, self.findings, self.rng)
+            explorer = explorer_of(instance, self.findings, self.rng)
             if explorer.home.per_point < _MOST_FOR_A_POINT or not self.weights:
                 return explorer, effort
         self.too_large.append(fixed)
