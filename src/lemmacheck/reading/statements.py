@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from lemmacheck.errors import ClaimError, Place, suggestion
 from lemmacheck.limits import deep_recursion
+from lemmacheck.reading.meant import as_meant
 from lemmacheck.reading.recurrences import Equation, as_term, assembled, in_order_of_use, sequences_defined
 from lemmacheck.syntax.building import ONE, ZERO
 from lemmacheck.syntax.functions import ALIASES, ARITIES, OPERATORS
@@ -208,6 +209,7 @@ class _Reader:
         assumptions = tuple(self.resolve(condition) for condition in (*self.bounds, *written))
         _refuse_assumptions_about_e(assumptions)
         draft = Statement(self.types, self.definitions, assumptions, self.resolve(parse(claim, "claim", self.latex)))
+        draft = as_meant(draft)
         variables = self.all_variables(draft)
         _refuse_hidden_variables(draft)
         self.refuse_glued_products(draft, variables)

@@ -19,20 +19,25 @@ _KEEP_DEGREE = ("neg", "abs", "gather", "sum", "amin", "amax", "sort", "cumsum",
 _MOST_ATOMS = 6000
 
 
-def at(node: Node, position: int = 0) -> Node:
+def at(node: Node, position: int = 0, done: dict[tuple[Node, int], Node] | None = None) -> Node:
     """One entry of the node, with the indexing pushed through entrywise operations."""
     if node.op in ("gather", "whole"):
-        return at(node.args[0], node.data[position] if node.op == "gather" else position)
+        return at(node.args[0], node.data[position] if node.op == "gather" else position, done)
     if node.op == "join":
         for part in node.args:
             if position < part.size:
-                return at(part, position)
+                return at(part, position, done)
             position -= part.size
     if not node.shape:
         return node
     if OPERATIONS[node.op].family != "entrywise":
         return graph.entry(node, position)
-    return apply(node.op, *[at(arg, _before_broadcast(arg, node, position)) for arg in node.args])
+    # The steps of a recurrence share their parts, which would otherwise be visited exponentially often.
+    done = {} if done is None else done
+    if (node, position) not in done:
+        entries = [at(arg, _before_broadcast(arg, node, position), done) for arg in node.args]
+        done[node, position] = apply(node.op, *entries)
+    return done[node, position]
 
 
 def _before_broadcast(arg: Node, node: Node, position: int) -> int:

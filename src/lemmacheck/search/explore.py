@@ -149,7 +149,8 @@ def _constructing(explorer: Explorer) -> Iterator[None]:
     """Builds the claim's failure into a chart: its negation, or an operation's leaving its domain."""
     instance, rng, log = explorer.instance, explorer.rng, explorer.log
     risky = [node for node in explorer.gauge.bare.nodes if node.partial and node.size and node.args]
-    risky = [risky[i] for i in rng.permutation(len(risky))[:200] if domain(at(risky[i])) is not graph.TRUE]
+    entries = dict[tuple[graph.Node, int], graph.Node]()
+    risky = [risky[i] for i in rng.permutation(len(risky))[:200] if domain(at(risky[i], 0, entries)) is not graph.TRUE]
     styles: tuple[Style, ...] = ("wide", "special", "moderate")
     for turn in itertools.count():
         gauge = explorer.gauge

@@ -19,6 +19,7 @@ from lemmacheck.search.explorer import Explorer
 from lemmacheck.search.findings import Findings
 from lemmacheck.search.local import MOST_FOR_DESCENT, refining
 from lemmacheck.search.rota import Rota
+from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tree import Number, walk
 from lemmacheck.terms.instance import Instance
 
@@ -74,7 +75,8 @@ class Survey:
 
     def opening(self) -> Iterator[float]:
         """Takes a first look at ever more instances."""
-        for stream, tries in itertools.cycle([(self.ladder(), 1), (self.shells(), 20), (self.scattered(), 1)]):
+        streams = [(self.ladder(), 1), (self.shells(), 20), (self.spokes(), 1), (self.scattered(), 1)]
+        for stream, tries in itertools.cycle(streams):
             for values in itertools.islice(stream, tries):
                 known = len(self.tried)
                 if (yield from self.first_look(values)) and len(self.tried) > known:
@@ -192,6 +194,14 @@ class Survey:
                     ranges[position] = range(value, value + 1)
                     for values in itertools.product(*ranges):
                         yield {name: value} | dict(zip(self.names, values, strict=False))
+
+    def spokes(self) -> Iterator[dict[str, int]]:
+        """Many steps or many functions, on the line. Worst cases of methods tend to lie there."""
+        statement = self.claim.statement
+        tabled = [kind for kind in statement.variables.values() if kind.is_tabled]
+        dimensions = {show(size) for kind in tabled for size in kind.own_sizes}
+        for size in (6, 12, 24, 48) if dimensions & set(self.names) else ():
+            yield from ({name: size} for name in self.names if name not in dimensions)
 
     def scattered(self) -> Iterator[dict[str, int]]:
         """The claim's own numbers, and sizes that are unlike each other."""

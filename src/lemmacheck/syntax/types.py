@@ -1,5 +1,6 @@
 """The types that `for` can give to a variable."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -49,9 +50,10 @@ KINDS: dict[str, tuple[str, tuple[int, ...], tuple[int, ...]]] = {
     "convex_set": ("convex_set(d)", (1,), (0,)),
     "lipschitz": ("lipschitz(d, L)", (2,), (0,)),
 }
+_NUMBER_SETS = re.compile(r"^\s*(?P<set>[RℝZℤ])(?:\^(?P<size>\w+|\([^()]*\)|\{[^{}]*\}))?(?=\s*(?:\[|$))")
 _USUAL = {
-    **dict.fromkeys(["R", "float"], "Write real, or vector(n) for R^n."),
-    **dict.fromkeys(["N", "Z", "nat", "natural"], "Write int, and put a bound such as n >= 1 in `assume`."),
+    "float": "Write real.",
+    **dict.fromkeys(["N", "nat", "natural"], "Write int, and put a bound such as n >= 1 in `assume`."),
 }
 
 
@@ -154,11 +156,19 @@ def _ends(size: Expr) -> tuple[Expr, ...]:
 
 def read_type(name: str, text: str, spaces: set[str]) -> tuple[Type, Expr | None]:
     """The type, and for an interval the condition that it puts on the variable."""
-    parser = Parser(text, f"for.{name}")
+    parser = Parser(_NUMBER_SETS.sub(_named_set, text) if not spaces & {"R", "Z"} else text, f"for.{name}")
     kind, interval = _type(name, parser, spaces)
     parser.finish(call("list", *kind.parameters))
     spans = kind.of_values.spans if kind.kind == "random" else kind.spans
     return kind, interval and (_for_each_entry(name, interval, spans) if len(spans) > 1 else interval)
+
+
+def _named_set(found: re.Match[str]) -> str:
+    """R, Z, R^n or R^(m x n) as a type."""
+    if not (size := found["size"]):
+        return "real" if found["set"] in "Rℝ" else "int"
+    sizes = re.split(r"×|\sx\s|\\times", size[1:-1] if size[0] in "({" else size)
+    return f"{'vector' if len(sizes) == 1 else 'matrix'}({', '.join(sizes)})" if found["set"] in "Rℝ" else found[0]
 
 
 def _type(name: str, parser: Parser, spaces: set[str]) -> tuple[Type, Compare | None]:

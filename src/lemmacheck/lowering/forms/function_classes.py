@@ -133,6 +133,8 @@ class _Unrolling:
                 return self.named(expr, self.statement.values[name].body)
             case Use(name, args) if name in self.querying_functions:
                 let, values = self.statement.functions[name], tuple(self.opened(arg) for arg in args)
+                if name in self.statement.recursive and not any(isinstance(value, Number) for value in values):
+                    raise _VariesWithSize
                 return self.named(
                     Use(name, values), substitute(let.body, dict(zip(let.parameters, values, strict=True)))
                 )
