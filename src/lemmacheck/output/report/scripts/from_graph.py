@@ -6,6 +6,8 @@ from itertools import accumulate
 
 import numpy as np
 
+from lemmacheck.errors import Unsupported
+from lemmacheck.lowering.estimates import Estimate
 from lemmacheck.output.report.scripts.assembling import Script
 from lemmacheck.output.report.scripts.from_tree import IN_MPMATH, is_rounded, literal
 from lemmacheck.terms import graph
@@ -138,21 +140,28 @@ class _Writer:
                 )
                 return joined if len(node.shape) == 1 else f"{joined}.reshape{node.shape}"
             case "integral":
-                return self.integral(node, args)
+                integrand = node.data
+                function = self.function(integrand.body, [integrand.over, *integrand.parameters], args[2:])
+                return f"integral({function}, {args[0]}, {'mp.inf' if integrand.infinite else args[1]})"
+            case "estimate" if isinstance(node.data, Estimate):
+                if node.data.head != "sum" or not node.data.problem:
+                    raise Unsupported("no short script bounds an extreme or a limit")
+                names = [leaf.data for leaf in (node.data.x, *node.data.parameters)]
+                return f"series({self.function(node.data.term, names, args[: len(names) - 1])})"
         return f"{node.op}({', '.join(args)})"
 
-    def integral(self, node: Node, args: list[str]) -> str:
-        script, integrand = self.script, node.data
-        name, inner = script.identifier(f"integrand{len(script.lines)}"), _Writer(script, [integrand.body])
+    def function(self, body: Node, names: list[str], args: list[str]) -> str:
+        """Of the first name, with the arguments put for the others."""
+        script = self.script
+        name, inner = script.identifier(f"integrand{len(script.lines)}"), _Writer(script, [body])
         inner.steps, start = self.steps, len(script.lines)
-        parameters = [script.identifier(own) for own in (integrand.over, *integrand.parameters)]
-        script.add("return ", inner.code(integrand.body))
+        parameters = [script.identifier(own) for own in names]
+        script.add("return ", inner.code(body))
         script.lines[start:] = [
             f"def {name}({', '.join(parameters)}):",
             *(f"    {line}" for line in script.lines[start:]),
         ]
-        function = f"lambda {parameters[0]}: {name}({', '.join([parameters[0], *args[2:]])})"
-        return f"integral({function}, {args[0]}, {'mp.inf' if integrand.infinite else args[1]})"
+        return f"lambda {parameters[0]}: {name}({', '.join([parameters[0], *args])})"
 
 
 def _unbracketed(code: str) -> str:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from lemmacheck.errors import Unsupported
+from lemmacheck.meaning.ranges import endless_loop
 from lemmacheck.output.report.scripts.assembling import Script, helpers
 from lemmacheck.reading.latex.context import Context, Ranks, Scope
 from lemmacheck.reading.statements import read_constant
@@ -13,7 +14,20 @@ from lemmacheck.syntax.functions import ENTRYWISE
 from lemmacheck.syntax.printer import ATOM, COMPARISON, IF, NOT, OR, POWER, PRODUCT, SIGN, SUM, show
 from lemmacheck.syntax.statement import Definition, Statement
 from lemmacheck.syntax.tokens import spelled_out
-from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Name, Number, Use, children, conjuncts, walk
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Constant,
+    Each,
+    Expr,
+    Name,
+    Number,
+    Use,
+    children,
+    conjuncts,
+    is_call,
+    walk,
+)
 from lemmacheck.syntax.types import SPACES, Type
 
 IN_MPMATH = {"Phi": "mp.ncdf"} | {name: f"mp.{name}" for name in ENTRYWISE if name not in (*helpers(), "abs", "Phi")}
@@ -22,6 +36,8 @@ _IRRATIONAL |= {"entropy", "eig", "eigmin", "eigmax", "expm", "logm", "sqrtm", "
 _CALLS = {"prod": "math.prod", "inf": "min", "sup": "max", "fro": "norm", "trace": "np.trace", "diag": "np.diag"}
 _CALLS |= {"cumsum": "np.cumsum", "sort": "np.sort", "outer": "np.outer", "dot": "np.dot", "hadamard": "np.multiply"}
 _AGGREGATES = ("sum", "prod", "mean", "min", "max", "inf", "sup", "all", "any")
+# Plain quadrature is slow or wrong on these.
+_ROUGH = ("integral", "if", "abs", "min", "max", "relu", "floor")
 _MOST_DEPTH = 80
 # With their spaces, these cannot be names of the claim.
 _SIDES = ("left side", "right side")
@@ -64,9 +80,8 @@ def _depth(expr: Expr) -> int:
 
 def is_rounded(code: str) -> bool:
     """Whether the code may give something other than a fraction."""
-    return any(
-        mark in code for mark in ("mp.", "sqrt", "power", "eig", "expm", "logm", "distances", "rounded", "integral")
-    )
+    marks = ("mp.", "sqrt", "power", "eig", "expm", "logm", "distances", "rounded", "integral", "series")
+    return any(mark in code for mark in marks)
 
 
 def literal(script: Script, value: Any, whole: bool = False) -> str:
@@ -279,6 +294,9 @@ class Writer:
         return self.integer(expr)
 
     def function(self, head: str, args: tuple[Expr, ...]) -> str:
+        is_rough = head == "integral" and any(is_call(part, *_ROUGH) for part in walk(args[0]))
+        if is_rough or head == "limit" or endless_loop(Call(head, args)):
+            raise Unsupported("the graph may have a closed form")
         match head, args:
             case "list", _:
                 return f"array([{', '.join(map(self, args))}])"

@@ -230,3 +230,8 @@ def distances(points):
 
 def integral(function, low, high):
     return mp.quad(function, [mp.convert(low), mp.convert(high)], maxdegree=9)
+
+
+def series(term):
+    """Extrapolation needs the terms to have settled, so the first ones are added as they are."""
+    return mp.fsum(term(mp.mpf(n)) for n in range(100)) + mp.nsum(term, [100, mp.inf], method="euler-maclaurin")
