@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lemmacheck.api import check, lemma
+    from lemmacheck.api import check, lemma, scan_paper
     from lemmacheck.claims.python.claims import claim
     from lemmacheck.claims.python.runs import assume, largest
     from lemmacheck.claims.python.statistics import expectation, probability
@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     from lemmacheck.claims.verdict import Verdict
     from lemmacheck.errors import ClaimError
 
-__all__ = ["ClaimError", "Verdict", "check", "lemma"]
+__all__ = ["ClaimError", "Verdict", "check", "lemma", "scan_paper"]
 __all__ += ["assume", "claim", "exact", "expectation", "largest", "probability"]
 
 _HOMES = {
     "check": "api",
     "lemma": "api",
+    "scan_paper": "api",
     "ClaimError": "errors",
     "Verdict": "claims.verdict",
     "claim": "claims.python.claims",

@@ -1,7 +1,9 @@
-"""Checking claims from Python."""
+"""Checking claims and papers from Python."""
 
+import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from lemmacheck.claims.claim import Claim
 from lemmacheck.claims.tables import claims_in_table
@@ -10,6 +12,9 @@ from lemmacheck.engine.running import preload, run_claim
 from lemmacheck.engine.settings import Settings
 from lemmacheck.errors import Fault
 from lemmacheck.limits import deep_recursion
+
+if TYPE_CHECKING:
+    from lemmacheck.scan.findings import Scan
 
 
 def lemma(
@@ -48,3 +53,12 @@ def check(
     if not result.verdict:
         raise Fault(result.fault)
     return result.verdict
+
+
+def scan_paper(path: str | os.PathLike[str], *, effort: float = 1, seed: int = 0, jobs: int = 1) -> "Scan":
+    """What `lemmacheck scan` finds, as `findings`, `totals` and `as_json()`. Raises ClaimError for bad input."""
+    from lemmacheck.scan.documents import read_document
+    from lemmacheck.scan.scanning import scan
+
+    with deep_recursion():
+        return scan(read_document(Path(path)), Settings(effort=effort, seed=seed, jobs=jobs))

@@ -142,7 +142,7 @@ def test_latex_compiles_and_keeps_text_as_text(checked, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "problem"),
-    [("report.pdf", "format"), ("missing/report.md", "no folder"), ("main.tex", "not a report"), ("a.md", "write")],
+    [("report.pdf", "format"), ("missing/report.md", "no folder"), ("main.tex", "did not write"), ("a.md", "write")],
 )
 def test_a_bad_place_is_refused_before_any_work(tmp_path, name, problem):
     (tmp_path / "main.tex").write_text(r"\documentclass{article}")

@@ -137,7 +137,7 @@ def _with_repairs(console: Console) -> list[tuple[Claim, Verdict]]:
 def _scan(options: Namespace) -> int:
     from lemmacheck.cli.scanning import run_scan
 
-    return run_scan(options, _console(options).settings)
+    return run_scan(options, _console(options))
 
 
 def _as_error(claim: Claim | None) -> ClaimError:

@@ -62,14 +62,15 @@ class Console:
             self.show(claims[index], waiting[index])
 
     def progress(self, claims: Sequence[Claim], oldest: int, done: int, doing: str = "checking") -> None:
+        self.status(f"[{done}/{len(claims)}] {doing} {claims[oldest].id}" if done < len(claims) else "")
+
+    def status(self, line: str) -> None:
+        """One line that a terminal overwrites, and that a log gets now and then."""
         if sys.stderr.isatty():
-            line = (
-                f"[{done}/{len(claims)}] {doing} {description.plain(claims[oldest].id)}" if done < len(claims) else ""
-            )
-            print(f"\r\033[K{line[:78]}", end="", file=sys.stderr, flush=True)
-        elif done < len(claims) and time.monotonic() > self.logged + _SECONDS_BETWEEN_LOG_LINES and not self.as_json:
+            print(f"\r\033[K{description.plain(line)[:78]}", end="", file=sys.stderr, flush=True)
+        elif line and time.monotonic() > self.logged + _SECONDS_BETWEEN_LOG_LINES and not self.as_json:
             self.logged = time.monotonic()
-            print(f"[{done}/{len(claims)}] checked", file=sys.stderr, flush=True)
+            print(description.plain(line), file=sys.stderr, flush=True)
 
     def show(self, claim: Claim | None, result: Result) -> None:
         self.results.append((claim, result))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import Literal, NamedTuple, TypeAlias
 
 from lemmacheck.claims.claim import Claim
@@ -46,6 +47,10 @@ class Entry:
     note: str = ""
     # The paper's own LaTeX, without dollars.
     printed: str = ""
+    # What the author typed, where macros make that another text.
+    typed: str = ""
+    # Labelled rows of plain text, to be shown in place of the checked claim's own reading.
+    reading: list[tuple[str, str]] = field(default_factory=list)
     checked: tuple[Claim, Verdict] | None = None
     # Further rows of plain text, each with its label.
     facts: list[tuple[str, str]] = field(default_factory=list)
@@ -92,7 +97,7 @@ class Group:
             return _FAILURES.get(self.findings[0].role, "fails")
         proved, total = self.counts["proved"], len(self.entries) - self.counts["aside"]
         if self.standing == "searched":
-            return f"{proved} of {total} proved" if proved else "searched"
+            return f"{proved} of {total} proved" if proved or self.counts["unchecked"] else "searched"
         return {"doubt": "in doubt", "proved": "proved", "unchecked": "not checked"}.get(self.standing, "")
 
 
@@ -101,26 +106,32 @@ class Review:
     suite: Suite
     # In the paper's order.
     entries: Sequence[Entry]
-    # What an entry is called in the totals.
-    noun: str = "claim"
+    # The steps of a paper keep their order, and each slip among them is a finding of its own.
+    is_a_paper: bool = False
+
+    @property
+    def noun(self) -> str:
+        return "step" if self.is_a_paper else "claim"
 
     @cached_property
     def groups(self) -> list[Group]:
-        members: dict[str, list[Entry]] = {}
-        for entry in self.entries:
-            members.setdefault(entry.about, []).append(entry)
-        return [Group(name, tuple(each), self.suite.results.get(name, "")) for name, each in members.items()]
+        names = list(dict.fromkeys(entry.about for entry in self.entries))
+        entries = self.entries if self.is_a_paper else sorted(self.entries, key=lambda entry: names.index(entry.about))
+        runs = groupby(entries, lambda entry: entry.about)
+        return [Group(name, tuple(run), self.suite.results.get(name, "")) for name, run in runs]
 
     @property
     def failing(self) -> list[Group]:
         """The gravest first, and then in the suite's order."""
         ranks = {name: rank for rank, name in enumerate(self.suite.results)}
-        groups = (group for group in self.groups if group.findings)
+        groups = [group for group in self.groups if group.findings]
+        if self.is_a_paper:
+            groups = [Group(group.name, (entry,)) for group in groups for entry in group.findings]
         return sorted(groups, key=lambda group: (group.findings[0].gravity, ranks.get(group.name, len(ranks))))
 
     @property
     def surviving(self) -> list[Group]:
-        return [group for group in self.groups if group.standing in ("proved", "searched")]
+        return [group for group in self.groups if group.standing in ("proved", "searched") and not group.counts["unchecked"]]
 
     @property
     def unchecked(self) -> list[Entry]:

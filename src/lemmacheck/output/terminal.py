@@ -56,7 +56,7 @@ def findings(reviews: Sequence[Review]) -> Iterator[str]:
     )
 
 
-def annotation(message: str, file: str | None, line: int | None, title: str) -> str:
+def annotation(message: str, file: str | None, line: int | None, title: str, level: str = "error") -> str:
     """A GitHub Actions command that shows the message at the claim's line."""
 
     def escaped(text: str, also: str = "") -> str:
@@ -68,7 +68,7 @@ def annotation(message: str, file: str | None, line: int | None, title: str) -> 
         file = whole.relative_to(top).as_posix()
     where = {"file": file, "line": line, "title": title}
     properties = ",".join(f"{key}={escaped(str(value), ':,')}" for key, value in where.items() if value)
-    return f"::error {properties}::{escaped(message)}"
+    return f"::{level} {properties}::{escaped(message)}"
 
 
 def failure_annotation(verdict: Verdict, settings: Settings) -> str:
@@ -88,4 +88,9 @@ def whereabouts(verdict: Verdict, settings: Settings) -> str:
 
 
 def error_text(error: ClaimError) -> str:
-    return "\n".join(plain(line).replace("::", ": :") for line in str(error).split("\n"))
+    return "\n".join(map(harmless, str(error).split("\n")))
+
+
+def harmless(line: str) -> str:
+    """A user's words may open this line, where a CI runner looks for commands."""
+    return plain(line).replace("::", ": :")

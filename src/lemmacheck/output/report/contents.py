@@ -22,6 +22,7 @@ from lemmacheck.output.report.document import (
     joined,
 )
 from lemmacheck.output.report.entries import PROMISES, Record
+from lemmacheck.output.report.pasted import as_printed
 from lemmacheck.output.report.refutations import fits_a_sentence
 
 _CAVEAT = "Each verdict is about the statement as it is typeset here. Compare that with the source."
@@ -51,10 +52,11 @@ def _overview(review: Review, record: Record) -> Iterator[Block]:
     yield from _preface(review)
     gaps = _gaps(review, record)
     tally = f"Results with a finding: {len(review.failing)}. Results that survive: {len(review.surviving)}."
-    yield Panel("", "tally", (Paragraph((tally + " Some things were not checked." * bool(gaps),)),))
-    failing = Bullets(tuple(_headline(group, record) for group in review.failing))
+    if not review.is_a_paper:
+        yield Panel("", "tally", (Paragraph((tally + " Some things were not checked." * bool(gaps),)),))
+    failing = Bullets(tuple(_headline(group, review, record) for group in review.failing))
     yield Panel("What fails", "fails", (failing if failing.items else Paragraph(("Nothing that was checked.",)),))
-    survivors = tuple(map(Paragraph, _survivors(review, record) or [("Nothing.",)]))
+    survivors = tuple(map(Paragraph, _survivors(review, record) or [("No result as a whole.",)]))
     yield Panel("What survives", "proved", survivors)
     if gaps:
         yield Panel("What was not checked", "unchecked", (Bullets(tuple(gaps)),))
@@ -62,14 +64,18 @@ def _overview(review: Review, record: Record) -> Iterator[Block]:
 
 
 def _colophon(review: Review, more: str = "") -> Panel:
-    text = f"Checked by lemmacheck {version('lemmacheck')}. {review.totals}. {_CAVEAT}{more}"
+    totals = "" if review.is_a_paper else f" {review.totals}. {_CAVEAT}"
+    text = f"Checked by lemmacheck {version('lemmacheck')}.{totals}{more}"
     return Panel("", "colophon", (Paragraph((text,)),))
 
 
-def _headline(group: Group, record: Record) -> Text:
+def _headline(group: Group, review: Review, record: Record) -> Text:
     lead = group.findings[0]
-    words = group.comment or lead.note or _in_brief(lead)
-    return Link(group.name, record.anchors[lead]), " ", Badge(group.outcome, group.standing), f" {words}"
+    link = Link(group.name, record.anchors[lead])
+    if review.is_a_paper:
+        repair = " ".join([lead.note, *(repair.words for repair in lead.repairs)])
+        return link, f", {lead.name} ", Badge(lead.label, lead.standing), " ", as_printed(lead.printed), f". {repair}"
+    return link, " ", Badge(group.outcome, group.standing), f" {group.comment or lead.note or _in_brief(lead)}"
 
 
 def _in_brief(entry: Entry) -> str:
@@ -96,7 +102,7 @@ def _survivors(review: Review, record: Record) -> list[Text]:
 
 def _gaps(review: Review, record: Record) -> list[Text]:
     names: list[Text] = [(name,) for name in review.suite.unchecked]
-    if len(review.unchecked) > _MOST_NAMED:
+    if len(review.unchecked) > (0 if review.is_a_paper else _MOST_NAMED):
         names.append((f"{len(review.unchecked)} of the {counted(len(review.entries), review.noun)}",))
     else:
         names += [(Link(entry.name, record.anchors[entry]), f" ({entry.label})") for entry in review.unchecked]
@@ -105,9 +111,8 @@ def _gaps(review: Review, record: Record) -> list[Text]:
 
 def _by_result(review: Review, record: Record) -> Iterator[Block]:
     for group in review.groups:
-        # The steps of a paper make sense only in their order.
         others = [entry for entry in group.entries if entry not in group.findings]
-        entries = [*group.findings, *others] if review.noun == "claim" else group.entries
+        entries = group.entries if review.is_a_paper else [*group.findings, *others]
         sections = tuple(record.section(entry) for entry in entries)
         if record.stands_alone(group):
             yield from sections
@@ -154,7 +159,10 @@ def _untold(review: Review, told: Sequence[Entry]) -> list[Block]:
         if rest := [entry for entry in group.findings if entry not in told]:
             words = (group.comment if rest[0] is group.findings[0] else "") or rest[0].note or _in_brief(rest[0])
             more = f" ({len(rest)} findings.)" * (len(rest) > 1)
-            items.append((Badge(group.name, "fails"), f" ({Group(group.name, tuple(rest)).outcome}). {words}{more}"))
+            outcome = Group(group.name, tuple(rest)).outcome
+            if review.is_a_paper:
+                outcome, words = f"{rest[0].name}, {rest[0].label}", _in_brief(rest[0])
+            items.append((Badge(group.name, "fails"), f" ({outcome}). {words}{more}"))
     return [Section("Further findings", None, (Bullets(tuple(items)),))] if items else []
 
 

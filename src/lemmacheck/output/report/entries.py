@@ -42,6 +42,7 @@ PROMISES = {
     "slip": "refuted under all the facts found, and a small edit makes it hold",
     "doubt": "worth a look, on the weaker evidence stated",
     "open": "it needs a fact that was not found",
+    "definition": "it introduces a name or a hypothesis",
     "unread": "it could not be read, for the reason given",
 }
 # Of what is no part of the paper, only good news has a colour.
@@ -88,7 +89,7 @@ class Record:
     def in_full(self, entry: Entry) -> Iterator[Block]:
         claim, verdict = entry.checked or (None, None)
         typeset = _typesetter(claim)
-        rows = [*_as_printed(entry), *(_reading(claim, typeset) if claim else ())]
+        rows = [*_as_printed(entry), *_read(entry, typeset)]
         yield from [Facts(tuple(rows), is_statement=True)] if rows else []
         if verdict and verdict.certificate:
             yield self.paragraph(entry, typeset)
@@ -110,9 +111,11 @@ class Record:
     def finding(self, entry: Entry, group: Group) -> Section:
         claim, verdict = entry.checked or (None, None)
         typeset = _typesetter(claim)
-        rows = list(_reading(claim, typeset)) if claim else []
-        if entry.printed and (type(printed := as_printed(entry.printed)) is Math or not rows):
-            rows[-1:] = [(rows[-1][0] if rows else "claim", (printed,))]
+        rows, printed = _read(entry, typeset), _as_printed(entry)
+        if entry.reading or not rows:
+            rows = [*printed, *(row for row in rows if row[0] != "read as")]
+        elif printed and type(printed[0][1][0]) is Math:
+            rows[-1] = (rows[-1][0], printed[0][1])
         blocks: list[Block] = [Paragraph((group.comment,))] if group.comment and entry is group.findings[0] else []
         blocks += [Facts(tuple(rows), is_statement=True)] if rows else []
         if claim and verdict and verdict.certificate:
@@ -122,12 +125,12 @@ class Record:
             blocks.append(Paragraph((words,)))
         if entry.repairs:
             blocks.append(Paragraph((Badge("Repair.", "proved"), " ", *self.repair(entry.repairs[0], is_brief=True))))
-        name = group.name if self.homes[entry][0].noun == "claim" else f"{group.name}, {entry.name}"
+        name = f"{group.name}, {entry.name}" if self.homes[entry][0].is_a_paper else group.name
         return Section(name, Badge(Group(name, (entry,)).outcome, entry.standing), tuple(blocks))
 
     def paragraph(self, entry: Entry, typeset: Typesetter, is_brief: bool = False) -> Paragraph:
         text = (
-            *quotation(entry, typeset, is_beside_statement=is_brief),
+            *quotation(entry, typeset, is_beside_statement=is_brief or bool(entry.reading)),
             f"{entry.note} " * bool(entry.note),
         )
         return Paragraph((*text, *self.consequence(entry)), quoted=entry.standing == "fails")
@@ -171,9 +174,10 @@ class Record:
         yield "Symbols", self.symbols(entry, claim) if isinstance(claim, TextClaim) else ()
         yield "Premises", self.links(entry.premises)
         yield "Used by", self.links(self.dependents[entry])
-        yield "Source", (entry.source,)
-        yield "Relation", (_ROLES.get(entry.role, ""),)
-        yield "LaTeX", (Mono(entry.printed),) if entry.printed and type(as_printed(entry.printed)) is Math else ()
+        if not self.homes[entry][0].is_a_paper:
+            yield from (("Source", (entry.source,)), ("Relation", (_ROLES.get(entry.role, ""),)))
+        if entry.typed or (entry.printed and type(as_printed(entry.printed)) is Math):
+            yield "LaTeX", (Mono(" ".join((entry.typed or entry.printed).split())),)
         yield from ((label, (text,)) for label, text in entry.facts)
         yield from ((label, (text,)) for label, text in _grounds(verdict)) if verdict else ()
 
@@ -195,6 +199,12 @@ def _typesetter(claim: Claim | None) -> Typesetter:
 
 def _as_printed(entry: Entry) -> list[tuple[str, Text]]:
     return [("printed", (as_printed(entry.printed),))] if entry.printed else []
+
+
+def _read(entry: Entry, typeset: Typesetter) -> list[tuple[str, Text]]:
+    if entry.reading or not entry.checked:
+        return [(label, (Mono(text),)) for label, text in entry.reading]
+    return _reading(entry.checked[0], typeset)
 
 
 def _reading(claim: Claim, typeset: Typesetter) -> list[tuple[str, Text]]:

@@ -6,7 +6,7 @@ from html import escape
 from itertools import groupby
 from pathlib import Path
 
-from lemmacheck.output.report import SIGNATURE
+from lemmacheck.output.sealing import SIGNATURE
 from lemmacheck.output.report.document import (
     Badge,
     Block,

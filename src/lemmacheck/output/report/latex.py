@@ -5,7 +5,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator
 
-from lemmacheck.output.report import SIGNATURE
+from lemmacheck.output.sealing import SIGNATURE
 from lemmacheck.output.report.document import (
     Badge,
     Block,

@@ -2,7 +2,7 @@
 
 import re
 
-from lemmacheck.output.report import SIGNATURE
+from lemmacheck.output.sealing import SIGNATURE
 from lemmacheck.output.report.document import (
     Badge,
     Block,

@@ -59,7 +59,7 @@ def fits_a_sentence(verdict: Verdict) -> bool:
 
 def assignments(claim: Claim, values: Mapping[str, Any], typeset: Typesetter) -> Text:
     def one(name: str, value: Any) -> Math | Mono:
-        left, right, plain = _name(claim, name, typeset), value_shown(value), f"{name} = {nested(value)}"
+        left, right, plain = _name(claim, name, typeset), value_shown(value), f"{name.strip('`')} = {nested(value)}"
         return (
             Math(f"{left.latex} = {right.latex}", plain) if type(left) is Math and type(right) is Math else Mono(plain)
         )

@@ -1,0 +1,1 @@
+"""What `scan` prints and writes: lines as from a linter, SARIF, and the findings of a report."""
