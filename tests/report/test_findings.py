@@ -107,7 +107,9 @@ def test_findings_need_no_claim(tmp_path, suffix):
     slip = Entry(name="a.tex:8", about="Lemma 3", label="slip", standing="fails", role="step", printed=r"t \le t^2")
     slip.repairs.append(Repair("t^2 for t"))
     unread = Entry(name="a.tex:9", about="Lemma 3", label="unread", standing="unchecked", printed=r"\input{x}")
-    write_reviews([Review(Suite("A paper"), [slip, unread], is_a_paper=True)], str(path := tmp_path / f"a{suffix}"), full=True)
+    write_reviews(
+        [Review(Suite("A paper"), [slip, unread], is_a_paper=True)], str(path := tmp_path / f"a{suffix}"), full=True
+    )
     text = path.read_text("utf-8")
     assert "1 of the 2 steps" in text and "a step fails" in text
     assert suffix != ".tex" or r"\input" not in text

@@ -131,7 +131,9 @@ class Review:
 
     @property
     def surviving(self) -> list[Group]:
-        return [group for group in self.groups if group.standing in ("proved", "searched") and not group.counts["unchecked"]]
+        return [
+            group for group in self.groups if group.standing in ("proved", "searched") and not group.counts["unchecked"]
+        ]
 
     @property
     def unchecked(self) -> list[Entry]:

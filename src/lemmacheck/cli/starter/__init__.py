@@ -42,7 +42,7 @@ def create(folder: Path) -> Iterator[str]:
         yield f"The workflow installs lemmacheck from {_UNKNOWN_SOURCE}. Put a copy or a git submodule there,"
         yield "or set the repository variable LEMMACHECK to another source, such as git+https://HOST/lemmacheck.git."
     if paper:
-        yield f"Next: run `lemmacheck scan {shlex.quote(paper)}` there. If that is not the paper, set PAPER in the workflow."
+        yield f"Next: run `lemmacheck scan {shlex.quote(paper)}` there. For another paper, set PAPER in the workflow."
     else:
         yield "Next: run `lemmacheck check` or `pytest` there, then put your own lemmas under properties/."
 

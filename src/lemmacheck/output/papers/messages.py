@@ -64,6 +64,6 @@ def totals(scan: Scan) -> str:
     found += f", {count['tested']} tested" * bool(count["tested"])
     found += f", {counted(count['definition'], 'definition')}" * bool(count["definition"])
     missed = count["open"] + count["unread"]
-    unchecked = f" Not checked: {missed} ({missed / total:.0%}), of which {count['open']} open and {count['unread']} unread."
+    unchecked = f" {missed} ({missed / total:.0%}) not checked: {count['open']} open, {count['unread']} unread."
     unmet = sum(not finding.is_as_expected for finding in scan.findings)
     return f"{counted(total, 'step')}: {found}." + unchecked * bool(missed) + f" {unmet} not as expected." * bool(unmet)

@@ -36,7 +36,9 @@ def _entry(finding: Finding) -> Entry:
     about, place = _part_of(step), messages.place(step.span)
     details = list(messages.details(finding))
     is_certified = finding.status == "slip" and finding.claim is not None and verdict is not None
-    facts = [] if is_certified else [(label.capitalize(), text) for label, text in details if label in ("witness", "there")]
+    facts = (
+        [] if is_certified else [(label.capitalize(), text) for label, text in details if label in ("witness", "there")]
+    )
     facts += [("Add", text) for label, text in details if label == "add"]
     if verdict and verdict.proof and finding.status == "verified":
         facts.append(("Proof", verdict.proof.argument))
@@ -47,7 +49,7 @@ def _entry(finding: Finding) -> Entry:
         label=finding.status,
         standing=_STANDINGS[finding.status],
         role="step",
-        source=place,
+        source=f"{step.span.file}, line {step.span.line}",
         note=words and f"{words[0].upper()}{words[1:]}.",
         printed=step.latex,
         typed=step.span.source,

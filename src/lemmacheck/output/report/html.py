@@ -6,7 +6,6 @@ from html import escape
 from itertools import groupby
 from pathlib import Path
 
-from lemmacheck.output.sealing import SIGNATURE
 from lemmacheck.output.report.document import (
     Badge,
     Block,
@@ -29,6 +28,7 @@ from lemmacheck.output.report.document import (
 )
 from lemmacheck.output.report.mathml import mathml
 from lemmacheck.output.report.pictures.drawing import HEIGHT, WIDTH, Dot, Drawing, Label, Line, Shade
+from lemmacheck.output.sealing import SIGNATURE
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; font-src data:"
 _SHORT_FORMULA = 40

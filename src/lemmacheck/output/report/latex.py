@@ -5,7 +5,6 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator
 
-from lemmacheck.output.sealing import SIGNATURE
 from lemmacheck.output.report.document import (
     Badge,
     Block,
@@ -28,6 +27,7 @@ from lemmacheck.output.report.document import (
     printable,
 )
 from lemmacheck.output.report.pictures.drawing import HEIGHT, WIDTH, Dot, Drawing, Label, Line, Shade
+from lemmacheck.output.sealing import SIGNATURE
 from lemmacheck.reading.latex.vocabulary import GREEK
 from lemmacheck.syntax.tokens import spelled_out
 

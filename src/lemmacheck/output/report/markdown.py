@@ -2,7 +2,6 @@
 
 import re
 
-from lemmacheck.output.sealing import SIGNATURE
 from lemmacheck.output.report.document import (
     Badge,
     Block,
@@ -22,6 +21,7 @@ from lemmacheck.output.report.document import (
     attachments,
     printable,
 )
+from lemmacheck.output.sealing import SIGNATURE
 
 # Markdown takes a backslash before punctuation for its own, so the formula gets commands that are words.
 _WORDS = {r"\,": r"\thinspace ", r"\\": r"\cr ", r"\_": r"\rule{.4em}{.04em}"}
