@@ -1,88 +1,59 @@
-"""The soundness campaign: seeded random claims, and near misses of each one that gets proved.
+"""The soundness campaign: seeded random claims, each verdict judged by an independent oracle.
 
-With --files, the claims of those files and their near misses take the place of random ones.
+It tests the lemmacheck that this Python imports. The exit status is 1 if a verdict is wrong or a check crashes.
 """
 
 import argparse
-import contextlib
 import functools
 import json
-import random
+import os
 import sys
-import time
-import tomllib
+import tempfile
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/soundness"))
 
-from random_claims import Case, Maker
-from trial import WrongVerdict, trials
-
-from lemmacheck.engine.running import preload
-from lemmacheck.engine.workers import run_isolated
-
-BATCH, SECONDS_FOR_A_BATCH = 20, 900
-KEYS = ("claim", "assume", "for", "let")
+from trial import FAULT, MISSED, WRONG, trials
 
 
-def run_batch(seed, table, options, report):
-    maker, rows = Maker(random.Random(seed)), []
-    cases = [Case("file", table)] if table else [maker.case() for _ in range(BATCH)]
-    for case in cases:
-        results = trials(maker, case, options.attack, lambda c: report((rows, c.table)), proof_steps=options.proof)
-        for current, is_near_miss, outcome in results:
-            if isinstance(outcome, WrongVerdict):
-                print(f"WRONG: {outcome}\n  {json.dumps(current.table)}", flush=True)
-            rows.append((is_near_miss, "WRONG" if isinstance(outcome, WrongVerdict) else outcome))
-    return rows, None
+def rows_of(seed, effort):
+    with tempfile.TemporaryDirectory() as folder:
+        return trials(seed, effort, Path(folder))
 
 
-def tables_in(files):
-    for table in (table for file in files for table in tomllib.loads(file.read_text()).values()):
-        if table.get("expect") != "fails" and "claim" in table:
-            lists = {
-                key: [value] for key, value in table.items() if key in ("assume", "let") and isinstance(value, str)
-            }
-            yield {"assume": []} | {key: value for key, value in (table | lists).items() if key in KEYS}
+def print_table(title, rows, down, across):
+    counts = Counter((getattr(row, down), getattr(row, across)) for row in rows)
+    columns = sorted({column for _, column in counts})
+    print(f"\n| {title} | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+    for name in sorted({name for name, _ in counts}):
+        print(f"| {name} | {' | '.join(str(counts[name, column]) for column in columns)} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--claims", type=int, default=20_000)
-    parser.add_argument("--files", nargs="+", type=Path)
+    parser.add_argument("--claims", type=int, default=20_000, help="near misses come on top of these")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--proof", type=int, default=90, help="steps for the provers")
-    parser.add_argument("--attack", type=int, default=100, help="steps of search against each proof")
-    options = parser.parse_args()
-    preload()
-    batches = list(tables_in(options.files)) if options.files else [None] * (options.claims // BATCH)
-    tasks = [functools.partial(run_batch, f"{options.seed}/{i}", table, options) for i, table in enumerate(batches)]
-    counts, start = Counter(), time.monotonic()
-    with contextlib.suppress(KeyboardInterrupt):
-        tally(tasks, options.jobs, counts)
-    print_table(counts)
-    print(f"\n{time.monotonic() - start:.0f} s")
-    return any(name in ("WRONG", "FAULT") for _, name in counts)
-
-
-def tally(tasks, jobs, counts):
-    for done, outcome in enumerate(run_isolated(((task, SECONDS_FOR_A_BATCH) for task in tasks), jobs)):
-        rows, unfinished = outcome.value or ([], None)
-        counts.update(rows)
-        if unfinished:
-            counts[False, "FAULT" if outcome.fault else "stopped"] += 1
-            print(f"{outcome.fault or outcome.stopped or outcome.error}\n  {json.dumps(unfinished)}", flush=True)
-        print(f"{done + 1}/{len(tasks)} batches", end="\r", file=sys.stderr)
-
-
-def print_table(counts):
-    print("\n| Verdict | Claims | Near misses |\n|---|---|---|")
-    for name in sorted({name for _, name in counts}):
-        print(f"| {name} | {counts[False, name]} | {counts[True, name]} |")
-    totals = [sum(count for (kind, _), count in counts.items() if kind == wanted) for wanted in (False, True)]
-    print(f"| all | {totals[0]} | {totals[1]} |")
+    parser.add_argument("--effort", type=float, default=0.02)
+    parser.add_argument("--log", type=argparse.FileType("w"), default=os.devnull, help="every claim, as lines of JSON")
+    options, rows = parser.parse_args(), []
+    seeds = [f"{options.seed}/{i}" for i in range(options.claims)]
+    with ProcessPoolExecutor(options.jobs) as pool:
+        results = pool.map(functools.partial(rows_of, effort=options.effort), seeds, chunksize=10)
+        for seed, found in zip(seeds, results, strict=True):
+            rows += found
+            for row in found:
+                line = json.dumps({"seed": seed, **row._asdict()}, ensure_ascii=False)
+                print(line, file=options.log, flush=True)
+                if row.outcome in (WRONG, FAULT, MISSED):
+                    print(line, flush=True)
+    print_table("Verdict", rows, "outcome", "family")
+    if alarms := [row for row in rows if row.outcome in (WRONG, FAULT, MISSED)]:
+        print_table("Kind", alarms, "kind", "outcome")
+    print(f"\n{len(rows):,} claims in {sum(os.times()[:4]):.0f} s of CPU")
+    return any(row.outcome in (WRONG, FAULT) for row in rows)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ core language.
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 NUMBERS = ["0", "1", "1", "2", "3", "1/2", "1/3", "3/2", "0.1", "(-1)", "(-2)", "pi", "10"]
 UNARY = (
@@ -73,6 +73,17 @@ def listed(text):
     return [item.strip() for item in text.split(";")]
 
 
+def over_outcomes(text, count="k"):
+    """Writes E and P, of the random variables X and Y, as sums over the outcomes of `law`."""
+    while found := list(re.finditer(r"\b[EP]\(", text)):
+        start = found[-1].start()
+        end = next(i for i in range(start + 3, len(text) + 1) if text.count("(", start, i) == text.count(")", start, i))
+        body = re.sub(r"\b([XY])\b(?!\[)", r"\1[w]", text[start + 1 : end])
+        body = f"(1 if {body} else 0)" if text[start] == "P" else body
+        text = f"{text[:start]}sum(law[w]*{body} for w in range({count})){text[end:]}"
+    return text
+
+
 @dataclass
 class Case:
     """`core` turns a text of the table into the oracle's language, and `renamed` does so for a witness's keys."""
@@ -82,10 +93,17 @@ class Case:
     core: object = str
     core_keys: dict = field(default_factory=dict)
     renamed: dict = field(default_factory=dict)
+    # A whole table for the oracle, in place of `core`, and the values that some of its names should take.
+    meant: dict | None = None
+    pools: dict = field(default_factory=dict)
+    # Whether it was built to be true, and whether the oracle knows only one instance of it, and so no witness.
+    holds: bool = False
+    is_instance: bool = False
 
     def for_oracle(self):
-        table = {"claim": self.core(self.table["claim"]), "assume": [self.core(a) for a in self.table["assume"]]}
-        keys = {key: self.table.get(key, default) for key, default in (("for", {}), ("let", []))} | self.core_keys
+        given = self.meant or self.table
+        table = {"claim": self.core(given["claim"]), "assume": [self.core(a) for a in given["assume"]]}
+        keys = {key: given.get(key, default) for key, default in (("for", {}), ("let", []))} | self.core_keys
         text = " ".join([table["claim"], *table["assume"], *keys["let"]]).replace("acos(", "acos(asin(")
         needed = [let for let in listed(PRELUDE) if let[: let.index("(") + 1] in text]
         return table | keys | {"let": needed + keys["let"], "assume": keys.get("assume", []) + table["assume"]}
@@ -193,19 +211,8 @@ class Maker:
         sides = [re.sub(r"<(?!=)", "(", re.sub(r"(?<! )>", " )", side)) for side in self.pair(CHANCE, **slots)]
         table = {"claim": self.compared(*sides), "assume": self.ranges("XYt"), "for": dict.fromkeys("XY", "random(k)")}
 
-        def core(text):
-            while found := list(re.finditer(r"\b[EP]\(", text)):
-                start = found[-1].start()
-                end = next(
-                    i for i in range(start + 3, len(text) + 1) if text.count("(", start, i) == text.count(")", start, i)
-                )
-                body = re.sub(r"\b([XY])\b(?!\[)", r"\1[w]", text[start + 1 : end])
-                body = f"(1 if {body} else 0)" if text[start] == "P" else body
-                text = f"{text[:start]}sum(law[w]*{body} for w in range(k)){text[end:]}"
-            return text
-
         keys = {"for": {"X": "vector(k)", "Y": "vector(k)", "law": "simplex(k)"}, "assume": ["law > 0"]}
-        return Case("chance", table, core, keys, {"P.outcomes": "law"})
+        return Case("chance", table, over_outcomes, keys, {"P.outcomes": "law"})
 
     def rewritten(self, kind, meanings, types, assume, core_assume=()):
         """A scalar inequality about terms whose values are known in closed form."""
@@ -255,7 +262,11 @@ class Maker:
         table["for"] = {"f": kind, "x": "vector(d)", "y": "vector(d)"}
         lets = ["f(z) = a*L*dot(z, z)/2", "slope(z) = a*L*z"]
         keys = {"for": dict.fromkeys("xy", "vector(d)"), "let": lets, "assume": ["0 <= a <= 1", "L > 0"]}
-        return Case("function", table, lambda t: t.replace("grad(f, ", "slope(").replace("argmin(f)", "(0*x)"), keys)
+
+        def core(text):
+            return text.replace("grad(f, ", "slope(").replace("argmin(f)", "(0*x)")
+
+        return Case("function", table, core, keys, is_instance=True)
 
     def growth(self):
         def side():
@@ -283,4 +294,4 @@ class Maker:
                 f"{relation[0]} {right}",
             ]
             table["claim"] = f"{left} {rng.choice(moved)}"
-        return Case(case.kind, table, case.core, case.core_keys, case.renamed)
+        return replace(case, table=table)

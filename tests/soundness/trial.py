@@ -1,26 +1,62 @@
-"""Tries one claim for a wrong verdict. The provers run whatever search finds, and the oracle judges both."""
+"""Tries random claims for a wrong verdict. It uses only `lemmacheck.check`, so it runs on any release."""
 
-import contextlib
 import itertools
+import random
 import re
+from typing import NamedTuple
 
 import oracle
+from paraphrases import Paraphraser
+from programs import holds_plainly, program
 
-from lemmacheck.budget import Budget
-from lemmacheck.claims.tables import claims_in_table
-from lemmacheck.engine.settings import Settings
-from lemmacheck.engine.unnamed.settling import Settling
-from lemmacheck.errors import ClaimError, Unsupported
-from lemmacheck.prove import prove, prove_small_sizes
-from lemmacheck.search import search, shrink
-from lemmacheck.search.findings import Findings
+import lemmacheck
 
 VALUES = ["0", "0", "1", "1", "-1", "2", "1/2", "-1/2", "3", "1/3", "-2", "1/1000", "999/1000", "7/5", "20", "-7/3"]
-SHORT_SEARCH, PROOF_STEPS, ORACLE_POINTS = 12, 90, 25
+POINTS_AGAINST_A_PROOF, POINTS_AGAINST_A_PASS = 40, 6
+SHARES = {"inequality": 45, "paraphrase": 45, "program": 10}
+# A verdict that the oracle contradicts; a crash; a pass of a claim that is false at every point that the oracle tried.
+WRONG, FAULT, MISSED = "WRONG", "FAULT", "MISSED"
+
+
+class Row(NamedTuple):
+    """`outcome` is a verdict, with ` (judged)` if its witness was confirmed, `refused`, or one of the three above."""
+
+    family: str
+    kind: str
+    outcome: str
+    remark: str
+    given: object
 
 
 class WrongVerdict(AssertionError):
     pass
+
+
+def trials(seed, effort, folder):
+    """The rows of one random claim and, if it is an inequality that is proved, of a near miss of it."""
+    maker = Paraphraser(rng := random.Random(seed))
+    family = rng.choices(list(SHARES), list(SHARES.values()))[0]
+    if family == "program":
+        made = program(rng)
+        source = made.source[made.source.index("@claim") :]
+        return [Row(family, made.kind, *attempt(program_trial, made, effort, folder), source)]
+    case = maker.case() if family == "inequality" else maker.paraphrase()
+    found = [Row(family, case.kind, *attempt(trial, case, effort, rng), case.table)]
+    if family == "inequality" and found[0].outcome == "proved" and case.kind != "growth":
+        miss = maker.near_miss(case)
+        found.append(Row("near miss", case.kind, *attempt(trial, miss, effort, rng), miss.table))
+    return found
+
+
+def attempt(function, *arguments):
+    try:
+        return function(*arguments), ""
+    except WrongVerdict as wrong:
+        return WRONG, str(wrong)
+    except lemmacheck.ClaimError as error:
+        return "refused", str(error)
+    except Exception as error:
+        return FAULT, f"{type(error).__name__}: {str(error)[-400:]}"
 
 
 def judged(table, witness):
@@ -33,61 +69,53 @@ def judged(table, witness):
     return "unknown" if oracle.ties and outcome != "violated" else outcome
 
 
-def run_search(turns, findings, steps):
-    while steps > 0 and not findings.refutation and (cost := next(turns, None)) is not None:
-        steps -= cost
+def trial(case, effort, rng):
+    """Raises WrongVerdict."""
+    given, table = case.table, case.for_oracle()
+    keys = {"assume": given["assume"], "types": given.get("for"), "let": given.get("let", ())}
+    verdict = lemmacheck.check(given["claim"], effort=effort, seed=rng.randrange(1 << 30), **keys)
+    if case.kind == "growth":
+        return trial_of_growth(case, verdict)
+    if verdict.witness is not None:
+        return verdict.kind + " (judged)" * is_confirmed(case, table, verdict, rng)
+    if verdict.kind in ("proved", "bounded", "vacuous"):
+        fatal = ("violated", "undefined", *["satisfied"] * (verdict.kind == "vacuous" and not case.is_instance))
+        for point in (random_point(table, case.pools, rng) for _ in range(POINTS_AGAINST_A_PROOF)):
+            if is_covered(verdict, point) and (outcome := judged(table, point)) in fatal:
+                raise WrongVerdict(f"{verdict.kind} by {verdict.method}; the oracle says {outcome} at {point}")
+    if verdict.kind == "unrefuted" and not (case.holds or case.is_instance):
+        outcomes = (judged(table, random_point(table, case.pools, rng)) for _ in range(POINTS_AGAINST_A_PASS))
+        if all(outcome == "violated" for outcome in outcomes):
+            return MISSED
+    return verdict.kind
 
 
-def trial(case, rng, attack_steps, proof_steps=PROOF_STEPS):
-    """The verdict's name, with ` (judged)` if the oracle confirmed its witness. Raises WrongVerdict."""
-    try:
-        (claim,) = claims_in_table("random", case.table)
-        claim.validate()
-    except ClaimError:
-        return "refused"
-    if "<~" in case.table["claim"]:
-        return trial_of_growth(case, claim, rng)
-    findings, conclusion = Findings(claim), None
-    turns = search(claim, findings, rng.randrange(1 << 30))
-    run_search(turns, findings, SHORT_SEARCH)
-    for prover in (prove, prove_small_sizes):
-        with Budget(proof_steps) as budget, contextlib.suppress(Unsupported):
-            conclusion = conclusion or prover(claim, Findings(example=findings.example), budget)
-    if conclusion:
-        run_search(turns, findings, attack_steps)
-        attack(case, conclusion, findings, rng)
-    if not (found := findings.refutation or findings.undefined):
-        return conclusion.kind if conclusion else "unrefuted" if findings.admissible else "untested"
-    witness = shrink(claim, found, Budget(10)).witness
-    renamed = {case.renamed.get(name, name): value for name, value in witness.items()}
-    outcome = "unknown" if case.kind == "function" else judged(case.for_oracle(), renamed)
+def is_covered(verdict, point):
+    """`bounded` names its sizes in words, so only the least are taken to be among them."""
+    return verdict.kind != "bounded" or all(len(x) == 1 for x in point.values() if isinstance(x, list))
+
+
+def is_confirmed(case, table, verdict, rng):
+    claimed = "violated" if verdict.kind == "refuted" else "undefined"
+    if case.holds and claimed == "violated":
+        raise WrongVerdict(f"refuted at {verdict.witness}, though it was built to be true")
+    witness = {case.renamed.get(name, name): value for name, value in verdict.witness.items()}
+    if case.meant:
+        # A paraphrase may name a variable that its value does not depend on.
+        witness = random_point(table, case.pools, rng) | witness
+    outcome = "unknown" if case.is_instance else judged(table, witness)
     # The oracle counts a negative index from the end, where the language has no value.
-    if outcome not in (found.outcome, "unknown", "undecided", "unsupported") and "index" not in found.evidence.cause:
-        raise WrongVerdict(f"{found.outcome} at {witness}, where the oracle says {outcome}")
-    return ("refuted" if findings.refutation else "undefined") + " (judged)" * (outcome == found.outcome)
+    if outcome not in (claimed, "unknown", "undecided", "unsupported") and "index" not in repr(verdict):
+        raise WrongVerdict(f"{verdict.kind} at {verdict.witness}, where the oracle says {outcome}")
+    return outcome == claimed
 
 
-def attack(case, conclusion, findings, rng):
-    def is_covered(witness):
-        cases = conclusion.covered if conclusion.kind == "bounded" else [{}]
-        return any(all(witness.get(name) == str(size) for name, size in sizes.items()) for sizes in cases)
-
-    against = [findings.refutation, findings.undefined, conclusion.kind == "vacuous" and findings.example]
-    for certificate in filter(None, against):
-        if is_covered(certificate.witness):
-            raise WrongVerdict(f"{conclusion.kind} by {conclusion.proof.method}, against {certificate.witness}")
-    table, fatal = case.for_oracle(), ("violated", "undefined", *["satisfied"] * (conclusion.kind == "vacuous"))
-    for point in filter(is_covered, (random_point(table, rng) for _ in range(ORACLE_POINTS))):
-        if (outcome := judged(table, point)) in fatal:
-            raise WrongVerdict(f"{conclusion.kind} by {conclusion.proof.method}; the oracle says {outcome} at {point}")
-
-
-def random_point(table, rng):
+def random_point(table, pools, rng):
     """Small and edge values for every name that could be a variable."""
     texts = [table["claim"], *table["assume"], *table["let"], *table["for"].values(), *table["for"]]
     names = sorted(set(re.findall(r"\b[A-Za-z]\w*\b(?!\()", " ".join(texts))) - {"e", "pi", "inf"})
     values = VALUES if rng.random() < 0.5 else [value for value in VALUES if value[0] != "-"]
-    point = {name: rng.choice(values) for name in names}
+    point = {name: rng.choice(pools.get(name, values)) for name in names}
     kinds = {name: re.findall(r"\w+", kind) for name, kind in table["for"].items()}
     point |= {size: str(rng.randint(1, 3)) for _, *sizes in kinds.values() for size in sizes if not size.isdigit()}
     for name, (kind, *sizes) in kinds.items():
@@ -98,7 +126,7 @@ def random_point(table, rng):
             weights = [rng.randint(0, 3) for _ in range(shape[0] - 1)] + [1]
             point[name] = [f"{weight}/{sum(weights)}" for weight in weights]
         elif kind == "vector":
-            point[name] = rng.choices(values, k=shape[0])
+            point[name] = rng.choices(pools.get(name, values), k=shape[0])
         elif shape:
             rows = [[rng.randint(-2, 2) for _ in range(shape[-1])] for _ in range(shape[0])]
             gram = [[sum(x * y for x, y in zip(a, b, strict=True)) for a in rows] for b in rows]
@@ -108,8 +136,7 @@ def random_point(table, rng):
     return point
 
 
-def trial_of_growth(case, claim, rng):
-    verdict = Settling(claim, Settings(effort=0.06), lambda verdict: None).run()
+def trial_of_growth(case, verdict):
     left, right = case.table["claim"].split(" <~ ")
     table = case.for_oracle()
     if verdict.constants:
@@ -128,16 +155,14 @@ def trial_of_growth(case, claim, rng):
     return verdict.kind
 
 
-def trials(maker, case, attack_steps, report=lambda case: None, **options):
-    """The verdicts on a claim and, if it is proved, on near misses of it. A wrong one comes back as its exception."""
-    queue = [(case, False)]
-    for current, is_near_miss in queue:
-        report(current)
-        try:
-            outcome = trial(current, maker.rng, attack_steps, **options)
-        except WrongVerdict as wrong:
-            outcome = wrong
-        yield current, is_near_miss, outcome
-        if outcome in ("proved", "bounded") and not is_near_miss and current.kind != "growth":
-            misses = [maker.near_miss(current) for _ in range(2)]
-            queue += [(miss, True) for miss in misses if miss.table != current.table]
+def program_trial(made, effort, folder):
+    claim = made.claim(folder)
+    verdict = lemmacheck.check(claim, effort=effort)
+    if verdict.kind == "refuted":
+        inputs = claim.objects_at(verdict.witness)
+        if made.truths[inputs["n"]] or holds_plainly(claim, inputs):
+            raise WrongVerdict(f"refuted at {verdict.witness}, where it holds as mathematics or when it is run")
+        return "refuted (judged)"
+    if verdict.kind == "undefined" or (verdict.kind == "bounded" and not all(made.truths.values())):
+        raise WrongVerdict(f"{verdict.kind}, where for each n it is {made.truths}")
+    return verdict.kind

@@ -38,6 +38,8 @@ _FULL_REACH, _PLAIN_RUN, _SAMPLING_RUN = 200, 1, 15
 _SWEEP, _SET_UP = 4, 6
 # Steps for each entry of the graph, when the local searches settle ties exactly.
 _TIE_COST = 0.04
+# How many structures with reals are compared with plain runs, and what share of the later ones.
+_ALWAYS_COMPARED, _THEN_COMPARED = 12, 0.2
 _AGAINST = ("violated", "undefined")
 _MOST_CASES, _FEW_REALS = 10**8, 16
 # A violation smaller than this, relative to the sides, may be due to a rounded constant.
@@ -204,8 +206,9 @@ class _Search:
             if is_new:
                 yield from self.guarded(trace, findings, lambda own: self.one_point(trace, source, values, own))
         elif not trace.instance.is_empty:
-            for point, outcome in plain.points_to_compare(trace, source, self.comparing):
-                self.is_borne_out(trace, Trial(outcome, point), findings)
+            if len(self.seen) <= _ALWAYS_COMPARED or self.comparing.random() < _THEN_COMPARED:
+                for point, outcome in plain.points_to_compare(trace, source, self.comparing):
+                    self.is_borne_out(trace, Trial(outcome, point), findings)
             yield from self.in_batches(trace, source, findings, is_new)
         yield cost
 
