@@ -20,6 +20,8 @@ TYPES = {
     "r": "[0, 1]",
     "Z": "normal(#MEAN, #VARIANCE)",
     "W": "normal(0, 1)",
+    "U": "iid(W, ceil(1/r))",
+    "N": "iid(W, ceil(1/r^2))",
     "B": "binomial(#TRIALS, #CHANCE)",
     "K": "binomial(1, r)",
     "f": "lipschitz(1, #SLOPE)",
@@ -177,8 +179,8 @@ CONDITIONS = {
         len(s for s in log(u)) == 2 => log(u[0]) + log(u[1]) < 10^99
     """,
     "a size from a real": """
-        Var(mean(iid(W, ceil(1/r)))) <= r^2 => 1/ceil(1/r) <= r^2
-        Var(mean(iid(W, ceil(1/r^2)))) <= r^2 => 1/ceil(1/r^2) <= r^2
+        Var(mean(U)) <= r^2 => 1/ceil(1/r) <= r^2
+        Var(mean(N)) <= r^2 => 1/ceil(1/r^2) <= r^2
     """,
     "bounds over a continuum": r"""
         $s^2 \ge s \quad \text{for all } 0 \le s \le 1$ => x != x
