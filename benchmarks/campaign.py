@@ -15,12 +15,12 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/soundness"))
 
-from trial import FAULT, MISSED, WRONG, trials
+from trial import FAULT, MISSED, SHARES, WRONG, trials
 
 
-def rows_of(seed, effort):
+def rows_of(seed, effort, families):
     with tempfile.TemporaryDirectory() as folder:
-        return trials(seed, effort, Path(folder))
+        return trials(seed, effort, Path(folder), families)
 
 
 def print_table(title, rows, down, across):
@@ -37,11 +37,13 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--effort", type=float, default=0.02)
+    parser.add_argument("--families", nargs="+", choices=SHARES, default=list(SHARES))
     parser.add_argument("--log", type=argparse.FileType("w"), default=os.devnull, help="every claim, as lines of JSON")
     options, rows = parser.parse_args(), []
     seeds = [f"{options.seed}/{i}" for i in range(options.claims)]
+    work = functools.partial(rows_of, effort=options.effort, families=options.families)
     with ProcessPoolExecutor(options.jobs) as pool:
-        results = pool.map(functools.partial(rows_of, effort=options.effort), seeds, chunksize=10)
+        results = pool.map(work, seeds, chunksize=10)
         for seed, found in zip(seeds, results, strict=True):
             rows += found
             for row in found:

@@ -32,10 +32,10 @@ class WrongVerdict(AssertionError):
     pass
 
 
-def trials(seed, effort, folder):
+def trials(seed, effort, folder, families=tuple(SHARES)):
     """The rows of one random claim and, if it is an inequality that is proved, of a near miss of it."""
     maker = Paraphraser(rng := random.Random(seed))
-    family = rng.choices(list(SHARES), list(SHARES.values()))[0]
+    family = rng.choices(families, [SHARES[name] for name in families])[0]
     if family == "program":
         made = program(rng)
         source = made.source[made.source.index("@claim") :]
