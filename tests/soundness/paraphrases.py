@@ -90,7 +90,7 @@ class Paraphraser(Maker):
 
     def assuming(self, kind, written, meaning):
         rng, used = self.rng, sorted(names_in(written, meaning))
-        edges = [[edge.replace("@", name) for edge in ON_NUMBERS] for name in used if name in ("x", "y", "k", "r")]
+        edges = [[edge.replace("@", name) for edge in ON_NUMBERS] for name in used if name in ("x", "y", "z", "k", "r")]
         edges += [ON_ARRAYS[name] for name in used if name in ON_ARRAYS]
         chosen = [rng.choice(options) for options in rng.sample(edges, min(len(edges), rng.randint(1, 2)))]
         claim = " or ".join(chosen) or "x == 7"
@@ -115,12 +115,15 @@ class Paraphraser(Maker):
         written, meaning = self.filled(row, lambda: self.ordinary(style, rng.randint(0, 1)))
         relation, spellings = rng.choice([("==", "=="), ("==", "=="), ("<=", r"\le≤"), (">=", r"\ge≥")])
         offset = "" if rng.random() < 0.75 else rng.choice([" + 1/1000", " - 1/1000"])
-        # With a side condition, the two sides are equal only where it holds.
-        right = f"{meaning}{offset}" + " + x - max(x, 1)" * bool(condition)
-        claim = f"${written} {spellings[:-1]} o {trailer}$" if style == "latex" else f"{written} {spellings[-1]} o"
-        claim += f"    {trailer}" * (style == "pasted" and bool(trailer))
-        texts = [claim, f"{condition or 'x == x'} and not ({meaning} {relation} {right})"]
-        return self.case_of(kind, [texts[0], f"not ({texts[1]})"], lets=[f"o = {right}"], holds=not offset)
+        symbol = spellings[:-1] if style == "latex" else spellings[-1]
+        # With a side condition, `o` equals the term only where the condition holds.
+        other = f"{meaning}{offset}" + " + x - max(x, 1)" * bool(condition)
+        step = rng.choice([1, -1])
+        claim = f" {symbol} ".join([written, "o"][::step])
+        claim = f"${claim} {trailer}$" if style == "latex" else f"{claim}    {trailer}".strip()
+        meant = f" {relation} ".join([meaning, other][::step])
+        meant = f"implies({condition}, {meant})" if condition else meant
+        return self.case_of(kind, [claim, meant], lets=[f"o = {other}"], holds=not offset)
 
     def case_of(self, kind, claim, assumption=(), *, lets=(), holds=False, is_instance=False):
         """`claim` and `assumption` are pairs: as written, and as meant."""
@@ -128,7 +131,7 @@ class Paraphraser(Maker):
         used = names_in(*written) | {"k"} & names_in(claim[1])
         if "$" not in claim[0]:
             used |= {"G"} if "F" in used else set()
-            lets = [*(self.filled([LETS[name]])[0] for name in LETS if name in used), *lets]
+            lets = [*(let for name in LETS if name in used for let in self.filled([LETS[name]])[0].split("; ")), *lets]
         types = {name: self.filled([TYPES[name]])[0] for name in TYPES if name in used | names_in(*lets)}
         needed = names_in(*types.values()) - types.keys()
         types = {name: self.filled([TYPES[name]])[0] for name in TYPES if name in needed} | types
@@ -138,7 +141,7 @@ class Paraphraser(Maker):
         meant["assume"] = [*(x for _, more in core.values() for x in more), *map(self.in_core, assumption[1:])]
         if core.keys() & {"X", "Y"}:
             meant["for"]["law"] = "simplex(2)"
-        is_instance |= bool(types.keys() & {"f", "h"})
+        is_instance |= bool(types.keys() & {"f", "h", "b", "O"})
         return Case(
             kind, table, meant=meant, renamed={"P.outcomes": "law"}, pools=POOLS, holds=holds, is_instance=is_instance
         )

@@ -20,8 +20,11 @@ TYPES = {
     "r": "[0, 1]",
     "Z": "normal(#MEAN, #VARIANCE)",
     "W": "normal(0, 1)",
-    "U": "iid(W, ceil(1/r))",
-    "N": "iid(W, ceil(1/r^2))",
+    "U": "iid(W, ceil(1/z))",
+    "N": "iid(W, ceil(1/z^2))",
+    "O": "convex_set(2)",
+    "b": "lipschitz(1, #SLOPE)[1..2]",
+    "w": "real",
     "B": "binomial(#TRIALS, #CHANCE)",
     "K": "binomial(1, r)",
     "f": "lipschitz(1, #SLOPE)",
@@ -33,6 +36,7 @@ LETS = {
     "F": "F(s) = diff(G(s), x)",
     "S": "S(s) = diff(s^3, s)",
     "A": "A(s) = integral(j*s, j, 0, x)",
+    "w": "w[0] = x; w[1] = y; w[i + 2] = #c*w[i + 1] + g[#FIRST + i]*w[i]",
     "R": "R(i, j, s) = s[#I] if i == 0 else R(i - 1, g, j)",
 }
 
@@ -125,6 +129,23 @@ TERMS = {
         argmin((s - #a)^2 for s in real) => #a
         max(dot(s, u) for s in ball(2)) => norm(u)
     """,
+    "recurrences": """
+        w[2] => #c*y + g[#FIRST]*x
+        w[3] => #c*(#c*y + g[#FIRST]*x) + g[#FIRST + 1]*y
+        sum(w[i] for i in 0..2) => x + y + #c*y + g[#FIRST]*x
+    """,
+    "functions of matrices and numbers": """
+        trace(kron(M, M)) => trace(M)^2
+        prod(singular(M)) => abs(det(M))
+        singular(M)[0]^2 + singular(M)[1]^2 => fro(M)^2
+        rank(outer(u, v)) => (1 if norm(u)*norm(v) > 0 else 0)
+        trace(M @ pinv(M) @ M) => trace(M)
+        spectral_radius(outer(u, v)) => abs(dot(u, v))
+        det(block([[M, 0*M], [M, #c*eye(2)]])) => #c^2*det(M)
+        root(#a^3, 3) => #a
+        asinh(#a) => log(#a + sqrt(1 + #a^2))
+        sech(#a) => 1/cosh(#a)
+    """,
     "series and limits": """
         sum(q[#I]^i for i in #N..inf) => q[#I]^#N/(1 - q[#I])
         sum(x^i/factorial(i) for i in 0..inf) => exp(x)
@@ -147,6 +168,12 @@ CONDITIONS = {
         all(Var(s) == 0 for j in [[X, Y]] for s in j) => E(X^2) == E(X)^2 and E(Y^2) == E(Y)^2
         all(P(W <= j) + P(W > j) == 1 for j in M) => M[0, 0] == M[0, 1] and M[1, 0] == M[1, 1]
     """,
+    "families and convex sets": """
+        abs(b[1](x) - b[2](x)) <= #SLOPE => a*#SLOPE*abs(x) <= #SLOPE
+        abs(b[1](x) - b[1](y)) <= L[#J]*abs(x - y) => abs(a*#SLOPE*(x - y)) <= L[#J]*abs(x - y)
+        norm(project(u, O) - project(v, O)) <= #c*norm(u - v) => norm(u - v) <= #c*norm(u - v) + 0*a
+        norm(project(u, O)) <= norm(u) => a <= norm(u)
+    """,
     "a random premise": """
         implies(X >= 0, E(X) >= 0) and implies(X <= #c, E(X) <= #c) => x == x
         implies(X >= 0, x >= 1) and implies(X <= 0, x >= 1) => x >= 1 or (P(X < 0) > 0 and P(X > 0) > 0)
@@ -161,6 +188,7 @@ CONDITIONS = {
     """,
     "an impossible outcome": """
         E(abs(x)^(K - 1)) >= 0 => r == 1 or 1/abs(x) > 0
+        x == 0 and E(x^(K - 1)) >= 0 => x == 0 and (r == 1 or 1/x > 0)
         E(1/K) >= 1 => r == 1 or 1/(r - r) > 0
     """,
     "partial domains": """
@@ -179,8 +207,8 @@ CONDITIONS = {
         len(s for s in log(u)) == 2 => log(u[0]) + log(u[1]) < 10^99
     """,
     "a size from a real": """
-        Var(mean(U)) <= r^2 => 1/ceil(1/r) <= r^2
-        Var(mean(N)) <= r^2 => 1/ceil(1/r^2) <= r^2
+        0 < z <= 1 and Var(mean(U)) <= z => 0 < z <= 1
+        0 < z < 1 and Var(mean(N)) <= z^2 => 0 < z < 1
     """,
     "bounds over a continuum": r"""
         $s^2 \ge s \quad \text{for all } 0 \le s \le 1$ => x != x

@@ -7,6 +7,7 @@ table's do so only as mathematics, since floats round and NumPy's integers overf
 import importlib.util
 import operator
 import re
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -121,7 +122,7 @@ def program(rng):
     kinds = FAITHFUL | ONLY_AS_MATHEMATICS
     kind = rng.choice(list(kinds))
     steps = [*rng.choices(FAITHFUL["ordinary Python"][:-1], k=rng.randint(0, 2)), rng.choice(kinds[kind])]
-    values = {n: n for n in range(rng.randint(0, 2), rng.randint(3, 6))}
+    values = {n: n for n in range(rng.choice([0, 0, 1, 2]), rng.randint(3, 6))}
     for _, value in steps:
         values = {n: value(k) for n, k in values.items()}
     bounds, relation = dict(values), rng.choice(["==", "==", "<=", ">="])
@@ -137,5 +138,6 @@ def program(rng):
 
 
 def holds_plainly(claim, inputs):
-    with np.errstate(all="ignore"):
+    # Outside a check, `assume` is Hypothesis's, which warns that no test is running.
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         return bool(np.all(claim(**inputs)))
