@@ -13,7 +13,8 @@ import lemmacheck
 from lemmacheck.engine.running import run_claims
 from lemmacheck.engine.settings import Settings
 
-FILES = ("benchmarks/corpus/papers.toml", "benchmarks/corpus/outside.toml")
+# The ranking of repairs was tuned on papers.toml and outside.toml, and on none of these.
+FILES = [f"benchmarks/corpus/fresh-{name}.toml" for name in ("analysis", "algebraic", "all-sizes")]
 TOKEN = re.compile(r"\d+\.?\d*|[A-Za-z_]\w*|[<>=]=|[<>]|(?<= )[-+](?= )")
 OTHERS = {"<=": [">=", "=="], ">=": ["<=", "=="], "<": [">"], ">": ["<"], "+": ["-"], "-": ["+"]}
 OTHERS |= {"min": ["max"], "max": ["min"]}
@@ -71,6 +72,7 @@ def main(seed, count):
         if not 0 < places[-1] <= 3:
             offers = [insight.text for insight in insights if insight.topic == "repair"]
             print(f"meant {original.claim}", *offers, result.fault, sep="\n\t\t")
+    count = len(places)
     print(f"First for {places.count(1)}, and among the first three for {sum(0 < p <= 3 for p in places)}, of {count}.")
     print(f"Processor time: median {sorted(times)[count // 2]:.1f} s, longest {max(times):.1f} s.")
 

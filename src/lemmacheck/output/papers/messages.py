@@ -43,7 +43,9 @@ def headline(finding: Finding) -> str:
 def details(finding: Finding, folder: str = "") -> Iterator[tuple[str, str]]:
     if finding.reading:
         yield "read as", finding.reading
-    yield from (("assumed", f"{fact.reading}  ({place(fact.span, folder)})") for fact in finding.facts)
+    for fact in finding.facts:
+        where = f"line {fact.span.line}" if fact.span.file == finding.step.span.file else place(fact.span, folder)
+        yield "assumed", f"{fact.reading}  ({where})"
     if finding.witness:
         text = assignments(finding.witness)
         yield "witness", text if len(text) <= _LONGEST_WITNESS else f"{text[:_LONGEST_WITNESS]} ... (--json has it all)"

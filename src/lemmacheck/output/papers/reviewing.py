@@ -71,6 +71,6 @@ def _part_of(step: Step) -> str:
 
 def _named(block: Block) -> str:
     word = block.name.capitalize() if block.kind == "statement" else block.kind.capitalize()
-    if block.title and (title := block.title.text.replace("$", "").strip()):
+    if block.title and (title := block.title.text.replace("$", "").strip(" .")):
         return title if block.kind == "section" else f"{word} ({title})"
     return f"{word} {block.labels[0]}" if block.labels else f"{word} at {messages.place(block.span)}"

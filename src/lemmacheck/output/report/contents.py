@@ -56,7 +56,7 @@ def _overview(review: Review, record: Record) -> Iterator[Block]:
         yield Panel("", "tally", (Paragraph((tally + " Some things were not checked." * bool(gaps),)),))
     failing = Bullets(tuple(_headline(group, review, record) for group in review.failing))
     yield Panel("What fails", "fails", (failing if failing.items else Paragraph(("Nothing that was checked.",)),))
-    survivors = tuple(map(Paragraph, _survivors(review, record) or [("No result as a whole.",)]))
+    survivors = tuple(map(Paragraph, _survivors(review, record) or [("Nothing.",)]))
     yield Panel("What survives", "proved", survivors)
     if gaps:
         yield Panel("What was not checked", "unchecked", (Bullets(tuple(gaps)),))
@@ -97,7 +97,9 @@ def _survivors(review: Review, record: Record) -> list[Text]:
     proved = [name(group)[:1] for group in review.surviving if group.standing == "proved"]
     searched = [name(group) for group in review.surviving if group.standing == "searched"]
     parts = (("All that was checked is proved: ", proved), ("Unrefuted, and not wholly proved: ", searched))
-    return [(label, *_named(names), ".") for label, names in parts if names]
+    verified = sum(entry.standing == "proved" for entry in review.entries) if review.is_a_paper else 0
+    steps: list[Text] = [(f"{counted(verified, 'step')} proved from the facts listed.",)] if verified else []
+    return [*steps, *((label, *_named(names), ".") for label, names in parts if names)]
 
 
 def _gaps(review: Review, record: Record) -> list[Text]:

@@ -22,6 +22,11 @@ _REPAIRS = (
     ("<mi>:</mi>", '<mo lspace="0.25em" rspace="0.25em">:</mo>'),
     ('<mn mathvariant="bold">1</mn>', "<mn>&#x1D7CF;</mn>"),
     ("<mo>&#x0005E;</mo>", '<mo stretchy="false">&#x002C6;</mo>'),
+    ('<mn mathvariant="double-struck">1</mn>', "<mn>&#x1D7D9;</mn>"),
+    # Browsers misplace the glyph of a bar, so the style sheet draws it.
+    ('<mo (?:stretchy="true">&#x000AF;|accent="true">&#x02015;)</mo>', '<mspace class="bar"></mspace>'),
+    ('<mo stretchy="false">&#x0007E;', '<mo stretchy="false">&#x002DC;'),
+    ("<mover>(?=(?:(?!<mover).)*?&#x00(?:2DC|2C6);</mo></mover>)", '<mover accent="true">'),
     ('(?<=<mtd) columnalign="left"', ' class="left"'),
 )
 

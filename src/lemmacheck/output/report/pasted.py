@@ -15,11 +15,21 @@ _COMMANDS = {
     top perp infty nabla partial prime dots ldots cdots mid vert Vert lvert rvert lVert rVert langle rangle lceil rceil
     lfloor rfloor lbrace rbrace log ln exp sin cos tan sinh cosh tanh arcsin arccos arctan det max min sup inf lim Pr
     hat widehat bar overline tilde widetilde dot mathbb mathbf mathcal mathrm mathit mathsf boldsymbol operatorname text
-    quad qquad ,""".split(),
+    limsup liminf rightarrow leftarrow gets downarrow uparrow nearrow searrow wedge vee oplus bigoplus bigotimes
+    bigcup bigcap emptyset dagger sharp bullet check vec mathfrak mathop underset overset stackrel underbrace overbrace
+    Biggl Biggr leqslant geqslant simeq cong triangleq supset supseteq quad qquad ,""".split(),
 }
 _RESPELLED = {r"\{": r"\lbrace ", r"\}": r"\rbrace ", r"\|": r"\Vert ", "|": r"\vert ", "*": r"\ast ", r"\!": ""}
+_RESPELLED |= dict.fromkeys(r"\\ \middle \scriptstyle \scriptscriptstyle \textstyle \upshape \nolimits".split(), " ")
+_RESPELLED |= dict.fromkeys(r"\textrm \textbf \textit \texttt \textsf \mbox".split(), r"\text") | {
+    r"\mathds": r"\mathbb"
+}
 _RESPELLED |= {"<": " < ", ">": " > ", "~": " ", "&": "", r"\limits": "", r"\displaystyle": "", r"\nonumber": ""}
-_RESPELLED |= dict.fromkeys((r"\;", r"\:", "\\ "), r"\,") | {r"\bm": r"\boldsymbol"}
+_RESPELLED |= dict.fromkeys((r"\;", r"\:", "\\ "), r"\,") | {
+    r"\bm": r"\boldsymbol",
+    r"\coloneqq": " := ",
+    r"\arg": r"\mathrm{arg}",
+}
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\?.", re.DOTALL)
 _CHARACTER = re.compile(r"[A-Za-z0-9 {}()\[\]^_+=/,.:;!'<>-]")
 _NOT_WORDS = re.compile(r"\\text\s*(?!\s*\{[A-Za-z0-9 ,.()-]*\})|\^\^")
@@ -36,7 +46,8 @@ def as_printed(latex: str) -> Math | Mono:
         return Mono(source)
     try:
         for piece in {text, *breakable(text)}:
-            ElementTree.fromstring(mathml(piece, display=True))
+            if "\\" in "".join(ElementTree.fromstring(mathml(piece, display=True)).itertext()):
+                return Mono(source)
     except Exception:  # The converter's errors have no class in common.
         return Mono(source)
     return Math(text, source)
