@@ -13,7 +13,7 @@ from lemmacheck.syntax.glyphs import face
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tokens import spelled_out
-from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, Number, children, free_names, is_call
+from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Name, Number, children, free_names, is_call
 from lemmacheck.syntax.types import LAWS
 
 # Gives the refusal, if a name in this position would be something else than a number to a paper's reader.
@@ -22,6 +22,7 @@ Doubt: TypeAlias = Callable[[Name], ClaimError | None]
 _ON_VECTORS = ("norm", "dot", "outer", "sum", "prod", "mean", "len", "sort", "cumsum", "softmax", "logsumexp", "T", "@")
 _ON_ARRAYS = (*_ON_VECTORS, "entropy", "kl", "tv", "fro", "opnorm", "trace", "det")
 _ONLY_FUNCTIONS = ("log", "ln", "exp", "sin", "cos", "tan", "sqrt", "tanh", "sinh", "cosh", "log2", "log10")
+_MATRICES = "ABHMPQSUVWXYZ"
 _STEP = re.compile("[ijknt]( [-+] [12])?")
 _SHORT = {"eps": "epsilon", "lam": "lambda", "varepsilon": "epsilon", "varphi": "phi", "vartheta": "theta", "ell": "l"}
 
@@ -57,6 +58,7 @@ class _Uses:
         self.suspect: set[Place | None] = set()
         # For each name, the brackets that follow it.
         self.called: dict[str, dict[Expr, Place | None]] = defaultdict(dict)
+        self.pairs: set[tuple[str, str]] = set()
         self.only_called: set[str] = set()
         # For each name, the exponents such as t and t + 1 that it is raised to.
         self.raised: dict[str, dict[Expr, Place | None]] = defaultdict(dict)
@@ -88,6 +90,7 @@ class _Uses:
                 scope = {**scope, spelled_out(name): 0}
             case Call("*", (left, right)):
                 _refuse_condition_as_factor(expr)
+                self.note_order(expr, scope)
                 doubts = [
                     self.factor(expr, left, right, ranks) or doubt,
                     self.multiplier(expr, left, ranks[0]) or doubt,
@@ -96,9 +99,16 @@ class _Uses:
                 if not any(show(exponent)[0] != show(other)[0] for other in self.raised[name]):
                     self.raised[name].setdefault(exponent, base.place)
                     self.suspect.add(base.place)
+            case Call("^", (Name(name), Name())) if is_latex(expr) and name[0].isupper() and name in self.untyped:
+                doubts[1] = _like_a_label
+            case Compare((Constant("e") as e, other, *_), ("==", *_)) if free_names(other):
+                remedy = 'Declare for = { e = "real" } for a variable, or write exp(1).'
+                raise ClaimError("`e` may be Euler's number or a variable", remedy, e.place)
             case Call("/", (Call("^", (_, Number(value))) as power, _)) if value == 1 and not is_latex(expr):
                 if power.place and re.match(r"\^1/", power.place.text[power.place.offset :]):
                     raise ClaimError("this power has two readings", "Write x^(1/2), or x/2.", power.place)
+            case Call("list", entries) if any(map(is_latex, entries)):
+                doubts = [_like_a_matrix] * len(entries)
             case Call("+" | "-") | Compare(_, ("==",)) if any(ranks) and (in_norm or isinstance(expr, Compare)):
                 doubts = [_like_a_vector if isinstance(part, Name) else None for part in children(expr)]
             case Call("+" | "-" | "neg" | "^" | "/" as head):
@@ -116,6 +126,8 @@ class _Uses:
             raise ClaimError(f"`{name.name}` is a function, and has no argument here", remedy, name.place)
         if name.place and face(name.place.text[name.place.offset]) == "BOLD":
             raise _like_a_vector(name)
+        if name.name == "I" and is_latex(name) and (identity := _like_a_matrix(name)):
+            raise identity
         if refusal := doubt and doubt(name):
             self.doubts.setdefault(name.name, refusal)
         elif name.place not in self.suspect:
@@ -128,16 +140,39 @@ class _Uses:
         if isinstance(last, Name) and re.match(r"(\\left|\\[bB]igg?l?)?\s*[(\[]", following) and not ranks[1]:
             self.called[last.name].setdefault(right, last.place)
             self.suspect.add(last.place)
-            is_argument = is_call(right, "+", "-", "*", "/") and not show(right)[0].isdigit()
-            self.only_called |= {last.name} if is_argument and (last is left or is_call(left, "neg")) else set()
+            # Brackets around a product or a fraction do nothing for a factor.
+            is_first = last is left or is_call(left, "neg")
+            self.only_called |= (
+                {last.name} if (is_first and is_call(right, "+", "-")) or is_call(right, "*", "/") else set()
+            )
         if last == Name("Delta") and not following.startswith(("*", r"\cdot", r"\times", "(", r"\frac", r"\sqrt")):
-            return _like_a_difference if isinstance(right.args[0] if is_call(right, "^") else right, Name) else None
+            return _like_a_difference if isinstance(_base(right), Name) else None
+        if isinstance(last, Name) and re.fullmatch("[AHQW]|Sigma", last.name) and self.is_typeset(product):
+            self.suspect.add(last.place)
+        is_inverse = is_call(last, "^") and is_call(last.args[1], "neg")
+        if isinstance(stem := _base(last), Name) and isinstance(right, Name) and right.name[0] in "buvwxyz":
+            is_usual = re.fullmatch(r"([ABHMQW]|Sigma)(_.*)?", stem.name) or (is_inverse and stem.name[0] in _MATRICES)
+            return self.multiplier(product, right, bool(is_usual) or ranks[1])
         return self.multiplier(product, right, ranks[1])
+
+    def note_order(self, product: Call, scope: Scope) -> None:
+        """Only matrices are written both as AB and as BA, or as ABA."""
+        left, right = (
+            _base(side.args[-1] if is_call(side, "*") and i == 0 else side) for i, side in enumerate(product.args)
+        )
+        if isinstance(left, Name) and isinstance(right, Name) and left != right and self.is_typeset(product):
+            names = {left.name, right.name}
+            if names <= self.untyped - scope.keys() and (refusal := _like_a_matrix(left)) and _like_a_matrix(right):
+                self.pairs.add((left.name, right.name))
+                if (right.name, left.name) in self.pairs and all(name[0] in _MATRICES for name in names):
+                    raise refusal
+
+    def is_typeset(self, product: Expr) -> bool:
+        return self.were_latex or is_latex(product) or not _is_written(product, "*·×")
 
     def multiplier(self, product: Expr, other: Expr, rank: int | None) -> Doubt | None:
         is_identity = isinstance(other, Call) and other.head == "eye"
-        is_typeset = self.were_latex or is_latex(product) or not _is_written(product, "*·×")
-        return _like_a_matrix if rank and is_typeset and not is_identity else None
+        return _like_a_matrix if rank and self.is_typeset(product) and not is_identity else None
 
     def require_arrays(self, expr: Call, args: Sequence[Expr], scope: Scope) -> None:
         for arg in args:
@@ -159,6 +194,10 @@ class _Uses:
                 raise ClaimError("the norm of a random number has two readings", remedy, expr.place)
 
 
+def _base(expr: Expr) -> Expr:
+    return expr.args[0] if is_call(expr, "^") else expr
+
+
 def _is_written(expr: Expr, characters: str) -> bool:
     return bool(expr.place and expr.place.text[expr.place.offset :][:1] in characters)
 
@@ -168,6 +207,11 @@ def _like_a_matrix(name: Name) -> ClaimError | None:
         return None
     remedy = f'Declare it under `for`: {name.name} = "matrix(n, n)" or {name.name} = "real".'
     return ClaimError(f"`{name.name}` has no type, and may be a matrix or a number", remedy, name.place)
+
+
+def _like_a_label(name: Name) -> ClaimError:
+    remedy = f'Declare the symbol with its superscript under `for`, or {name.name} = "real" for a power.'
+    return ClaimError("this superscript may be a power or part of a name", remedy, name.place)
 
 
 def _like_a_vector(name: Name) -> ClaimError:

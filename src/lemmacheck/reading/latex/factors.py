@@ -41,6 +41,9 @@ def plain(reading: Reading, factor: Factor, row: list[Node]) -> Expr:
             return entry
         refuse_undeclared_call(reading, symbol, value, row)
         return scripted(reading, value, Factor(factor.atom, symbol.rest))
+    held = lone_factor(factor.atom)
+    if held and len(held.children) == 1 and bracket(held.children[0]) in ("‖", "<"):
+        factor = Factor(held.children[0], factor.scripts)
     atom = factor.atom
     if bracket(atom) == "brace" and (inner := row_of_factors(atom)) != [] and (factor.scripts or row):
         tight = inner is not None and (len(inner) == 1 or not factor.scripts)
@@ -102,6 +105,8 @@ def refuse_undeclared_call(reading: Reading, symbol: Symbol, value: Expr, row: l
     usual = not symbol.rest and (
         symbol.token in _CALLED or is_word or bool({"cal", "scr", "frak"} & {*symbol.suffixes})
     )
+    usual = usual or (symbol.token in _CALLED and [spelling(script) for _, script in symbol.rest] == ["-1"])
+    usual = usual or symbol.token in ("f", "F")
     clauses, separators = parts(group.children[1])
     is_list = bool(separators) and set(separators) <= {",", "|", "‖"} and all(kind(part) == "sum" for part in clauses)
     is_vector = set(separators) == {","} and reading.knows(name) and isinstance(value, Name)
@@ -391,7 +396,8 @@ def _refuse_label(reading: Reading, base: Name, rank: int | None, exponent: Expr
     is_policy = letters[:1] == ["pi"] and isinstance(exponent, Name)
     is_first = exponent in (number(0), number(1)) and rank != 2
     is_iterate = rank == 1 and any(letter in "ijklmnst" for letter in letters if len(letter) == 1)
-    if is_open and (is_policy or is_first or is_iterate):
+    is_acronym = re.fullmatch("[A-Z]{2,}", spelling(script)) and len(reading.untyped(exponent)) == len(letters)
+    if is_open and (is_policy or is_first or is_iterate or is_acronym):
         power = r"write x^{\odot k}" if rank == 1 else f'declare {base.name} = "real"'
         remedy = f"For a name, declare it with its superscript under `for`, or use a sequence. For a power, {power}."
         raise reading.error(script, "this superscript may be a power or part of a name", remedy)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 # Symbols that are functions where a bracket follows them, unless the claim declares them.
 _SYMBOLS = {"Phi": "Phi", "Gamma": "gamma", "lambda_max": "eigmax", "lambda_min": "eigmin", "sigma_max": "opnorm"}
-_SYMBOLS |= {"D_KL": "kl", "d_TV": "tv", "D_TV": "tv"}
+_SYMBOLS |= {"D_KL": "kl", "d_KL": "kl", "d_TV": "tv", "D_TV": "tv"}
 _PROJECTIONS = ("Pi", "P", "P_cal", "proj", "Proj")
 _INVERTIBLE = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 _ON_MATRICES = {"exp": "expm", "log": "logm"}

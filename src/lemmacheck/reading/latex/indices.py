@@ -63,7 +63,7 @@ def named(reading: Reading, symbol: Symbol) -> Expr:
         raise reading.error(
             token, "a differential stands outside an integral", r"Write \frac{\mathrm{d}}{\mathrm{d}x}."
         )
-    if related or "plus" in symbol.suffixes or "bb" in symbol.suffixes:
+    if related or {"plus", "minus", "bb"} & {*symbol.suffixes}:
         problem = f"`{base}` would be a new real variable, unrelated to `{token}`"
         raise reading.error(token, problem, f"Declare `{base}` under `for`, or define it under `let`.")
     return Name(name, place=place)

@@ -487,6 +487,9 @@ def integral(reading: Reading, factor: Factor, row: list[Node]) -> Expr:
         raise reading.error(d, "this d may be a number or a differential", r"Put \cdot after a number d.")
     with reading.binding({name: 0}):
         body = products.product(reading, integrand) if integrand else ONE
+    if moving := [other for other in reading.untyped(body) if re.search("_d?dot", other)]:
+        remedy = f'Define it under `let` as a function of {name}, or declare it "real" if it is a constant.'
+        raise reading.error(factor.atom, f"`{moving[0]}` would be a constant in this integral", remedy)
     ends = factors.argument(reading, below), factors.argument(reading, above)
     return reading.call(factor.atom, "integral", body, Name(name, place=reading.place(d)), *ends)
 

@@ -58,7 +58,7 @@ def symbol_of(factor: Factor) -> Symbol | None:
             symbol.subscript = script
         elif sort == "'":
             symbol.primes += 1
-        elif sort in ("star", "plus"):
+        elif sort in ("star", "plus", "minus"):
             symbol.suffixes.append(sort)
         else:
             symbol.rest.append((sort, script))
@@ -74,7 +74,11 @@ def with_label(symbol: Symbol, names: Container[str] | None) -> Symbol:
         rest = symbol.rest[:position] + symbol.rest[position + 1 :]
         labelled = replace(symbol, suffixes=[*symbol.suffixes, "sup", *words], rest=rest)
         held = [leaf for leaf in leaves(script) if leaf != "brace"]
-        is_word = len(held) == 1 and held[0].type == "WORD" and len(held[0]) > 1 and symbol.token != "e"
+        is_word = len(held) == 1 and held[0].type == "WORD" and len(held[0]) > 1
+        is_word = is_word or (
+            len(held) == 2 and held[0] in ("cal", "scr") and "_".join(words[::-1]) not in (names or ())
+        )
+        is_word = is_word and symbol.token != "e"
         if names is None or labelled.name in names or labelled.base in names or (is_word and held[0] not in names):
             return labelled if symbol.token.type == "LETTER" or names is None or not is_word else symbol
     return symbol

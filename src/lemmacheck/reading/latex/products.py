@@ -10,7 +10,7 @@ from lemmacheck.reading.latex import factors
 from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, parts
 from lemmacheck.reading.latex.vocabulary import BIG_OPERATORS
 from lemmacheck.syntax.printer import show
-from lemmacheck.syntax.tree import Call, Compare, Expr, Number, is_call
+from lemmacheck.syntax.tree import Call, Compare, Expr, Name, Number, is_call, walk
 
 if TYPE_CHECKING:
     from lemmacheck.reading.latex.formulas import Reading
@@ -87,6 +87,15 @@ def _refuse_two_readings(reading: Reading, before: _Piece, piece: _Piece) -> Non
     if before.operator in ("/", "%"):
         remedy = r"Write \frac{a}{b c} or \frac{a}{b} c, or add brackets."
         raise reading.error(piece.node, "a product after a division has two readings", remedy)
+    are_brackets = bracket(before.node.children[0]) == bracket(piece.node.children[0]) == "("
+    if (
+        are_brackets
+        and isinstance(name := piece.expr, Name)
+        and reading.untyped(name)
+        and name not in walk(before.expr)
+    ):
+        remedy = r"Define the function under `let`, or write \cdot for a product."
+        raise reading.error(piece.node, "this bracket may hold an argument or a factor", remedy)
     previous, atom = before.node.children[-1], piece.node.children[0]
     if kind(previous) == "NUMBER" and kind(atom) == "NUMBER":
         raise reading.error(atom, "two numbers stand side by side", r"Put \cdot between them, or braces around both.")

@@ -17,7 +17,8 @@ _WRAPPED = re.compile(r"\s*(\$\$?)(?P<body>.*)\1\s*", re.DOTALL)
 _MARKS = {
     "star": r"\*|\\(?:ast|star)\b",
     "top": r"\\(?:top|intercal)\b|\\(?:mathsf|mathrm|text|textsf)\s*(?:\{T\}|T)|\\(?:rm|sf)\s+T",
-    "'": r"\\prime\b",
+    "'": r"\\prime\b|'",
+    "minus": r"-(?=\s*(?:[}(]|\\left|\\[lg]e|[=<>+]|\$|\Z))",
     "plus": r"\+",
     "dagger": r"\\dagger\b",
     "++": r"\+\s*\+",
@@ -29,7 +30,8 @@ _THIN = r"(?:\s|\\[,;!])*"
 _OPERATOR = rf"(?:\\arg{_THIN})?\\(?:max|min|sup|inf|lim|argm[a-z]+|E)|(?:\\mathbb|{_UPRIGHT})\*?\s*{_GROUP}"
 _ROW_END = r"(?:\s|\\[,;!]|\\q?quad|[&.,])*(?:\\\\|\\end|\\label|\\tag|\\nonumber|\\notag|\\qedhere|\$|\Z)"
 _PIECE = re.compile(
-    rf"""(?P<space>\s+|%[^\n]*\n|(?<![A-Za-z}}^_])\{{\s*\}}(?!\s*[\^_])|\\(?:label|vspace\*?|[hv]?phantom|color)\s*{_GROUP})
+    rf"""(?P<space>\s+|%[^\n]*\n|[\^_]\s*\{{\s*\}}|\{{\s*\}}(?!\s*[\^_])
+        |\\(?:label|vspace\*?|[hv]?phantom|color)\s*{_GROUP})
     | (?P<wide>\\hspace\*?\s*\{{(?P<width>[^{{}}]*)\}})
     | (?P<tag>\\tag\*?\s*(?P<caption>{_GROUP}))
     | (?P<aside>\(\s*\\(?:text[a-z]*|mbox)\s*\{{(?P<said>[^{{}}]*)\}}\s*\)(?={_ROW_END}))
@@ -37,6 +39,7 @@ _PIECE = re.compile(
     | (?P<below>\\underset\s*(?P<limits>{_GROUP})\s*\{{\s*(?P<operator>{_OPERATOR})\s*\}})
     | (?P<row>\\\\(?:\[\s*-?[0-9.]+\s*(?:pt|mm|cm|ex|em)\s*\])?)
     | (?P<environment>\\(?P<end>begin|end)\s*\{{(?P<name>[A-Za-z]+)\*?\}})
+    | (?P<boxed>\{{\s*(?P<delimiter>\\[lr](?:[vV]ert|angle|floor|ceil)|[()\[\]=<>]|\\[lg]eq?)\s*\}})
     | (?P<primes>\^\s*\{{(?:\s*\\prime){{2,}}\s*\}})
     | (?P<mark>[\^_]\s*(?:\{{\s*(?:\\!\s*)?(?:{_ANY_MARK})\s*\}}|(?:{_ANY_MARK})))
     | (?P<entrywise>\^\s*\{{\s*\\(?:odot|circ)(?![A-Za-z]))
@@ -87,6 +90,9 @@ class Tokeniser:
         self.remark = False
         # The width of the narrower spaces since the last token, and the places of the closing braces that are dropped.
         self.width = 0
+        self.is_half_open = False
+        # The tokens that the last pair of braces spans, if no other bracket has closed since.
+        self.closed: tuple[int, int] | None = None
         self.dropped: set[int] = set()
 
     def error(self, problem: str, remedy: str, offset: int | None = None) -> ClaimError:
@@ -123,6 +129,9 @@ class Tokeniser:
         if kind == "TIMES" and value == "." and self.last in ("OPEN", "SEPARATOR"):
             # As in P(\cdot | s).
             kind, value = "DOTS", "."
+        if (kind, value) == ("SEPARATOR", "|") and self.last == "SEPARATOR" and self.tokens[-1] == "|":
+            self.tokens.pop()
+            value = "‖"
         gap = self.gap or ("space" if kind in _STARTS_OPERAND and self.parts_conditions(kind, value) else "")
         self.gap, self.width = "", 0
         if self.remark and gap != "row" and kind != "CLOSE":
@@ -234,10 +243,15 @@ class Tokeniser:
         return bool(found)
 
     def read_mark(self, found: re.Match[str]) -> None:
-        mark = next(name for name, pattern in reversed(_MARKS.items()) if re.search(pattern, found[0]))
-        if found[0][0] == "_" and mark in ("top", "'", "dagger"):
-            raise self.error("this mark belongs in a superscript", "Write ^ for _.")
+        mark = next((name for name, pattern in reversed(_MARKS.items()) if re.search(pattern, found[0])), "minus")
+        if found[0][0] == "_" and mark in ("top", "'", "dagger", "minus"):
+            raise self.error(
+                "cannot read this mark in a subscript", r"Write ^ for _, or \max(-x, 0) for a negative part."
+            )
         self.emit("MARK", "positive" if (found[0][0], mark) == ("_", "plus") else mark)
+
+    def read_boxed(self, found: re.Match[str]) -> None:
+        self.command(found["delimiter"])
 
     def read_primes(self, found: re.Match[str]) -> None:
         for _ in range(found[0].count("prime")):
@@ -256,7 +270,9 @@ class Tokeniser:
 
     def read_upright(self, found: re.Match[str]) -> None:
         said = found["words"] or found["old"] or found["single"] or ""
-        phrase = " ".join(re.sub(r"\\[,;! ]|~", " ", said).split())
+        phrase = " ".join(
+            re.sub(r"\\[,;! ]|~|\\(?:upshape|rm|sf|it|normalfont|tiny|scriptsize)\b|\{\}", " ", said).split()
+        )
         follows_formula = self.last in (*_ENDS_OPERAND, "SEPARATOR")
         is_apart = bool(self.gap) and not self.open and any(token.type == "RELATION" for token in self.tokens)
         if self.within("cases") and phrase.rstrip(".,") in ("otherwise", "else", "o.w"):
@@ -270,8 +286,8 @@ class Tokeniser:
             self.read_part(found.start("words") + start, found.start("words") + stop)
         elif re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(\\?_[A-Za-z0-9]+)*", phrase) and phrase not in _PROSE:
             self.emit("WORD", phrase.replace("\\", ""))
-        elif found["words"] and re.fullmatch(r"\\[A-Za-z]+|[0-9]+", phrase) and not found[0].startswith(r"\text"):
-            self.read_part(*found.span("words"))
+        elif found["words"] and re.match(r"\\[A-Za-z]|[0-9]+$|\{", phrase) and not found[0].startswith(r"\text"):
+            self.offset = found.start("words") - 1
         elif not phrase.strip(".,"):
             self.space(2)
         elif follows_formula and remarks.is_comment(phrase) and (is_apart or not re.match("[A-Z0-9]|.$", phrase)):
@@ -287,7 +303,13 @@ class Tokeniser:
         size, bracket = found["size"], found["bracket"]
         opening, closing = size == "left" or size[-1] == "l", size == "right" or size[-1] == "r"
         if bracket == ".":
+            # In \left. A \right| B and A \left| B \right. the bar stands between its operands.
+            self.is_half_open = opening
+            if closing and self.within("|"):
+                self.lone_bar()
             return
+        if closing and self.is_half_open and words.BARS.get(bracket) == "|" and not self.within("|"):
+            size, closing, self.is_half_open = "middle", False, False
         if bracket in ("<", ">"):
             bracket = r"\langle" if bracket == "<" else r"\rangle"
         if bracket not in words.BARS:
@@ -412,6 +434,10 @@ class Tokeniser:
         if not self.within(kind) and {kind, self.open[-1].closer} != {"(", "["}:
             raise self.unclosed()
         bracket = self.open.pop()
+        if kind in ("(", "[", "<") and self.closed == (bracket.position + 1, len(self.tokens)):
+            # Braces that fill a bracket group nothing more.
+            del self.tokens[-1], self.tokens[bracket.position + 1]
+        self.closed = (bracket.position, len(self.tokens) + 1) if bracket.kind == "brace" else None
         if not bracket.is_silent:
             self.emit("CLOSE", bracket.kind if kind == "brace" else kind)
         if bracket.labelled:
@@ -424,6 +450,10 @@ class Tokeniser:
     def lone_bar(self) -> None:
         """A bar with no partner between two operands separates them, as in KL(p \\| q)."""
         at = self.open[-1].position
+        if [bracket.position for bracket in self.open[-2:] if bracket.kind == "|"] == [at - 1, at]:
+            # Two single bars, as in KL(p || q).
+            del self.tokens[at], self.open[-1]
+            at, self.open[-1].kind = at - 1, "‖"
         if at and self.tokens[at - 1].type in _ENDS_OPERAND:
             self.tokens[at] = self.tokens[at].update("SEPARATOR", self.open.pop().kind)
 

@@ -16,7 +16,7 @@ FONTS = {r"\mathcal": "cal", r"\mathscr": "scr", r"\mathfrak": "frak", r"\mathbb
 FONTS |= {r"\mathds": "bb", **dict.fromkeys((r"\mathbf", r"\bm", r"\boldsymbol", r"\pmb", r"\vec", r"\textbf"), "")}
 UPRIGHT = (
     *(r"\mathrm", r"\operatorname", r"\text", r"\textrm", r"\textnormal", r"\textup", r"\textit", r"\mathit"),
-    *(r"\mathsf", r"\mathtt", r"\texttt", r"\textsf", r"\mbox"),
+    *(r"\mathsf", r"\mathtt", r"\texttt", r"\textsf", r"\textsc", r"\mbox"),
 )
 
 RELATIONS = {
