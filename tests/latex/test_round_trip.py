@@ -10,6 +10,7 @@ from lemmacheck.errors import ClaimError
 from lemmacheck.lowering import lower
 from lemmacheck.lowering.forms import expand
 from lemmacheck.meaning.inference import Typing
+from lemmacheck.meaning.statements import typed
 from lemmacheck.reading.latex import vocabulary
 from lemmacheck.reading.latex.printer import Typesetter
 from lemmacheck.reading.statements import read_statement
@@ -123,3 +124,35 @@ def test_a_statement_is_printed_in_the_symbols_of_a_paper():
 def test_a_name_is_not_printed_like_an_entry_or_like_another_name():
     statement = read_statement("x[0] + x0 + b1 + b_1 > 0", types={"x": "vector(n)"})
     assert Typesetter(statement)(statement.goal) == r"x_{0} + \mathrm{x0} + \mathrm{b1} + b_{1} > 0"
+
+
+WIDER = {"X": "random(k)[1..T]", "Y": "random(k)", "A": "pd(n)", "p": "simplex(1..n)", "x": "vector(n)"}
+WIDER |= {"f": "smooth_convex(n, L)[1..n]", "C": "convex_set(n)", "V_sup_pi": "real[1..T][1..n]", "w": "vector(n)"}
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "all(E(X[t] given X[1..(t - 1)]) == Var(Y given Y > 0) for t in 1..T)",
+        "I(X[1], Y given X[T]) <= H(Y, X[1]) + P(Y > 0 given X[1] > 0)",
+        "E(f[i](x) + norm(grad(f[i], x)) for i ~ p) <= E(z^2 for z ~ normal(0, 1))",
+        "implies(x in C, norm(project(w[T], C)) <= V_sup_pi[1, n])",
+        "spectral_radius(powm(A, q)) + rank(pinv(A)) <= fro(kron(A, A)) + det(block([[A, A], [A, A]]))",
+        "sup(u*a - u^2 for u in real if u > 0) >= argmin(q^2 for q in 1..3) + root(a, 3)",
+        "limit(1/m, m, inf) <= sum(a^t for t in 0..inf)",
+    ],
+)
+def test_the_wider_language_reads_back_as_it_was(claim):
+    lets = ["w[t + 1] = w[t] - x"]
+    statement = read_statement(claim, types=WIDER, let=lets)
+    printed = Typesetter(statement)
+    assert read_statement(f"${printed(statement.goal)}$", types=WIDER, let=lets).goal == statement.goal
+    assert ("where", ("w_{t + 1} = w_{t} - x",)) in printed.lines()
+
+
+def test_implied_conditions_and_sure_premises_are_printed():
+    statement = typed(read_statement("implies(X > 0, E(X) > a)", ["log(a) < 0"], {"X": "random(k)"})).statement
+    assert Typesetter(statement).lines()[-2:] == [
+        ("implied", ("a > 0",)),
+        ("then", (r"\Pr(X > 0) = 1 \Rightarrow \mathbb{E}[X] > a",)),
+    ]

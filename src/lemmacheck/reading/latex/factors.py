@@ -62,7 +62,7 @@ def _refuse_word(reading: Reading, token: Node) -> None:
         return
     if _UNMARKED_FUNCTION.match(reading.text, token.start_pos):
         raise reading.error(token, "these letters would be a product", r"Write \log x, \exp(x) and so on.")
-    word = run[0]
+    word = "" if _UNMARKED_FUNCTION.search(run[0]) else run[0]
     is_sayable = re.search("[aeiou]", word.lower()) and not re.fullmatch("[a-d]+|[i-n]+|[u-z]+|a[a-z]?[x-z]+", word)
     if len(word) > 2 and is_sayable and (word[1:].islower() or (word.isupper() and "O" in word)):
         elsewhere = re.sub(rf"\\[A-Za-z]+|{word}", " ", reading.text)
