@@ -24,7 +24,7 @@ def rows():
             yield pytest.param(keys | {"claim": "0 == 0"} if key == "assume" else keys, key, text, wanted, id=written)
 
 
-@pytest.mark.parametrize(("keys", "key", "text", "wanted"), rows())
+@pytest.mark.parametrize(("keys", "key", "text", "wanted"), list(rows()))
 def test_pasted_text_is_read_rightly_or_refused(keys, key, text, wanted):
     table = keys | {key: text}
     if wanted.startswith("!"):

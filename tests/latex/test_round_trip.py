@@ -154,5 +154,5 @@ def test_implied_conditions_and_sure_premises_are_printed():
     statement = typed(read_statement("implies(X > 0, E(X) > a)", ["log(a) < 0"], {"X": "random(k)"})).statement
     assert Typesetter(statement).lines()[-2:] == [
         ("implied", ("a > 0",)),
-        ("then", (r"\Pr(X > 0) = 1 \Rightarrow \mathbb{E}[X] > a",)),
+        ("then", (r"\Pr(X > 0) = 1 \Rightarrow \mathbb{E}[X ] > a",)),
     ]

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 from lemmacheck.errors import ClaimError, Place
 from lemmacheck.reading.latex.context import Scope
@@ -77,7 +77,7 @@ class _Uses:
         ranks = [self.ranks.of(part, scope) for part in children(expr)] if not isinstance(expr, Each) else []
         doubts: list[Doubt | None] = [None] * len(ranks)
         match expr:
-            case Name(name) if name in self.untyped and spelled_out(name) not in scope:
+            case Name() if self.is_untyped(expr, scope):
                 self.note(expr, doubt)
             case Each(body, loops):
                 for loop in loops:
@@ -88,15 +88,17 @@ class _Uses:
                 self.visit(body, scope, doubt)
             case Call("integral" | "limit", (_, Name(name), *_)):
                 scope = {**scope, spelled_out(name): 0}
-            case Call("*", (left, right)):
+            case Call("*", (left, _)):
                 _refuse_condition_as_factor(expr)
                 self.note_order(expr, scope)
                 doubts = [
-                    self.factor(expr, left, right, ranks) or doubt,
+                    self.factor(expr, ranks, scope) or doubt,
                     self.multiplier(expr, left, ranks[0]) or doubt,
                 ]
             case Call("^", (Name(name) as base, exponent)) if is_latex(expr) and _STEP.fullmatch(show(exponent)):
-                if not any(show(exponent)[0] != show(other)[0] for other in self.raised[name]):
+                if self.is_untyped(base, scope) and not any(
+                    show(exponent)[0] != show(other)[0] for other in self.raised[name]
+                ):
                     self.raised[name].setdefault(exponent, base.place)
                     self.suspect.add(base.place)
             case Call("^", (Name(name), Name())) if is_latex(expr) and name[0].isupper() and name in self.untyped:
@@ -133,11 +135,15 @@ class _Uses:
         elif name.place not in self.suspect:
             self.numbers.add(name.name)
 
-    def factor(self, product: Expr, left: Expr, right: Expr, ranks: Sequence[int | None]) -> Doubt | None:
+    def is_untyped(self, expr: Expr, scope: Scope) -> TypeGuard[Name]:
+        return isinstance(expr, Name) and expr.name in self.untyped and spelled_out(expr.name) not in scope
+
+    def factor(self, product: Call, ranks: Sequence[int | None], scope: Scope) -> Doubt | None:
         """The doubt about the left factor."""
+        left, right = product.args
         last = left.args[-1] if isinstance(left, Call) and left.head in ("*", "neg") else left
         following = product.place.text[product.place.offset :][:8] if product.place and is_latex(product) else "*"
-        if isinstance(last, Name) and re.match(r"(\\left|\\[bB]igg?l?)?\s*[(\[]", following) and not ranks[1]:
+        if self.is_untyped(last, scope) and re.match(r"(\\left|\\[bB]igg?l?)?\s*[(\[]", following) and not ranks[1]:
             self.called[last.name].setdefault(right, last.place)
             self.suspect.add(last.place)
             # Brackets around a product or a fraction do nothing for a factor.
@@ -179,9 +185,6 @@ class _Uses:
             names = [name for name in free_names(arg) if spelled_out(name.name) not in scope]
             if self.ranks.of(arg, scope) != 0:
                 continue
-            if _is_written(expr, "ᵀ⊤"):
-                remedy = 'Declare a vector, as in for = { x = "vector(n)" }, or write ^T for a power.'
-                raise ClaimError(f"`{show(arg)}` is a number, so this is no transpose", remedy, expr.place)
             if untyped := [name.name for name in names if name.name in self.untyped]:
                 remedy = f'Declare it, as in for = {{ {untyped[-1]} = "vector(n)" }}, or as "real" if it is a number.'
                 problem = f"`{untyped[-1]}` has no type, so it would be a number, and `{expr.head}` takes an array"
