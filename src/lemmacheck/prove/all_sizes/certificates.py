@@ -17,9 +17,23 @@ from lemmacheck.prove.all_sizes.conditions import gaps
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.meter import Meter
 from lemmacheck.prove.all_sizes.simplifying import simplify
-from lemmacheck.prove.all_sizes.terms import ONE, POSITIVE, Atom, Poly, factors, product, substitute
+from lemmacheck.prove.all_sizes.terms import (
+    ONE,
+    POSITIVE,
+    ZERO,
+    Atom,
+    Poly,
+    body_at,
+    factors,
+    index_variable,
+    memoised,
+    product,
+    split,
+    total,
+)
 
 _FEWEST_FACTS, _MOST_ENTRIES = 1, 2500
+_AXIS = index_variable("axis")
 _ARGUMENT = (
     "The goal is a sum of squared norms plus non-negative multiples of the assumptions. A semidefinite program"
     " suggested the multiples, and the identity and the squares were checked in exact arithmetic."
@@ -35,19 +49,22 @@ class System:
     parameters: list[Atom]
 
 
-def _vectors(atom: Atom) -> list[Atom]:
+@memoised
+def _vectors(atom: Atom) -> tuple[Atom, ...]:
     """The two vectors of an inner product, and nothing for any other atom."""
-    if atom.op != "sum" or len(atom.args[1].terms) != 1 or atom.args[1].lead != 1:
-        return []
-    powers = factors(atom.args[1])
-    is_plain = all(e in (1, 2) and entry.op == "symbol" and entry.args for entry, e in powers)
-    return [entry for entry, e in powers for _ in range(int(e))] if is_plain and sum(e for _, e in powers) == 2 else []
+    body = body_at(atom, _AXIS.term) if atom.op == "sum" else ZERO
+    if len(body.terms) != 1 or body.lead != 1:
+        return ()
+    powers = factors(body)
+    is_plain = all(e in (1, 2) and entry.op in ("symbol", "value") and entry.args for entry, e in powers)
+    return tuple(x for x, e in powers for _ in range(int(e))) if is_plain and sum(e for _, e in powers) == 2 else ()
 
 
 def _is_linear(term: Poly) -> bool:
+    """In inner products, values of functions and entries."""
     return all(
-        all(e > 0 and e.denominator == 1 and (not atom.args or _vectors(atom)) for atom, e in monomial)
-        and sum(e for atom, e in monomial if atom.args) <= 1
+        all(e > 0 and e.denominator == 1 and (x.op in ("symbol", "value") or _vectors(x)) for x, e in monomial)
+        and sum(e for atom, e in monomial if atom.height) <= 1
         for monomial in term.terms
     )
 
@@ -59,19 +76,19 @@ def linear_system(context: Context, gap: Poly) -> System | None:
     stated = [simplify(context, bound) for fact in context.facts for bound in gaps(fact)]
     facts = [fact for fact in dict.fromkeys(map(context.cleared, stated)) if _is_linear(fact)]
     monomials = [monomial for term in (goal, *facts) for monomial in term.terms]
-    inner = [atom for monomial in monomials for atom, _ in monomial if atom.args]
+    inner = [atom for monomial in monomials for atom, _ in monomial if _vectors(atom)]
     if len({atom.args[0] for atom in inner}) != 1 or sum(fact.height > 0 for fact in facts) < _FEWEST_FACTS:
         return None
-    scaling = (atom for monomial in monomials if any(x.args for x, _ in monomial) for atom, _ in monomial)
-    parameters = [atom for atom in dict.fromkeys(scaling) if not atom.args]
+    scaling = (atom for monomial in monomials if any(x.height for x, _ in monomial) for atom, _ in monomial)
+    parameters = [atom for atom in dict.fromkeys(scaling) if not atom.height]
     facts += [
         atom.term
         for atom in dict.fromkeys(x for monomial in monomials for x, _ in monomial)
-        if atom.sign and not atom.args
+        if atom.sign and not atom.height
     ]
     for unit in (atom for atom in parameters if atom.sign == POSITIVE and not atom.integer):
-        if not any(unit in atom.inside for atom in inner) and _can_be_scaled([goal, *facts], unit):
-            goal, *facts = (substitute(term, {unit: ONE}) for term in (goal, *facts))
+        if _can_be_scaled([goal, *facts], unit):
+            goal, *facts = (total(split(term, lambda x: x is unit).values()) for term in (goal, *facts))  # noqa: B023
             parameters.remove(unit)
             break
     facts = [fact for fact in dict.fromkeys(facts) if fact.atoms]
@@ -108,7 +125,7 @@ def certify(system: System, meter: Meter) -> Proof | None:
             result += part
         return result
 
-    vectors = [variables[x] for x in unknowns if x.args]
+    vectors = [variables[x] for x in unknowns if _AXIS in x.inside]
     parameters = [variables[x] for x in system.parameters if x in variables]
     goal, facts = polynomial(system.goal), [polynomial(fact) for fact in (*system.facts, ONE)]
     for degree, lifts in ((0, False), (1, False), (2, False), (2, True), (3, True)) if parameters else ((0, False),):

@@ -4,6 +4,9 @@ Each monomial of the goal asks for the inequalities that could cancel it, and th
 programming then finds the multiples. This is a search for a Handelman certificate, led by the goal.
 """
 
+import contextlib
+import heapq
+import itertools
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
@@ -14,10 +17,12 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.prove.all_sizes.closing import listed, theorems
 from lemmacheck.prove.all_sizes.conditions import at_least, gaps, in_range, members
 from lemmacheck.prove.all_sizes.context import Context
+from lemmacheck.prove.all_sizes.convexity import JENSEN
+from lemmacheck.prove.all_sizes.elementary import exponent_of
 from lemmacheck.prove.all_sizes.facts import matches
-from lemmacheck.prove.all_sizes.functions import HALF, absolute, power, raised, shifted
+from lemmacheck.prove.all_sizes.functions import HALF, absolute, inverse, power, raised, shifted, split_logarithm
 from lemmacheck.prove.all_sizes.linear import vanishing_combination
-from lemmacheck.prove.all_sizes.moments import CAUCHY_SCHWARZ
+from lemmacheck.prove.all_sizes.moments import CAUCHY_SCHWARZ, over
 from lemmacheck.prove.all_sizes.norms import (
     TRIANGLE,
     Length,
@@ -28,7 +33,7 @@ from lemmacheck.prove.all_sizes.norms import (
     triangle_bounds,
     unit_weights,
 )
-from lemmacheck.prove.all_sizes.rearranging import canonical, summands_along, views
+from lemmacheck.prove.all_sizes.rearranging import canonical, equations_in, summands_along, views
 from lemmacheck.prove.all_sizes.series import geometric_part
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import choice, sum_over
@@ -44,10 +49,11 @@ from lemmacheck.prove.all_sizes.terms import (
     factors,
     from_powers,
     substitute,
+    with_atoms,
 )
 from lemmacheck.terms.exact.numbers import rational
 
-_ROUNDS, _MOST_ROWS, _STEPS_PER_ROW, _DEEPEST = 5, 400, 0.05, 4
+_FARTHEST, _MOST_ROWS, _STEPS_PER_ROW, _DEEPEST = 9, 400, 0.05, 4
 _EXTREMES = "the bounds that a maximum or minimum gives"
 
 
@@ -104,13 +110,16 @@ class Level:
             found = [*self.summed(monomial, side)]
             for atom, e in factors(monomial):
                 for row in self.about(atom, e, monomial, side):
-                    found += self.multiples(row, atom, monomial, side)
+                    found += self.multiples(row, row.term, atom, monomial, side)
+                for row, shadow in self.conditional(atom):
+                    found += self.multiples(row, shadow, atom, monomial, side)
             self.found[key] = list(dict.fromkeys(found))
         return self.found[key]
 
-    def multiples(self, row: Row, atom: Atom, monomial: Poly, side: int) -> Iterator[Row]:
+    def multiples(self, row: Row, pattern: Poly, atom: Atom, monomial: Poly, side: int) -> Iterator[Row]:
+        """The row times each term of a suitable sign that turns a monomial of the pattern into this one."""
         context, ours = self.context, dict(factors(monomial))
-        for part, c in row.term.terms.items():
+        for part, c in pattern.terms.items():
             theirs = dict(part)
             if atom not in theirs or theirs[atom] / ours[atom] > 1 or theirs[atom] * ours[atom] < 0:
                 continue
@@ -127,6 +136,23 @@ class Level:
                 term = simplify(context, row.term * from_powers(powers, scale))
                 yield Row(term, row.is_strict and sign == POSITIVE, row.name)
 
+    def conditional(self, atom: Atom) -> Iterator[tuple[Row, Poly]]:
+        """Facts on conditional means, each with what the tower rule will make of it once it is summed."""
+        if self.has_conditional_facts and atom.op == "symbol" and atom.args:
+            found = [*self.stated, *(gap for fact in self.context.instances(atom) for gap in gaps(fact))]
+            for gap in dict.fromkeys(found):
+                if (shadow := simplify(self.context, with_atoms(gap, self.diagonal))) != gap:
+                    yield Row(gap, is_zero=-gap in found), shadow
+
+    @cached_property
+    def has_conditional_facts(self) -> bool:
+        atoms = descendants([binder.term for binder in self.context.universals], into_binders=True)
+        return bool(self.depth) and any(atom.op == "sum" and equations_in(atom.args[1]) for atom in atoms)
+
+    def diagonal(self, atom: Atom) -> Poly:
+        own = [index for index, count in self.context.indices if index in atom.inside and (count,) == atom.args[:1]]
+        return body_at(atom, own[0].term) if own and atom.op == "sum" and equations_in(atom.args[1]) else atom.term
+
     def about(self, atom: Atom, exponent: Exponent, monomial: Poly, side: int) -> Iterator[Row]:
         """Rows that have the atom as a factor of some monomial."""
         context = self.context
@@ -136,20 +162,25 @@ class Level:
             yield from self.around_extreme(binder, atom)
         if atom.op == "sum":
             yield from self.about_sum(atom, exponent, side)
+        if atom.op == "log" and exponent == 1:
+            yield from self.about_logarithm(atom, side)
+        if atom.op == "exp" and side > 0:
+            power = from_powers({x: e for x, e in factors(monomial) if x.op == "exp"})
+            yield Row(power - 1 - simplify(context, exponent_of(power)), name="tangent bounds on exp")
         size = from_powers({atom: exponent})
         if side < 0:
             for length in lengths(context, size):
                 yield from (Row(bound - length.value, name=TRIANGLE) for bound in triangle_bounds(length, self.lengths))
         elif own := radicands(size):
             for other in [*radicands(monomial), ZERO]:
-                yield from self.cauchy_schwarz(own[0], other) if other != own[0] else ()
+                yield from self.cauchy_schwarz(own[0], other, monomial) if other != own[0] else ()
 
-    def cauchy_schwarz(self, a: Poly, b: Poly) -> Iterator[Row]:
+    def cauchy_schwarz(self, a: Poly, b: Poly, monomial: Poly) -> Iterator[Row]:
         """With no second factor, that is a sum of weights."""
         context, pairs = self.context, [b]
         if b == ZERO:
             counts = dict.fromkeys(atom.args[0] for atom in a.atoms if atom.op == "sum")
-            pairs = [count for count in counts if count.sign]
+            pairs = [count for count in counts if count.sign and count.atom in monomial.atoms]
             pairs += [atom.term for atom in context.values if atom.args[0] in counts]
         for other in pairs:
             bound = simplify(context, raised(a, HALF) * raised(other, HALF))
@@ -157,6 +188,31 @@ class Level:
                 cross = simplify(context, cross)
                 sizes = dict.fromkeys([cross, -cross, simplify(context, absolute(cross))])
                 yield from (Row(bound - size, name=CAUCHY_SCHWARZ) for size in sizes)
+
+    def about_logarithm(self, atom: Atom, side: int) -> Iterator[Row]:
+        context, x = self.context, atom.args[0]
+        if not context.knows(x, strictly=True):
+            return
+        if side < 0 and x.atoms:
+            yield Row(x - 1 - atom.term, name="tangent bounds on log")
+        if side < 0 or x.op != "sum":
+            return
+        (index, body, inner), count = context.inside(x.atoms[0]), x.args[0]
+        for weight in unit_weights(context, count) if len(body.terms) == 1 else ():
+            ratio = over(body, weight) * (body.lead / weight.lead) if len(weight.terms) == 1 else ZERO
+            if ratio * weight == body and inner.knows(weight) and inner.knows(ratio, strictly=True):
+                mean = sum_over(count, index, weight * split_logarithm(ratio))
+                yield Row(atom.term - simplify(context, mean), name=JENSEN)
+        for place in self.places(x.atoms[0]) if inner.knows(body, strictly=True) else ():
+            yield Row(atom.term - simplify(context, split_logarithm(body_at(x.atoms[0], place))))
+
+    def places(self, binder: Atom) -> list[Poly]:
+        """The positions in its range that are in play."""
+        context, count = self.context, binder.args[0]
+        found = [index.term for index, other in context.indices if other == count]
+        found += [choice(other) for other in self.extremes if other.args[0] == count and other is not binder]
+        found += [place for other in descendants(self.terms) for place in matches(binder, other)]
+        return [x for x in dict.fromkeys(found) if x.is_integer and context.decides(in_range(x, count))]
 
     def about_sum(self, binder: Atom, exponent: Exponent, side: int) -> Iterator[Row]:
         context, count = self.context, binder.args[0]
@@ -176,9 +232,7 @@ class Level:
         places = list(matches(binder, atom))
         if atom is binder:
             yield Row((simplify(context, body_at(binder, choice(binder))) - binder.term) * side, name=_EXTREMES)
-            places = [index.term for index, other in context.indices if other == count]
-            places += [choice(other) for other in self.extremes if other.args[0] == count and other is not binder]
-            places += [place for other in descendants(self.terms) for place in matches(binder, other)]
+            places = self.places(binder)
         for place in dict.fromkeys(places):
             if place.is_integer and context.decides(in_range(place, count)):
                 bound = at_least(simplify(context, binder.term - body_at(binder, place)) * side)
@@ -210,7 +264,7 @@ class Level:
         if not monomial.height or all(atom.op != "sum" for atom in monomial.atoms):
             for count in self.counts:
                 for weight in unit_weights(context, count):
-                    if weight.atoms != count.atoms or not self.depth or count.atom in monomial.atoms:
+                    if weight != inverse(count) or count.atom in monomial.atoms:
                         yield count, simplify(context.within(count)[1], weight * monomial)
 
     @cached_property
@@ -220,6 +274,11 @@ class Level:
         found = [atom.args[0] for atom in descendants(self.terms[-1:]) if atom.op == "sum"]
         found += [binder.args[0] for binder in self.context.universals if not self.depth]
         return [count for count in dict.fromkeys(found) if count not in own]
+
+
+def _needs(row: Row) -> list[tuple[Poly, int]]:
+    """Its monomials, each with the sign that a row must give it in order to cancel it."""
+    return [(Poly({monomial: Fraction(1)}), -1 if c > 0 else 1) for monomial, c in row.term.terms.items()]
 
 
 def _is_parameter(atom: Atom) -> bool:
@@ -234,39 +293,53 @@ class Combination:
         self.level = Level(context, [gap])
         self.rows: dict[Poly, Row] = {}
         self.asked: set[tuple[Poly, int]] = set()
-        self.rounds: list[list[tuple[Poly, int]]] = [[]]
-        self.add(Row(-gap, not strictly), self.rounds[0])
+        # Rows to add and monomials to ask about, the nearest to the goal first.
+        self.pending: list[tuple[float, int, Row | tuple[Poly, int]]] = []
+        self.order = itertools.count()
+        self.height = gap.height
+        self.solved_at = 0
+        self.queue(Row(-gap, not strictly), 0)
+        # An extreme that is bounded by a fraction of itself calls for a division by what is left.
+        for fact in context.facts if self.level.extremes else ():
+            if fact.op == "gt" and not fact.height and len(fact.args[0].terms) == 2 and fact.args[0].offset > 0:
+                self.queue(Row(-gap * fact.args[0], not strictly), 1)
 
-    def add(self, row: Row, pending: list[tuple[Poly, int]]) -> None:
+    def queue(self, task: Row | tuple[Poly, int], distance: float) -> None:
+        if distance <= _FARTHEST:
+            heapq.heappush(self.pending, (distance, next(self.order), task))
+
+    def add(self, row: Row, distance: float) -> None:
         term = canonical(self.context, row.term)
         if term != ZERO:
             term *= 1 / abs(term.lead)
             if term not in self.rows or (row.is_strict and not self.rows[term].is_strict):
                 self.rows[term] = row
-        for monomial, c in row.term.terms.items():
-            if (key := (Poly({monomial: Fraction(1)}), -1 if c > 0 else 1)) not in self.asked:
+        for key in _needs(row):
+            if key not in self.asked:
                 self.asked.add(key)
-                pending.append(key)
+                # A monomial of the right sign can simply be dropped.
+                is_spare = self.context.monomial_sign(factors(key[0]), key[1]) > 0
+                self.queue(key, distance + 0.5 * is_spare)
+
+    def ask(self, monomial: Poly, side: int, distance: float) -> None:
+        for row in self.level.rows(monomial, side):
+            new = [x for x, wanted in _needs(row) if (x, wanted) not in self.asked and (x, -wanted) not in self.asked]
+            self.queue(row, distance + 0.5 + 0.5 * min(len(new), 3) + max(0, row.term.height - self.height))
 
     def run(self) -> Proof | None:
-        for number in range(_ROUNDS):
-            if len(self.rounds) == number + 1:
-                self.rounds.append([])
-            pending, count = self.rounds[number], len(self.rows)
-            if not pending:
-                continue
-            while pending and len(self.rows) < _MOST_ROWS:
-                try:
-                    for row in self.level.rows(*pending[0]):
-                        self.add(row, self.rounds[number + 1])
-                except Unsupported:
-                    pass
-                del pending[0]
-                if len(self.rows) > 1.3 * count + 8 or not pending:
-                    count = len(self.rows)
-                    if proof := self.solved():
-                        return proof
-        return self.solved()
+        while self.pending and len(self.rows) < _MOST_ROWS:
+            self.context.meter.charge(_STEPS_PER_ROW)
+            distance, _, task = self.pending[0]
+            with contextlib.suppress(Unsupported):
+                if isinstance(task, Row):
+                    self.add(task, distance)
+                else:
+                    self.ask(*task, distance)
+            heapq.heappop(self.pending)
+            is_pause = not self.pending or self.pending[0][0] > distance
+            if len(self.rows) > self.solved_at * (1.1 if is_pause else 1.5) and (proof := self.solved()):
+                return proof
+        return self.solved() if len(self.rows) > self.solved_at else None
 
     def solved(self) -> Proof | None:
         rows, context = list(self.rows.values()), self.context
@@ -276,7 +349,9 @@ class Combination:
             if sign := context.monomial_sign(monomial, 1):
                 columns.append({monomial: rational(1 if sign > 0 else -1)})
                 strict.append(abs(sign) == POSITIVE)
-        if (weights := vanishing_combination(columns, strict, context.meter)) is None:
+        weights = vanishing_combination(columns, strict, context.meter)
+        if weights is None:
+            self.solved_at = len(rows)
             return None
         names = [name for name in dict.fromkeys(rows[k].name for k in sorted(weights) if k < len(rows)) if name]
         sources = listed(["the assumptions", *names])

@@ -74,6 +74,7 @@ def compared(a: Poly, symbol: str, b: Poly) -> Poly:
     return at_least(a - b if symbol[0] == ">" else b - a, strictly=len(symbol) == 1)
 
 
+@memoised
 def in_range(position: Poly, count: Poly) -> Poly:
     return both(at_least(position), above(count, position))
 

@@ -3,6 +3,7 @@
 The tests are a bounded Fourier-Motzkin elimination over monomials, in the manner of Avigad, Lewis and Roux (2016).
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -19,10 +20,10 @@ from lemmacheck.prove.all_sizes.conditions import (
     members,
     negation,
 )
-from lemmacheck.prove.all_sizes.facts import facts_about, matches
+from lemmacheck.prove.all_sizes.facts import facts_about, matches, outline
 from lemmacheck.prove.all_sizes.functions import factored, inverse, least_exponent, shifted
 from lemmacheck.prove.all_sizes.meter import Meter
-from lemmacheck.prove.all_sizes.sums import choice, sum_over, summands
+from lemmacheck.prove.all_sizes.sums import choice, is_sum_of_squares, sum_over, summands
 from lemmacheck.prove.all_sizes.terms import (
     NONNEGATIVE,
     POSITIVE,
@@ -39,7 +40,7 @@ from lemmacheck.prove.all_sizes.terms import (
 )
 from lemmacheck.terms.signs import BY_STRENGTH, signs_under, strength
 
-_DEPTH, _BRANCHES, _LONGEST_SQUARE = 4, 2, 40
+_DEPTH, _BRANCHES, _LONGEST_SQUARE, _LONGEST_FOR_A_SIGN = 4, 2, 40, 4
 _STEPS_PER_TEST, _STEPS_PER_TERM, _STEPS_PER_QUESTION = 0.02, 0.006, 4
 Indices = tuple[tuple[Atom, Poly], ...]
 
@@ -128,7 +129,7 @@ class Context:
         body = innermost(binder)
         if atom.integer or atom.args or body.op not in ("ge", "gt", "eq") or atom not in body.args[0].atoms:
             return []
-        return [index.term for index, count in self.indices if count == binder.args[0]] or [ZERO]
+        return [index.term for index, count in self.indices if count == binder.args[0]]
 
     @cached_property
     def plain(self) -> "Context":
@@ -140,17 +141,21 @@ class Context:
         """Terms that mention the atom and are at least 0, each with whether it is above 0."""
         if atom not in self._bounds:
             self._bounds[atom] = []
-            parts = members("and", [*self.facts, *facts_about(atom), *self.instances(atom)])
+            stated = (fact for fact in self.facts if atom in fact.inside)
+            parts = members("and", [*stated, *facts_about(atom), *self.instances(atom)])
             found = [(gap, part.op == "gt") for part in parts for gap in gaps(part) if atom in gap.atoms]
             self._bounds[atom] = found
             self._bounds[atom] = list(dict.fromkeys([*found, *((self.cleared(gap), s) for gap, s in found)]))
         return self._bounds[atom]
 
     def sign(self, term: Poly) -> int:
-        for side in (1, -1):
-            if self.knows(term * side):
-                return side * (2 if self.knows(term * side, strictly=True) else 1)
-        return 0
+        side = self.side(term)
+        return side * (2 if side and self.knows(term * side, strictly=True) else 1)
+
+    def side(self, term: Poly) -> int:
+        """The sign, without the question whether it is strict."""
+        sides = (-1, 1) if is_sum_of_squares(-term) else (1, -1)
+        return next((side for side in sides if self.knows(term * side)), 0)
 
     def is_nonzero(self, term: Poly) -> bool:
         return all(abs(self.atom_sign(atom)) == POSITIVE for atom in factored(term)[1]) and term != ZERO
@@ -166,13 +171,17 @@ class Context:
             for side in (1, -1) if not sign else (sign,) if abs(sign) == 1 else ():
                 for strictly in (True, False) if not sign else (True,):
                     if not self._signs[atom] or strictly:
-                        found = self._by_bounds(atom.term * side, strictly, 2)
+                        found = self._by_bounds(atom.term * side, strictly, 2, _LONGEST_FOR_A_SIGN)
                         self._signs[atom] = side * (1 + strictly) if found else self._signs[atom]
         return self._signs[atom]
 
     def _sign_by_meaning(self, atom: Atom) -> int:
         args = atom.args
         match atom.op:
+            case "symbol" if not args and not atom.integer:
+                firsts = (body_at(x, ZERO) for x in self.universals if atom in x.inside and x.args[0].sign == POSITIVE)
+                lines = [line for first in firsts for gap in gaps(first) if (line := linear_in(gap, atom))]
+                return max(((-b).sign for a, b in lines if a.sign == POSITIVE and (-b).sign), default=0)
             case "group":
                 return self.sign(args[0])
             case "abs" | "max" | "min" | "floor" | "named":
@@ -186,8 +195,14 @@ class Context:
                 return POSITIVE if self.knows(args[1]) and self.knows(args[0] - args[1]) else NONNEGATIVE
             case "det" | "eigmin" | "eigmax" | "eig":
                 return self.definiteness(args[1])
-            case "sum" | "prod" | "least" | "greatest":
-                return self._sign_of_binder(atom)
+            case "sum" | "prod" | "least" | "greatest" if (
+                key := (outline(atom), atom.height)
+            ) not in self.meter.binders:
+                self.meter.binders.append(key)
+                try:
+                    return self._sign_of_binder(atom)
+                finally:
+                    self.meter.binders.pop()
         return 0
 
     def _sign_of_binder(self, binder: Atom) -> int:
@@ -277,6 +292,8 @@ class Context:
 
     def _knows(self, term: Poly, strictly: bool, depth: int) -> bool:
         self.meter.owed += _STEPS_PER_TEST + _STEPS_PER_TERM * len(term.terms)
+        if depth == _DEPTH and not strictly and term.height and is_sum_of_squares(term):
+            return True
         signs = [self.monomial_sign(*part) for part in term.terms.items()]
         if min(signs) > 0 and max(signs) > strictly:
             return True
@@ -311,21 +328,24 @@ class Context:
         return False
 
     def _by_terms(self, term: Poly) -> bool:
-        for count in dict.fromkeys(atom.args[0] for atom in term.atoms if atom.op == "sum"):
+        for count in dict.fromkeys(x.args[0] for x in term.atoms if x.op == "sum" and len(self.indices) < _DEPTH):
             index, inner = self.within(count)
             body, rest = summands(term, count, index)
             if len(body.terms) > 1 and self.knows(rest, depth=1) and inner.knows(body):
                 return True
         return False
 
-    def _by_bounds(self, term: Poly, strictly: bool, depth: int) -> bool:
+    def _by_bounds(self, term: Poly, strictly: bool, depth: int, longest: float = math.inf) -> bool:
         """Subtracts a non-negative multiple of a fact that cancels a monomial of doubtful sign."""
         if not term.atoms:
             return term.sign > strictly
+        bounds = [x for atom in term.atoms for x in self.bounds(atom) if _may_help(x[0], term, longest)]
+        if not bounds:
+            return False
         doubtful = [m for m, c in term.terms.items() if self.monomial_sign(m, c) <= 0]
         targets = sorted(doubtful, key=lambda monomial: not monomial)[:1] or list(term.terms)
         rests = []
-        for bound, is_strict in dict.fromkeys(found for atom in term.atoms for found in self.bounds(atom)):
+        for bound, is_strict in dict.fromkeys(bounds):
             for target in targets:
                 for monomial, c in bound.terms.items():
                     if (quotient := _quotient(target, monomial)) is None:
@@ -354,7 +374,8 @@ class Context:
                     args[0].is_integer and condition.op == "ge" and self.knows(args[0] + 1, strictly=True)
                 )
             case "eq":
-                return self.knows(args[0]) and self.knows(-args[0])
+                depth = _DEPTH if args[0].is_integer or args[0].height else 2
+                return self.knows(args[0], depth=depth) and self.knows(-args[0], depth=depth)
             case "ne":
                 return self.is_nonzero(args[0])
             case "and" | "or":
@@ -366,6 +387,14 @@ class Context:
 
     def truth(self, condition: Poly) -> Poly:
         return TRUE if self.decides(condition) else FALSE if self.decides(negation(condition)) else condition
+
+
+def _may_help(bound: Poly, term: Poly, longest: float) -> bool:
+    """Most questions have no answer, and it is the long facts about other things that make this slow to find out."""
+    if len(bound.terms) > (longest if term.op != "value" else 2) or bound.height > term.height + 1:
+        return False
+    is_position = all(atom.integer and not atom.args for atom in term.atoms)
+    return not is_position or len(bound.terms) < 4 or not any(atom.args for atom in bound.atoms)
 
 
 def _quotient(monomial: Monomial, divisor: Monomial) -> dict[Atom, Exponent] | None:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from lemmacheck.prove.all_sizes import words
-from lemmacheck.prove.all_sizes.conditions import at_least, innermost
+from lemmacheck.prove.all_sizes.conditions import TRUE, at_least, innermost
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.facts import is_closed
 from lemmacheck.prove.all_sizes.functions import PI, inverse
-from lemmacheck.prove.all_sizes.recursions import sequence_name
+from lemmacheck.prove.all_sizes.recursions import Recurrence, Recursions, sequence_name
 from lemmacheck.prove.all_sizes.simplifying import rewritten, simplify
 from lemmacheck.prove.all_sizes.terms import POSITIVE, Atom, Poly, descendants, linear_in
 
@@ -39,6 +39,27 @@ class Rule:
                 if (self.eliminates or _is_latest(atom, value)) and (value.is_integer or not atom.integer):
                     return value
         return None
+
+
+@dataclass(frozen=True)
+class Unfolding(Rule):
+    """The rule of a recursive definition."""
+
+    recurrence: Recurrence
+
+    def value(self, context: Context, atom: Atom) -> Poly | None:
+        cases = self.recurrence.unfolded(atom) if sequence_name(atom) == self.recurrence.name else ()
+        return next((value for condition, value in cases if context.decides(condition)), None)
+
+
+def _unfolded(context: Context, gap: Poly, recursions: Recursions) -> Poly:
+    """With each member of a recursion in terms of an earlier one that the goal has as well."""
+    heads = {sequence_name(x): x for x in descendants([gap], into_binders=True) if recursions.of(x)}
+    for head in heads.values():
+        if recurrence := recursions.of(head):
+            rule = Unfolding(TRUE, head, False, recurrence)
+            gap = _applied(context, gap, rule, _local_members(context, gap, head), [])
+    return gap
 
 
 def _as_factor(atom: Atom) -> Atom:
@@ -129,11 +150,11 @@ def _substituted(context: Context, gap: Poly, rule: Rule) -> tuple[Context, Poly
     return inner, new
 
 
-def substitutions(context: Context, gap: Poly) -> Iterator[tuple[str, Context, Poly]]:
+def substitutions(context: Context, gap: Poly, recursions: Recursions) -> Iterator[tuple[str, Context, Poly]]:
     """Equal goals. Each equation that mentions the goal is used once, solved for its first or second choice."""
-    seen = [gap]
+    seen, unfolded = [gap], _unfolded(context, gap, recursions)
     for choice in range(_MOST_CHOICES):
-        inner, new = context, gap
+        inner, new = context, unfolded
         for _ in range(_MOST_PASSES):
             options = (_rules(inner, fact) for fact in inner.facts if fact not in inner.solved)
             rules = (x for found in options for x in _preferred(found, new)[choice:] + _preferred(found, new)[:choice])

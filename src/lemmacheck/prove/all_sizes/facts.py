@@ -5,7 +5,7 @@ Instances are found by E-matching (Detlefs, Nelson and Saxe 2005), with a sequen
 
 from lemmacheck.functions import PRIMITIVE
 from lemmacheck.prove.all_sizes import words
-from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, implies, in_range
+from lemmacheck.prove.all_sizes.conditions import above, at_least, both, either, equal, implies, in_range, negation
 from lemmacheck.prove.all_sizes.functions import in_terms
 from lemmacheck.prove.all_sizes.sums import choice
 from lemmacheck.prove.all_sizes.terms import (
@@ -50,7 +50,9 @@ def facts_about(atom: Atom) -> tuple[Poly, ...]:
         case "choice" if (binder := args[0].atom) and binder.index:
             found += [_chosen(binder)]
         case op if op in CONDITIONS:
-            found += [at_least(1, x)]
+            found += [at_least(1, x)] + (
+                [either(equal(x), equal(x, 1)), equal(x + negation(x), 1)] if atom.index else []
+            )
     return tuple(found)
 
 
@@ -85,7 +87,7 @@ def is_closed(term: Poly) -> bool:
 
 
 @memoised
-def _outline(atom: Atom) -> tuple[object, ...]:
+def outline(atom: Atom) -> tuple[object, ...]:
     """What stays the same when the positions that it reads are changed."""
     names = {x.data for x in descendants([atom.term], into_binders=True) if x.op in _NAMED and x.args}
     return atom.op, atom.data, frozenset(names)
@@ -93,13 +95,13 @@ def _outline(atom: Atom) -> tuple[object, ...]:
 
 @memoised
 def _outlines(binder: Atom) -> frozenset[tuple[object, ...]]:
-    return frozenset(map(_outline, descendants([binder.args[1]], into_binders=True)))
+    return frozenset(map(outline, descendants([binder.args[1]], into_binders=True)))
 
 
 @memoised
 def matches(binder: Atom, atom: Atom) -> tuple[Poly, ...]:
     """The values of the binder's index at which its body reads what the atom does."""
-    is_alike = atom.args and atom.op not in ("symbol", *CONDITIONS) and _outline(atom) in _outlines(binder)
+    is_alike = atom.args and atom.op not in ("symbol", *CONDITIONS) and outline(atom) in _outlines(binder)
     reads = descendants([atom.term], into_binders=True) if is_alike else [atom]
     places = ((key, position) for read in reads for key, position in _places(read) if is_closed(position))
     found = (slope * (at - rest) for key, at in places for other, slope, rest in _patterns(binder) if other == key)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from flint import fmpq_mpoly_ctx
+from flint.utils.flint_exceptions import DomainError
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.functions import PRIMITIVE
@@ -35,7 +36,7 @@ from lemmacheck.terms.graph import Node
 from lemmacheck.terms.quotients import prime_powers
 from lemmacheck.terms.signs import BY_STRENGTH, signs_under, strength
 
-_LARGEST_EXPONENT, _MOST_PEELED, _LONGEST_FACTORED = 40, 8, 12
+_LARGEST_EXPONENT, _MOST_PEELED, _LONGEST_FACTORED, _LONGEST_SQUARE = 40, 8, 12, 60
 HALF = Fraction(1, 2)
 PI = make("symbol", data="pi", sign=POSITIVE)
 
@@ -87,6 +88,33 @@ def _irreducible(term: Poly) -> tuple[Fraction, list[tuple[Poly, int]]]:
         if all(len(piece.terms) > 1 and piece.sign >= term.sign for piece, _ in pieces):
             return fraction(number), pieces
     return Fraction(1), [(term, 1)]
+
+
+@memoised
+def as_square(term: Poly) -> tuple[Poly, Poly] | None:
+    """(w, v) with term = w v^2, where w is a monomial."""
+    if not 0 < len(term.terms) <= _LONGEST_SQUARE:
+        return None
+    common = {atom: least_exponent(term, atom) for atom in term.atoms}
+    atoms = term.atoms
+    units = [math.lcm(*(dict(m).get(atom, 0).denominator for m in term.terms)) for atom in atoms]
+    degrees = {
+        tuple(int((dict(m).get(atom, 0) - common[atom]) * unit) for atom, unit in zip(atoms, units, strict=True)): c
+        for m, c in term.terms.items()
+    }
+    scale = degrees[max(degrees)]
+    ring = fmpq_mpoly_ctx.get(("x", len(atoms)))
+    try:
+        root = ring.from_dict({key: rational(c / scale) for key, c in degrees.items()}).sqrt()
+    except DomainError:
+        return None
+    halves = {x: Fraction(e, 2) if x.op == "exp" else Fraction(int(e / 2)) for x, e in common.items()}
+    vector = total(
+        from_powers({x: Fraction(int(e), k) + halves[x] for x, e, k in zip(atoms, m, units, strict=True)}, fraction(c))
+        for m, c in root.terms()
+    )
+    weight = from_powers({atom: e - 2 * halves[atom] for atom, e in common.items()}, scale)
+    return (weight, vector) if weight * vector * vector == term else None
 
 
 def _primes(number: Fraction) -> list[tuple[Poly, int]]:

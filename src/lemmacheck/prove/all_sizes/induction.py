@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.all_sizes import words
-from lemmacheck.prove.all_sizes.conditions import at_least
+from lemmacheck.prove.all_sizes.conditions import at_least, equal, for_all, in_range, members
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.facts import is_closed
 from lemmacheck.prove.all_sizes.functions import factorial, inverse, least_exponent
@@ -50,8 +50,16 @@ def induction_variables(goal: Poly) -> list[Atom]:
     atoms = list(descendants([goal], into_binders=True))
     places = [place for atom in atoms if (place := position_of(atom)) is not None]
     places += [arg for atom in atoms if atom.op in ("exp", "power", "factorial", "binomial") for arg in atom.args]
-    found = [atom for place in places for atom in place.atoms if atom.op == "symbol" and atom.integer and not atom.args]
-    return [x for x in dict.fromkeys(found) if x in goal.inside and x.data[0] != "#"]
+    steps = [position_of(atom) for atom in atoms if (sequence_name(atom) or "").startswith("let")]
+    # A stride, as in s*A + a, is no length of time.
+    strides = {
+        atom for x in atoms if x.op == "symbol" for place in x.args for m in place.terms if m[1:] for atom, _ in m
+    }
+    found = [atom for place in (*steps, *places) if place for atom in place.atoms if atom not in strides]
+    found = [atom for atom in found if atom.op == "symbol" and atom.integer and not atom.args]
+    found = [x for x in dict.fromkeys(found) if x in goal.inside and x.data[0] != "#"]
+    # A function on vectors of another size is another function.
+    return [x for x in found if not any(y.op == "value" and sizes_a_matrix(y.term, x) for y in atoms)]
 
 
 def sizes_a_matrix(term: Poly, variable: Atom) -> bool:
@@ -64,6 +72,7 @@ def is_sequential(context: Context, goal: Poly) -> bool:
     for atom in descendants([goal, *(binder.term for binder in context.universals)], into_binders=True):
         if (place := position_of(atom)) is not None and place.atoms:
             is_shifted = not is_closed(place) and (atom.index or not place.atom)
+            is_shifted = is_shifted and all(len(monomial) < 2 for monomial in place.terms)
             if is_shifted or (sequence_name(atom) or "").startswith("let"):
                 return True
     return False
@@ -93,7 +102,7 @@ class Induction:
             return False
         # A sum of positive terms may be divided by, which an empty one cannot.
         is_only_a_count = all(
-            x.op in ("sum", "stack") and x.args[0] == variable.term and x.sign < POSITIVE for x in holders
+            x.op in ("sum", "stack", "symbol") and x.args[0] == variable.term and x.sign < POSITIVE for x in holders
         )
         first = simplify(self.context, substitute(gap, {variable: ZERO})) if is_only_a_count else -ONE
         return self.context.knows(first, strictly=self.strictly)
@@ -108,7 +117,7 @@ class Induction:
         ]
         return next((x for x in found if all(context.knows(x - other) for other in found)), next(iter(found), None))
 
-    def prove(self, depth: int) -> Proof | None:
+    def prove(self, depth: int, *, is_equation: bool = False) -> Proof | None:
         if self.start is None or not self.context.knows(self.variable.term - self.start):
             return None
         k, context, prover = self.k, self.context, self.prover
@@ -120,13 +129,15 @@ class Induction:
                 continue
             before = simplify(outer, claim)
             after = simplify(outer, self.advanced(outer, before, substitute(claim, {k: k.term + 1})))
-            if not (step := self.step(outer, before, after, depth)):
+            if not (step := (self.exact_step if is_equation else self.step)(outer, before, after, depth)):
                 continue
             first = rewritten(context, substitute(claim, {k: self.start}), self.unfolded)
-            if base := prover.inequality(context, first, self.strictly, depth, inducts=False):
+            bases = [prover.inequality(context, first, self.strictly, depth, inducts=False)]
+            bases += [bases[0] and prover.inequality(context, -first, False, depth, inducts=False)] * is_equation
+            if base := bases[-1]:
                 name = self.variable.data[1:] if self.variable.data[0] == "$" else "the index"
                 argument = f"By induction on {name}. First case: {base.argument} Step: {step.argument}"
-                return joined([Proof("induction", ""), step, base], argument)
+                return joined([Proof("induction", ""), step, *filter(None, bases)], argument)
         return None
 
     def unfolded(self, context: Context, atom: Atom) -> Poly | None:
@@ -189,19 +200,39 @@ class Induction:
                     return -line[1] * inverse(line[0])
         return None
 
-    def step(self, context: Context, before: Poly, after: Poly, depth: int) -> Proof | None:
-        """Tries the claim at k + 1 less a multiple of that at k which cancels its state, and the claim itself."""
-        differences: list[Poly] = []
+    def ratios(self, context: Context, before: Poly, after: Poly) -> Iterator[Poly]:
+        """The multiples of the claim at k that cancel a part of its state in the claim at k + 1."""
+        is_first = True
         state = [atom for atom in before.atoms if self.k in atom.inside and atom is not self.k]
         for atom in sorted(state, key=lambda atom: (-atom.height, atom.op not in _PEELED)):
             old, new = (by_power(term, atom).get(1) for term in (before, after))
-            if old and new and (atom.height or not differences):
-                ratio = simplify(context, _ratio(new, old))
-                if context.knows(ratio, strictly=self.strictly):
-                    differences.append(after - ratio * before)
-        supposing = context.assuming(at_least(before, strictly=self.strictly))
-        goals = [(context, difference, False) for difference in dict.fromkeys([*differences, after - before])][:2]
+            if old and new and (atom.height or is_first):
+                is_first = False
+                yield simplify(context, _ratio(new, old))
+
+    def supposing(self, context: Context, hypothesis: Poly) -> Context:
+        """The hypothesis holds at every position of an index of which nothing is known but its range."""
+        everywhere = hypothesis
+        for index, count in reversed(context.indices):
+            ranges = members("and", [in_range(index.term, count)])
+            if self.variable in count.inside or any(index in x.inside and x not in ranges for x in context.facts):
+                break
+            everywhere = for_all(count, index, everywhere) if index in everywhere.inside else everywhere
+        return context.assuming(hypothesis, everywhere)
+
+    def step(self, context: Context, before: Poly, after: Poly, depth: int) -> Proof | None:
+        """Tries the claim at k + 1 less a multiple of that at k which cancels its state, and the claim itself."""
+        ratios = [x for x in self.ratios(context, before, after) if context.knows(x, strictly=self.strictly)]
+        supposing = self.supposing(context, at_least(before, strictly=self.strictly))
+        goals = [(context, after - ratio * before, False) for ratio in dict.fromkeys([*ratios, ONE])][:2]
         return self.prover.any_of([goals[0], (supposing, after, self.strictly), *goals[1:]], depth)
+
+    def exact_step(self, context: Context, before: Poly, after: Poly, depth: int) -> Proof | None:
+        ratio = next(self.ratios(context, before, after), ONE)
+        inner, rest = self.supposing(context, equal(before)), after - ratio * before
+        above = self.prover.inequality(inner, rest, False, depth, inducts=False)
+        below = above and self.prover.inequality(inner, -rest, False, depth, inducts=False)
+        return above and below and joined([above, below], below.argument)
 
 
 def _ratio(new: Poly, old: Poly) -> Poly:

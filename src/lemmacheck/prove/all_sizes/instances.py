@@ -33,7 +33,7 @@ def positions(ground: GroundTerms, binder: Atom) -> list[Poly]:
 
 def plain_facts(ground: GroundTerms) -> Iterator[Lemma]:
     for atom in ground.atoms:
-        if atom.op not in ("exp", "log", "abs", "min", "max", "eigmin", "eigmax", *CONDITIONS):
+        if atom.op not in ("exp", "log", "abs", "min", "max", "eigmin", "eigmax", *CONDITIONS) or atom.index:
             yield from (Lemma("", fact) for fact in facts_about(atom))
         if atom.op in ("least", "greatest", "any"):
             yield from (Lemma(_EXTREMES * (atom.op != "any"), fact) for fact in facts_about(choice(atom).atoms[0]))

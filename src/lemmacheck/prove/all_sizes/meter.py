@@ -13,6 +13,8 @@ class Meter:
         self.budget, self.owed, self.products = budget, 0.0, Poly.products
         # How deep the tests of sign are nested, and the debt at which the outermost one gives up.
         self.nesting, self.limit = 0, 0.0
+        # The binders whose signs are being sought. A fact that ties each entry to a sum of all would lead on for ever.
+        self.binders: list[object] = []
         # The theorems that the normal form has drawn on, for the proof's argument.
         self.cited: dict[str, None] = {}
 

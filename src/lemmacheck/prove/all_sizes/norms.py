@@ -1,16 +1,11 @@
 """The triangle and Cauchy-Schwarz inequalities, for sums of squares that the normal form has expanded."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-
-from flint import fmpq_mpoly_ctx
-from flint.utils.flint_exceptions import DomainError
 
 from lemmacheck.prove.all_sizes import words
 from lemmacheck.prove.all_sizes.context import Context
-from lemmacheck.prove.all_sizes.functions import HALF, absolute, inverse, least_exponent, raised, shifted
+from lemmacheck.prove.all_sizes.functions import HALF, absolute, as_square, inverse, least_exponent, raised, shifted
 from lemmacheck.prove.all_sizes.moments import over
 from lemmacheck.prove.all_sizes.rearranging import summands_along
 from lemmacheck.prove.all_sizes.simplifying import simplify
@@ -27,49 +22,21 @@ from lemmacheck.prove.all_sizes.terms import (
     by_power,
     factors,
     from_powers,
-    memoised,
     opened,
     split,
     substitute,
     total,
 )
-from lemmacheck.terms.exact.numbers import fraction, rational
 
 TRIANGLE = "the triangle inequality"
-_LONGEST_SQUARE = 60
-
-
-@memoised
-def _as_square(term: Poly) -> tuple[Poly, Poly] | None:
-    """(w, v) with term = w v^2, where w is a monomial."""
-    if not 0 < len(term.terms) <= _LONGEST_SQUARE:
-        return None
-    common = {atom: least_exponent(term, atom) for atom in term.atoms}
-    atoms = term.atoms
-    units = [math.lcm(*(dict(m).get(atom, 0).denominator for m in term.terms)) for atom in atoms]
-    degrees = {
-        tuple(int((dict(m).get(atom, 0) - common[atom]) * unit) for atom, unit in zip(atoms, units, strict=True)): c
-        for m, c in term.terms.items()
-    }
-    scale = degrees[max(degrees)]
-    ring = fmpq_mpoly_ctx.get(("x", len(atoms)))
-    try:
-        root = ring.from_dict({key: rational(c / scale) for key, c in degrees.items()}).sqrt()
-    except DomainError:
-        return None
-    halves = {x: Fraction(e, 2) if x.op == "exp" else Fraction(int(e / 2)) for x, e in common.items()}
-    vector = total(
-        from_powers({x: Fraction(int(e), k) + halves[x] for x, e, k in zip(atoms, m, units, strict=True)}, fraction(c))
-        for m, c in root.terms()
-    )
-    weight = from_powers({atom: e - 2 * halves[atom] for atom, e in common.items()}, scale)
-    return (weight, vector) if weight * vector * vector == term else None
 
 
 def radicands(monomial: Poly) -> list[Poly]:
     """The sums whose square roots are factors of the monomial."""
     roots = (atom for atom, e in factors(monomial) if e.denominator == 2 and e > 0 and atom.op != "exp")
-    return [atom.args[0] if atom.op in ("abs", "group") else atom.term for atom in roots if atom.height]
+    sums = [atom.args[0] if atom.op in ("abs", "group") else atom.term for atom in roots if atom.height]
+    # An absolute value may hold the negative of a sum of squares.
+    return [-term if sum(bool((-x).sign) - bool(x.sign) for x in term.parts()) > 0 else term for term in sums]
 
 
 def _counts(term: Poly) -> list[Poly]:
@@ -83,7 +50,7 @@ def inner_products(context: Context, a: Poly, b: Poly) -> Iterator[Poly]:
         if rest != ZERO or other != ZERO:
             continue
         index, inner = context.within(count)
-        if (first := _as_square(x)) and (second := _as_square(y)) and inner.knows(first[0]) and inner.knows(second[0]):
+        if (first := as_square(x)) and (second := as_square(y)) and inner.knows(first[0]) and inner.knows(second[0]):
             yield sum_over(count, index, simplify(inner, raised(first[0] * second[0], HALF) * first[1] * second[1]))
         elif inner.knows(x) and inner.knows(y):
             yield sum_over(count, index, simplify(inner, raised(x, HALF) * raised(y, HALF)))
@@ -148,7 +115,7 @@ def lengths(context: Context, monomial: Poly) -> Iterator[Length]:
         yield from _lengths_of_words(context, radicand) if forms else ()
         for count in _counts(radicand) if not forms else ():
             body, rest = _all_along(context, radicand, count)
-            if rest == ZERO and (square := _as_square(body)) and context.within(count)[1].knows(square[0]):
+            if rest == ZERO and (square := as_square(body)) and context.within(count)[1].knows(square[0]):
                 yield Length(context, count, simplify(context.within(count)[1], raised(square[0], HALF) * square[1]))
 
 
@@ -159,14 +126,14 @@ def _lengths_of_words(context: Context, radicand: Poly) -> Iterator[Length]:
         chain = words.letters(atom) if atom.op == "form" else ()
         if chain and len(chain) % 2 == 0 and chain == words.reverse(chain):
             halves.append(words.word(chain[len(chain) // 2 :]))
-        elif atom.op == "sum" and (square := _as_square(opened(atom)[1])) and square[0] == ONE:
+        elif atom.op == "sum" and (square := as_square(opened(atom)[1])) and square[0] == ONE:
             halves.append(words.vector(atom.args[0], opened(atom)[0], square[1]))
     sizes = {words.combination(half)[0][0].args[0] for half in halves}
     if len(sizes) == 1:
         [size] = sizes
         products = [words.inner(halves[0], half).atom for half in halves]
         scales = [by_power(radicand, atom).get(1, ZERO) if atom else ZERO for atom in products]
-        if square := _as_square(scales[0]):
+        if square := as_square(scales[0]):
             vector = total(half * scale for half, scale in zip(halves, [2 * scales[0], *scales[1:]], strict=True))
             index, inner = context.within(size)
             entry = words.entry(vector * inverse(2 * square[1] * raised(square[0], HALF)), index.term)
@@ -214,7 +181,7 @@ def unit_weights(context: Context, count: Poly) -> list[Poly]:
         facts = (body_at(binder, position.term) for binder in context.universals if binder.args[1].op == "eq")
         sums += [atom for fact in facts if fact.op == "eq" for atom in fact.args[0].atoms if atom.op == "sum"]
     found = [body_at(x, index.term) for x in sums if x.args[0] == count and context.value_of(x) == ONE]
-    return found or ([inverse(count)] if context.knows(count, strictly=True) else [])
+    return [*found, *([inverse(count)] if context.knows(count, strictly=True) else [])]
 
 
 def _through_matrices(length: Length) -> Iterator[Poly]:

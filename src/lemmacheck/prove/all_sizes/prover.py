@@ -1,5 +1,6 @@
 """The search for a proof: takes a goal apart, and tries each method on the inequalities that remain."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -10,7 +11,8 @@ from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.all_sizes import certificates, reductions, words
 from lemmacheck.prove.all_sizes.closing import Closing
 from lemmacheck.prove.all_sizes.combining import Combination
-from lemmacheck.prove.all_sizes.conditions import TRUE, at_least, negation
+from lemmacheck.prove.all_sizes.conditions import TRUE, at_least, equal, negation
+from lemmacheck.prove.all_sizes.congruence import Congruence
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.diagonal import by_two_bases, diagonalised
 from lemmacheck.prove.all_sizes.equations import substitutions
@@ -19,13 +21,13 @@ from lemmacheck.prove.all_sizes.induction import Induction, induction_variables,
 from lemmacheck.prove.all_sizes.matrix_equations import is_zero_matrix, reduced_words
 from lemmacheck.prove.all_sizes.meter import Meter
 from lemmacheck.prove.all_sizes.potentials import potentials
-from lemmacheck.prove.all_sizes.rearranging import merged
+from lemmacheck.prove.all_sizes.rearranging import merged, summands_along
 from lemmacheck.prove.all_sizes.recursions import Recursions
 from lemmacheck.prove.all_sizes.sampling import Samples
 from lemmacheck.prove.all_sizes.scalar import Scalars
 from lemmacheck.prove.all_sizes.setting import set_up
 from lemmacheck.prove.all_sizes.simplifying import simplify
-from lemmacheck.prove.all_sizes.sums import sum_over, summands
+from lemmacheck.prove.all_sizes.sums import sum_over
 from lemmacheck.prove.all_sizes.terms import ZERO, Atom, Poly, descendants, has_local_index
 from lemmacheck.prove.all_sizes.termwise import counts, minorants
 from lemmacheck.prove.all_sizes.translating import Translator
@@ -34,8 +36,11 @@ from lemmacheck.syntax.statement import Statement
 
 _BY_SIGNS = Proof("normal form", "Expanding the terms and checking signs shows it.")
 _REARRANGED = Proof("normal form", "Sums and matrix products are rearranged into a canonical form.")
+_CLASSES = "Each function meets the inequalities of its class between the points that occur."
 _DEPTH, _BRIEF_STEPS = 4, 45
 Method = Callable[[], Proof | None]
+# A method with its name, its part of the budget, and perhaps a cap on its steps.
+Option = tuple[str, Method, float] | tuple[str, Method, float, float]
 
 
 class Prover:
@@ -61,10 +66,16 @@ class Prover:
         goal = self.goal or self.translated()
         # An assumption may have been dropped for want of effort.
         self.goal = None if budget.cut_short else goal
-        proof = self.prove(self.translator.root, goal, _DEPTH)
+        root = self.translator.root
+        by_parts = Congruence(self.translator, self.part).run
+        methods = [("by parts", by_parts, 0.4), ("whole", partial(self.prove, root, goal, _DEPTH), 1)]
+        proof = _BY_SIGNS if root.decides(goal) else self.first(root, (goal, "goal"), methods)
         cited = "".join(f" The terms are rewritten by {name}." for name in self.meter.cited)
         rests_on = tuple(dict.fromkeys([*(proof.rests_on if proof else ()), *self.meter.cited]))
         return proof and replace(proof, argument=proof.argument + cited, rests_on=rests_on)
+
+    def part(self, context: Context, goal: Poly) -> Proof | None:
+        return self.first(context, (goal, "part"), [("part", partial(self.prove, context, goal, _DEPTH - 1), 0.6)])
 
     def translated(self) -> Poly:
         """The goal. Raises Unsupported if it cannot be shown to be defined."""
@@ -83,10 +94,10 @@ class Prover:
             return bool(Closing(context, condition, self.translator, plainly=True).run())
         return bool(self.first(context, condition, [("defined", partial(self.prove, context, condition, 1), 0.5)]))
 
-    def first(self, context: Context, goal: object, methods: Sequence[tuple[str, Method, float]]) -> Proof | None:
+    def first(self, context: Context, goal: object, methods: Sequence[Option]) -> Proof | None:
         """The first proof that a method finds within its part of the budget."""
         self.meter.charge()
-        attempts = [Attempt(name, partial(self.metered, method), part) for name, method, part in methods]
+        attempts = [Attempt(name, partial(self.metered, method), *limits) for name, method, *limits in methods]
         return first_proof((self.recursions, context.facts, goal), attempts, self.meter.budget)
 
     def metered(self, method: Method, part: Budget) -> Proof | None:
@@ -105,18 +116,18 @@ class Prover:
                 return self.inequality(context, args[0], goal.op == "gt", depth)
             case "eq" if args[0].op == "magnitude":
                 return self.vanishes(context, args[0].args[0], depth)
-            case "and" | "eq":
-                parts = args if goal.op == "and" else (at_least(args[0]), at_least(-args[0]))
-                proofs = []
-                for part in parts:
-                    if not (proof := self.prove(context, part, depth)):
-                        return None
-                    proofs.append(proof)
-                    context = context.assuming(part) if goal.op == "and" else context
-                return _together(proofs)
+            case "eq":
+                sides = partial(self.all_of, context, (at_least(args[0]), at_least(-args[0])), depth)
+                return sides() if not depth else self.equation(context, simplify(context, args[0]), sides, depth)
+            case "and":
+                return self.all_of(context, args, depth, in_turn=True)
             case "all":
                 _, body, inner = context.inside(goal.atoms[0])
-                return self.prove(inner, simplify(inner, body), depth)
+                each = partial(self.prove, inner, simplify(inner, body), depth)
+                if (least := reductions.at_the_worst_index(context, goal.atoms[0])) is None:
+                    return each()
+                worst = partial(self.combine, context, least, False)
+                return self.first(context, goal, [("each", each, 0.3), ("worst", worst, 0.6), ("each", each, 1)])
             case "or":
                 last = max(reversed(args), key=lambda case: (case.op != "any", case.op != "eq", case.height))
                 inner = context.assuming(*(negation(case) for case in args if case != last))
@@ -130,10 +141,30 @@ class Prover:
                 )
         return self.close(context, goal)
 
+    def all_of(self, context: Context, goals: Sequence[Poly], depth: int, *, in_turn: bool = False) -> Proof | None:
+        """With `in_turn`, each may use those before it."""
+        proofs = []
+        for goal in goals:
+            if not (proof := self.prove(context, goal, depth)):
+                return None
+            proofs.append(proof)
+            context = context.assuming(goal) if in_turn else context
+        return _together(proofs)
+
+    def equation(self, context: Context, zero: Poly, sides: Method, depth: int) -> Proof | None:
+        if zero.height and context.decides(equal(merged(context, zero))):
+            return _REARRANGED
+        variables = induction_variables(zero)[:1] if is_sequential(context, zero) or not _has_arrays(zero) else []
+        if not variables or (self.samples and self.samples.refutes(context, equal(zero))):
+            return sides()
+        induction = partial(Induction(self, context, variables[0], zero, False).prove, depth - 1, is_equation=True)
+        methods = [("sides", sides, 0.5, _BRIEF_STEPS), ("induction", induction, 0.4), ("sides", sides, 1)]
+        return self.first(context, (zero, "equation"), methods[not context.universals :])
+
     def vanishes(self, context: Context, matrix: Poly, depth: int) -> Proof | None:
         if is_zero_matrix(context, matrix):
             return _REARRANGED
-        for reason, inner, new in substitutions(context, matrix):
+        for reason, inner, new in substitutions(context, matrix, self.recursions):
             if is_zero_matrix(inner, new):
                 return replace(_REARRANGED, argument=f"{reason} {_REARRANGED.argument}")
         return self.inequality(context, -words.inner(matrix, matrix), False, depth)
@@ -163,7 +194,7 @@ class Prover:
         if self.samples and self.samples.refutes(context, at_least(gap, strictly=strictly)):
             return None
         methods = [
-            *self.routine(context, gap, plainer, strictly, depth),
+            *self.routine(context, gap, plainer, strictly, depth, inducts),
             *self.methods(context, gap, strictly, depth, inducts),
         ]
         methods[-1] = (*methods[-1][:2], 1)
@@ -176,26 +207,52 @@ class Prover:
             self.open.remove(key)
 
     def routine(
-        self, context: Context, gap: Poly, plainer: Poly, strictly: bool, depth: int
-    ) -> Iterator[tuple[str, Method, float]]:
+        self, context: Context, gap: Poly, plainer: Poly, strictly: bool, depth: int, inducts: bool
+    ) -> Iterator[Option]:
         """The methods for the steps that most proofs are made of."""
-        if any(fact.op in ("eq", "all") for fact in context.facts):
-            yield "substitution", partial(self.reduced, substitutions(context, gap), strictly, depth, False), 0.5
+        if self.recursions.known or any(fact.op in ("eq", "all") for fact in context.facts):
+            yield (
+                "substitution",
+                partial(self.reduced, substitutions(context, gap, self.recursions), strictly, depth, False),
+                0.5,
+            )
+        if depth and any(atom.op == "value" for atom in gap.inside):
+            is_late = inducts and bool(induction_variables(gap)) and is_sequential(context, gap)
+            yield (
+                "class",
+                partial(self.with_class, context, gap, strictly, depth),
+                0.8,
+                2 * _BRIEF_STEPS if is_late else math.inf,
+            )
         most = _BRIEF_STEPS / (1 if depth == _DEPTH and gap.height else 3)
-        yield "combination briefly", partial(self.combine, context, gap, strictly, most), 0.5
+        if cases := reductions.extreme_cases(context, gap, strictly):
+            yield "extreme cases", partial(self.prove, context, cases, depth), 0.6
+        yield "combination", partial(self.combine, context, gap, strictly), 0.5, most
+        if depth >= _DEPTH - 1 and counts(gap):
+            yield "by itself", partial(self.termwise, context, gap, strictly, depth - 1, 1), 0.4, _BRIEF_STEPS
         if depth and _sums_in(plainer) < _sums_in(gap):
             rearranged = iter([(_REARRANGED.argument, context, plainer)])
             yield "rearranged", partial(self.reduced, rearranged, strictly, depth - 1, False), 0.4
 
-    def combine(self, context: Context, gap: Poly, strictly: bool, most: float = math.inf) -> Proof | None:
+    def with_class(self, context: Context, gap: Poly, strictly: bool, depth: int) -> Proof | None:
+        """With what the classes of the unknown functions say of the points in the goal."""
+        facts = partial(self.translator.unknown_functions.facts, context, gap)
+        if not (exact := facts(with_consequences=False)):
+            return None
+        lean, full = context.assuming(*exact), context.assuming(*facts(with_consequences=True))
+        methods: list[Option] = [("briefly", partial(self.combine, full, gap, strictly), 0.5, _BRIEF_STEPS)]
+        if not strictly and (system := certificates.linear_system(lean, gap)):
+            methods.append(("certificate", partial(certificates.certify, system, self.meter), 0.7))
+        methods.append(("all", partial(self.inequality, full, gap, strictly, depth - 1, inducts=False), 1))
+        proof = self.first(context, (gap, strictly, "class"), methods)
+        return proof and replace(proof, argument=f"{_CLASSES} {proof.argument}")
+
+    def combine(self, context: Context, gap: Poly, strictly: bool) -> Proof | None:
         if (key := (context.facts, gap, strictly)) not in self.combinations:
             self.combinations[key] = Combination(context, gap, strictly)
-        attempt = Attempt("combination", partial(self.metered, self.combinations[key].run), 1, most)
-        return first_proof((self.recursions, *key), [attempt], self.meter.budget)
+        return self.combinations[key].run()
 
-    def methods(
-        self, context: Context, gap: Poly, strictly: bool, depth: int, inducts: bool
-    ) -> Iterator[tuple[str, Method, float]]:
+    def methods(self, context: Context, gap: Poly, strictly: bool, depth: int, inducts: bool) -> Iterator[Option]:
         goal, ops = at_least(gap, strictly=strictly), {atom.op for atom in descendants([gap])}
         variables = induction_variables(gap)[:2] if depth and inducts else []
         inductions = [
@@ -203,18 +260,16 @@ class Prover:
             for i, x in enumerate(variables)
         ]
         is_first = bool(variables) and is_sequential(context, gap)
-        has_arrays = any(
-            x.args and x.op in ("symbol", "component", "word") for x in descendants([gap], into_binders=True)
-        )
+        has_arrays = _has_arrays(gap)
         if is_first and context.universals and gap.height == 1:
-            yield "z3 first", partial(self.close_briefly, context, goal), 0.2
+            yield "z3", partial(self.close, context, goal), 0.2, _BRIEF_STEPS
         yield from inductions if is_first else ()
         system = certificates.linear_system(context, gap) if depth and not strictly else None
         if system and len(system.facts) > 2:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7
         if depth >= _DEPTH - 1 and ops & {"det", "eig", "inv", "form", "trace", "eigmin", "eigmax", "opnorm"}:
             yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth - 1, True), 0.7
-        yield "z3 briefly", partial(self.close_briefly, context, goal), 0.4
+        yield "z3", partial(self.close, context, goal), 0.4, _BRIEF_STEPS
         yield from () if is_first or has_arrays else inductions
         if depth and "trace" in ops:
             yield "two bases", partial(self.reduced, by_two_bases(context, gap), strictly, depth - 1, False), 0.5
@@ -229,14 +284,12 @@ class Prover:
             yield "reductions", partial(self.reduced, simpler, strictly, depth - 1, inducts), 0.65
         if depth >= _DEPTH - 1:
             yield "combination", partial(self.combine, context, gap, strictly), 0.4
+        if depth and "value" in ops:
+            yield "class", partial(self.with_class, context, gap, strictly, depth), 0.8
         yield "z3", partial(self.close, context, goal), 0.6
         if system and len(system.facts) <= 2:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7
         yield from inductions if has_arrays and not is_first else ()
-
-    def close_briefly(self, context: Context, goal: Poly) -> Proof | None:
-        attempt = Attempt("z3 briefly", partial(self.metered, partial(self.close, context, goal)), 1, _BRIEF_STEPS)
-        return first_proof((self.recursions, context.facts, goal), [attempt], self.meter.budget)
 
     def scalar(self, context: Context, gap: Poly, strictly: bool) -> Proof | None:
         from lemmacheck.prove.portfolio import settle
@@ -255,13 +308,16 @@ class Prover:
                 return replace(proof, argument=f"{reason} {proof.argument}")
         return None
 
-    def termwise(self, context: Context, gap: Poly, strictly: bool, depth: int) -> Proof | None:
+    def termwise(
+        self, context: Context, gap: Poly, strictly: bool, depth: int, most: int | None = None
+    ) -> Proof | None:
+        """It tries the first `most` bounds on the terms of each sum."""
         if any(atom.op == "sum" and least_exponent(gap, atom) < 0 for atom in gap.atoms):
             gap = context.cleared(gap)
         for count in counts(gap):
             index, inner = context.within(count)
-            body, rest = summands(gap, count, index)
-            for reason, bound in minorants(context, count, body, rest) if body != ZERO else ():
+            body, rest = summands_along(context, gap, count)
+            for reason, bound in itertools.islice(minorants(context, count, body, rest), most if body != ZERO else 0):
                 remainder = simplify(context, rest + sum_over(count, index, bound))
                 is_slack = strictly and context.knows(remainder, strictly=True)
                 if strictly and not is_slack and not context.knows(count, strictly=True):
@@ -293,6 +349,10 @@ class Prover:
             if proof := self.first(context, (claim, is_strict, variable, depth), [("induction", method, 0.8)]):
                 return replace(proof, argument=f"{reason} {proof.argument}".strip())
         return None
+
+
+def _has_arrays(gap: Poly) -> bool:
+    return any(x.args and x.op in ("symbol", "component", "word") for x in descendants([gap], into_binders=True))
 
 
 def _sums_in(term: Poly) -> int:

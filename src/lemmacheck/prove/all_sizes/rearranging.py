@@ -7,7 +7,7 @@ from functools import partial
 
 from flint import fmpq_poly
 
-from lemmacheck.prove.all_sizes.conditions import innermost, negation
+from lemmacheck.prove.all_sizes.conditions import innermost, members, negation
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.facts import is_closed
 from lemmacheck.prove.all_sizes.functions import extreme, power, raised, shifted
@@ -85,7 +85,7 @@ def _canonical_atom(context: Context, atom: Atom) -> Poly:
     if not atom.height or atom.op in ("choice", "component"):
         return atom.term
     if atom not in context.canonical:
-        context.meter.owed += _STEPS_PER_SUM
+        context.meter.owed += _STEPS_PER_SUM * atom.height**2
         context.canonical[atom] = atom.term
         if atom.op == "sum":
             value = _canonical_sum(context, atom)
@@ -186,11 +186,16 @@ def _is_falling(condition: Atom) -> bool:
     return condition.op == "ge" and condition.args[0].is_integer and condition.args[0].lead < 0
 
 
+def equations_in(body: Poly) -> list[Atom]:
+    """The factors that are equations between numbers or arrays."""
+    factors = [part for atom in body.atoms for part in members("and", [atom.term])]
+    return [x.atoms[0] for x in factors if x.op == "eq" or (x.op == "all" and innermost(x.atoms[0]).op == "eq")]
+
+
 def _along_equation(context: Context, count: Poly, index: Atom, body: Poly) -> Poly | None:
     """Where a filter says that y[index] is y[j], the other factors may read y[j]. This gives the tower rule."""
     inner, found = context.within(count)[1], []
-    filters = [x for x in body.atoms if x.op == "eq" or (x.op == "all" and innermost(x).op == "eq")]
-    for atom in filters:
+    for atom in equations_in(body):
         rest = shifted(body, atom, -1)
         moved = rewritten(inner.assuming(atom.term), rest, partial(_equal_entry, atom, index))
         if len(moved.terms) == 1 and _varying(moved, index) < _varying(rest, index):

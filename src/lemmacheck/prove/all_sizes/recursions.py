@@ -1,5 +1,6 @@
 """Recursive `let`s. One that only adds a term at each step is a sum; any other is a sequence with a recurrence."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -69,19 +70,19 @@ class Recurrence:
         if isinstance(base, Matrix):
             kind = "matrix" if self.sign is None else _KINDS[self.sign]
             return with_leaf(base, words.symbol(self.name, kind, base.rows, base.columns, position))
-        axes = [base.index.term] if isinstance(base, Array) else []
+        axes = [index_variable(f"axis{k}").term for k in range(arrays.rank(base), 0, -1)]
         return with_leaf(base, make("symbol", position, *axes, data=self.name, sign=self.sign or ANY_SIGN).term)
 
     def unfolded(self, atom: Atom) -> Iterator[tuple[Poly, Poly]]:
         """Conditions under which the atom, a member of this sequence, equals something else."""
         assert self.step is not None
         position, *axes = atom.args[2:] if atom.op == "matrix" else atom.args
-        inside = in_range(axes[0], shape(self.step)[0]) if axes else TRUE
+        inside = both(*map(in_range, axes, shape(self.step)))
         stepped = replaced(self.step, {STEP: position - self.start - 1})
         cases = [(self.covers(position, self.start + 1), stepped)]
         cases += [(both(at_least(position, k), at_least(k, position)), base) for k, base in self.bases.items()]
         for condition, value in cases:
-            yield both(inside, condition), leaf(value.at(axes[0]) if isinstance(value, Array) else value)
+            yield both(inside, condition), leaf(functools.reduce(Array.at, axes, value))  # type: ignore[arg-type]
 
 
 def sequence_name(atom: Atom) -> str | None:
@@ -177,8 +178,8 @@ class Recursions:
                     break
         if not bases or len({(type(base), shape(base)) for base in bases.values()}) > 1:
             raise Unsupported("the recursion has no plain start")
-        if any(isinstance(base, Array) and arrays.rank(base) > 1 for base in bases.values()):
-            raise Unsupported("a recursion on tables")
+        if any(isinstance(base, Array) and any(x.op == "word" for x in leaf(base).atoms) for base in bases.values()):
+            raise Unsupported("a recursion on sequences of matrices")
         recurrence = self.defining[name] = Recurrence(f"let {len(self.known)} {name}", bases)
         recurrence.last = self.last_position(name, args, at, recurrence)
         index = index_variable(f"i{root.depth}")

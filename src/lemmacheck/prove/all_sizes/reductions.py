@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from lemmacheck.prove.all_sizes.conditions import above, at_least, both, either, for_all, implies, negation
+from lemmacheck.prove.all_sizes.conditions import above, at_least, both, either, for_all, implies, innermost, negation
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.elementary import antilog, log_parts
 from lemmacheck.prove.all_sizes.functions import exponential, inverse, split_logarithm
 from lemmacheck.prove.all_sizes.simplifying import simplify
+from lemmacheck.prove.all_sizes.sums import extreme_over
 from lemmacheck.prove.all_sizes.terms import (
     ONE,
     ZERO,
+    Atom,
     Poly,
     by_power,
     descendants,
@@ -30,6 +32,32 @@ def reductions(context: Context, gap: Poly) -> Iterator[Reduction]:
     yield from _logarithms_of_sides(context, gap)
     yield from _without_logarithms(context, gap)
     yield from _parameters(context, gap)
+
+
+def extreme_cases(context: Context, gap: Poly, strictly: bool) -> Poly | None:
+    """The same goal, for each term of a maximum that it bounds from above or of a minimum that it bounds from below."""
+    for atom in gap.atoms:
+        side = {"greatest": -1, "max": -1, "abs": -1, "least": 1, "min": 1}.get(atom.op)
+        line = linear_in(gap, atom) if side and (atom.height or len(gap.atoms) < 4) else None
+        if not (side and line and context.knows(line[0] * side)):
+            continue
+        if not atom.index:
+            choices = atom.args if atom.args[1:] else (atom.args[0], -atom.args[0])
+            if atom.op != "abs" or any(x.op in ("least", "greatest", "min", "max") for x in atom.args[0].atoms):
+                return both(*(at_least(line[1] + line[0] * x, strictly=strictly) for x in choices))
+        elif context.knows(atom.args[0] - 1):
+            index, body, _ = context.inside(atom)
+            return for_all(atom.args[0], index, at_least(line[1] + line[0] * body, strictly=strictly))
+    return None
+
+
+def at_the_worst_index(context: Context, binder: Atom) -> Poly | None:
+    """For all terms to be at least 0, the least of them. Where a fact ties each to the others, it bounds them all."""
+    index, body, _ = context.inside(binder)
+    ties = (innermost(other) for other in context.universals if other.args[0] == binder.args[0])
+    if body.op != "ge" or not context.knows(binder.args[0] - 1) or not any(fact.height for fact in ties):
+        return None
+    return extreme_over("least", binder.args[0], index, body.args[0])
 
 
 def cases(context: Context, gap: Poly, strictly: bool) -> Poly | None:

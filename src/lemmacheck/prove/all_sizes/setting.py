@@ -14,9 +14,11 @@ from lemmacheck.prove.all_sizes.terms import ANY_SIGN, Poly, make
 from lemmacheck.prove.all_sizes.translating import Translator
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, children, conjuncts, walk
-from lemmacheck.syntax.types import SPACES, SQUARES, VECTORS, Type
+from lemmacheck.syntax.types import FUNCTION_CLASSES, SPACES, SQUARES, VECTORS, Type
 from lemmacheck.terms.graph import Node, const, relation, variable
 from lemmacheck.terms.signs import Signs, strength
+
+_OPAQUE = (*SPACES, *FUNCTION_CLASSES, "map", "convex_set")
 
 
 def set_up(translator: Translator, as_words: frozenset[str]) -> None:
@@ -26,13 +28,11 @@ def set_up(translator: Translator, as_words: frozenset[str]) -> None:
     """
     statement = translator.statement
     signs = _signs(statement)
-    for kind in statement.variables.values():
-        if kind.kind in (*SPACES, "map"):
-            continue
+    declared = [(name, kind) for name, kind in statement.variables.items() if _innermost(kind).kind not in _OPAQUE]
+    for _, kind in declared:
         # Points can only be compared for equality, so numbers may stand for them.
         if kind.span or _innermost(kind).kind not in ("real", "int", "sign", "point", "matrix", *VECTORS, *SQUARES):
             raise Unsupported(f"the type `{kind}` is not known for every size")
-    declared = [(name, kind) for name, kind in statement.variables.items() if kind.kind not in (*SPACES, "map")]
     for name, kind in sorted(declared, key=lambda item: bool(item[1].sizes)):
         sizes = [translator.integer(size, {}, translator.root) for size in kind.sizes]
         translator.root = translator.root.assuming(*map(above, sizes)) if sizes else translator.root
@@ -82,7 +82,7 @@ class _Declaration:
         if left:
             return arrays.tabulated(context, left[0], lambda i, inner: self.value(inner, (*positions, i)))
         if self.kind == "sign" and positions:
-            return 2 * above(make("symbol", *positions, data=self.name).term) - 1
+            return 2 * above(make("symbol", *positions, data=f"sign {self.name}").term) - 1
         return make("symbol", *positions, data=self.name, sign=self.sign, integer=self.kind in ("int", "sign")).term
 
     def condition(self, translator: Translator, context: Context, value: Value) -> Poly:

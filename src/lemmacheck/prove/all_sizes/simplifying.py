@@ -1,9 +1,20 @@
 """Rewrites that hold only in a context: signs resolve absolute values and branches, and logarithms split."""
 
+import itertools
 from collections.abc import Callable
 
 from lemmacheck.prove.all_sizes import words
-from lemmacheck.prove.all_sizes.conditions import FALSE, both, either, negation
+from lemmacheck.prove.all_sizes.conditions import (
+    FALSE,
+    above,
+    at_least,
+    both,
+    either,
+    equal,
+    for_all,
+    in_range,
+    negation,
+)
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.functions import (
     absolute,
@@ -14,17 +25,22 @@ from lemmacheck.prove.all_sizes.functions import (
     shifted,
     split_logarithm,
 )
-from lemmacheck.prove.all_sizes.sums import sum_over
+from lemmacheck.prove.all_sizes.sums import choice, extreme_over, sum_over
 from lemmacheck.prove.all_sizes.terms import (
     BUILDERS,
     CONDITIONS,
+    ONE,
     POSITIVE,
+    ZERO,
     Atom,
     Exponent,
     Poly,
+    by_dependence,
     from_powers,
+    opened,
     product,
     rebuilt,
+    substitute,
     total,
     unwrapped,
     with_atoms,
@@ -74,13 +90,16 @@ def _atom(context: Context, atom: Atom) -> Poly:
         return known
     if atom.index:
         return _binder(context, atom)
+    if atom.op not in ("and", "or") and (coin := next(filter(_is_coin, atom.args[0].atoms), None)):
+        heads, tails = (substitute(atom.term, {coin: value}) for value in (ONE, ZERO))
+        return coin.term * heads + (1 - coin.term) * tails
     args = [simplify(context, arg) for arg in atom.args]
     if tuple(args) != atom.args:
         return rebuilt(atom, args)
     match atom.op:
-        case "abs" if sign := context.sign(args[0]):
+        case "abs" if sign := context.side(args[0]):
             return args[0] * (1 if sign > 0 else -1)
-        case "max" | "min" if sign := context.sign(args[0] - args[1]):
+        case "max" | "min" if sign := context.side(args[0] - args[1]):
             return args[(sign > 0) != (atom.op == "max")]
         case "log" if context.is_nonzero(args[0]):
             below = next(
@@ -96,9 +115,31 @@ def _atom(context: Context, atom: Atom) -> Poly:
             return exponential(args[1] * split_logarithm(args[0]))
         case "power" if args[1].is_integer and args[1].offset > 0 and context.knows(args[1] - 1):
             return args[0] * power(args[0], args[1] - 1)
+        case "and":
+            return _first_maximiser(context, atom)
         case "det" | "inv":
             return _without_rank_one(context, atom)
     return atom.term
+
+
+def _is_coin(atom: Atom) -> bool:
+    """Whether it is the test by which an entry of a sequence of signs is 1 or -1."""
+    return atom.op == "gt" and atom.args[0].op == "symbol" and atom.args[0].atoms[0].data.startswith("sign ")
+
+
+def _first_maximiser(context: Context, condition: Atom) -> Poly:
+    """To exceed every earlier term, and to be no less than any, is to be at the first index of the maximum."""
+    for earlier, every in itertools.permutations(condition.args, 2) if len(condition.args) == 2 else ():
+        if earlier.op == every.op == "all" and earlier.args[1].op == "gt":
+            (index, body), position, count = opened(earlier.atoms[0], every), earlier.args[0], every.args[0]
+            term = -body.args[0] + by_dependence(body.args[0], index).get(ONE, ZERO)
+            if not context.decides(in_range(position, count)):
+                continue
+            gap, best = substitute(term, {index: position}) - term, extreme_over("greatest", count, index, term)
+            spelled = [for_all(position, index, above(gap)), for_all(count, index, at_least(gap))]
+            if spelled == [earlier, every] and len(best.atoms) == 1 and best.atoms[0].index:
+                return equal(position, choice(best.atoms[0]))
+    return condition.term
 
 
 def _without_rank_one(context: Context, atom: Atom) -> Poly:

@@ -4,7 +4,7 @@ import functools
 
 from lemmacheck.prove.all_sizes import words
 from lemmacheck.prove.all_sizes.conditions import above, in_range
-from lemmacheck.prove.all_sizes.functions import extreme, shifted
+from lemmacheck.prove.all_sizes.functions import as_square, extreme, shifted
 from lemmacheck.prove.all_sizes.terms import (
     BUILDERS,
     NONNEGATIVE,
@@ -24,6 +24,7 @@ from lemmacheck.prove.all_sizes.terms import (
     product,
     substitute,
     total,
+    unused_index,
 )
 
 _MOST_UNROLLED = 6
@@ -46,7 +47,7 @@ def _sum_of(count: Poly, index: Atom, monomial: Poly) -> Poly:
     if monomial == ONE:
         return count if count.sign else extreme("max", count, ZERO)
     for atom, _ in factors(monomial):
-        if atom.term == above(count, index.term):
+        if atom.op == "ge" and atom.term == above(count, index.term):
             return sum_over(count, index, shifted(monomial, atom, -1))
         line = linear_in(atom.args[0], index) if atom.op == "eq" else None
         if line and line[0].value in (1, -1) and (position := -line[1] * line[0]).is_integer:
@@ -83,7 +84,7 @@ def extreme_over(op: str, count: Poly, index: Atom, body: Poly) -> Poly:
 
 
 def choice(binder: Atom) -> Poly:
-    """An index at which an extreme is attained, or at which `any` holds if it does."""
+    """The first index at which an extreme is attained, or at which `any` holds if it does."""
     return make("choice", binder.term, sign=NONNEGATIVE, integer=True).term
 
 
@@ -97,6 +98,16 @@ def summands(term: Poly, count: Poly, index: Atom) -> tuple[Poly, Poly]:
         else:
             rest.append(part)
     return total(body), total(rest)
+
+
+@memoised
+def is_sum_of_squares(term: Poly) -> bool:
+    """By its form, as the square of a norm is once it has been multiplied out."""
+    if len(term.terms) > 2 and (square := as_square(term)) and square[0].sign:
+        return True
+    count = next((atom.args[0] for atom in term.atoms if atom.op == "sum"), None)
+    body, rest = summands(term, count, unused_index(term)) if count and len(term.terms) > 2 else (ZERO, ZERO)
+    return body != ZERO and bool(rest.sign) and is_sum_of_squares(body)
 
 
 def peeled(binder: Atom) -> Poly:

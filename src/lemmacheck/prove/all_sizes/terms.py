@@ -9,7 +9,7 @@ import math
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, TypeAlias, TypeVar
 from weakref import WeakValueDictionary
 
@@ -58,7 +58,7 @@ class Poly:
         return self.rank
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Poly) and self.terms == other.terms
+        return self is other or (isinstance(other, Poly) and self.terms == other.terms)
 
     @cached_property
     def atoms(self) -> tuple[Atom, ...]:
@@ -80,7 +80,7 @@ class Poly:
         signs = [min([_factor_sign(*f) for f in m], default=POSITIVE) if c > 0 else 0 for m, c in self.terms.items()]
         return ANY_SIGN if ANY_SIGN in signs else max(signs, default=NONNEGATIVE)
 
-    @property
+    @cached_property
     def is_integer(self) -> bool:
         return all(
             c.denominator == 1 and all(atom.integer and e > 0 and e.denominator == 1 for atom, e in m)
@@ -95,12 +95,12 @@ class Poly:
     def value(self) -> Fraction | None:
         return None if self.atoms else self.offset
 
-    @property
+    @cached_property
     def atom(self) -> Atom | None:
         """The atom that this term is, if it is one."""
         return self.atoms[0] if len(self.atoms) == 1 and self.terms == self.atoms[0].term.terms else None
 
-    @property
+    @cached_property
     def op(self) -> str:
         return atom.op if (atom := self.atom) else ""
 
@@ -108,7 +108,7 @@ class Poly:
     def args(self) -> tuple["Poly", ...]:
         return atom.args if (atom := self.atom) else ()
 
-    @property
+    @cached_property
     def lead(self) -> Fraction:
         """The coefficient of a monomial that does not depend on the order of writing."""
         return self.terms[min(self.terms, key=lambda monomial: (not monomial, _rank(monomial)))]
@@ -136,7 +136,13 @@ class Poly:
         if len(self.terms) * len(other.terms) > _MOST_PRODUCTS:
             raise Unsupported("the terms grow too long")
         Poly.products += len(self.terms) * len(other.terms)
-        return total(_times(m, k, c * d) for m, c in self.terms.items() for k, d in other.terms.items())
+        if self is ONE or other is ONE:
+            return other if self is ONE else self
+        return total(
+            _times(m, k, d if c == 1 else c if d == 1 else c * d)
+            for m, c in self.terms.items()
+            for k, d in other.terms.items()
+        )
 
     __rmul__ = __mul__
 
@@ -174,7 +180,7 @@ def make(
 def memoised(function: Callable[..., _T]) -> Callable[..., _T]:
     """For a pure function. Its work is never charged, so that no count of steps depends on what is in the cache."""
 
-    @lru_cache(maxsize=1 << 12)
+    @lru_cache(maxsize=1 << 14)
     def uncharged(*args: Any) -> _T:
         before = Poly.products
         try:
@@ -278,6 +284,7 @@ def descendants(terms: Iterable[Poly], *, into_binders: bool = False) -> Iterato
             pending += [inner for arg in args for inner in arg.atoms]
 
 
+@cache
 def index_variable(name: str) -> Atom:
     return make("symbol", data=name, sign=NONNEGATIVE, integer=True)
 
@@ -321,17 +328,21 @@ def substitute(term: Poly, values: Mapping[Atom, Poly]) -> Poly:
         return term
 
     def changed(atom: Atom) -> Poly:
-        if atom in values:
-            return values[atom]
-        if atom.inside.isdisjoint(values):
-            return atom.term
-        if atom.index:
-            index = unused_index(atom.term, *values.values(), *(key.term for key in values))
-            body = substitute(atom.args[1], {**values, atom.index: index.term})
-            return BUILDERS[atom.op](substitute(atom.args[0], values), index, body)
-        return rebuilt(atom, [substitute(arg, values) for arg in atom.args])
+        pairs = tuple([pair for pair in values.items() if pair[0] in atom.inside])
+        return _substituted(atom, pairs) if pairs else atom.term
 
     return with_atoms(term, changed)
+
+
+@memoised
+def _substituted(atom: Atom, pairs: tuple[tuple[Atom, Poly], ...]) -> Poly:
+    if atom in (values := dict(pairs)):
+        return values[atom]
+    if atom.index:
+        index = unused_index(atom.term, *values.values(), *(key.term for key in values))
+        body = substitute(atom.args[1], {**values, atom.index: index.term})
+        return BUILDERS[atom.op](substitute(atom.args[0], values), index, body)
+    return rebuilt(atom, [substitute(arg, values) for arg in atom.args])
 
 
 def rebuilt(atom: Atom, args: list[Poly]) -> Poly:
@@ -345,6 +356,8 @@ def with_atoms(term: Poly, change: Callable[[Atom], Poly]) -> Poly:
     new = {atom: value for atom in term.atoms if (value := change(atom)) != atom.term and value != unwrapped(atom)}
     if not new:
         return term
+    if term.atom:
+        return new[term.atom]
     parts = []
     for monomial, c in term.terms.items():
         kept = Poly({tuple([factor for factor in monomial if factor[0] not in new]): c})

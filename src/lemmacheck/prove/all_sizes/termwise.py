@@ -23,6 +23,9 @@ from lemmacheck.prove.all_sizes.terms import (
 def counts(gap: Poly) -> list[Poly]:
     """Those of the goal's sums, apart from the state of an induction and the constants of a single term."""
     sums = [atom for atom in gap.atoms if atom.op == "sum" and not has_local_index(atom.args[0])]
+    # The coordinates of a point say nothing of a function's value there.
+    sizes = {word.args[0] for x in gap.inside if x.op == "value" for word in x.args[1].atoms if word.op == "word"}
+    sums = [atom for atom in sums if atom.args[0] not in sizes]
     return list(dict.fromkeys(x.args[0] for x in sums if has_local_index(x.term) or not has_local_index(gap)))
 
 

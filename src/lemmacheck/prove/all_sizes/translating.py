@@ -1,8 +1,9 @@
 """Turns a statement into terms, and proves on the way that everything it reads is defined."""
 
+import contextlib
 import functools
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.all_sizes import arrays, conditions, operations, words
@@ -11,10 +12,12 @@ from lemmacheck.prove.all_sizes.conditions import FALSE, TRUE, at_least, both, e
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.functions import PI, exponential, extreme
 from lemmacheck.prove.all_sizes.operations import Operations
+from lemmacheck.prove.all_sizes.rearranging import canonical
 from lemmacheck.prove.all_sizes.recursions import Recursions
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import extreme_over, product_over, sum_over
-from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, make, poly, total
+from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, has_local_index, make, poly, total
+from lemmacheck.prove.all_sizes.unknown_functions import UnknownFunctions
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Call, Compare, Constant, Doubted, Each, Expr, Loop, Name, Number, Use, walk
@@ -37,7 +40,9 @@ class Translator:
         # The vectors whose Euclidean length the statement takes, since expanding their squares hides them.
         self.norms: dict[Array, Poly] = {}
         self.operations = Operations(self.require, self.needs)
+        self.solutions: dict[tuple[Poly, Poly], str] = {}
         self.recursions = Recursions(self)
+        self.unknown_functions = UnknownFunctions(self)
         self.calls: dict[tuple[str, tuple[Value, ...], Context, bool], Value] = {}
         # While a recursion's range is being guessed, requirements are listed here and not proved.
         self.postponed: list[Poly] | None = None
@@ -46,13 +51,20 @@ class Translator:
 
     def assumed(self, assumption: Expr) -> list[Poly]:
         """A point where an assumption has no value is outside the domain, so that need not be ruled out."""
-        granted = self.granted = None if isinstance(assumption, Doubted) else []
-        try:
+        if isinstance(assumption, Doubted):
+            return [self.condition(assumption, {}, self.root)]
+        with self.taking_values_for_granted() as granted:
             condition = self.condition(assumption, {}, self.root)
-        finally:
-            self.granted = None
-        learnt = [inner.generalised(need, self.root) for inner, need in granted or () if not inner.decides(need)]
+        learnt = [inner.generalised(need, self.root) for inner, need in granted if not inner.decides(need)]
         return [*(learnt if learnt and self.is_read_in_full(assumption) else ()), condition]
+
+    @contextlib.contextmanager
+    def taking_values_for_granted(self) -> Iterator[list[tuple[Context, Poly]]]:
+        before, self.granted = self.granted, []
+        try:
+            yield self.granted
+        finally:
+            self.granted = before
 
     def is_read_in_full(self, assumption: Expr) -> bool:
         """Whether every part is evaluated wherever it holds, apart from those that a branch or a filter guards."""
@@ -125,6 +137,10 @@ class Translator:
             case Use(name, args) if self.statement.variables[name].kind == "map":
                 values = [self.value(arg, scope, context) for arg in args]
                 return arrays.entrywise(context, values, functools.partial(self.mapped, name))
+            case Use(name, (point,)):
+                return self.unknown_functions.value(Call("apply", (Name(name), point)), scope, context)
+            case Call("apply" | "grad" | "in" | "project", (_, _)) | Call("argmin", (Name() | Call("index", _),)):
+                return self.unknown_functions.value(expr, scope, context)
             case Each(body, (Loop(name, source, ()),)):
                 members = self.members(source, scope, context)
                 return arrays.tabulated(
@@ -189,6 +205,10 @@ class Translator:
             case "index":
                 positions = args[1:]
                 return self.indexed(self.value(args[0], scope, context), positions, scope, context)
+            case "@" if isinstance(args[0], Call) and args[0].head == "inv":
+                matrix, vector = (self.value(arg, scope, context) for arg in (args[0].args[0], args[1]))
+                if (solution := self.fixed_point(matrix, vector)) is not None:
+                    return solution
             case "range" | "..":
                 return self.members(expr, scope, context)
             case "len" if isinstance(args[0], Each):
@@ -213,6 +233,29 @@ class Translator:
         if head == "loewner" and ZERO in values and (sizes := shape(values[0]) or shape(values[1]))[1:]:
             values = [Matrix(sizes[0], sizes[1], ZERO) if value == ZERO else value for value in values]
         return self.operations.on_tensors(context, head, values)
+
+    def fixed_point(self, matrix: Value, vector: Value) -> Array | None:
+        """inv(I - B) @ r for a table B >= 0 whose rows add up to less than 1: the one solution of v = r + B v."""
+        root, terms = self.root, [arrays.leaf(matrix), arrays.leaf(vector), *shape(matrix)]
+        if arrays.rank(vector) != 1 or shape(matrix) != shape(vector) * 2 or any(map(has_local_index, terms)):
+            return None
+        if not any(atom.op == "stack" for atom in terms[0].inside) or (terms[0].sign and isinstance(matrix, Matrix)):
+            return None
+        size = shape(vector)[0]
+        (i, rows), whole = root.within(size), arrays.as_matrix(root, matrix).term
+        (j, entries), rest = rows.within(size), words.identity(size) - whole
+        weight = simplify(entries, words.inner(words.unit(size, i.term), rest, words.unit(size, j.term)))
+        mass = canonical(rows, simplify(rows, sum_over(size, j, weight)))
+        if not (entries.knows(weight) and rows.knows(1 - mass, strictly=True)):
+            return None
+        name = self.solutions.setdefault((whole, terms[1]), f"solution {len(self.solutions)}")
+        solution = arrays.tabulated(root, size, lambda k, _: make("symbol", k, data=name).term)
+        here, there, reward = (
+            arrays.leaf(as_array(root, x).at(k.term)) for x, k in ((solution, i), (solution, j), (vector, i))
+        )
+        expected = canonical(rows, simplify(rows, sum_over(size, j, weight * there)))
+        self.root = root.assuming(for_all(size, i, conditions.equal(here, reward + expected)))
+        return solution
 
     def listed(self, values: list[Value], context: Context) -> Array:
         if not values or any(isinstance(v, Matrix) or shape(v) != shape(values[0]) for v in values):
