@@ -21,6 +21,7 @@ from lemmacheck.prove.all_sizes.convexity import JENSEN
 from lemmacheck.prove.all_sizes.elementary import exponent_of
 from lemmacheck.prove.all_sizes.facts import matches
 from lemmacheck.prove.all_sizes.functions import HALF, absolute, inverse, power, raised, shifted, split_logarithm
+from lemmacheck.prove.all_sizes.instances import EACH_TERM, EXTREMES
 from lemmacheck.prove.all_sizes.linear import vanishing_combination
 from lemmacheck.prove.all_sizes.moments import CAUCHY_SCHWARZ, over
 from lemmacheck.prove.all_sizes.norms import (
@@ -54,7 +55,6 @@ from lemmacheck.prove.all_sizes.terms import (
 from lemmacheck.terms.exact.numbers import rational
 
 _FARTHEST, _MOST_ROWS, _STEPS_PER_ROW, _DEEPEST = 9, 400, 0.05, 4
-_EXTREMES = "the bounds that a maximum or minimum gives"
 
 
 class Row(NamedTuple):
@@ -84,17 +84,21 @@ class Level:
 
     @cached_property
     def stated(self) -> list[Poly]:
+        return [row.term for row in self.stated_rows]
+
+    @cached_property
+    def stated_rows(self) -> list[Row]:
         """The facts, with the quantified ones at this context's own indices."""
         found = list(self.context.facts)
         for fact in found:
             for index, count in self.context.indices if fact.op == "all" else ():
                 if count == fact.args[0] and index not in fact.inside:
                     found += members("and", [body_at(fact.atoms[0], index.term)])
-        return [gap for fact in found for gap in gaps(fact)]
+        return [Row(gap, fact.op == "gt") for fact in found for gap in gaps(fact)]
 
     @cached_property
     def extremes(self) -> list[Atom]:
-        found = [x for x in descendants(self.terms) if x.op in ("least", "greatest")]
+        found = [x for x in descendants([*self.terms, *self.stated]) if x.op in ("least", "greatest")]
         return [atom for atom in found if self.context.knows(atom.args[0] - 1)]
 
     @cached_property
@@ -108,6 +112,8 @@ class Level:
         if (key := (monomial, side)) not in self.found:
             self.context.meter.charge(_STEPS_PER_ROW)
             found = [*self.summed(monomial, side)]
+            if monomial == ONE:
+                found += [row for row in self.stated_rows if row.term.offset * side > 0 and not row.term.is_integer]
             for atom, e in factors(monomial):
                 for row in self.about(atom, e, monomial, side):
                     found += self.multiples(row, row.term, atom, monomial, side)
@@ -211,6 +217,7 @@ class Level:
         context, count = self.context, binder.args[0]
         found = [index.term for index, other in context.indices if other == count]
         found += [choice(other) for other in self.extremes if other.args[0] == count and other is not binder]
+        found += [choice(fact.atoms[0]) for fact in context.facts if fact.op == "any" and fact.args[0] == count]
         found += [place for other in descendants(self.terms) for place in matches(binder, other)]
         return [x for x in dict.fromkeys(found) if x.is_integer and context.decides(in_range(x, count))]
 
@@ -219,7 +226,9 @@ class Level:
         if exponent == 2 and side < 0:
             for bound in squared_sum_bounds(context, binder):
                 yield Row(simplify(context, bound) - binder.term * binder.term, name=CAUCHY_SCHWARZ)
-        index, body, _ = context.inside(binder)
+        index, body, inner = context.inside(binder)
+        for place in self.places(binder) if side > 0 and exponent == 1 and inner.knows(body, depth=0) else ():
+            yield Row(binder.term - simplify(context, body_at(binder, place)), name=EACH_TERM)
         found = geometric_part(context, body, index) if len(body.terms) == 1 else None
         if found and found[1] == ONE and context.knows(count):
             zero = simplify(context, binder.term * (1 - found[0]) + (power(found[0], count) - 1) * body.lead)
@@ -231,12 +240,12 @@ class Level:
             return
         places = list(matches(binder, atom))
         if atom is binder:
-            yield Row((simplify(context, body_at(binder, choice(binder))) - binder.term) * side, name=_EXTREMES)
+            yield Row((simplify(context, body_at(binder, choice(binder))) - binder.term) * side, name=EXTREMES)
             places = self.places(binder)
         for place in dict.fromkeys(places):
             if place.is_integer and context.decides(in_range(place, count)):
                 bound = at_least(simplify(context, binder.term - body_at(binder, place)) * side)
-                yield from (Row(gap, name=_EXTREMES) for gap in gaps(bound))
+                yield from (Row(gap, name=EXTREMES) for gap in gaps(bound))
 
     def summed(self, monomial: Poly, side: int) -> Iterator[Row]:
         """The sums of rows for a term of one of the monomial's sums."""
@@ -298,7 +307,7 @@ class Combination:
         self.order = itertools.count()
         self.height = gap.height
         self.solved_at = 0
-        self.queue(Row(-gap, not strictly), 0)
+        self.queue(Row(-gap - 1) if gap.is_integer and not strictly else Row(-gap, not strictly), 0)
         # An extreme that is bounded by a fraction of itself calls for a division by what is left.
         for fact in context.facts if self.level.extremes else ():
             if fact.op == "gt" and not fact.height and len(fact.args[0].terms) == 2 and fact.args[0].offset > 0:

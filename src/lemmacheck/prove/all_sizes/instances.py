@@ -21,7 +21,8 @@ from lemmacheck.prove.all_sizes.terms import (
     substitute,
 )
 
-_EXTREMES = "the bounds that a maximum or minimum gives"
+EXTREMES = "the bounds that a maximum or minimum gives"
+EACH_TERM = "a sum of non-negative terms bounds each of them"
 _SPLIT = "splitting sums"
 
 
@@ -36,7 +37,7 @@ def plain_facts(ground: GroundTerms) -> Iterator[Lemma]:
         if atom.op not in ("exp", "log", "abs", "min", "max", "eigmin", "eigmax", *CONDITIONS) or atom.index:
             yield from (Lemma("", fact) for fact in facts_about(atom))
         if atom.op in ("least", "greatest", "any"):
-            yield from (Lemma(_EXTREMES * (atom.op != "any"), fact) for fact in facts_about(choice(atom).atoms[0]))
+            yield from (Lemma(EXTREMES * (atom.op != "any"), fact) for fact in facts_about(choice(atom).atoms[0]))
 
 
 def quantified_facts(ground: GroundTerms) -> Iterator[Lemma]:
@@ -49,14 +50,13 @@ def quantified_facts(ground: GroundTerms) -> Iterator[Lemma]:
     for binder in ground.of("least", "greatest"):
         for position in positions(ground, binder) or [ZERO]:
             gap = (binder.term - body_at(binder, position)) * (1 if binder.op == "greatest" else -1)
-            yield Lemma(_EXTREMES, implies(in_range(position, binder.args[0]), at_least(gap)))
+            yield Lemma(EXTREMES, implies(in_range(position, binder.args[0]), at_least(gap)))
     for binder in ground.of("sum"):
         if places := positions(ground, binder):
             _, body, inner = context.inside(binder)
             for position in places if inner.knows(body) else ():
                 bound = at_least(binder.term, body_at(binder, position))
-                name = "a sum of non-negative terms bounds each of them"
-                yield Lemma(name, implies(in_range(position, binder.args[0]), bound))
+                yield Lemma(EACH_TERM, implies(in_range(position, binder.args[0]), bound))
 
 
 def recurrences(ground: GroundTerms, recursions: Recursions) -> Iterator[Lemma]:

@@ -1,7 +1,6 @@
 """The search for a proof: takes a goal apart, and tries each method on the inequalities that remain."""
 
 import itertools
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -28,7 +27,7 @@ from lemmacheck.prove.all_sizes.scalar import Scalars
 from lemmacheck.prove.all_sizes.setting import set_up
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import sum_over
-from lemmacheck.prove.all_sizes.terms import ZERO, Atom, Poly, descendants, has_local_index
+from lemmacheck.prove.all_sizes.terms import CONDITIONS, ONE, ZERO, Atom, Poly, descendants, has_local_index, substitute
 from lemmacheck.prove.all_sizes.termwise import counts, minorants
 from lemmacheck.prove.all_sizes.translating import Translator
 from lemmacheck.prove.attempts import Attempt, first_proof, joined
@@ -38,6 +37,8 @@ _BY_SIGNS = Proof("normal form", "Expanding the terms and checking signs shows i
 _REARRANGED = Proof("normal form", "Sums and matrix products are rearranged into a canonical form.")
 _CLASSES = "Each function meets the inequalities of its class between the points that occur."
 _DEPTH, _BRIEF_STEPS = 4, 45
+# For the methods that go on with a whole proof, how many times the brief count of steps they get at first.
+_PATIENCE = {"substitution": 2, "class": 2, "extreme cases": 1.5, "test": 1.5, "by itself": 1.5, "fewer facts": 3}
 Method = Callable[[], Proof | None]
 # A method with its name, its part of the budget, and perhaps a cap on its steps.
 Option = tuple[str, Method, float] | tuple[str, Method, float, float]
@@ -159,7 +160,7 @@ class Prover:
             return sides()
         induction = partial(Induction(self, context, variables[0], zero, False).prove, depth - 1, is_equation=True)
         methods = [("sides", sides, 0.5, _BRIEF_STEPS), ("induction", induction, 0.4), ("sides", sides, 1)]
-        return self.first(context, (zero, "equation"), methods[not context.universals :])
+        return self.first(context, (zero, "equation"), methods)
 
     def vanishes(self, context: Context, matrix: Poly, depth: int) -> Proof | None:
         if is_zero_matrix(context, matrix):
@@ -193,10 +194,11 @@ class Prover:
             return _REARRANGED
         if self.samples and self.samples.refutes(context, at_least(gap, strictly=strictly)):
             return None
-        methods = [
-            *self.routine(context, gap, plainer, strictly, depth, inducts),
-            *self.methods(context, gap, strictly, depth, inducts),
-        ]
+        routine = partial(self.routine, context, gap, plainer, strictly, depth, inducts)
+        most = _BRIEF_STEPS * (1 if depth == _DEPTH or not inducts else 0.5)
+        methods: list[Option] = [(name, run, part, most * _PATIENCE.get(name, 1)) for name, run, part in routine()]
+        again = [(name, run, 0.4) for name, run, _ in routine() if name != "by itself" and depth]
+        methods += self.methods(context, gap, strictly, depth, inducts, again)
         methods[-1] = (*methods[-1][:2], 1)
         if (key := (context.facts, gap)) in self.open:
             return None
@@ -208,31 +210,35 @@ class Prover:
 
     def routine(
         self, context: Context, gap: Poly, plainer: Poly, strictly: bool, depth: int, inducts: bool
-    ) -> Iterator[Option]:
+    ) -> Iterator[tuple[str, Method, float]]:
         """The methods for the steps that most proofs are made of."""
         if self.recursions.known or any(fact.op in ("eq", "all") for fact in context.facts):
-            yield (
-                "substitution",
-                partial(self.reduced, substitutions(context, gap, self.recursions), strictly, depth, False),
-                0.5,
-            )
+            equal_goals = substitutions(context, gap, self.recursions)
+            yield "substitution", partial(self.reduced, equal_goals, strictly, depth, False), 0.5
         if depth and any(atom.op == "value" for atom in gap.inside):
-            is_late = inducts and bool(induction_variables(gap)) and is_sequential(context, gap)
-            yield (
-                "class",
-                partial(self.with_class, context, gap, strictly, depth),
-                0.8,
-                2 * _BRIEF_STEPS if is_late else math.inf,
-            )
-        most = _BRIEF_STEPS / (1 if depth == _DEPTH and gap.height else 3)
+            yield "class", partial(self.with_class, context, gap, strictly, depth), 0.7
         if cases := reductions.extreme_cases(context, gap, strictly):
-            yield "extreme cases", partial(self.prove, context, cases, depth), 0.6
-        yield "combination", partial(self.combine, context, gap, strictly), 0.5, most
+            yield "extreme cases", partial(self.prove, context, cases, depth), 0.5
+        if test := next((atom for atom in gap.atoms if atom.op in CONDITIONS), None):
+            yield "test", partial(self.by_test, context, gap, strictly, depth, test), 0.5
+        yield "combination", partial(self.combine, context, gap, strictly), 0.5
+        if depth == _DEPTH and len((lean := reductions.with_fewer_facts(context, gap)).facts) < len(context.facts):
+            yield "fewer facts", partial(self.inequality, lean, gap, strictly, depth, inducts=inducts), 0.5
         if depth >= _DEPTH - 1 and counts(gap):
-            yield "by itself", partial(self.termwise, context, gap, strictly, depth - 1, 1), 0.4, _BRIEF_STEPS
+            yield "by itself", partial(self.termwise, context, gap, strictly, depth - 1, 1), 0.4
         if depth and _sums_in(plainer) < _sums_in(gap):
             rearranged = iter([(_REARRANGED.argument, context, plainer)])
             yield "rearranged", partial(self.reduced, rearranged, strictly, depth - 1, False), 0.4
+
+    def by_test(self, context: Context, gap: Poly, strictly: bool, depth: int, test: Atom) -> Proof | None:
+        """For each truth value of a condition that the goal counts as a number."""
+        proofs = []
+        for fact, value in ((test.term, ONE), (negation(test.term), ZERO)):
+            case = substitute(gap, {test: value})
+            if not (proof := self.inequality(context.assuming(fact), case, strictly, max(0, depth - 1), inducts=False)):
+                return None
+            proofs.append(proof)
+        return _together(proofs)
 
     def with_class(self, context: Context, gap: Poly, strictly: bool, depth: int) -> Proof | None:
         """With what the classes of the unknown functions say of the points in the goal."""
@@ -252,7 +258,9 @@ class Prover:
             self.combinations[key] = Combination(context, gap, strictly)
         return self.combinations[key].run()
 
-    def methods(self, context: Context, gap: Poly, strictly: bool, depth: int, inducts: bool) -> Iterator[Option]:
+    def methods(
+        self, context: Context, gap: Poly, strictly: bool, depth: int, inducts: bool, routine: Sequence[Option]
+    ) -> Iterator[Option]:
         goal, ops = at_least(gap, strictly=strictly), {atom.op for atom in descendants([gap])}
         variables = induction_variables(gap)[:2] if depth and inducts else []
         inductions = [
@@ -282,10 +290,7 @@ class Prover:
         if depth:
             simpler = reductions.reductions(context, gap)
             yield "reductions", partial(self.reduced, simpler, strictly, depth - 1, inducts), 0.65
-        if depth >= _DEPTH - 1:
-            yield "combination", partial(self.combine, context, gap, strictly), 0.4
-        if depth and "value" in ops:
-            yield "class", partial(self.with_class, context, gap, strictly, depth), 0.8
+        yield from routine
         yield "z3", partial(self.close, context, goal), 0.6
         if system and len(system.facts) <= 2:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7

@@ -101,6 +101,8 @@ class Recursions:
         return bool(self.defining)
 
     def call(self, name: str, args: list[Value], context: Context) -> Value:
+        if set(self.translator.statement.cycle_of(name)) - {name}:
+            raise Unsupported("recursions that call each other")
         if name in self.defining:
             if not (recurrence := self.defining[name]):
                 raise _Recurses

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from lemmacheck.prove.all_sizes.conditions import above, at_least, both, either, for_all, implies, innermost, negation
+from lemmacheck.prove.all_sizes.conditions import above, at_least, both, for_all, implies, innermost
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.elementary import antilog, log_parts
 from lemmacheck.prove.all_sizes.functions import exponential, inverse, split_logarithm
+from lemmacheck.prove.all_sizes.recursions import sequence_name
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import extreme_over
 from lemmacheck.prove.all_sizes.terms import (
@@ -32,6 +33,19 @@ def reductions(context: Context, gap: Poly) -> Iterator[Reduction]:
     yield from _logarithms_of_sides(context, gap)
     yield from _without_logarithms(context, gap)
     yield from _parameters(context, gap)
+
+
+def with_fewer_facts(context: Context, gap: Poly) -> Context:
+    """Without the facts that mention a variable which is neither in the goal nor an integer."""
+
+    def names(term: Poly) -> set[object]:
+        atoms = descendants([term], into_binders=True)
+        return {sequence_name(atom) for atom in atoms if not atom.integer or atom.args} - {None}
+
+    own = names(gap)
+    if any(str(name).startswith(("let", "solution")) for name in own):
+        return context
+    return context.with_facts(fact for fact in context.facts if names(fact) <= own)
 
 
 def extreme_cases(context: Context, gap: Poly, strictly: bool) -> Poly | None:
@@ -61,11 +75,7 @@ def at_the_worst_index(context: Context, binder: Atom) -> Poly | None:
 
 
 def cases(context: Context, gap: Poly, strictly: bool) -> Poly | None:
-    """The goal as two: for each sign of an absolute value, each truth of a test, or a product that may be 0."""
-    if not gap.height and (test := next((atom.term for atom in gap.atoms if atom.op in ("ge", "gt")), None)):
-        goal = at_least(gap, strictly=strictly)
-        if test not in context.facts and negation(test) not in context.facts:
-            return both(implies(test, goal), either(test, goal))
+    """The goal as two: for each sign of an absolute value, or for a product that may be 0."""
     for atom in descendants([gap]):
         if atom.op == "abs" and atom.height and (line := linear_in(gap, atom)) and context.knows(-line[0]):
             return both(*(at_least(line[1] + line[0] * atom.args[0] * side, strictly=strictly) for side in (1, -1)))

@@ -9,8 +9,9 @@ from lemmacheck.prove.all_sizes.arrays import Matrix, Value
 from lemmacheck.prove.all_sizes.conditions import TRUE, above, at_least, both, equal, for_all
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.functions import PI
+from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import sum_over
-from lemmacheck.prove.all_sizes.terms import ANY_SIGN, Poly, make
+from lemmacheck.prove.all_sizes.terms import ANY_SIGN, POSITIVE, Poly, descendants, make
 from lemmacheck.prove.all_sizes.translating import Translator
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, children, conjuncts, walk
@@ -18,7 +19,7 @@ from lemmacheck.syntax.types import FUNCTION_CLASSES, SPACES, SQUARES, VECTORS, 
 from lemmacheck.terms.graph import Node, const, relation, variable
 from lemmacheck.terms.signs import Signs, strength
 
-_OPAQUE = (*SPACES, *FUNCTION_CLASSES, "map", "convex_set")
+_OPAQUE = (*SPACES, *FUNCTION_CLASSES, "map", "function", "convex_set")
 
 
 def set_up(translator: Translator, as_words: frozenset[str]) -> None:
@@ -57,7 +58,14 @@ def _assume(translator: Translator, assumption: Expr) -> bool:
         conditions = translator.assumed(assumption)
     except Unsupported:
         return False
-    translator.root = translator.root.assuming(*conditions)
+    root = translator.root.assuming(*conditions)
+    # A product that is not 0 has no factor that is.
+    for atom in (x for x in descendants(conditions) if x.op == "prod" and x.sign and root.atom_sign(x) == POSITIVE):
+        index, factor, _ = root.inside(atom)
+        root = root.assuming(for_all(atom.args[0], index, above(factor)))
+        positive = root.with_facts(fact for fact in root.facts if atom not in fact.inside)
+        root = root.assuming(*(simplify(positive, condition) for condition in conditions))
+    translator.root = root
     return True
 
 

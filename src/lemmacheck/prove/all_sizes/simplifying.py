@@ -115,6 +115,11 @@ def _atom(context: Context, atom: Atom) -> Poly:
             return exponential(args[1] * split_logarithm(args[0]))
         case "power" if args[1].is_integer and args[1].offset > 0 and context.knows(args[1] - 1):
             return args[0] * power(args[0], args[1] - 1)
+        case "ge" | "gt" | "eq" if len(args[0].terms) == 2 and any(x.op == "exp" for x in args[0].atoms):
+            large, small = sorted(args[0].parts(), key=lambda part: -part.lead)
+            if large.sign == (-small).sign == POSITIVE:
+                logs = split_logarithm(large) - split_logarithm(-small)
+                return BUILDERS[atom.op](context.without_common_factor(logs, True))
         case "and":
             return _first_maximiser(context, atom)
         case "det" | "inv":

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from lemmacheck.errors import Unsupported
+from lemmacheck.meaning.ranges import is_endless
 from lemmacheck.prove.all_sizes import arrays, conditions, operations, words
 from lemmacheck.prove.all_sizes.arrays import Array, Matrix, Value, as_array, as_number, shape
 from lemmacheck.prove.all_sizes.conditions import FALSE, TRUE, at_least, both, either, for_all, in_range, negation
@@ -137,6 +138,8 @@ class Translator:
             case Use(name, args) if self.statement.variables[name].kind == "map":
                 values = [self.value(arg, scope, context) for arg in args]
                 return arrays.entrywise(context, values, functools.partial(self.mapped, name))
+            case Use(name, args) if self.statement.variables[name].kind == "function":
+                return self.unknown_functions.mapped(name, [self.value(arg, scope, context) for arg in args], context)
             case Use(name, (point,)):
                 return self.unknown_functions.value(Call("apply", (Name(name), point)), scope, context)
             case Call("apply" | "grad" | "in" | "project", (_, _)) | Call("argmin", (Name() | Call("index", _),)):
@@ -297,6 +300,8 @@ class Translator:
 
     def members(self, source: Expr, scope: Scope, context: Context) -> Array:
         """What a loop ranges over."""
+        if is_endless(source):
+            raise Unsupported("an endless range")
         match source:
             case Call("range" | ".." as head, ends) if len(ends) < 3:
                 *start, stop = [self.integer(end, scope, context) for end in ends]
@@ -341,11 +346,21 @@ class Translator:
             )
         return self.bound(head, members.length, index, term, context)
 
+    def with_positive_factors(self, context: Context, count: Poly, index: Atom, factor: Poly) -> Context:
+        """A product of such factors is the exponential of a sum, which every rule for sums can use."""
+        inner, positive = context.within(count)[1], conditions.above(factor)
+        if len(factor.terms) < 2 or inner.decides(positive) or not self.holds(inner, positive, True):
+            return context
+        self.learn(context, everywhere := for_all(count, index, positive))
+        return context.assuming(everywhere)
+
     def bound(self, head: str, count: Poly, index: Atom, term: Value, context: Context) -> Value:
         if (head != "sum" and shape(term)) or any(index in size.inside for size in shape(term)):
             raise Unsupported(f"`{head}` of arrays")
         if head in _EXTREMES:
             self.needs(context, conditions.above(count))
+        if head == "prod" and not self.recursions.is_defining and self.postponed is None:
+            context = self.with_positive_factors(context, count, index, arrays.leaf(term))
         binder = _BINDERS.get(head) or functools.partial(extreme_over, _EXTREMES[head])
         result = binder(count, index, arrays.leaf(term))
         is_plain = head in ("all", "any") or isinstance(term, Array)

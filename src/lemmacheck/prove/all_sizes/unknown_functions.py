@@ -5,6 +5,7 @@ What the class says is added as facts, for the pairs of points that a goal menti
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from lemmacheck.errors import Unsupported
@@ -21,7 +22,7 @@ from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, body_at, des
 from lemmacheck.syntax import tree
 from lemmacheck.syntax.parser import parse
 from lemmacheck.syntax.tree import Call, Expr, Name, Use
-from lemmacheck.syntax.types import Type
+from lemmacheck.syntax.types import FUNCTION_CLASSES, Type
 
 if TYPE_CHECKING:
     from lemmacheck.prove.all_sizes.translating import Scope, Translator
@@ -69,6 +70,21 @@ class UnknownFunctions:
         kind = self.variables[name]
         return kind.element or kind
 
+    def has_class(self, name: str) -> bool:
+        return name in self.variables and self.kind(name).kind in (*FUNCTION_CLASSES, "convex_set")
+
+    def mapped(self, name: str, args: list[Value], context: Context) -> Value:
+        """Any function of numbers and vectors."""
+        kinds = self.variables[name].signature
+        if self.variables[name].span or any(kind.kind not in ("real", "vector") or kind.span for kind in kinds):
+            raise Unsupported("an argument may be outside the map's domain")
+        *inputs, output = (tuple(self.translator.integer(x, {}, context) for x in kind.sizes) for kind in kinds)
+        if list(map(shape, args)) != inputs:
+            raise Unsupported("an argument of another size")
+        points = [arg if isinstance(arg, Poly) else as_vector(context, arg) for arg in args]
+        atom = partial(make, "value", ZERO, *points, data=(name, "value", ""))
+        return arrays.tabulated(context, output[0], lambda i, _: atom(i).term) if output else atom().term
+
     def size(self, name: str) -> Poly:
         return self.translator.integer(self.kind(name).args[0], {}, self.translator.root)
 
@@ -76,6 +92,8 @@ class UnknownFunctions:
         """With no place, the minimiser."""
         translator = self.translator
         match function:
+            case Name(name) | Call("index", (Name(name), *_)) if not self.has_class(name) or name in scope:
+                raise Unsupported("not a function of a class")
             case Name(name) if not (self.variables[name].span or self.variables[name].element):
                 member = ZERO
             case Call("index", (Name(name), position)) if len(spans := self.variables[name].spans) == 1:
@@ -146,7 +164,7 @@ class UnknownFunctions:
         with_consequences: bool,
     ) -> Iterator[Poly]:
         atoms = list(descendants([*goals, *stated], into_binders=True))
-        found = (_point_of(x) for x in atoms if x.op == "value" and self.variables[x.data[0]].kind != "map")
+        found = (_point_of(x) for x in atoms if x.op == "value" and self.has_class(x.data[0]))
         closed = [point for point in dict.fromkeys(found) if is_closed(point.atom("value"))]
         # A subgradient's row also gives the value at its point.
         spelled = {point._replace(spelling=None) for point in closed if point.spelling}
