@@ -1,5 +1,8 @@
 """Tells where an expression plainly has a value, and makes one that has none."""
 
+from lemmacheck import limits
+from lemmacheck.errors import ClaimError
+from lemmacheck.lowering.expressions import Lowering
 from lemmacheck.meaning.implied import is_positive
 from lemmacheck.meaning.inference import Scope, Typing
 from lemmacheck.meaning.ranges import endless_loop
@@ -22,6 +25,7 @@ from lemmacheck.syntax.tree import (
     substitute,
     walk,
 )
+from lemmacheck.terms.exact import sign_of
 
 # What has a value wherever its operands do.
 _TOTAL = frozenset(["+", "-", "*", "neg", "@", "T", "if", "and", "or", "not", "implies", "list", "abs", "exp", "sum"])
@@ -83,11 +87,27 @@ def total_values(statement: Statement) -> set[str]:
     return found
 
 
+def _is_positive_constant(expr: Expr, statement: Statement) -> bool:
+    """Such as Nesterov's (1 + sqrt(1 + 4*t^2))/2, after a few steps."""
+    parts = [expr]
+    for part in (part for root in parts for part in walk(root)):
+        if isinstance(part, (Use, Each)) or (isinstance(part, Name) and part.name not in statement.values):
+            return False
+        if isinstance(part, Name) and (body := statement.values[part.name].body) not in parts:
+            parts.append(body)
+    try:
+        node = Lowering(Statement({}, statement.definitions, (), expr), {}, limits.LOWERING_STEPS).node(expr, {})
+    except ClaimError:
+        return False
+    return not (node.shape or node.condition) and sign_of(node) == 1
+
+
 def is_total(expr: Expr, statement: Statement, total: set[str]) -> bool:
     """Whether the expression plainly has a value at every admissible point, as the `total` named values have."""
 
     def positive(part: Expr) -> bool:
-        return is_positive(part, statement, [fact for given in statement.hypotheses for fact in conjuncts(given)])
+        facts = [fact for given in statement.hypotheses for fact in conjuncts(given)]
+        return is_positive(part, statement, facts) or _is_positive_constant(part, statement)
 
     match expr:
         case Name(name) if name in statement.values:
