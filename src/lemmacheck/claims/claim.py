@@ -3,11 +3,14 @@
 import contextlib
 import hashlib
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.judge.ruling import integer_at
@@ -150,12 +153,11 @@ class TextClaim(Claim):
                     if isinstance(size, Name):
                         witness.setdefault(size.name, str(len(value)))
                     value = value[0]
-        if self.written.has_tables:
+        if self.written.has_tables or self.written.is_loosely_searched:
             with contextlib.suppress(ClaimError, NeedsValue):
-                # With no wish given, a tie goes to the first.
-                return {
-                    v.name: "0" for v in self.instance_at(witness).variables if v.name.startswith("argmin.")
-                } | witness
+                # With no wish given a tie goes to the first, and with no hint a "for all" is tried at 0.
+                optional = [v for v in self.instance_at(witness).variables if re.match(r"argmin\.|.*\.at_*$", v.name)]
+                return {v.name: np.full(v.shape, "0").tolist() for v in optional} | witness
         return witness
 
     def with_auxiliaries(self, witness: Witness) -> Witness:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from flint import fmpq
 
 from lemmacheck.judge import builtins, densities
+from lemmacheck.judge.matrices import cholesky
 from lemmacheck.judge.values import ONE, ZERO, Array, CannotTell, NoValue, Scalar, Value, entrywise, flat, stacked
 from lemmacheck.meaning.laws import AVERAGES, INFORMATION, drawn_from, draws_in, is_event, parameter_conditions
 from lemmacheck.meaning.sorts import axes_of
@@ -101,11 +102,26 @@ class Chance:
         """One draw or, of a Gaussian, the sum of so many."""
         if (drawn := self.interpreter.world.spread) is None:
             raise Undrawn(source)
+        if law.kind == "multinormal":
+
+            def normal(coordinate: int) -> Node:
+                key = f"{source[0]}[{source[1]}]", coordinate
+                return drawn.setdefault(key, (self.scalars.variable(), densities.Standard("normal")))[0]
+
+            return self.normal_vector(law, {}, normal)
         u = drawn[source][0] if source in drawn else self.scalars.variable()
         parameters = [self.scalars("mul", count, self.interpreter.number(arg, {})) for arg in law.args]
         value, standard = densities.draw(self.scalars, law.kind, parameters, u)
         drawn[source] = u, standard
         return value
+
+    def normal_vector(self, law: Type, scope: "Scope", normal: Callable[[int], Node]) -> Array:
+        """The mean, plus Cholesky's factor of the covariance times independent standard normals."""
+        mean, covariance = self.interpreter.number(law.args[0], scope), self.interpreter.array(law.args[1], scope)
+        spread = builtins.matmul(
+            self.scalars, cholesky(self.scalars, covariance), stacked(list(map(normal, range(covariance.shape[0]))))
+        )
+        return entrywise(functools.partial(self.scalars, "add"), mean, spread)
 
     def is_only_summed(self, name: str) -> bool:
         axes = axes_of(kind := self.variables[name])
@@ -219,6 +235,11 @@ class Chance:
 
         if law.kind in FINITE_LAWS:
             return self.weighted((p, at(fmpq(value))) for value, p in self.table(law, scope).items())
+        if law.kind == "multinormal":
+            normal = functools.cache(lambda coordinate: self.scalars.variable())
+            vector = self.normal_vector(law, scope, normal)
+            laws = {normal(i): densities.Standard("normal") for i in range(vector.shape[0])}
+            return entrywise(lambda x: densities.mean(self.scalars, x, laws), at(vector))
         u, parameters = self.scalars.variable(), [self.interpreter.number(arg, scope) for arg in law.args]
         value, standard = densities.draw(self.scalars, law.kind, parameters, u)
         return entrywise(lambda x: densities.mean(self.scalars, x, {u: standard}), at(value))

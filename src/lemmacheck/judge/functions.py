@@ -21,6 +21,7 @@ from lemmacheck.judge.values import (
 from lemmacheck.meaning.interpolation import Sample, asked_of, member_name, pair_conditions, sample_names
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tree import Call, Each, Expr, Name, free_names
+from lemmacheck.terms.graph import Node
 
 if TYPE_CHECKING:
     from lemmacheck.judge.interpreter import Interpreter, Scope
@@ -65,6 +66,8 @@ class Functions:
                 yield from ((condition, scope) for *_, condition in pair_conditions(kind, samples, on_numbers))
 
     def row_at(self, name: str, at: Value, written: Expr, scope: "Scope") -> tuple[str, str, str]:
+        if any(type(x) is Node for x in flat(at)):
+            raise CannotTell
         bound = [scope[free.name] for free in free_names(written) if free.name in scope]
         key = name, written, *(tuple(flat(value)) for value in bound), tuple(flat(at))
         if key not in self.chosen:

@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq
 
 from lemmacheck import limits
-from lemmacheck.judge import builtins, calculus, continuum, matrices
+from lemmacheck.judge import builtins, calculus, continuum, matrices, wide_ranges
 from lemmacheck.judge.chance import Chance, World
 from lemmacheck.judge.functions import Functions
 from lemmacheck.judge.scalars import CAUSES, Scalars
@@ -37,6 +37,7 @@ from lemmacheck.meaning.ranges import endless_loop
 from lemmacheck.meaning.sequences import is_endless_sequence
 from lemmacheck.meaning.signatures import AGGREGATES, ENTRYWISE_HEADS, block_bands, block_rows
 from lemmacheck.meaning.sorts import NUMBER, Axis, Sort
+from lemmacheck.meaning.wide_ranges import wide_each
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Definition
 from lemmacheck.syntax.tree import (
@@ -222,7 +223,12 @@ class Interpreter:
         return matrices.block(rows, heights, widths)
 
     def comparison(self, expr: Compare, scope: Scope) -> Scalar:
-        terms = [self.number(term, scope) for term in expr.terms]
+        try:
+            terms = [self.number(term, scope) for term in expr.terms]
+        except CannotTell:
+            if any(map(wide_each, expr.terms)) and wide_ranges.bound_fails(self, expr, scope):
+                return False
+            raise
         return self.connected(
             "and", (functools.partial(self.link, terms[i], terms[i + 1], r) for i, r in enumerate(expr.relations))
         )
@@ -422,6 +428,8 @@ class Interpreter:
 
     def call(self, expr: Call, scope: Scope) -> Value:
         head, args = expr.head, expr.args
+        if wide_each(expr):
+            return wide_ranges.aggregate(self, expr, scope)
         if head == "limit" or endless_loop(expr):
             return (continuum.limit if head == "limit" else continuum.aggregate)(self, expr, scope)
         if head in AGGREGATES and len(args) == 1:

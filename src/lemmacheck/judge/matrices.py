@@ -24,6 +24,16 @@ def independent_rows(scalars: Scalars, a: Array) -> Array:
     return Array(boxed([x for row in basis for x in row], (len(basis), a.shape[1])), (0, a.firsts[1]))
 
 
+def cholesky(scalars: Scalars, a: Array) -> Array:
+    """Of a positive definite matrix."""
+    factor = np.full(a.shape, ZERO, object)
+    for i, j in zip(*np.tril_indices(len(factor)), strict=True):
+        products = [scalars("mul", factor[i, k], factor[j, k]) for k in range(j)]
+        rest = functools.reduce(functools.partial(scalars, "sub"), products, a.entries[i, j])
+        factor[i, j] = scalars("sqrt", rest) if i == j else scalars("div", rest, factor[j, j])
+    return Array(factor, a.firsts)
+
+
 def kron(scalars: Scalars, a: Array, b: Array) -> Array:
     shape = tuple(np.multiply(a.shape, b.shape).tolist())
     left, right = np.indices(shape).reshape(len(shape), -1), np.array(b.shape)[:, None]

@@ -14,11 +14,12 @@ from lemmacheck.judge.interpreter import Interpreter
 from lemmacheck.judge.values import CannotTell, NoValue, Outside, Point, Value, entrywise, packed
 from lemmacheck.meaning.inference import Typing
 from lemmacheck.meaning.interpolation import sample_names
+from lemmacheck.meaning.memberships import membership
 from lemmacheck.meaning.sequences import PERIOD, PREFIX, has_no_end
 from lemmacheck.meaning.sorts import Axis, axes_of
+from lemmacheck.meaning.wide_ranges import hint_name
 from lemmacheck.reading.statements import read_constant
 from lemmacheck.syntax.building import ZERO
-from lemmacheck.syntax.parser import parse
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Expr, number
@@ -28,27 +29,6 @@ from lemmacheck.terms.instance import Witness
 
 _FRACTION = re.compile(r"(-?[0-9]+)(?:/(0*[1-9][0-9]*))?")
 _ROWS = (list, tuple, np.ndarray)
-_POINTS = "range(len(x))"
-# What each type asks of one value x.
-_MEMBERSHIPS = {
-    "int": "floor(x) == x",
-    "sign": "abs(x) == 1",
-    "simplex": "x >= 0 and sum(x) == 1",
-    "law": "x > 0 and sum(x) == 1",
-    "sphere": "sum(x^2) == 1",
-    "ball": "sum(x^2) <= 1",
-    "symmetric": "x == x.T",
-    "psd": "x == x.T and eigmin(x) >= 0",
-    "pd": "x == x.T and eigmin(x) > 0",
-    "orthogonal": "x.T @ x == eye(len(x))",
-    "metric": f"x == x.T and all((x[i, j] == 0 if i == j else x[i, j] > 0) and x[i] <= x[i, j] + x[j] "
-    f"for i in {_POINTS} for j in {_POINTS})",
-}
-
-
-@functools.cache
-def _membership(kind: str) -> Expr:
-    return parse(_MEMBERSHIPS[kind])
 
 
 @functools.lru_cache(maxsize=512)
@@ -85,6 +65,9 @@ class WitnessReader:
         for name, kind in sorted(self.variables.items(), key=lambda item: item[1] != Type("real")):
             if name not in self.point or kind.kind == "metric":
                 self.variable(name, kind)
+        for key in self.witness if self.interpreter.statement.is_loosely_searched else ():
+            if key.rstrip("_").endswith(hint_name("")):
+                self.table(key, np.shape(np.array(self.witness[key], object)))
         if self.interpreter.statement.has_tables:
             self.samples("argmin", lambda key: ())
         order = [name for name in self.texts if name in self.counts]
@@ -104,7 +87,7 @@ class WitnessReader:
             raise Outside from None
         except CannotTell:
             # An integer such as 10^10^6 is only known as a ball.
-            self.conditions.append((_membership("int"), {"x": value}))
+            self.require("int", value, 0)
             return 1
         if is_size and whole < 1:
             raise Outside
@@ -157,8 +140,8 @@ class WitnessReader:
         if depth:
             for member in value.members():
                 self.require(kind, member, depth - 1)
-        elif kind in _MEMBERSHIPS:
-            self.conditions.append((_membership(kind), {"x": value}))
+        elif condition := membership(kind):
+            self.conditions.append((condition, {"x": value}))
 
     def point_of(self, space: str, value: Value) -> Point:
         try:

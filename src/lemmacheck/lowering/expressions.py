@@ -6,9 +6,21 @@ from typing import Any
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.lowering import calculus, choices, continuum, indexing, loops, matrices, queries, shapes
+from lemmacheck.lowering import (
+    calculus,
+    choices,
+    continuum,
+    indexing,
+    loops,
+    matrices,
+    normal_vectors,
+    queries,
+    shapes,
+    wide_ranges,
+)
 from lemmacheck.lowering.values import NeedsValue, NoInteger, Point, Scope, Value, alike, as_node, as_number
 from lemmacheck.lowering.variables import apply_map
+from lemmacheck.meaning.laws import draws_in
 from lemmacheck.meaning.ranges import endless_loop
 from lemmacheck.meaning.signatures import (
     AGGREGATES,
@@ -20,6 +32,7 @@ from lemmacheck.meaning.signatures import (
     require_comparable,
     result_of,
 )
+from lemmacheck.meaning.wide_ranges import wide_each
 from lemmacheck.syntax.building import ONE, literal
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
@@ -192,6 +205,10 @@ class Lowering:
         head, args = expr.head, expr.args
         if isinstance(expr, Periodic):
             return continuum.stored_position(self, expr, scope)
+        if wide_each(expr):
+            return wide_ranges.aggregate(self, expr, scope)
+        if each := draws_in(expr):
+            return normal_vectors.mean(self, each, scope, expr)
         if head == "limit" or endless_loop(expr):
             return self.once(continuum.limit if head == "limit" else continuum.aggregate, expr, scope)
         if head in AGGREGATES and len(args) == 1:

@@ -11,6 +11,7 @@ from lemmacheck.lowering.queries import Tabled, has_models, interpolation, rows_
 from lemmacheck.lowering.symmetry import require_symmetric
 from lemmacheck.lowering.values import NeedsValue, NoInteger, Point
 from lemmacheck.lowering.variables import EmptyType, declare, shape_names
+from lemmacheck.lowering.wide_ranges import NoClosedForm, instances, is_general
 from lemmacheck.meaning.inference import Typing
 from lemmacheck.reading.statements import read_constant
 from lemmacheck.syntax.statement import Statement
@@ -51,15 +52,23 @@ def lower(
             variables = _declare_all(lowering)
         except (EmptyType, NoInteger):
             return empty
-        if (lowered := _assumptions(lowering)) is None:
+        if (drafts := _assumptions(lowering)) is None:
             return empty
         goal = lowering.node(statement.goal, {})
+        points = [at for asked in lowering.queries.values() for at in asked if at]
+        points = list(
+            dict.fromkeys([*points, *(variable.node for variable in variables if not points or variable.shape)])
+        )
+        lowered = tuple(
+            node or instances(lowering, general, {}, points)
+            for node, general in zip(drafts, statement.assumptions, strict=True)
+        )
         rows, pairs = tuple(rows_of(lowering)), sum(len(at) * (len(at) - 1) for at in lowering.queries.values())
         is_complete = not is_trial and not (pairs > most_pairs and has_models(rows))
-        own, conditions, points = interpolation(lowering, with_conditions=is_complete)
+        own, conditions, shown = interpolation(lowering, with_conditions=is_complete)
         variables, spectral = variables + own, list(lowering.spectral.items())
         assumptions = (*(node for node in lowered if node is not graph.TRUE), *conditions)
-        terms = (*_terms(lowering, variables), *points) if with_terms else ()
+        terms = (*_terms(lowering, variables), *shown) if with_terms else ()
     doubted = frozenset(n for n, a in zip(lowered, statement.assumptions, strict=True) if isinstance(a, Doubted))
     effort = lowering.steps / _STEPS_PER_EFFORT
     instance = Tabled(
@@ -89,13 +98,19 @@ def _declare_all(lowering: Lowering) -> tuple[Variable, ...]:
     return tuple(variables)
 
 
-def _assumptions(lowering: Lowering) -> tuple[Node, ...] | None:
-    """None if one is false outright. An error in one then does not count, whichever of the two comes first."""
-    found, error = [], None
+def _assumptions(lowering: Lowering) -> tuple[Node | None, ...] | None:
+    """None if one is false outright. An error in one then does not count, whichever of the two comes first.
+
+    One about every point of a type is left as None, unless it has a closed form.
+    """
+    found, error = list[Node | None](), None
     for assumption in lowering.statement.assumptions:
         try:
             found.append(lowering.node(assumption, {}))
         except ClaimError as raised:
+            if isinstance(raised, NoClosedForm) and is_general(assumption):
+                found.append(None)
+                continue
             error, lowering.active, lowering.steps = error or raised, set(), 0
         if graph.FALSE in found:
             return None

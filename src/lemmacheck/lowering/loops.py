@@ -41,7 +41,7 @@ def _members(lowering: "Lowering", source: Expr, scope: Scope) -> tuple[list[Val
     return [graph.gather(array, row) for row in graph.positions(array)], graph.whole(graph.TRUE, array)
 
 
-def _scopes(lowering: "Lowering", loops: tuple[Loop, ...], scope: Scope, kept: Node) -> list[tuple[Scope, Node]]:
+def turns_of(lowering: "Lowering", loops: tuple[Loop, ...], scope: Scope, kept: Node) -> list[tuple[Scope, Node]]:
     """Each turn of the loops that may pass the filters, with the condition under which it does."""
     if not loops:
         return [(scope, kept)]
@@ -59,7 +59,7 @@ def _scopes(lowering: "Lowering", loops: tuple[Loop, ...], scope: Scope, kept: N
             if passes is not graph.FALSE:
                 passes = graph.apply("and", passes, lowering.node(test, inner))
         if passes is not graph.FALSE:
-            turns += _scopes(lowering, loops[1:], inner, passes)
+            turns += turns_of(lowering, loops[1:], inner, passes)
     return turns
 
 
@@ -68,7 +68,7 @@ def terms_of(lowering: "Lowering", expr: Expr, scope: Scope) -> tuple[Node, Node
     kept = None
     match expr:
         case Each(body, loops):
-            turns = _scopes(lowering, loops, scope, graph.TRUE)
+            turns = turns_of(lowering, loops, scope, graph.TRUE)
             terms = [lowering.node(body, inner) for inner, _ in turns]
             if turns and all([_is_certain(passes) for _, passes in turns]):
                 terms = [graph.whole(term, passes) for term, (_, passes) in zip(terms, turns, strict=True)]

@@ -25,6 +25,7 @@ from lemmacheck.syntax.tree import (
     conjuncts,
     free_names,
     is_call,
+    is_wide,
     number,
     substitute,
 )
@@ -110,7 +111,9 @@ def _needs(expr: Expr, statement: Statement) -> Iterator[Expr | None]:
             yield from _given(first if head == "implies" else call("not", first), rest, statement)
         case Term(name, (position,)) if (recurrence := statement.functions[name].recurrence) and recurrence.starts:
             yield compare(position, ">=", number(min(recurrence.starts))) if isinstance(position, Name) else None
-        case Each(_, loops) if any(laws.drawn_from(loop) or is_endless(loop.source) for loop in loops):
+        case Each(_, loops) if any(
+            laws.drawn_from(loop) or is_endless(loop.source) or is_wide(loop.source) for loop in loops
+        ):
             yield None
         case Each(body, loops):
             inner = statement.hiding({loop.name for loop in loops})
@@ -171,6 +174,9 @@ def is_plain(condition: Expr, statement: Statement, known: Sequence[Expr]) -> bo
     (left, right), relation = condition.terms, condition.relations[0]
     if condition in stated or compare(right, relation.translate(str.maketrans("<>", "><")), left) in stated:
         return True
+    if is_call(left, "eigmin") and right == ZERO and relation in (">", ">="):
+        matrix = statement.variables.get(show(left.args[0]))
+        return is_call(left.args[0], "eye") or (matrix is not None and matrix.kind == "pd")
     if relation == "<=":
         left, right, relation = right, left, ">="
     if right == ZERO:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
-from lemmacheck.meaning import interpolation, ranges
+from lemmacheck.meaning import interpolation, ranges, wide_ranges
 from lemmacheck.meaning.interpolation import asked_of
 from lemmacheck.meaning.laws import AVERAGES, INFORMATION, drawn_from, draws_in, is_event
 from lemmacheck.meaning.signatures import (
@@ -47,6 +47,7 @@ from lemmacheck.syntax.tree import (
     is_call,
     is_choice,
     is_infinity,
+    is_wide,
     number,
     split_given,
     walk,
@@ -90,6 +91,7 @@ class Typing:
 
     def parameters_of(self, kind: Type, scope: Scope, may_be_random: bool) -> list[Sort]:
         weights = kind.law.args[:1] if kind.law.kind == "categorical" else ()
+        arrays = kind.law.args if self.coordinates(kind.law, scope) else ()
         is_last = [Constant("inf")] if kind.spans else []
         sorts = [NUMBER if parameter in is_last else self.number(parameter, scope) for parameter in kind.parameters]
         for parameter, sort in zip(kind.parameters, sorts, strict=True):
@@ -101,9 +103,19 @@ class Typing:
                     remedy = 'Declare p = "simplex(n)", or name a law, as in normal(0, 1).'
                     raise ClaimError(f"`{show(parameter)}` is no probability vector", remedy, parameter.place)
                 require_origin(parameter, sort.axes[0], parameter)
-            elif sort.rank:
-                raise ClaimError(f"this parameter of `{kind.kind}` is an array", "Give one number.", parameter.place)
+            elif sort.rank and parameter not in arrays:
+                remedy = "Give one number" + ", or a covariance such as eye(d)" * (kind.law.kind == "normal")
+                raise ClaimError(f"this parameter of `{kind.kind}` is an array", f"{remedy}.", parameter.place)
         return sorts
+
+    def coordinates(self, law: Type, scope: Scope) -> tuple[Axis, ...]:
+        """The axis of one draw, if it is a vector."""
+        if law.kind != "multinormal":
+            return ()
+        mean, covariance = (self.number(arg, scope) for arg in law.args)
+        if covariance.rank != 2 or not (mean.kind == "zero" or have_one_shape([mean, array(covariance.axes[0])])):
+            raise mismatch("`normal`", [mean, covariance], "Give a vector or 0, and a square matrix.", law.args[1])
+        return mean.axes or covariance.axes[:1]
 
     def guess(self, expr: Expr, scope: Scope) -> Sort:
         """For a part that may be unfinished or unused, and so need not be well typed."""
@@ -118,7 +130,11 @@ class Typing:
         return {name: either(args[i] for args in calls) for i, name in enumerate(let.parameters)}
 
     def looped(self, scope: Scope, loop: Loop) -> Scope:
-        if drawn_from(loop) or ranges.is_endless(loop.source):
+        if is_wide(loop.source):
+            return {**scope, loop.name: wide_ranges.sort_of_index(loop)}
+        if law := drawn_from(loop):
+            return {**scope, loop.name: array(*self.coordinates(law, scope))}
+        if ranges.is_endless(loop.source):
             return {**scope, loop.name: NUMBER}
         if isinstance(loop.source, Name) and loop.source.name not in scope and self.kind(loop.source.name) in SPACES:
             return {**scope, loop.name: Sort("point", space=loop.source.name)}
@@ -249,6 +265,7 @@ class Typing:
             )
             raise ClaimError(f"`{name}` is not a value", remedy, expr.place)
         sort = sort_of_variable(name, kind)
+        sort = replace(sort, axes=(*sort.axes, *self.coordinates(kind.law, {})))
         return replace(sort, uses=frozenset([name])) if name in self.moving else sort
 
     def defined(self, let: Definition, args: tuple[Sort, ...]) -> Sort:
@@ -339,6 +356,8 @@ class Typing:
     def comprehension(self, expr: Each, scope: Scope) -> Sort:
         outer, inputs, axes = scope, [], []
         for loop in expr.loops:
+            if is_wide(loop.source):
+                raise wide_ranges.misplaced(loop)
             if ranges.is_endless(loop.source):
                 raise ranges.misplaced(loop)
             if drawn_from(loop):
@@ -369,6 +388,8 @@ class Typing:
 
     def called(self, expr: Call, scope: Scope) -> Sort:
         head, args = expr.head, expr.args
+        if wide_ranges.wide_each(expr):
+            return wide_ranges.sort_of(self, expr, scope)
         if head == "limit" or ranges.endless_loop(expr):
             return ranges.sort_of(self, expr, scope)
         match head:

@@ -53,5 +53,7 @@ def parameter_conditions(law: Type) -> Iterator[Expr]:
             yield call("and", compare(p, ">=", ZERO), compare(call("sum", p), "==", ONE))
         case "normal" | "laplace" | "exponential" | "poisson" | "chi2", (*_, spread):
             yield compare(spread, ">", ZERO)
+        case "multinormal", (_, covariance):
+            yield compare(call("eigmin", covariance), ">", ZERO)
         case "uniform", (low, high):
             yield compare(low, "<", high)

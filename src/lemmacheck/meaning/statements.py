@@ -11,13 +11,14 @@ from lemmacheck.meaning.sequences import require_terms_only
 from lemmacheck.meaning.sorts import axes_of
 from lemmacheck.syntax.building import literal
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Call, Expr, Name, walk
-from lemmacheck.syntax.types import LAWS
+from lemmacheck.syntax.tree import Call, Expr, Name, is_call, walk
+from lemmacheck.syntax.types import LAWS, Type
 
 
 def typed(statement: Statement) -> Typing:
     """Raises ClaimError for a statement that is ill typed or has two readings."""
     with deep_recursion():
+        statement = _with_normal_vectors(statement)
         typing = Typing(statement).check()
         _refuse_empty_arrays(statement)
         require_terms_only(typing)
@@ -27,6 +28,26 @@ def typed(statement: Statement) -> Typing:
         # Neither change touches a definition, so what was inferred stands.
         typing.statement = replace(statement, implied=implied_conditions(statement))
     return typing
+
+
+def _with_normal_vectors(statement: Statement) -> Statement:
+    """A normal law whose second parameter is a matrix is another law, with other conditions."""
+    laws = {kind.law.kind for kind in statement.variables.values()}
+    if "normal" not in laws and not any(is_call(p, "normal") for expr in statement.expressions for p in walk(expr)):
+        return statement
+    typing = Typing(statement)
+
+    def declared(kind: Type) -> Type:
+        if kind.kind == "normal" and typing.guess(kind.args[1], {}).rank:
+            return replace(kind, kind="multinormal")
+        return replace(kind, element=kind.element and declared(kind.element))
+
+    def drawn(new: Expr, old: Expr, scope: Scope) -> Expr:
+        is_vector = is_call(new, "normal") and typing.guess(new.args[1], scope).rank
+        return replace(new, head="multinormal") if is_vector and isinstance(new, Call) else new
+
+    variables = {name: declared(kind) for name, kind in statement.variables.items()}
+    return replace(typing.mapped(drawn), variables=variables, captions=statement.captions)
 
 
 def _with_sure_premises(condition: Expr, typing: Typing) -> Expr:

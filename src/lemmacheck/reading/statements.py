@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from lemmacheck.errors import ClaimError, Place, suggestion
 from lemmacheck.limits import deep_recursion
+from lemmacheck.meaning.wide_ranges import asks_functions, reached
 from lemmacheck.reading.meant import as_meant
 from lemmacheck.reading.recurrences import Equation, as_term, assembled, in_order_of_use, sequences_defined
 from lemmacheck.syntax.building import ONE, ZERO
@@ -25,11 +26,13 @@ from lemmacheck.syntax.tree import (
     Name,
     Term,
     Use,
+    Whole,
     children,
     compare,
     conjuncts,
     free_names,
     is_call,
+    is_wide,
     names_in,
     rewrite,
     split_given,
@@ -37,7 +40,7 @@ from lemmacheck.syntax.tree import (
     unused_name,
     walk,
 )
-from lemmacheck.syntax.types import NAMED_LAWS, SPACES, Type, read_type, type_of
+from lemmacheck.syntax.types import ARRAYS, NAMED_LAWS, SPACES, Type, read_type, tabled, type_of
 
 if TYPE_CHECKING:
     from lemmacheck.reading.latex import Context
@@ -209,7 +212,7 @@ class _Reader:
         assumptions = tuple(self.resolve(condition) for condition in (*self.bounds, *written))
         _refuse_assumptions_about_e(assumptions)
         draft = Statement(self.types, self.definitions, assumptions, self.resolve(parse(claim, "claim", self.latex)))
-        draft = as_meant(draft)
+        draft = _with_wide_reals(as_meant(draft))
         variables = self.all_variables(draft)
         _refuse_hidden_variables(draft)
         self.refuse_glued_products(draft, variables)
@@ -340,7 +343,11 @@ class _Reader:
 
     def respelled(self, loop: Loop) -> Loop:
         is_line = _spells(loop.source, ["real"]) and "real" not in (*self.types, *self.values, *self.functions)
+        taken = {*self.types, *self.values, *self.functions}
         source = _Spelled("real", (), place=loop.source.place) if is_line else loop.source
+        if _spells(written := loop.source, (*ARRAYS, "int")) and show(written).partition("(")[0] not in taken:
+            kind = type_of(written)
+            source = Whole(kind.kind, kind.args, place=written.place)
         return Loop(self.spelling(loop.name), source, loop.filters)
 
     def identify(self, expr: Expr, bound: frozenset[str]) -> Expr:
@@ -353,6 +360,8 @@ class _Reader:
                 self.refuse_index_in_name(name, bound, expr)
                 if spelled_out(name) in CONSTANTS and name not in self.types and name not in self.values:
                     return Constant(spelled_out(name), place=expr.place)
+            case Whole():
+                return expr
             case _Spelled(head, args):
                 return Call(head, args, place=expr.place)
             case Call(head, args) if not self.is_operator(expr):
@@ -407,6 +416,26 @@ class _Reader:
         if (name, called) in self.undefined_yet and (called or name not in self.types):
             remedy = "Reorder `let`: each definition sees only those before it, and a function sees itself."
             raise ClaimError(f"`{name}` is used before it is defined", remedy, expr.place)
+
+
+def _with_wide_reals(draft: Statement) -> Statement:
+    """A loop over the reals is wide if it asks an unknown function, or shares a comprehension with a wide one."""
+    loops = [loop for expr in draft.expressions for part in walk(expr) for loop in getattr(part, "loops", ())]
+    if not any(is_call(loop.source, "real") for loop in loops):
+        return draft
+    asked: set[str] = set()
+
+    def widened(expr: Expr, bound: frozenset[str]) -> Expr:
+        if not isinstance(expr, Each) or not any(is_call(loop.source, "real") for loop in expr.loops):
+            return expr
+        if not (any(is_wide(loop.source) for loop in expr.loops) or asks_functions(expr, draft)):
+            return expr
+        asked.update(reached(expr, draft))
+        wide = [replace(x, source=Whole("real", ())) if is_call(x.source, "real") else x for x in expr.loops]
+        return replace(expr, loops=tuple(wide))
+
+    draft = draft.mapped(lambda expr: rewrite(expr, widened))
+    return replace(draft, variables={name: tabled(x) if name in asked else x for name, x in draft.variables.items()})
 
 
 def _sides(parser: Parser, read_left: Callable[[], Expr]) -> tuple[Expr, Expr]:

@@ -65,7 +65,7 @@ class Findings:
         if self.claim and not self.refutation and self.overruled < _MOST_OVERRULED:
             self.overruled += _MOST_OVERRULED // 8
             if (certificate := certify(self.claim, trial.witness)).outcome == "undecided":
-                self.uncertified = trial.witness
+                self.doubt(trial)
             self.record(certificate, method)
         return self.refutation is not None
 
@@ -81,8 +81,12 @@ class Findings:
             problem = f"{trial.witness} is {certificate.outcome} as written, and {trial.outcome} as lowered"
             self.disagreement = self.disagreement or problem
         elif certificate.outcome == "undecided" and trial.outcome in _against(claim):
-            self.uncertified = trial.witness
+            self.doubt(trial)
         return certificate
+
+    def doubt(self, trial: Trial) -> None:
+        if not (isinstance(self.claim, TextClaim) and self.claim.written.is_loosely_searched):
+            self.uncertified = trial.witness
 
 
 def _against(claim: Claim) -> tuple[str, ...]:

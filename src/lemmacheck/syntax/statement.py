@@ -20,7 +20,9 @@ from lemmacheck.syntax.tree import (
     compare,
     conjuncts,
     free_names,
+    is_call,
     is_choice,
+    is_wide,
     names_in,
     number,
     substitute,
@@ -148,7 +150,14 @@ class Statement:
         """Whether a witness may leave open which subgradient is taken, or which minimiser that passes a filter."""
         ranges = [part.args[0] for expr in self.expressions for part in walk(expr) if is_choice(part)]
         is_filtered = any(loop.filters for each in ranges for loop in getattr(each, "loops", ()))
-        return is_filtered or any(kind.kind == "convex" for kind in self.variables.values())
+        return is_filtered or self.is_loosely_searched or any(kind.kind == "convex" for kind in self.variables.values())
+
+    @cached_property
+    def is_loosely_searched(self) -> bool:
+        """Whether search sees only some points of a type, or a rough mean, so that its doubts mean little."""
+        parts = [part for expr in self.expressions for part in walk(expr)]
+        is_rough = any(kind.law.kind == "multinormal" for kind in self.variables.values())
+        return is_rough or any(is_wide(part) or is_call(part, "multinormal") for part in parts)
 
     @cached_property
     def own_bounds(self) -> dict[str, tuple[int, Expr]]:

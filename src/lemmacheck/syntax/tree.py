@@ -52,6 +52,10 @@ class Periodic(Call):
     """An `if` that gives the stored position of a term of an endless sequence. Its second operand is the position."""
 
 
+class Whole(Call):
+    """A type as the source of a loop. `real` is one only where an unknown function is asked about its points."""
+
+
 class Doubted(Call):
     """The conjunction of one assumption, which may be true even where its rewritten form has no value."""
 
@@ -110,6 +114,10 @@ def is_infinity(expr: Expr) -> bool:
 
 def is_call(expr: Expr, *heads: str) -> TypeGuard[Call]:
     return isinstance(expr, Call) and expr.head in heads
+
+
+def is_wide(source: Expr) -> bool:
+    return isinstance(source, Whole)
 
 
 def is_choice(expr: Expr) -> TypeGuard[Call]:

@@ -8,7 +8,21 @@ from typing import TypeAlias
 from lemmacheck.errors import ClaimError, suggestion
 from lemmacheck.syntax.parser import Parser
 from lemmacheck.syntax.printer import ATOM, show
-from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, Number, call, children, names_in, unused_name
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Each,
+    Expr,
+    Loop,
+    Name,
+    Number,
+    call,
+    children,
+    is_call,
+    names_in,
+    unused_name,
+    walk,
+)
 
 Span: TypeAlias = tuple[Expr, Expr]
 
@@ -21,7 +35,7 @@ FUNCTION_CLASSES = ("smooth_convex", "smooth", "convex", "lipschitz")
 TABLED = (*FUNCTION_CLASSES, "convex_set", "function")
 FINITE_LAWS = ("binomial", "bernoulli", "rademacher", "categorical")
 # Like the normal law, they have infinitely many values.
-SPREAD_LAWS = ("uniform", "exponential", "laplace", "chi2", "poisson")
+SPREAD_LAWS = ("uniform", "exponential", "laplace", "chi2", "poisson", "multinormal")
 # Each is independent of all else, and may follow `~`.
 NAMED_LAWS = (*FINITE_LAWS, "normal", *SPREAD_LAWS)
 LAWS = ("random", "iid", *NAMED_LAWS)
@@ -40,6 +54,7 @@ KINDS: dict[str, tuple[str, tuple[int, ...], tuple[int, ...]]] = {
     "iid": ("iid(X, n)", (2,), (1,)),
     "binomial": ("binomial(m, p)", (2,), (0,)),
     "normal": ("normal(mean, variance)", (2,), ()),
+    "multinormal": ("normal(mean_vector, covariance)", (2,), ()),
     "uniform": ("uniform(a, b)", (2,), ()),
     "laplace": ("laplace(mean, scale)", (2,), ()),
     "chi2": ("chi2(d)", (1,), ()),
@@ -92,6 +107,8 @@ class Type:
     @property
     def sizes(self) -> tuple[Expr, ...]:
         own = [_ends(size)[-1] for size in self.own_sizes]
+        if self.kind in ("normal", "multinormal"):
+            own += [part.args[0] for part in walk(self.args[1]) if is_call(part, "eye")]
         return (*own, *(self.element.sizes if self.element else ()), *(last for _, last in self.spans))
 
     @property

@@ -10,6 +10,7 @@ from lemmacheck.lowering.forms.notation import expand_notation
 from lemmacheck.lowering.forms.probability import expand_probability
 from lemmacheck.lowering.forms.recurrences import expand_recurrences
 from lemmacheck.lowering.forms.roundings import expand_roundings
+from lemmacheck.lowering.forms.universals import expand_universals
 from lemmacheck.meaning.implied import law_conditions
 from lemmacheck.meaning.inference import Typing
 from lemmacheck.syntax.building import ONE
@@ -23,7 +24,7 @@ def expand(typing: Typing) -> Statement:
     with deep_recursion():
         statement = with_doubts(replace(written, captions=written.sides))
         statement = replace(statement, assumptions=(*law_conditions(written), *statement.assumptions))
-        if (rounded := expand_recurrences(expand_roundings(statement, typing))) is not statement:
+        if (rounded := expand_universals(expand_recurrences(expand_roundings(statement, typing)))) is not statement:
             typing = Typing(rounded).check()
         statement = _keeping_sizes(rounded, expand_notation(rounded, typing))
         for step in (expand_named_laws, expand_probability, expand_function_classes):

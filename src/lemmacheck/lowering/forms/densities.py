@@ -79,6 +79,8 @@ def _mean(x: Name, law: Type, body: Expr, origin: Expr) -> Expr:
 
     a, b = law.args[0], law.args[-1]
     match law.kind:
+        case "multinormal":
+            return Call("E", (Each(body, (Loop(x.name, call("~", Call(law.kind, law.args))),)),), place=origin.place)
         case "uniform":
             return over(area(ONE, a, b), minus(b, a))
         case "exponential":

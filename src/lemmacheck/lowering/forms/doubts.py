@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from lemmacheck.meaning.implied import is_positive
 from lemmacheck.meaning.ranges import endless_loop
+from lemmacheck.meaning.wide_ranges import wide_each
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Call, Compare, Constant, Doubted, Expr, Name, Use, conjuncts, is_call, walk
 
@@ -16,11 +17,18 @@ _NESTED = ("kl", "diff", "integral", "limit", "E", "Var", "Cov")
 
 
 def with_doubts(statement: Statement) -> Statement:
-    if not any(_parts_in_doubt(assumption, statement) for assumption in statement.assumptions):
+    if not any(
+        _parts_in_doubt(assumption, statement) or _has_wide_loop(assumption) for assumption in statement.assumptions
+    ):
         return statement
     parts = [part for assumption in statement.assumptions for part in conjuncts(assumption)]
     marked = (Doubted("and", (part,), place=part.place) if _is_doubted(part, statement) else part for part in parts)
     return replace(statement, assumptions=tuple(marked))
+
+
+def _has_wide_loop(assumption: Expr) -> bool:
+    """Such a part must stand alone, since it is lowered last."""
+    return any(map(wide_each, walk(assumption)))
 
 
 def with_doubted_calculus(statement: Statement) -> Statement:
@@ -29,7 +37,10 @@ def with_doubted_calculus(statement: Statement) -> Statement:
     def is_new(assumption: Expr) -> bool:
         parts = _reached(assumption, statement)
         return not isinstance(assumption, Doubted) and any(
-            is_call(p, "integral", "limit") or endless_loop(p) for p in parts
+            is_call(p, "integral", "limit", "multinormal")
+            or endless_loop(p)
+            or (wide_each(p) and not is_call(p, "all", "any"))
+            for p in parts
         )
 
     if not any(map(is_new, statement.assumptions)):

@@ -4,6 +4,7 @@ This is done on the tree where those points are the same at every size, so that 
 Otherwise the statement keeps its functions, and lowering collects the points size by size.
 """
 
+import itertools
 from dataclasses import replace
 from fractions import Fraction
 
@@ -13,6 +14,7 @@ from lemmacheck.lowering.forms.totality import is_total, total_values
 from lemmacheck.meaning import interpolation
 from lemmacheck.meaning.inference import Typing
 from lemmacheck.meaning.interpolation import Sample, sample_names
+from lemmacheck.meaning.wide_ranges import guarded, type_of_loop, wide_each
 from lemmacheck.syntax.building import literal, total
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Definition, Side, Statement
@@ -27,6 +29,7 @@ from lemmacheck.syntax.tree import (
     compare,
     is_call,
     is_choice,
+    is_wide,
     number,
     require_small,
     substitute,
@@ -60,10 +63,10 @@ class _Unrolling:
         self.samples: dict[str, list[Sample]] = {name: [] for name in classes}
         self.unrolled: dict[Expr, Name] = {}
         self.started = self.steps = 0
-        if any(kind.span or kind.kind == "function" for kind in classes.values()):
+        if any(kind.span or (kind.kind == "function" and len(kind.args) > 2) for kind in classes.values()):
             raise _VariesWithSize
         self.on_numbers = not any(kind.sizes for kind in self.variables.values())
-        if self.on_numbers and any(literal(kind.args[0]) != 1 for kind in classes.values()):
+        if self.on_numbers and any(literal(size) != 1 for kind in classes.values() for size in kind.own_sizes):
             raise _VariesWithSize
         self.querying_values: set[str] = set()
         self.querying_functions = set(classes)
@@ -83,15 +86,22 @@ class _Unrolling:
         )
 
     def result(self) -> Statement:
-        assumptions = [self.opened(assumption) for assumption in self.statement.assumptions]
+        general = [each for part in self.statement.assumptions if (each := self.about_every_point(part))]
+        assumptions = [self.opened(part) for part in self.statement.assumptions if not self.about_every_point(part)]
         goal = self.opened(self.statement.goal)
+        points = [(self.domain(self.classes[name]), s.point) for name, samples in self.samples.items() for s in samples]
+        for each in general:
+            fitting = ([point for kind, point in points if kind == type_of_loop(loop)] for loop in each.loops)
+            for chosen in itertools.product(*fitting):
+                at = dict(zip((loop.name for loop in each.loops), chosen, strict=True))
+                assumptions.append(self.opened(substitute(guarded(each), at)))
         counts = {name: len(samples) for name, samples in self.samples.items()}
         variables, sides = dict(self.variables), [s._replace(expr=self.opened(s.expr)) for s in self.statement.sides]
         core = replace(self.statement, variables=variables, definitions=tuple(self.definitions), goal=goal)
         core = replace(core, assumptions=tuple(assumptions))
         for name, kind in self.classes.items():
             samples = self.samples[name][: counts[name]]
-            self.require_points(samples, core)
+            self.require_points(kind, samples, core)
             assumptions += [
                 condition for *_, condition in interpolation.pair_conditions(kind, samples, self.on_numbers)
             ]
@@ -100,11 +110,21 @@ class _Unrolling:
             raise _VariesWithSize
         return replace(core, assumptions=tuple(assumptions), captions=tuple(sides))
 
-    def require_points(self, samples: list[Sample], core: Statement) -> None:
+    def about_every_point(self, assumption: Expr) -> Each | None:
+        """Of such an assumption on a function, only what it says at the points that the claim names is kept."""
+        each = wide_each(assumption) if is_call(assumption, "all") and self.queries(assumption) else None
+        return each if each and all(is_wide(loop.source) for loop in each.loops) else None
+
+    def domain(self, kind: Type) -> Type:
+        if kind.kind == "function":
+            return kind.signature[0]
+        return Type("real") if self.on_numbers else Type("vector", kind.args[:1])
+
+    def require_points(self, kind: Type, samples: list[Sample], core: Statement) -> None:
         """Lowering deals with points that may be of the wrong shape or have no value."""
         typing, total = Typing(core), total_values(core)
         for sample in samples:
-            has_shape = typing.guess(sample.point, {}).rank == (not self.on_numbers)
+            has_shape = typing.guess(sample.point, {}).rank == len(self.domain(kind).args)
             if not (has_shape and is_total(sample.point, core, total)):
                 raise _VariesWithSize
 
@@ -171,8 +191,10 @@ class _Unrolling:
         if len(samples) == _MOST_POINTS:
             raise _VariesWithSize
         own, value, gradient = sample_names(name, len(samples))
-        vector = Type("real") if self.on_numbers else Type("vector", kind.args[:1])
-        self.variables[value] = vector if kind.kind == "convex_set" else Type("real")
+        vector = self.domain(kind)
+        self.variables[value] = (
+            kind.signature[-1] if kind.kind == "function" else vector if kind.kind == "convex_set" else Type("real")
+        )
         if point is None or interpolation.has_gradient(kind):
             self.variables[gradient if point else own] = vector
         new = (

@@ -19,6 +19,7 @@ from lemmacheck.syntax.tree import (
     Loop,
     Name,
     Periodic,
+    Whole,
     call,
     compare,
     conjuncts,
@@ -84,6 +85,8 @@ class _Notation:
 
     def spelled_out(self, new: Expr, old: Expr, scope: Scope) -> Expr:
         match new, old:
+            case Whole(), Whole(_, sizes):
+                return replace(new, args=tuple(self(size_axis(size).length or size) for size in sizes))
             case Call("..", (first, last)), _ if not is_infinity(last):
                 return Call("range", (first, plus(last, ONE)), place=new.place)
             case Call("indices", (vector,)), Call(_, (written,)):

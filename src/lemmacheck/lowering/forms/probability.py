@@ -15,7 +15,7 @@ from lemmacheck.lowering.forms.gaussians import Gaussians
 from lemmacheck.lowering.forms.laws import Source, finite_source, open_conditions
 from lemmacheck.lowering.forms.notation import sequence_of
 from lemmacheck.meaning.inference import Scope, Typing
-from lemmacheck.meaning.laws import AVERAGES, is_event
+from lemmacheck.meaning.laws import is_average, is_event
 from lemmacheck.syntax.building import ONE, ZERO, each, literal, minus, plus, power, times
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Definition, Statement
@@ -198,9 +198,7 @@ class _Expansion:
         return any(self.is_average(part) for part in walk(expr))
 
     def is_average(self, expr: Expr) -> bool:
-        return (
-            expr.head in AVERAGES if isinstance(expr, Call) else isinstance(expr, Use) and expr.name in self.averaging
-        )
+        return is_average(expr) or (isinstance(expr, Use) and expr.name in self.averaging)
 
     def chance_in(self, expr: Expr) -> list[str]:
         names = dict.fromkeys(name.name for name in free_names(expr))
@@ -247,7 +245,7 @@ class _Expansion:
 
     def operator(self, expr: Expr, written: Expr, scope: Scope) -> Expr:
         self.scope = scope
-        if not isinstance(expr, Call) or not isinstance(written, Call) or expr.head not in AVERAGES:
+        if not isinstance(expr, Call) or not isinstance(written, Call) or not is_average(expr):
             return expr
         args, given = split_given(expr.args)
         kinds = [is_event(condition, self.statement) for condition in split_given(written.args)[1]]
