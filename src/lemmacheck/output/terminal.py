@@ -72,7 +72,7 @@ def annotation(message: str, file: str | None, line: int | None, title: str, lev
 
 
 def failure_annotation(verdict: Verdict, settings: Settings) -> str:
-    witness = [text for _, text, _ in witness_lines(verdict)]
+    witness = [line[1] for line in witness_lines(verdict)]
     message = "\n".join([*failures(verdict), *witness, reproduction(verdict, settings)])
     return annotation(message, verdict.file, verdict.line, f"{verdict.id}: {verdict.kind}")
 
