@@ -24,7 +24,9 @@ from lemmacheck.search.findings import Findings
 _FIRST_ROUND, _GROWTH = 40, 3
 _SHRINKING_STEPS, _SHRINKING_SECONDS = 400, 0.4
 # Most false claims fall in the first turn of search, before a solver has to start.
-_GLANCE, _FIRST_SEARCH, _STEPS_AGAINST_A_PROOF = 5, 40, 15
+_GLANCE, _OBVIOUS_STEPS, _FIRST_SEARCH = 5, 20, 40
+# The parts of the effort with which search goes on after a proof, and looks at sizes that it has not reached.
+_AGAINST_A_PROOF, _AT_LARGER_SIZES = 0.006, 0.012
 # Small sizes are a consolation, so they wait until the cheap proofs have failed.
 _FIRST_BOUNDED_ROUND, _FIRST_LIBRARY_ROUND = 300, 100
 
@@ -75,9 +77,7 @@ class Schedule:
             self.compare()
             if self.is_proved and not self.findings.refutation:
                 self.report(self.verdict())
-                # A proof is only as good as the provers, so search gets a last chance to contradict it.
-                self.open.add("search")
-                self.search(_STEPS_AGAINST_A_PROOF)
+                self.search_against_the_proof()
         except OutOfBudget:
             if self.settings.seconds is None:
                 self.budget.notes.append("The wall-clock backstop ended the work, so another run may get further.")
@@ -89,6 +89,8 @@ class Schedule:
     def rounds(self) -> None:
         share, planned = float(_FIRST_ROUND), 0.0
         self.search(_GLANCE)
+        if not self.claim.method and not self.is_settled:
+            self.try_the_obvious()
         if "prove" in self.open and isinstance(self.claim, TextClaim) and not self.is_settled:
             solver.warm_up()
         while self.open and not self.is_settled and planned < self.steps:
@@ -109,6 +111,27 @@ class Schedule:
             if share >= _FIRST_BOUNDED_ROUND or "prove" not in self.open:
                 self.attempt("small sizes", prove.prove_small_sizes, share / 8)
             share *= _GROWTH
+
+    def search_against_the_proof(self) -> None:
+        """A proof is only as good as the provers, so search gets a last chance to contradict it."""
+        steps = self.settings.steps(self.claim.effort)
+        self.open.add("search")
+        self.search(steps * _AGAINST_A_PROOF)
+        if isinstance(self.claim, TextClaim) and self.claim.structure:
+            from lemmacheck.search.larger import search_larger_sizes
+
+            self.turns = search_larger_sizes(self.claim, self.findings, self.settings.seed)
+            self.open.add("search")
+            self.search(steps * _AT_LARGER_SIZES)
+
+    def try_the_obvious(self) -> None:
+        """Most steps of a paper are identities or linear consequences, and need little more than an example."""
+        with self.budget.share(_OBVIOUS_STEPS) as part:
+            if proof := prove.prove_at_once(self.claim, part):
+                self.compare()
+                for _ in range(_FIRST_SEARCH):
+                    self.search(0 if self.findings.example else 1)
+                self.conclusion = Conclusion("proved", proof) if self.findings.example else None
 
     def cite(self, steps: float) -> None:
         """A proof from an unproved claim leaves the claim open: it may yet be proved without, or refuted."""
@@ -191,7 +214,7 @@ class Schedule:
             return replace(base, kind="suspect", method=findings.method, detail=findings.suspicion)
         if findings.uncertified is not None and not self.is_proved:
             where = f" at {assignments(findings.uncertified)}" if findings.uncertified else ""
-            detail = f"It seems to fail{where}, but that could not be certified."
+            detail = f"It seems to fail{where}, but that could not be certified. {findings.detail}".strip()
             return replace(base, kind="suspect", method="search", detail=detail)
         if findings.disagreement:
             return replace(unsettled(self.claim), method="search")

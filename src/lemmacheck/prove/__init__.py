@@ -34,6 +34,13 @@ def prove(claim: Claim, findings: Findings, budget: Budget) -> Conclusion | None
     return prove_claim(claim, findings, budget) if isinstance(claim, TextClaim) else None
 
 
+def prove_at_once(claim: Claim, budget: Budget) -> Proof | None:
+    """With no solver, and no thought of vacuity."""
+    from lemmacheck.prove import statements
+
+    return statements.prove_at_once(claim, budget) if isinstance(claim, TextClaim) else None
+
+
 def prove_by_citing(lemmas: Sequence[Lemma], claim: Claim, findings: Findings, budget: Budget) -> Conclusion | None:
     """Tries for `proved` or `conditional`, from these lemmas and the library."""
     from lemmacheck.prove.citing.proving import prove_from

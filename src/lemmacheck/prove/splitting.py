@@ -7,6 +7,7 @@ from functools import partial
 from lemmacheck.budget import Budget
 from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.attempts import Attempt, by_cases, first_proof, joined
+from lemmacheck.prove.linear import prove_linearly
 from lemmacheck.prove.smt.proofs import prove_defined_by_z3
 from lemmacheck.terms import exact, graph
 from lemmacheck.terms.graph import Node, apply, relation
@@ -14,7 +15,7 @@ from lemmacheck.terms.scalars import always_read, defined, pieces
 from lemmacheck.terms.sequent import Sequent, conjuncts, negated
 from lemmacheck.terms.signs import Signs
 
-_QUICK_Z3_STEPS, _MOST_PIECEWISE, _MANY_VARIABLES = 14, 12, 5
+_LINEAR_STEPS, _QUICK_Z3_STEPS, _MOST_PIECEWISE, _MANY_VARIABLES = 8, 14, 12, 5
 _PIECEWISE = ("abs", "min", "max", "where", "sign")
 _BY_SIGNS = Proof("signs", "It follows from the signs of the terms and from the assumptions as they stand.")
 _BY_EVALUATION = Proof("evaluation", "It has no variables, and was evaluated in exact or ball arithmetic.")
@@ -65,6 +66,7 @@ class Splitter:
 
     def attempts(self, sequent: Sequent, signs: Signs) -> Iterator[Attempt]:
         goal, z3 = sequent.goal, partial(prove_defined_by_z3, sequent)
+        yield Attempt("linear", partial(prove_linearly, sequent), 1, _LINEAR_STEPS)
         yield Attempt("z3", z3, 0.7, _QUICK_Z3_STEPS)
         if (parts := _parts(goal)) != [goal]:
             yield Attempt(
@@ -105,6 +107,13 @@ class Splitter:
                 if fact.op in ("lt", "le") and fact.args[0].args + fact.args[1].args:
                     rest = Sequent(tuple(f for f in sequent.facts if f is not fact), negated(fact), sequent.integers)
                     yield Attempt(f"against {count}", partial(self.prove, rest), 0.4)
+
+
+class QuickSplitter(Splitter):
+    """It starts no solver."""
+
+    def attempts(self, sequent: Sequent, signs: Signs) -> Iterator[Attempt]:
+        return (attempt for attempt in super().attempts(sequent, signs) if attempt.name in ("linear", "parts"))
 
 
 def _is_true(constant: Node) -> bool:

@@ -18,6 +18,7 @@ from lemmacheck.prove.portfolio import settle
 from lemmacheck.prove.problems import NUMBERS, ON_NUMBERS, Problem, problem_of
 from lemmacheck.prove.smt.proofs import prove_by_z3
 from lemmacheck.prove.smt.sizes import choices
+from lemmacheck.prove.splitting import QuickSplitter
 from lemmacheck.prove.weakening import ARITHMETIC, Abstraction, narrowed
 from lemmacheck.search.findings import Findings
 from lemmacheck.syntax.printer import show
@@ -42,6 +43,16 @@ def prove_claim(claim: TextClaim, findings: Findings, budget: Budget) -> Conclus
         return Conclusion("proved", proof)
     problem = budget.kept(problem_of, claim)
     return concluded(problem, partial(prove_problem, problem), findings, budget)
+
+
+def prove_at_once(claim: TextClaim, budget: Budget) -> Proof | None:
+    problem = budget.kept(problem_of, claim)
+    if problem.sizes.names or not claim.statement.variables or not set(claim.written.variables.values()) <= {*NUMBERS}:
+        return None
+    with contextlib.suppress(NeedsValue, Unsupported):
+        proof = QuickSplitter(lambda _: ()).prove(problem.sizes.instance({}, budget)[1], budget)
+        return proof and replace(proof, scope=_EVERYWHERE)
+    return None
 
 
 def prove_problem(problem: Problem, budget: Budget) -> Proof | None:

@@ -79,7 +79,7 @@ class Signs:
         self.found: dict[Node, Possible] = {}
         self.differences: dict[tuple[Node, ...], Possible] = {}
         for fact in facts:
-            comparison, possible = _as_difference(fact)
+            comparison, possible = as_difference(fact)
             if comparison:
                 low, high = comparison.args
                 self.differences[high, low] = self.differences.get((high, low), ANY) & possible
@@ -106,7 +106,7 @@ class Signs:
         """Whether the signs alone make the condition true, wherever it has a value."""
         if condition.op in ("and", "every", "or"):
             return (any if condition.op == "or" else all)(map(self.show, condition.args))
-        comparison, possible = _as_difference(condition)
+        comparison, possible = as_difference(condition)
         return self.difference(*comparison.args[::-1]) <= possible if comparison else condition is graph.TRUE
 
     def by_shape(self, node: Node) -> Possible:
@@ -145,7 +145,7 @@ def _power(base: Possible, exponent: Node) -> Possible:
     return frozenset(s if is_odd else abs(s) for s in base if s or power > 0)
 
 
-def _as_difference(condition: Node) -> tuple[Node | None, Possible]:
+def as_difference(condition: Node) -> tuple[Node | None, Possible]:
     """The comparison in the condition, and the signs that it allows its right side minus its left."""
     is_negated = condition.op == "not"
     comparison = condition.args[0] if is_negated else condition
