@@ -18,6 +18,7 @@ from lemmacheck.claims.verdict import Verdict
 from lemmacheck.engine.settings import Settings
 from lemmacheck.errors import Fault, Unsupported
 from lemmacheck.prove import Conclusion
+from lemmacheck.prove.attempts import headway
 from lemmacheck.prove.smt import solver
 from lemmacheck.search.findings import Findings
 
@@ -29,6 +30,12 @@ _GLANCE, _OBVIOUS_STEPS, _FIRST_SEARCH = 5, 20, 40
 _AGAINST_A_PROOF, _AT_LARGER_SIZES = 0.006, 0.012
 # Small sizes are a consolation, so they wait until the cheap proofs have failed.
 _FIRST_BOUNDED_ROUND, _FIRST_LIBRARY_ROUND = 300, 100
+_LEAST_HEADWAY = 0.05
+_TASKS = {
+    "": ("search", "prove", "cite", "cite unproved", "worst case", "model", "small sizes"),
+    "z3": ("prove", "model", "small sizes"),
+    "search": ("search",),
+}
 
 
 class Schedule:
@@ -54,10 +61,9 @@ class Schedule:
         self.conclusion: Conclusion | None = None
         self.is_compared = False
         self.turns = search.search(claim, self.findings, settings.seed)
-        self.open = {"search", "prove", "cite", "cite unproved", "model", "small sizes"}
-        self.open -= {"z3": {"search", "cite", "cite unproved"}, "search": self.open - {"search"}}.get(
-            claim.method, set()
-        )
+        self.open = set(_TASKS[claim.method])
+        # Whether the last attempt at a proof ran out of steps while it was still closing cases.
+        self.is_promising = False
         if not any(lemma.unproved for lemma in settings.lemmas):
             self.open.discard("cite unproved")
 
@@ -104,7 +110,11 @@ class Schedule:
             if self.claim.method != "z3":
                 self.compare()
             self.report(self.verdict())
+            before = headway(self.budget)
             self.attempt("prove", prove.prove, share * 0.6)
+            self.is_promising = "prove" in self.open and headway(self.budget) > before + _LEAST_HEADWAY
+            if share >= _FIRST_LIBRARY_ROUND:
+                self.attempt("worst case", prove.look_for_worst_case, share / 2)
             if self.settings.lemmas or share >= _FIRST_LIBRARY_ROUND or "prove" not in self.open:
                 self.cite(share * (0.6 if self.settings.lemmas else 0.25))
             self.attempt("model", _look_for_model, share / (1 if self.claim.method == "z3" else 8))
@@ -126,12 +136,17 @@ class Schedule:
 
     def try_the_obvious(self) -> None:
         """Most steps of a paper are identities or linear consequences, and need little more than an example."""
+        proof = None
         with self.budget.share(_OBVIOUS_STEPS) as part:
-            if proof := prove.prove_at_once(self.claim, part):
-                self.compare()
-                for _ in range(_FIRST_SEARCH):
-                    self.search(0 if self.findings.example else 1)
-                self.conclusion = Conclusion("proved", proof) if self.findings.example else None
+            proof = prove.prove_at_once(self.claim, part)
+        if proof and isinstance(self.claim, TextClaim):
+            self.compare()
+            if not self.findings.example:
+                from lemmacheck.prove.smt.models import look_for_example
+
+                with self.budget.share(_FIRST_SEARCH) as part:
+                    look_for_example(self.claim, self.findings, part)
+            self.conclusion = Conclusion("proved", proof) if self.findings.example else None
 
     def cite(self, steps: float) -> None:
         """A proof from an unproved claim leaves the claim open: it may yet be proved without, or refuted."""
@@ -216,6 +231,8 @@ class Schedule:
             where = f" at {assignments(findings.uncertified)}" if findings.uncertified else ""
             detail = f"It seems to fail{where}, but that could not be certified. {findings.detail}".strip()
             return replace(base, kind="suspect", method="search", detail=detail)
+        if self.is_promising and not (conclusion and conclusion.kind != "bounded"):
+            base = replace(base, notes=(*base.notes, _MORE_EFFORT))
         if findings.disagreement:
             return replace(unsettled(self.claim), method="search")
         if conclusion and conclusion.kind == "bounded" and isinstance(self.claim, TextClaim):
@@ -233,6 +250,7 @@ class Schedule:
 
 
 _UNCERTIFIED = "Admissible points were seen, but none was certified, so vacuity is not ruled out."
+_MORE_EFFORT = "A proof was still closing cases when the steps ran out, so more `effort` may settle it."
 _MAYBE_VACUOUS = "The assumptions imply the claim, but nothing shows that they can be met: it may be vacuous."
 
 

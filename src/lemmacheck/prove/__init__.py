@@ -48,6 +48,16 @@ def prove_by_citing(lemmas: Sequence[Lemma], claim: Claim, findings: Findings, b
     return prove_from(lemmas, claim, findings, budget) if isinstance(claim, TextClaim) else None
 
 
+def look_for_worst_case(claim: Claim, findings: Findings, budget: Budget) -> None:
+    """Records in `findings` a counterexample on a function class, if the semidefinite program has one."""
+    from lemmacheck.prove.problems import problem_of
+
+    if isinstance(claim, TextClaim) and budget.kept(problem_of, claim).has_function_class:
+        from lemmacheck.prove.estimation import witnesses
+
+        witnesses.look_for_worst_case(claim.written, claim.statement, findings, budget)
+
+
 def prove_small_sizes(claim: Claim, findings: Findings, budget: Budget) -> Conclusion | None:
     """Tries for `bounded`."""
     from lemmacheck.prove.statements import prove_size_by_size

@@ -52,6 +52,11 @@ def first_proof(question: Hashable, attempts: Iterable[Attempt], budget: Budget)
     return None
 
 
+def headway(budget: Budget) -> float:
+    """It grows by 1 with each subgoal that is proved, and by its share of a region with each box that is."""
+    return sum(map(bool, budget.table("answers").values())) + sum(budget.table("settled shares").values())
+
+
 def afford(budget: Budget, steps: float) -> None:
     """Pays for work in advance. Work that costs more than is left ends the budget, and is not charged."""
     if steps > budget.left:

@@ -104,7 +104,9 @@ class _Combination:
                 if not count:
                     return Proof("signs", "The difference of the two sides is a product of factors of known sign.")
                 which = "an assumption" if count == 1 else f"{count} assumptions"
-                return Proof("linear combination", f"It is a combination of {which}, with multipliers of the right signs.")
+                return Proof(
+                    "linear combination", f"It is a combination of {which}, with multipliers of the right signs."
+                )
         return None
 
     def is_bound(self, fact: _Fact) -> bool:
@@ -119,7 +121,9 @@ class _Combination:
         signed = {i for i, atom in enumerate(self.atoms) if self.signs(atom) != ANY}
         for allowed in (signed, set(range(len(self.atoms)))) if facts else ():
             before = chosen
-            while counts := Counter(i for m in monomials if len(m - chosen) > 1 for i in sorted(m - chosen) if i in allowed):
+            while counts := Counter(
+                i for m in monomials if len(m - chosen) > 1 for i in sorted(m - chosen) if i in allowed
+            ):
                 chosen |= {counts.most_common(1)[0][0]}
             yield from [chosen] * (chosen != before)
 

@@ -30,7 +30,7 @@ from lemmacheck.syntax.tree import (
     substitute,
     walk,
 )
-from lemmacheck.syntax.types import Type
+from lemmacheck.syntax.types import FUNCTION_CLASSES, Type
 
 NUMBERS = (Type("real"), Type("int"), Type("sign"))
 CONNECTIVES = ("and", "or", "not", "implies", "if")
@@ -81,6 +81,10 @@ class Problem:
     def is_assumed(self) -> bool:
         known = {canonical(part) for hypothesis in self.written.hypotheses for part in conjuncts(hypothesis)}
         return known.issuperset(map(canonical, conjuncts(self.written.goal)))
+
+    @property
+    def has_function_class(self) -> bool:
+        return any(kind.kind in FUNCTION_CLASSES for kind in self.written.variables.values())
 
     @cached_property
     def heads(self) -> set[str]:

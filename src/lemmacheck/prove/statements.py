@@ -121,6 +121,10 @@ def _attempts(problem: Problem) -> Iterator[Attempt]:
 def _attempts_as_it_stands(problem: Problem, most: float) -> Iterator[Attempt]:
     statement = problem.statement
     is_abstract = any(kind.kind in (*SPACES, "map") for kind in statement.variables.values())
+    if problem.has_function_class and problem.method != "z3":
+        from lemmacheck.prove.estimation.proofs import prove_by_estimation
+
+        yield Attempt("estimation", partial(prove_by_estimation, statement), 0.8)
     if not problem.sizes.names:
         general = None if is_abstract or problem.method == "z3" else _at_any_size(statement)
         if general:

@@ -53,7 +53,9 @@ class Boxes:
                 pending, batch = pending[..., :-_BATCH], pending[..., -_BATCH:]
                 self.count += batch.shape[-1]
                 self.region.charge(self.cost_of_a_batch + self.cost_of_a_box * batch.shape[-1])
+                before = _share(batch)
                 batch, sides = self.still_open(batch)
+                self.region.regions.settled += before - _share(batch)
                 if batch[2].max(initial=0) > _MOST_SPLITS or self.tight_centres > _MOST_TIGHT_CENTRES:
                     return False
                 if batch[2].min(0).max(initial=0) >= self.next_check and not self.find_basin(batch):
@@ -119,6 +121,10 @@ class Boxes:
         is_guided = np.isfinite(goal.error) & (batch[2].max(0) - batch[2].min(0) < 4 + batch[2].min(0))
         sides = np.where(is_guided, bend.argmax(0), batch[2].argmin(0))
         return batch[..., ~settled], sides[~settled]
+
+
+def _share(batch: Any) -> float:
+    return float((0.5 ** batch[2].sum(0)).sum())
 
 
 def _relieved(goal: Model, fact: Model) -> Model:

@@ -31,7 +31,8 @@ class Regions:
     """Makes each region once, and counts the work done on all of them."""
 
     def __init__(self) -> None:
-        self.unpaid = 0.0
+        # The steps not yet charged, and the shares of their regions that boxes have settled.
+        self.unpaid = self.settled = 0.0
         self.made: dict[Any, Region] = {}
         self.solved: dict[Inequality, list[Bound]] = {}
         self.everywhere = Region(self, {}, ())

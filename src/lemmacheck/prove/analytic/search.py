@@ -112,6 +112,7 @@ class Search:
                 else:
                     self.advance(task)
         finally:
+            budget.table("settled shares")[self] = self.regions.settled
             for task in postponed:
                 self.schedule(task)
         if self.root.proof:

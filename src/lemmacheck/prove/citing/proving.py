@@ -24,7 +24,6 @@ from lemmacheck.prove.weakening import has_value
 from lemmacheck.search.findings import Findings
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tree import Call, Compare, Expr, Name, call
-from lemmacheck.syntax.types import FUNCTION_CLASSES
 from lemmacheck.terms.exact import PRECISIONS
 
 _MOST_OF_A_USED_CLAIM, _MOST_OF_A_THEOREM, _MOST_CITED = 6, 3, 12
@@ -103,7 +102,7 @@ class Citing:
 
     def may_hold(self, instance: Instance, example: Trial | None) -> bool:
         written = self.problem.written
-        if not example or any(kind.kind in FUNCTION_CLASSES for kind in written.variables.values()):
+        if not example or self.problem.has_function_class:
             return True
         try:
             typing = Typing(replace(written, goal=call("and", *instance.demands, instance.conclusion))).check()

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -61,6 +62,7 @@ class Forms:
         self.statement, self.field = statement, Surds()
         self.facts: list[Form] = []
         self.equations: list[Form] = []
+        self.extremes = itertools.count()
         self.known: dict[Expr, Value] = {}
         parts = [part for assumption in statement.assumptions for part in conjuncts(assumption)]
         numbers = [name for name, kind in statement.variables.items() if kind == Type("real")]
@@ -157,7 +159,7 @@ class Forms:
 
     def extreme(self, head: str, args: list[Value], expr: Expr) -> Value:
         if expr not in self.known:
-            own = self.known[expr] = Value("number", {Monomial((), (f"`{len(self.known)}",)): surds.ONE})
+            own = self.known[expr] = Value("number", {Monomial((), (f"`{next(self.extremes)}",)): surds.ONE})
             gaps = [self.sum(arg, self.negated(own)) for arg in args]
             self.facts += [(gap if head == "min" else self.negated(gap)).terms for gap in gaps]
         return self.known[expr]

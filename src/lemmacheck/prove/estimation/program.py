@@ -33,7 +33,7 @@ class Program:
     """
 
     def __init__(self, forms: Forms) -> None:
-        self.field, self.fact_count = forms.field, len(forms.facts)
+        self.field = forms.field
         every = [forms.goal, *forms.facts, *forms.equations]
         monomials = [monomial for form in every for monomial in form]
         self.vectors = list(dict.fromkeys(x for m in monomials for x in m.vectors or [UNIT] * (not m.numbers)))
@@ -56,7 +56,9 @@ class Program:
 
     def tabled(self, form: Form) -> tuple[np.ndarray, np.ndarray]:
         square, line = filled((len(self.vectors),) * 2, surds.ZERO), filled((len(self.numbers),), surds.ZERO)
-        scale = 2 ** max(0, round(math.log2(max((abs(float(self.field.ball(c))) for c in form.values()), default=1) + 1e-9)))
+        scale = 2 ** max(
+            0, round(math.log2(max((abs(float(self.field.ball(c))) for c in form.values()), default=1) + 1e-9))
+        )
         for monomial, coefficient in form.items():
             if monomial.numbers:
                 line[self.numbers.index(monomial.numbers)] = coefficient / scale
@@ -90,7 +92,9 @@ class Program:
         settings.verbose, settings.max_threads, settings.max_iter = False, 1, 60
         settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-11
         right = np.eye(1, matrix.shape[0])[0]
-        found = clarabel.DefaultSolver(sparse.csc_matrix((width, width)), -room[0], matrix, right, cones, settings).solve()
+        found = clarabel.DefaultSolver(
+            sparse.csc_matrix((width, width)), -room[0], matrix, right, cones, settings
+        ).solve()
         x, z = np.array(found.x), np.array(found.z)
         if "Infeasible" in str(found.status) or not np.isfinite([*x, *z]).all():
             raise Unsupported("the program has no solution")

@@ -17,9 +17,8 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.prove.attempts import afford
 from lemmacheck.prove.estimation import surds
 from lemmacheck.prove.estimation.forms import Forms
-from lemmacheck.prove.estimation.program import Program, Solution, filled
+from lemmacheck.prove.estimation.program import Program, Solution
 from lemmacheck.prove.estimation.surds import Surd, Surds
-from lemmacheck.prove.smt.proofs import Satisfiable
 from lemmacheck.syntax.statement import Statement
 
 _TIGHT, _GRID, _MOST_ITERATIONS = 1e-7, 1 << 40, 60

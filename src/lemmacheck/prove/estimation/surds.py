@@ -63,7 +63,9 @@ class Surds:
 
     def ball(self, a: Surd) -> Any:
         """At the working precision."""
-        terms = (math.prod((x for x, e in zip(self.balls, m[::-1], strict=False) if e), start=arb(c)) for m, c in a.terms())
+        terms = (
+            math.prod((x for x, e in zip(self.balls, m[::-1], strict=False) if e), start=arb(c)) for m, c in a.terms()
+        )
         return sum(terms, arb(0))
 
     def sign(self, a: Surd) -> int:

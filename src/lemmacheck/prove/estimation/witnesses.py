@@ -49,7 +49,9 @@ def _try_at(statement: Statement, fixed: dict[str, Fraction], findings: Findings
     scale = 1 / max(solution.gram[(kept.index(UNIT),) * 2], 1e-12) if UNIT in kept else 1 / solution.gram.max()
     spectrum, basis = np.linalg.eigh(scale * solution.gram[np.ix_(places, places)])
     factor = (basis * np.sqrt(spectrum.clip(0)))[:, ::-1]
-    numbers = {" ".join(program.numbers[i]): scale * x for i, x in zip(program.kept_numbers, solution.numbers, strict=True)}
+    numbers = {
+        " ".join(program.numbers[i]): scale * x for i, x in zip(program.kept_numbers, solution.numbers, strict=True)
+    }
     numbers |= {name: float(value) for name, value in fixed.items()}
     # The leading directions alone may be enough.
     for size in [given] if (given := literal(forms.size)) else range(1, len(places) + 1):

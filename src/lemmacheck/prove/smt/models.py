@@ -54,6 +54,12 @@ def look_for_model(claim: Claim, findings: Findings, budget: Budget) -> None:
     return None
 
 
+def look_for_example(claim: TextClaim, findings: Findings, budget: Budget) -> None:
+    """For a claim with no sizes."""
+    instance, sequent = budget.kept(problem_of, claim).sizes.instance({}, budget)
+    _Models(claim, instance, sequent, findings).try_for([], "example", budget)
+
+
 class _Models:
     def __init__(self, claim: Claim, instance: Instance, sequent: Sequent, findings: Findings) -> None:
         self.claim, self.instance, self.sequent, self.findings = claim, instance, sequent, findings
