@@ -49,7 +49,7 @@ def prove_by_estimation(statement: Statement, budget: Budget) -> Proof | None:
 
 
 def is_certificate(program: Program, weights: Sequence[Surd]) -> bool:
-    """Whether the goal, less multiples of the facts and equations, is a sum of squares. The proof rests on this alone."""
+    """Whether the goal, less multiples of the assumptions, is a sum of squares. The proof rests on this alone."""
     field = program.field
     if weights[0] != surds.ONE or any(field.sign(weight) > 0 for weight in weights[1 : 1 + program.fact_count]):
         return False
