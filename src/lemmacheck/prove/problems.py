@@ -1,5 +1,6 @@
 """A typed statement as the provers get it: a user's claim, or one that a proof derives from it."""
 
+import contextlib
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -79,8 +80,12 @@ class Problem:
 
     @cached_property
     def is_assumed(self) -> bool:
-        known = {canonical(part) for hypothesis in self.written.hypotheses for part in conjuncts(hypothesis)}
-        return known.issuperset(map(canonical, conjuncts(self.written.goal)))
+        statements = [self.written]
+        # A cited lemma's demands come with its definitions written in place.
+        if self.written.definitions and all(kind.kind != "convex" for kind in self.written.variables.values()):
+            with contextlib.suppress(Unsupported):
+                statements.append(self.opened.statement)
+        return any(_conditions(*x.hypotheses) >= _conditions(x.goal) for x in statements)
 
     @property
     def has_function_class(self) -> bool:
@@ -89,6 +94,10 @@ class Problem:
     @cached_property
     def heads(self) -> set[str]:
         return {part.head for expr in self.written.expressions for part in walk(expr) if isinstance(part, Call)}
+
+
+def _conditions(*exprs: Expr) -> set[Expr]:
+    return {canonical(part) for expr in exprs for part in conjuncts(expr)}
 
 
 def problem_of(claim: TextClaim) -> Problem:

@@ -106,16 +106,23 @@ def _attempts(problem: Problem) -> Iterator[Attempt]:
         yield Attempt("assumed", lambda _: _ASSUMED)
     is_plain = problem.method == "z3" or (problem.heads <= ON_NUMBERS and set(kinds) <= set(NUMBERS))
     # What a citation adds is mostly all that the claim needs to know of its sums and expectations.
-    if problem.has_citations:
+    if problem.has_citations or (problem.claim is None and not is_plain and _is_on_numbers(problem)):
         yield Attempt("arithmetic", partial(_with_unknowns, problem, ARITHMETIC), 0.3, _FIRST_TURN / 4)
     if not is_plain and (problem.has_citations or problem.heads & {*INFORMATION}):
         yield Attempt("unknowns", partial(_with_unknowns, problem, ON_NUMBERS), 0.5, _FIRST_TURN / 2)
+    if problem.has_citations and not is_plain:
+        yield Attempt("arithmetic", partial(_with_unknowns, problem, ARITHMETIC), 0.6, 4 * _FIRST_TURN)
     with contextlib.suppress(Unsupported):
         yield from _attempts_as_it_stands(problem, 1 if is_plain else 0.9)
     if not is_plain:
         yield Attempt("unknowns", partial(_with_unknowns, problem, ON_NUMBERS), 0.5)
         if narrow := narrowed(written):
             yield Attempt("narrowed", partial(prove_problem, problem.derived("narrowed", narrow)))
+
+
+def _is_on_numbers(problem: Problem) -> bool:
+    """Whether the goal reads numbers alone, as most demands of a citation do."""
+    return all(problem.written.variables.get(name.name) in NUMBERS for name in free_names(problem.written.goal))
 
 
 def _attempts_as_it_stands(problem: Problem, most: float) -> Iterator[Attempt]:

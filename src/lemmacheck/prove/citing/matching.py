@@ -151,18 +151,31 @@ class _State:
 def proposals(pattern: Pattern, target: Target, budget: Budget, *, guessing: bool) -> list[Proposal]:
     """The likeliest first. With `guessing`, a variable that no match determines may be any of the claim's."""
     matcher = _Matcher(pattern, target, budget)
-    states = [_State()]
-    for trigger in pattern.triggers:
-        grown = [new for state in states for new in matcher.extensions(state, trigger)]
-        states = [states[0], *matcher.best([*states[1:], *grown], _BEAM)] if grown else states
-    complete = [new for state in states if state.bindings or guessing for new in matcher.completions(state, guessing)]
-    return [matcher.proposal(state) for state in matcher.best(complete, _BEAM)]
+    # The claims of one paper share their notation, so a used claim is first tried in the claim's own symbols.
+    namesakes = matcher.namesakes() if guessing else {}
+    found = matcher.grown(_State(namesakes), guessing)[:1] if namesakes else []
+    return [matcher.proposal(state) for state in (*found, *matcher.grown(_State(), guessing))]
 
 
 class _Matcher:
     def __init__(self, pattern: Pattern, target: Target, budget: Budget) -> None:
         self.pattern, self.target, self.budget = pattern, target, budget
         self.opened, self.indices = target.opened, itertools.count()
+
+    def namesakes(self) -> Bindings:
+        bindings: Bindings = {}
+        for name in self.pattern.kinds:
+            if name not in bindings and name[1:] in self.opened.statement.variables:
+                bindings = next(self.bind(name, Name(name[1:]), bindings), bindings)
+        return bindings
+
+    def grown(self, start: _State, guessing: bool) -> list[_State]:
+        states = [start]
+        for trigger in self.pattern.triggers:
+            grown = [new for state in states for new in self.extensions(state, trigger)]
+            states = [states[0], *self.best([*states[1:], *grown], _BEAM)] if grown else states
+        complete = [new for state in states if state.bindings or guessing for new in self.completions(state, guessing)]
+        return self.best(complete, _BEAM)
 
     def extensions(self, state: _State, trigger: _Trigger) -> Iterator[_State]:
         if trigger.names <= state.bindings.keys():

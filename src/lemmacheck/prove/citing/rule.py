@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from lemmacheck.errors import ClaimError, Unsupported
 from lemmacheck.meaning.inference import Scope, Typing
 from lemmacheck.meaning.laws import AVERAGES
+from lemmacheck.meaning.ranges import is_endless
 from lemmacheck.meaning.sorts import Sort, axes_of
 from lemmacheck.prove.problems import Opened, Problem, canonical
 from lemmacheck.prove.weakening import has_value, is_finite_law, is_total
@@ -239,9 +240,9 @@ def _minimisers(*exprs: Expr) -> set[Expr]:
 
 
 def ends_of(source: Expr) -> tuple[Expr, Expr] | None:
-    """The first and the last value of a range."""
+    """The first and the last value of a range that has one."""
     match source:
-        case Call("..", (first, last)):
+        case Call("..", (first, last)) if not is_endless(source):
             return first, last
         case Call("range", (stop,)):
             return ZERO, minus(stop, ONE)
