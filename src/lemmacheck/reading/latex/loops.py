@@ -439,8 +439,8 @@ class _Header:
         named = [end for end in ends if set(free_names(end)) - {Name("inf")}]
         are_whole = bool(named) and all(is_whole(reading, end) for end in ends)
         is_fine = any(is_call(end, "/") or (isinstance(end, Number) and literal(end) is None) for end in ends)
-        is_fine = is_fine or ends == [ZERO, ONE]
-        if (letter in COUNTERS and not is_fine) or (are_whole and (letter in _EITHER or ends[0] == ONE)):
+        is_unit = ends == [ZERO, ONE]
+        if (letter in COUNTERS and not is_fine and not is_unit) or (are_whole and (letter in _EITHER or ends[0] == ONE)):
             return True
         is_open = not any(map(reading.untyped, named)) and ONE not in ends[:1]
         if not are_whole and (is_fine or (letter not in COUNTERS and (letter not in _EITHER or is_open))):
