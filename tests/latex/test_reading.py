@@ -58,10 +58,6 @@ x > 0 \text{ and } y > 0 \implies xy > 0  ::  implies(x > 0 and y > 0, x*y > 0)
 \eta \in (0, 1/L]  ::  0 < eta <= 1/L
 x \in [1, \infty)  ::  1 <= x
 s \in \{-1, 1\}  ::  s == -1 or s == 1
-\sum_{t=1}^T \frac{1}{\sqrt t} \le 2\sqrt{T}  ::  sum(1/sqrt(t) for t in 1..T) <= 2*sqrt(T)
-\sum\limits_{k=0}^{n-1} q^k + 1 > 0  ::  sum(q^k for k in 0..(n - 1)) + 1 > 0
-\prod_{i=1}^n (1 - \frac{i}{m}) \le 1  ::  prod(1 - i/m for i in 1..n) <= 1
-\sum_{k=1,\dots,n} k > \sum_{j \in \{1,2,\ldots,n\}} j  ::  sum(k for k in 1..n) > sum(j for j in 1..n)
 \int_0^1 x^2 \, dx < \int_a^b (t + 1)\,\mathrm{d}t  ::  integral(x^2, x, 0, 1) < integral(t + 1, t, a, b)
 \frac{\mathrm{d}}{\mathrm{d}x}(x^2) = 2x  ::  diff(x^2, x) == 2*x
 \frac{d \log n}{d + 1} > \frac{d}{n}  ::  d*log(n)/(d + 1) > d/n
@@ -76,6 +72,12 @@ y = \begin{cases} x, & \text{if } x > 0, \\ -x & \text{otherwise}. \end{cases}  
 (1 + x/n)^n \le e^x \quad (n \ge 1)  ::  implies(n >= 1, (1 + x/n)^n <= exp(x))
 n \bmod 2 = 0  ::  n % 2 == 0
 α ≤ β_1  ::  alpha <= beta_1
+"""
+COUNTED_READINGS = r"""
+\sum_{t=1}^T \frac{1}{\sqrt t} \le 2\sqrt{T}  ::  sum(1/sqrt(t) for t in 1..T) <= 2*sqrt(T)
+\sum\limits_{k=0}^{n-1} q^k + 1 > 0  ::  sum(q^k for k in 0..(n - 1)) + 1 > 0
+\prod_{i=1}^n (1 - \frac{i}{m}) \le 1  ::  prod(1 - i/m for i in 1..n) <= 1
+\sum_{k=1,\dots,n} k > \sum_{j \in \{1,2,\ldots,n\}} j  ::  sum(k for k in 1..n) > sum(j for j in 1..n)
 """
 VECTOR_READINGS = r"""
 |\langle x, y\rangle| \le \|x\|_2 \lVert y \rVert  ::  abs(dot(x, y)) <= norm(x)*norm(y)
@@ -198,6 +200,7 @@ def cases(*tables):
 
 READINGS = cases(
     ({}, SCALAR_READINGS),
+    ({"n": "int", "T": "int"}, COUNTED_READINGS),
     (VECTORS, VECTOR_READINGS),
     (SEQUENCES, SEQUENCE_READINGS),
     (LAWS, LAW_READINGS),

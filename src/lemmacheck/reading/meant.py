@@ -107,7 +107,7 @@ def _with_counts(draft: Statement, integers: set[str]) -> Statement:
     least: dict[str, int] = {}
     for name, first in (found for expr in draft.expressions for found in _counts(expr)):
         if name not in {*integers, *draft.variables, *draft.values} and re.match("[dijklmnt](?![a-z])|[A-Z]", name):
-            least[name] = min(first, least.get(name, first))
+            least[name] = min(first, least.get(name, 1))
     free = {name.name for name in draft.mentions()}
     tests = [part for assumption in draft.assumptions for part in conjuncts(assumption) if isinstance(part, Compare)]
     bounded = {show(t.terms[t.relations[0][0] == "<"]) for t in tests if any(isinstance(x, Number) for x in t.terms)}
@@ -117,7 +117,7 @@ def _with_counts(draft: Statement, integers: set[str]) -> Statement:
 
 
 def _counts(expr: Expr) -> Iterator[tuple[str, int]]:
-    """Each name at the top of a LaTeX range, with the value at which that range has one member."""
+    """Each name at the top of a LaTeX range, with the value at which the range has one member."""
     for part in walk(expr):
         match part:
             case Call("..", (Number(first), Name(name))) if is_latex(part):

@@ -272,7 +272,7 @@ def _refuse_glued(written: Name, others: set[str]) -> None:
     is_pasted = written.place is not None and not written.place.text.isascii()
     if len(name) < 2 or name[0] == "`" or name in (*GREEK, *_SHORT) or len(name) > 12:
         return
-    stems = {re.sub("[0-9]$", "", other) for other in others if is_pasted}
+    stems = {other[0] for other in others if is_pasted and re.fullmatch(r"\D[0-9]", other)}
     known = sorted((other for other in others | stems if other and (len(other) == 1 or "_" in other)), key=len)[::-1]
     factor = "|".join(map(re.escape, known))
     if known and re.fullmatch(f"(?:{factor}){{2,}}", name):
@@ -285,6 +285,12 @@ def _refuse_glued(written: Name, others: set[str]) -> None:
     ):
         remedy = f"Write {found[1]}^{found[2]} for a power, or {found[1]}_{found[2]} for a name."
         raise ClaimError(f"`{name}` could be a power or one variable", remedy, written.place)
-    if not name.isascii() and len(name) <= 3 and name.isalpha() and name[0] not in "Δδ" and set(name) & others:
+    if (
+        not name.isascii()
+        and len(name) <= 3
+        and name.isalpha()
+        and name[0] not in "Δδ"
+        and name[1:] not in ("max", "min")
+    ):
         remedy = f"Write {'*'.join(name)} for the product, or {name[0]}_{name[1:]} for a name."
         raise ClaimError(f"`{name}` could be a product or one variable", remedy, written.place)

@@ -39,5 +39,7 @@ def plain_name(name: str) -> str:
 def face(letter: str) -> str:
     """What sets a letter apart from the others that `plain_name` makes the same, such as bold type. Italics do not."""
     description = unicodedata.name(letter, "")
-    marks = re.findall("BOLD|SCRIPT|DOUBLE-STRUCK|FRAKTUR|BLACK-LETTER|(?:PHI|THETA|RHO|PI|KAPPA) SYMBOL", description)
+    marks = re.findall(
+        r"BOLD|\bSCRIPT|DOUBLE-STRUCK|FRAKTUR|BLACK-LETTER|(?:PHI|THETA|RHO|PI|KAPPA) SYMBOL", description
+    )
     return " ".join(marks)

@@ -110,6 +110,9 @@ class _Cutter:
         self.end = 0
         # For each open bracket, the power that follows its partner, as in log²(x).
         self.open: list[Token | None] = []
+        # The positions of the open bars among the tokens, and that at which the last pair of bars began.
+        self.bars: list[int] = []
+        self.last_pair = 0
 
     def error(self, problem: str, remedy: str, offset: int) -> ClaimError:
         return ClaimError(problem, remedy, Place(self.field, self.text, offset))
@@ -154,11 +157,32 @@ class _Cutter:
             self.weigh_space(token, is_operand)
         if self.last.text == "ᵀ" and is_operand and token.offset == self.end and token.kind != "raised":
             self.tokens += [Token("symbol", "@", token.offset)] * (token.text != "[")
+        if token.text in ("|", "‖"):
+            self.bar(token)
         if token.text in _OPENERS:
             self.open.append(self.power_of_function() if token.text == "(" else None)
         self.tokens.append(token)
         if token.text in _CLOSERS and self.open and (power := self.open.pop()):
             self.tokens.append(power)
+
+    def bar(self, token: Token) -> None:
+        """Supplies the `*` in L‖x‖ and in ‖x‖‖y‖."""
+        is_inside = bool(self.bars) and self.bars[-1] < len(self.tokens) - 1 and self.follows_operand
+        if is_inside and self.tokens[self.bars[-1]].text == token.text:
+            self.last_pair = self.bars.pop()
+            return
+        is_after_pair = self.last.text in ("|", "‖") or self.last.kind == "lowered" or self.last.text[:1] == "_"
+        if not self.bars and (is_after_pair or re.fullmatch(r"(?![EPf]$)[^\W\d](_\w+)?'*", self.last.text)):
+            self.times(self.last_pair if is_after_pair else len(self.tokens) - 1, token)
+        self.bars.append(len(self.tokens))
+
+    def times(self, first: int, token: Token) -> None:
+        """Puts `*` before the token. The factor before it starts at the position `first`."""
+        before = next((other for other in reversed(self.tokens[:first]) if other.text not in ("-", "+")), token)
+        if before.text in ("/", "//", "%", "^", "√"):
+            remedy = f"Put brackets around what `{before.text}` acts on, or write `*` here."
+            raise self.error("a product without `*` has two readings here", remedy, token.offset)
+        self.tokens.append(Token("symbol", "*", token.offset))
 
     def power_of_function(self) -> Token | None:
         if self.last.kind != "raised" or len(self.tokens) < 2:
@@ -203,6 +227,8 @@ class _Cutter:
     def name(self, found: re.Match[str]) -> None:
         written, start = found["stem"] or found[0], found.start()
         word = self.starred(found)
+        if word == "∞" and (self.last.text, self.end) == ("‖", start):
+            word = "_inf"
         is_flat = not self.text.isascii() and not re.search(f"[{_RAISED}^]", self.text)
         if is_flat and word in tuple("dkmnptT") and (self.last.text, self.end) == (")", start):
             remedy = f"Write )*{word} for a product, or )^{word} for a power."
@@ -235,11 +261,7 @@ class _Cutter:
 
     def factor(self, name: str, offset: int, is_glued: bool) -> None:
         if is_glued:
-            before = next((token for token in self.tokens[-2::-1] if token.text not in ("-", "+")), self.last)
-            if before.text in ("/", "//", "%", "^", "√"):
-                remedy = f"Write {before.text}({self.last.text}*{name}), or put `*` before {name}."
-                raise self.error("a product without `*` has two readings here", remedy, offset)
-            self.tokens.append(Token("symbol", "*", offset))
+            self.times(len(self.tokens) - 1, Token("name", name, offset))
         self.add(Token("name", name, offset))
 
     def refuse_flattened(self, written: str, start: int) -> None:

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from lemmacheck.reading.latex.formulas import Reading
 
 _BRACKETS = ("(", "[", "{", "brace")
+_INSIDE_OR_AFTER = (
+    "this factor may stand inside the expectation or after it",
+    r"Write \mathbb{E}[X Y] or \mathbb{E}[X] Y.",
+)
 _DECLARE = 'Declare its random variables, as in for = { X = "random(k)" }, or name a law: \\mathbb{E}_{i \\sim p}.'
 
 
@@ -99,17 +103,18 @@ def _arguments(reading: Reading, head: str, token: Node, row: list[Node]) -> tup
     inner = row_of_factors(first.atom.children[1])
     # Brackets that a product or a power would need anyway say nothing of where the argument ends.
     is_needed = inner is None or len(inner) > 1 or kind(inner[0].children[0]) == "pair"
-    is_whole = bool(parts(first.atom.children[1])[1]) or (bracket(first.atom) != "(" and inner is not None)
+    is_product = inner is not None and not any(node.children[0] in ("sum", "int") for node in inner)
+    is_whole = bool(parts(first.atom.children[1])[1]) or (bracket(first.atom) != "(" and is_product)
     if head == "E" and not is_whole and first.scripts and is_needed:
         remedy = r"Write \mathbb{E}[(...)^2] or (\mathbb{E}[...])^2."
         raise reading.error(first.scripts[0][1], "this may act on the argument of `E` or on its value", remedy)
-    if head == "E" and not is_whole and bracket(first.atom) == "(" and _reach(reading, row) > 1:
+    is_open = head == "E" and not is_whole and bracket(first.atom) == "("
+    if is_open and _reach(reading, row[: None if inner is None else 2]) > 1:
         is_bracket = kind(row[1]) == "factor" and bracket(row[1].children[0]) == "("
         if inner is None and is_bracket:
             return [_unbracketed(reading, head, token, row)], []
         if inner is None or is_bracket:
-            remedy = r"Write \mathbb{E}[(...) Y] or \mathbb{E}[...] Y."
-            raise reading.error(row[1], "this factor may stand inside the expectation or after it", remedy)
+            raise reading.error(row[1], *_INSIDE_OR_AFTER)
     row.pop(0)
     return _bracketed(reading, head, first.atom), first.scripts
 
@@ -120,9 +125,15 @@ def _reach(reading: Reading, row: list[Node]) -> int:
     for position, node in enumerate(row[1:], 1):
         symbol = symbol_of(Factor.of(node)) if kind(node) == "factor" else None
         if symbol and symbol.base in AVERAGES and symbol.base not in reading.declared:
+            if any(
+                leaf.type == "SEPARATOR" and leaf == "|" for after in row[position + 1 :][:1] for leaf in leaves(after)
+            ):
+                raise reading.error(node, *_INSIDE_OR_AFTER)
             break
         letters = {str(leaf) for leaf in leaves(node)} if kind(node) == "factor" else set()
         if any(name.partition("_")[0].rstrip("'") in letters for name in reading.random):
+            if row[position - 1] == "/":
+                raise reading.error(node, *_INSIDE_OR_AFTER)
             reach = position + 1
     return reach
 

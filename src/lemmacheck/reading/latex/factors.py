@@ -340,7 +340,8 @@ def scripted(reading: Reading, value: Expr, factor: Factor) -> Expr:
             raise reading.error(subscript, "cannot read a subscript here", "Only a name or an array takes one.")
         value = indices.entry(reading, value, subscript)
     raised = False
-    for sort, script in factor.scripts:
+    # A subscript is read first, in whichever order it was typed.
+    for sort, script in sorted(factor.scripts, key=lambda script: script[0] != "positive"):
         if (sort in ("^", "entrywise", "top") and raised) or (sort == "!" and isinstance(value, Call) and raised):
             raise reading.error(script, "this has two readings after a superscript", "Add brackets.")
         raised = sort != "positive"

@@ -181,7 +181,9 @@ class Reading:
             premise = self.conditions(clauses[at + 1 :], separators[at + 1 :], joined=True)
             return self.call(separators[at], "implies", premise, self.conditions(clauses[: at + 1], separators[:at]))
         if odd := [separator for separator in separators if separator not in (",", "row")]:
-            remedy = r"A bar conditions only inside \mathbb{E}[...] or \Pr[...], or an entry of a declared table."
+            remedy = (
+                r"Join conditions with \land. A bar conditions only in \mathbb{E}[...], \Pr[...] or a declared table."
+            )
             raise self.error(odd[0], "this separator cannot stand here", remedy)
         if shared := self.shared_bounds(clauses, separators):
             return shared

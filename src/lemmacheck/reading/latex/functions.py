@@ -37,7 +37,7 @@ _BRACKETS = ("(", "[", "{", "brace")
 
 def applied(reading: Reading, factor: Factor, row: list[Node]) -> Expr | None:
     """None if the factor is no function."""
-    if special := _indicator(reading, factor, row) or _derivative(reading, factor, row):
+    if special := _total(reading, factor, row) or _indicator(reading, factor, row) or _derivative(reading, factor, row):
         return special
     if (symbol := reading.symbol_in(factor)) is None:
         return None
@@ -46,6 +46,9 @@ def applied(reading: Reading, factor: Factor, row: list[Node]) -> Expr | None:
     if not typed and (own := _own_function(reading, symbol, row)):
         return own
     if word in (*BIG_OPERATORS, "lim") and (symbol.subscript is not None or (typed and word in ("sum", "prod", "lim"))):
+        return loops.big_operator(reading, word, factor, row)
+    is_bare = typed and row and not _bracket_follows(row) and word in ("max", "min", "sup", "inf")
+    if is_bare and loops.implied_index(reading, row[:1]):
         return loops.big_operator(reading, word, factor, row)
     if word == "int":
         return loops.integral(reading, factor, row)
@@ -317,6 +320,18 @@ def _gradient(reading: Reading, nabla: Symbol, row: list[Node]) -> Expr:
         remedy = "A definition can be differentiated only at a variable: define its gradient under `let` too."
         raise reading.error(nabla.token, "cannot read this gradient", remedy)
     return factors.scripted(reading, gradient, after)
+
+
+def _total(reading: Reading, factor: Factor, row: list[Node]) -> Expr | None:
+    """The vector of ones, transposed, before a last factor."""
+    is_ones = kind(factor.atom) == "decorated" and spelling(factor.atom) in ("1", "bb1")
+    if not (
+        is_ones and [(sort, spelling(script)) for sort, script in factor.scripts] in ([("top", "top")], [("^", "T")])
+    ):
+        return None
+    if len(row) != 1 or reading.rank(vector := products.unit(reading, row)) != 1:
+        raise reading.error(factor.atom, "cannot tell the length of this vector of ones", r"Write it with \sum.")
+    return reading.call(factor.atom, "sum", vector)
 
 
 def _indicator(reading: Reading, factor: Factor, row: list[Node]) -> Expr | None:

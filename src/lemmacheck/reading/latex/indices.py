@@ -19,9 +19,10 @@ from lemmacheck.reading.latex.syntax import (
     row_of_factors,
     spelling,
 )
+from lemmacheck.syntax.building import plus
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tokens import KEYWORDS, spelled_out
-from lemmacheck.syntax.tree import Call, Expr, Name, Number, call, is_call, number
+from lemmacheck.syntax.tree import Call, Expr, Name, Number, call, compare, is_call, number
 from lemmacheck.syntax.types import SQUARES, VECTORS
 
 if TYPE_CHECKING:
@@ -49,6 +50,9 @@ def named(reading: Reading, symbol: Symbol) -> Expr:
         return entry(reading, array, subscript)
     if base == "I" and (identity := _identity(reading, symbol)):
         return identity
+    if base == "delta" and len(running) == 2 and spelling(subscript).replace(",", "") == "".join(running):
+        i, j = (Name(str(index), place=place) for index in running)
+        return reading.call(token, "if", compare(i, "==", j), number(1), number(0))
     if running:
         problem = f"`{base}` has the running index `{running[0]}`, but is not a sequence or a vector"
         raise reading.error(token, problem, f'Declare it, as in for = {{ {base} = "real[1..n]" }}.')
@@ -160,6 +164,11 @@ def entry(reading: Reading, array: Expr, subscript: Node) -> Expr:
     ):
         remedy = r"Write \operatorname{sort}(x)_i, which ascends from i = 0, or drop the round brackets."
         raise reading.error(subscript, "this may be an order statistic or an entry", remedy)
+    clause = subscript.children[1].children[0] if bracket(subscript) == "brace" else subscript
+    declared = reading.context.types.get(array.name) if isinstance(array, Name) else None
+    if kind(clause) == "chain" and clause.children[:-1] in (["<"], ["<="]) and declared and declared.span:
+        last = plus(reading.value(clause.children[1]), number(-(clause.children[0] == "<")))
+        return indexed(reading, array, [reading.call(clause, "..", declared.span[0], last)], subscript)
     return indexed(reading, array, positions(reading, subscript, reading.rank(array)), subscript)
 
 

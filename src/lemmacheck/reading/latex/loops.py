@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING
 
 from lark import Token, Tree
@@ -60,6 +60,7 @@ def big_operator(reading: Reading, head: str, factor: Factor, row: list[Node]) -
     assert symbol
     scripts = Factor(symbol.token, symbol.rest)
     below, above = symbol.subscript, scripts.take("^")
+    below = implied_index(reading, row) if below is None and above is None and head != "lim" else below
     if below is None or scripts.scripts:
         raise reading.error(factor.atom, "this needs an index below it", _HOW)
     if not row or kind(row[0]) != "factor":
@@ -76,6 +77,16 @@ def big_operator(reading: Reading, head: str, factor: Factor, row: list[Node]) -
             if f in reading.context.types and reading.context.types[f].kind in FUNCTION_CLASSES:
                 return reading.call(factor.atom, head, Name(f, place=each.place))
     return reading.call(factor.atom, head, each)
+
+
+def implied_index(reading: Reading, row: list[Node]) -> Node | None:
+    r"""The i of \sum a_i: the one subscript in the row that stands for nothing yet."""
+    term = Tree(
+        "term", list(takewhile(lambda node: not (kind(node) == "factor" and node.children[0] in _BINDERS), row))
+    )
+    found = {str(leaf): leaf for leaf in leaves(term) if leaf.type == "LETTER" and leaf in (*COUNTERS, "t")}
+    loose = [leaf for name, leaf in found.items() if not reading.knows(name) and any(_free_uses(term, {name}))]
+    return loose[0] if len(loose) == 1 else None
 
 
 def _limit(reading: Reading, factor: Factor, clauses: list[Node], row: list[Node]) -> Expr:
@@ -137,16 +148,17 @@ def with_reach(reading: Reading, pieces: list[Node]) -> list[Node]:
     terms = [at for at, piece in enumerate(pieces) if kind(piece) == "term"]
     for at in terms[:-1]:
         row, later = pieces[at].children, [after for after in terms if after > at]
-        for start, node in enumerate(row[:-1] + row[-1:] * (row[-1].children == ["int"])):
-            last, after = None, list[Node]()
-            if kind(node) == "factor" and node.children[0] == "int" and _differential(row[start + 1 :]) is None:
+        for start, node in enumerate(row):
+            last, after, rest = None, list[Node](), row[start + 1 :]
+            if kind(node) == "factor" and node.children[0] == "int" and _differential(rest) is None:
                 last = next((i for i in later if _differential(pieces[i].children) is not None), None)
                 after = pieces[last].children[_differential(pieces[last].children) :] if last else []
-            elif (binder := _binder(node)) and not (at and pieces[at - 1] == "-"):
-                last = _last_reached(reading, binder, {i: pieces[i] for i in later})
+            elif (binder := _binder(node)) and not (at and pieces[at - 1] == "-" and rest):
+                # With nothing before the sign, the operator's first term begins with it.
+                last = _last_reached(reading, binder, {i: pieces[i] for i in later}) or (None if rest else later[0])
             if last and (final := pieces[last].children[: -len(after) or None]):
-                inside: list[Node] = [Tree("term", row[start + 1 :]), *pieces[at + 1 : last], Tree("term", final)]
-                opener, closer = (Token(end, "(", reading.place(row[start + 1]).offset) for end in ("OPEN", "CLOSE"))
+                inside: list[Node] = [*[Tree("term", rest)] * bool(rest), *pieces[at + 1 : last], Tree("term", final)]
+                opener, closer = (Token(end, "(", reading.place(inside[0]).offset) for end in ("OPEN", "CLOSE"))
                 body: Node = Tree("factor", [Tree("group", [opener, Tree("items", [Tree("sum", inside)]), closer])])
                 joined = Tree("term", [*row[: start + 1], body, *after])
                 return [*pieces[:at], joined, *with_reach(reading, pieces[last + 1 :])]
@@ -439,8 +451,8 @@ class _Header:
         named = [end for end in ends if set(free_names(end)) - {Name("inf")}]
         are_whole = bool(named) and all(is_whole(reading, end) for end in ends)
         is_fine = any(is_call(end, "/") or (isinstance(end, Number) and literal(end) is None) for end in ends)
-        is_unit = ends == [ZERO, ONE]
-        if (letter in COUNTERS and not is_fine and not is_unit) or (are_whole and (letter in _EITHER or ends[0] == ONE)):
+        is_counter = letter in COUNTERS and not is_fine and ends != [ZERO, ONE]
+        if is_counter or (are_whole and (letter in _EITHER or ends[0] == ONE)):
             return True
         is_open = not any(map(reading.untyped, named)) and ONE not in ends[:1]
         if not are_whole and (is_fine or (letter not in COUNTERS and (letter not in _EITHER or is_open))):

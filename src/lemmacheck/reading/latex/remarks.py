@@ -17,7 +17,8 @@ _COMMENTS = re.compile(
     | [a-z] | [ivx]+ | [A-Z]?\.?[0-9][0-9.]*[a-z]?'* | [A-Z]
     | [*⋆†]+ | \\(?:star|ast|dagger|(?:eq)?ref\b.*)
     | .*\b(?:inequality|identity|definition|lemma|theorem|property|rule|bound|hypothesis|step|[a-z]+(?:ity|ness|ence))
-    | (?:rearrang|telescop|expand|simplify|complet|cancel|substitut).*""",
+    | (?:(?:entry|component|coordinate|element|point)-?wise
+    |rearrang|telescop|expand|simplify|complet|cancel|substitut).*""",
     re.VERBOSE | re.DOTALL,
 )
 _CONDITION = re.compile(

@@ -59,6 +59,7 @@ _PIECE = re.compile(
 _SCIENTIFIC = re.compile("[eE][-+]?[0-9]")
 _LABEL = re.compile(rf"\s*(?:\\limits\s*)?[_^]\s*(?:{_GROUP}|\\[A-Za-z]+\s*{_GROUP}|\\[A-Za-z]+|[A-Za-z0-9])")
 _EQUATION_NUMBER = re.compile(rf"(?:(?:[A-Z]\.)?[0-9]+(?:\.[0-9]+)*|\*|\\star|\\ast)\)(?={_ROW_END})")
+_ASIDE = re.compile(rf"\((?:[^()]|\([^()]*\))*+\)(?={_ROW_END})")
 _PROSE = ("if", "for", "when", "where", "with", "then", "otherwise", "else", "whenever", "is", "as", "in", "iff")
 _CONDITION_WORDS = {"for": ("QUANTIFIER", "all"), **dict.fromkeys(("where", "given", "assume"), ("SEPARATOR", "given"))}
 _WHERE_WORDS_GO = "Put conditions under `assume`, definitions under `let`, and remarks under `note`."
@@ -157,12 +158,13 @@ class Tokeniser:
         is_spaced = self.width or self.text[self.start - 1].isspace()
         if not is_spaced or self.open or self.last not in _ENDS_OPERAND or len(self.tokens) < 3:
             return False
+        if self.width >= 2 and (aside := _ASIDE.match(self.text, self.start)) and self.has_relation(aside[0]):
+            return any(token.type == "RELATION" for token in self.tokens)
         is_bound = self.tokens[-2].type == "RELATION" and self.last in ("NUMBER", "LETTER")
         is_idle = is_bound and self.tokens[-1] in ("0", "1") and kind != "NUMBER"
         if not (is_idle or self.width >= 4 or (is_bound and self.width >= 2)):
             return False
-        row = re.sub(rf"_{_GROUP}", "", self.text[self.start :].partition("\\\\")[0])
-        if not any(piece[0] in words.RELATIONS for piece in _PIECE.finditer(row)):
+        if not self.has_relation(self.text[self.start :]):
             return False
         if is_idle or self.width >= 4:
             return any(token.type == "RELATION" for token in self.tokens)
@@ -173,9 +175,14 @@ class Tokeniser:
         """Whether a sign after a row break opens an equation of its own, as in `\\ -a &= b`."""
         if kind != "SIGN":
             return False
-        row = re.sub(r"_\{[^{}]*\}", "", self.text[self.start :].partition("\\\\")[0])
         continued = "&" in self.text[: self.start].rpartition("\\\\")[2] and gap == "row"
-        return not continued and any(piece[0] in words.RELATIONS for piece in _PIECE.finditer(row))
+        return not continued and self.has_relation(self.text[self.start :])
+
+    @staticmethod
+    def has_relation(text: str) -> bool:
+        """In its first row, outside subscripts."""
+        row = re.sub(rf"_{_GROUP}", "", text.partition("\\\\")[0])
+        return any(piece[0] in words.RELATIONS for piece in _PIECE.finditer(row))
 
     def within(self, *kinds: str) -> bool:
         return bool(self.open) and self.open[-1].closer in kinds

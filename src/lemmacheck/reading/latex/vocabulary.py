@@ -22,7 +22,22 @@ UPRIGHT = (
 RELATIONS = {
     **dict.fromkeys((r"\le", r"\leq", r"\leqslant", r"\leqq", "<=", "≤", "⩽"), "<="),
     **dict.fromkeys((r"\ge", r"\geq", r"\geqslant", r"\geqq", ">=", "≥", "⩾"), ">="),
-    **dict.fromkeys(("=", "==", ":=", "=:", r"\coloneqq", r"\eqqcolon", r"\triangleq", r"\doteq", r"\equiv"), "=="),
+    **dict.fromkeys(
+        (
+            "=",
+            "==",
+            ":=",
+            "=:",
+            r"\coloneqq",
+            r"\eqqcolon",
+            r"\triangleq",
+            r"\doteq",
+            r"\equiv",
+            r"\gets",
+            r"\leftarrow",
+        ),
+        "==",
+    ),
     **dict.fromkeys((r"\ne", r"\neq", "≠"), "!="),
     **{"<": "<", r"\lt": "<", ">": ">", r"\gt": ">", r"\lesssim": "<~", "≲": "<~", r"\gtrsim": ">~", "≳": ">~"},
     **{relation: relation for relation in (r"\preceq", r"\succeq", r"\prec", r"\succ", r"\in")},
