@@ -88,15 +88,14 @@ def _in_words(slip: Slip) -> str:
 
 
 def _leaves_room(prober: Prober, narrowed: Statement) -> bool:
-    """Whether new conditions leave more than an edge of the range, and keep the values that matter."""
+    """Whether new conditions leave more than an edge of the stated range, and keep the values that matter."""
     old = [part for assumption in prober.statement.assumptions for part in conjuncts(assumption)]
     new = [part for assumption in narrowed.assumptions for part in conjuncts(assumption) if part not in old]
     strict = [_strict(part) for part in new]
-    kept = tuple(part for assumption in narrowed.assumptions for part in conjuncts(assumption) if part in old)
     small = [name for name, kind in narrowed.variables.items() if kind.kind == "real" and _SMALL.fullmatch(name)]
     small = [name for name in small if any(narrowed.depends_on(part, {name}) for part in new)]
     wishes = [*(compare(Name(name), "<", number(1)) for name in small), *prober.typical]
-    return prober.has_point(replace(narrowed, assumptions=(*kept, *strict, *wishes)))
+    return prober.has_point(replace(narrowed, assumptions=(*old, *strict, *wishes)))
 
 
 def _strict(condition: Expr) -> Expr:

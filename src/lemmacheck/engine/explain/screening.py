@@ -28,7 +28,7 @@ _READING = 0.06
 # Added to the mean margin, which is at most 1.
 _HANDICAPS = {"relation": -0.15, "factor": 0.15, "assumption": 0.1, "identity": 0.6, "typo": -0.3, "doubtful": 0.15}
 _HANDICAPS["trivial"] = 0.4
-_CLEAR = 1e-6
+_CLEAR, _PER_PART = 1e-6, 0.02
 # What a claim loses for each of these margins that it stays above.
 _MARGINS, _LOOSENESS = (1e-4, 0.02), 0.15
 
@@ -37,6 +37,7 @@ class Nominee(NamedTuple):
     handicap: float
     least_margin: float
     slip: Slip
+    signature: bytes
 
     @property
     def rank(self) -> float:
@@ -71,7 +72,11 @@ class Screen:
                 break
             with contextlib.suppress(ClaimError, NeedsValue), np.errstate(all="ignore"):
                 found += self.rated(slip)
-        return sorted(found, key=lambda nominee: nominee.rank)
+        # Edits with the same values everywhere are one repair, of which the shortest spelling is kept.
+        distinct: dict[bytes, Nominee] = {}
+        for nominee in sorted(found, key=lambda nominee: nominee.rank):
+            distinct.setdefault(nominee.signature, nominee)
+        return list(distinct.values())
 
     def removes_a_typo(self, slip: Slip) -> bool:
         """Whether it swaps a name that is used once, and declared nowhere, for another."""
@@ -104,7 +109,10 @@ class Screen:
         # Sides of opposite signs make a claim that nobody would state.
         traits += ["trivial"] if seen.min() > 1 - _CLEAR and not is_equation else []
         rank = ordinary.mean() + sum(_HANDICAPS.get(trait, 0) for trait in traits)
-        yield Nominee(float(rank), float(seen.min()), slip)
+        rank += _PER_PART * max(0, len([*walk(slip.edit.new)]) - len([*walk(slip.edit.old)]))
+        # All identities have the same margins, and so have all claims with sides of opposite signs.
+        signature = seen.round(6).tobytes() if np.ptp(seen) > _CLEAR else str(slip.statement).encode()
+        yield Nominee(float(rank), float(seen.min()), slip, signature)
 
     def lowered(self, instance: Instance) -> Instance:
         self.log.spent += instance.effort
