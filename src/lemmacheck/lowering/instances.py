@@ -23,6 +23,7 @@ from lemmacheck.terms.instance import Instance, Term, Variable
 _STEPS_PER_EFFORT = 150
 # Unequal sizes first, since equal ones would hide a mismatch. The large ones are for claims such as n >= 50.
 _TRIAL_SIZES = ((2, 3, 4, 5, 6), (5, 4, 3, 2, 1), (2,), (3,), (1,), (12,), (100,))
+_SAMPLE_SIZES = ((2,), (1, 2), (2, 1))
 
 
 def lower(
@@ -138,7 +139,9 @@ def validate(statement: Statement) -> list[str]:
     Returns the integers that had to be fixed. Other sizes may take other branches, and need more.
     """
     names, admissible, too_large = shape_names(statement), 0, False
-    for sizes in _TRIAL_SIZES:
+    # A sample of n draws is written out outcome by outcome, which takes a second at the usual sizes.
+    has_sample = any(kind.kind == "iid" and kind.element for kind in statement.variables.values())
+    for sizes in (*_SAMPLE_SIZES * has_sample, *_TRIAL_SIZES):
         while not (too_large and 2 < max(sizes) < 12):
             try:
                 fixed = {name: sizes[i % len(sizes)] for i, name in enumerate(names)}

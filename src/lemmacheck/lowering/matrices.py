@@ -73,7 +73,7 @@ def pinv(a: Node) -> Node:
 
 
 @dataclass(frozen=True)
-class _SpectralRadius:
+class SpectralRadius:
     nanoseconds: float
 
     @staticmethod
@@ -93,4 +93,4 @@ def spectral_radius(a: Node) -> Node:
         return apply(
             "where", relation(spread, "<", 0), apply("sqrt", det), apply("abs", middle) + apply("sqrt", spread)
         )
-    return graph.make("estimate", (a,), (), _SpectralRadius(250 * a.size))
+    return graph.make("estimate", (a,), (), SpectralRadius(250 * a.size))

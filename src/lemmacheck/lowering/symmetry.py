@@ -49,6 +49,12 @@ def _is_lopsided(matrix: Node, instance: Instance) -> bool:
     for turn in range(_POINTS):
         # Positive values lie in most domains, and mixed signs take both branches of a condition.
         point: np.ndarray | None = rng.uniform(-2 if turn % 2 else 0.2, 2, (ends[-1], 1))
+        if point is not None and equations and turn % 4 > 1:
+            # The solutions that are not symmetric may be a family of their own, as normal matrices are.
+            for variable, start in zip(variables, ends, strict=False):
+                if variable.kind == "real" and len(variable.shape) == 2 and variable.shape[0] == variable.shape[1]:
+                    square = point[start : start + variable.node.size].reshape(variable.shape)
+                    square[...] = 3 * (square - square.T) + square / 10
         if point is not None and equations and ends[-1] <= _MOST_ENTRIES:
             point = _solved(residuals, point)
         if point is not None:

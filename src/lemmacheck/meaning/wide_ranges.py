@@ -87,11 +87,11 @@ def bound_on_all(condition: Expr) -> Each | None:
     """What a lower bound on a least value, or an upper bound on a greatest, asks of every point."""
     match condition:
         case Compare((low, high), ("<=" | "<" as relation,)) | Compare((high, low), (">=" | ">" as relation,)):
-            relation = relation.replace(">", "<")
+            below = relation.replace(">", "<")
             if is_call(high, "inf", "min") and (each := wide_each(high)):
-                return Each(compare(low, relation, each.body), each.loops)
+                return Each(compare(low, below, each.body), each.loops)
             if is_call(low, "sup", "max") and (each := wide_each(low)):
-                return Each(compare(each.body, relation, high), each.loops)
+                return Each(compare(each.body, below, high), each.loops)
     return None
 
 

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from lemmacheck.lowering.matrices import SpectralRadius
 from lemmacheck.errors import Unsupported
 from lemmacheck.lowering.estimates import Estimate
 from lemmacheck.output.report.scripts.assembling import Script
@@ -148,6 +149,10 @@ class _Writer:
                     raise Unsupported("no short script bounds an extreme or a limit")
                 names = [leaf.data for leaf in (node.data.x, *node.data.parameters)]
                 return f"series({self.function(node.data.term, names, args[: len(names) - 1])})"
+            case "estimate" if isinstance(node.data, SpectralRadius):
+                return f"max(map(abs, mp.eig(mp.matrix({args[0]}.tolist()), right=False)))"
+            case "estimate":
+                raise Unsupported("no short script takes a mean over several Gaussians")
         return f"{node.op}({', '.join(args)})"
 
     def function(self, body: Node, names: list[str], args: list[str]) -> str:
