@@ -9,7 +9,7 @@ from flint import fmpq
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.functions import DERIVED
-from lemmacheck.judge.matrices import independent_rows, kron, spectral_radius
+from lemmacheck.judge.matrices import independent_rows, kron
 from lemmacheck.judge.scalars import CAUSES, Scalars
 from lemmacheck.judge.values import (
     INFINITY,
@@ -29,6 +29,7 @@ from lemmacheck.syntax.tree import Constant, Expr, Name, rewrite
 from lemmacheck.terms import graph
 from lemmacheck.terms.entries import boxed, product
 from lemmacheck.terms.exact import UNDEFINED, is_number, matrices
+from lemmacheck.terms.exact.radius import spectral_radius
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.scalars import scalarise
 
@@ -131,7 +132,7 @@ def on_array(scalars: Scalars, head: str, x: Array, y: Any = None) -> Value:
         case "row_basis":
             return independent_rows(scalars, x)
         case "spectral_radius":
-            return spectral_radius(scalars, x)
+            return scalars.checked(spectral_radius(x.entries, scalars.arithmetic), head)
         case "indices":
             return Array(boxed([fmpq(x.firsts[0] + i) for i in range(x.shape[0])], x.shape), x.firsts)
         case "len":

@@ -3,12 +3,10 @@
 import functools
 
 import numpy as np
-from flint import arb, fmpq, fmpq_mat
 
 from lemmacheck.judge.scalars import Scalars
-from lemmacheck.judge.values import ZERO, Array, CannotTell, Scalar, flat
+from lemmacheck.judge.values import ZERO, Array, Scalar, flat
 from lemmacheck.terms.entries import boxed
-from lemmacheck.terms.exact.numbers import real
 
 
 def independent_rows(scalars: Scalars, a: Array) -> Array:
@@ -50,22 +48,3 @@ def block(rows: list[list[Scalar]], heights: list[int], widths: list[int]) -> Ar
         for row, height in zip(rows, heights, strict=True)
     ]
     return Array(np.vstack(bands), (0, 0))
-
-
-def spectral_radius(scalars: Scalars, a: Array) -> Scalar:
-    """Exact where the largest root has a factor of degree 1 or 2 to itself, so that a tie can be seen."""
-    if not all(type(x) is fmpq for x in flat(a)):
-        raise CannotTell
-    radii = []
-    for factor, _ in fmpq_mat(a.entries.tolist()).charpoly().factor()[1]:
-        c = [x / factor.coeffs()[-1] for x in factor.coeffs()]
-        if len(c) == 2:
-            radii.append(abs(c[0]))
-        elif len(c) == 3 and (spread := c[1] ** 2 / 4 - c[0]) > 0:
-            radii.append(scalars("add", abs(c[1]) / 2, scalars("sqrt", spread)))
-        elif len(c) == 3:
-            radii.append(scalars("sqrt", c[0]))
-        else:
-            largest = functools.reduce(arb.max, [abs(root) for root, _ in factor.complex_roots()])
-            radii.append(scalars.checked(real(largest), "spectral_radius"))
-    return functools.reduce(functools.partial(scalars, "max"), radii)

@@ -1,11 +1,14 @@
 """The matrix functions that are built from the graph's primitives."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from lemmacheck.terms import graph, library
+from lemmacheck.terms.exact import Arithmetic, radius
 from lemmacheck.terms.graph import Node, apply, on_matrix, relation
 
 
@@ -81,6 +84,10 @@ class SpectralRadius:
         usable = np.abs(a).max((0, 1)) < 1e150
         values = np.linalg.eigvals(np.where(usable, a, 0).transpose(2, 0, 1))
         return np.where(usable, np.abs(values).max(1), np.nan)
+
+    @staticmethod
+    def exactly(operands: Sequence[np.ndarray]) -> Any:
+        return radius.spectral_radius(operands[0], Arithmetic())
 
 
 def spectral_radius(a: Node) -> Node:

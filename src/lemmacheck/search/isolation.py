@@ -94,6 +94,9 @@ class Isolation:
         op, tensor, positions = line
         masks = np.asarray(self.dependence.of(tensor), object).ravel()
         terms = [at(tensor, i) for i in positions if masks[i] & self.bit]
+        if not terms:
+            # An entry of a matrix product is taken to depend on all entries, and may not.
+            return node
         if rest := [i for i in positions if not masks[i] & self.bit]:
             reduction = {"add": "sum", "mul": "prod", "min": "amin", "max": "amax"}[op]
             terms.append(graph.reduce(reduction, graph.gather(tensor, rest)))

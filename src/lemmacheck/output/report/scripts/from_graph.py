@@ -6,9 +6,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from lemmacheck.lowering.matrices import SpectralRadius
 from lemmacheck.errors import Unsupported
 from lemmacheck.lowering.estimates import Estimate
+from lemmacheck.lowering.matrices import SpectralRadius
 from lemmacheck.output.report.scripts.assembling import Script
 from lemmacheck.output.report.scripts.from_tree import IN_MPMATH, is_rounded, literal
 from lemmacheck.terms import graph
