@@ -53,7 +53,7 @@ def test_a_missing_sign_and_a_wrong_constant(explain):
     ("slipped", "meant"),
     [
         ("(u + v)^2 == 2*u^2 + 2*v^2", "(u + v)^2 <= 2*u^2 + 2*v^2"),
-        ("2*u*v <= u^2 + u^2", "2*u*v <= u^2 + v^2"),
+        ("2*u*v <= 4*u^2 + u^2/4", "2*u*v <= 4*u^2 + v^2/4"),
         ("(u - v)^2 == u^2 + 2*u*v + v^2", "(u - v)^2 == u^2 - 2*u*v + v^2"),
         ("sum(i for i in 1..n) == n*(n + 1)^2/2", "sum(i for i in 1..n) == n*(n + 1)/2"),
         ("sum(2^i for i in 0..n) == 2^n - 1", "sum(2^i for i in 0..(n - 1)) == 2^n - 1"),

@@ -26,9 +26,9 @@ _LOWERING_STEPS, _MOST_KEPT, _ROOMY = 20_000, 60, 3
 # Reading and lowering a statement, in steps for each part of its tree.
 _READING = 0.06
 # Added to the mean margin, which is at most 1.
-_HANDICAPS = {"relation": -0.15, "factor": 0.15, "assumption": 0.1, "identity": 0.6, "typo": -0.3, "doubtful": 0.15}
+_HANDICAPS = {"relation": -0.15, "factor": 0.15, "assumption": 0.1, "identity": 0.9, "typo": -0.3, "doubtful": 0.15}
 _HANDICAPS["trivial"] = 0.4
-_CLEAR, _PER_PART = 1e-6, 0.02
+_CLEAR, _PER_PART, _PLAUSIBLE = 1e-6, 0.02, 0.6
 # What a claim loses for each of these margins that it stays above.
 _MARGINS, _LOOSENESS = (1e-4, 0.02), 0.15
 
@@ -45,7 +45,7 @@ class Nominee(NamedTuple):
 
     @property
     def is_tight(self) -> bool:
-        return self.least_margin <= _MARGINS[-1] and self.handicap < _HANDICAPS["identity"]
+        return self.least_margin <= _MARGINS[-1] and self.handicap < _PLAUSIBLE
 
 
 class Screen:
