@@ -9,7 +9,7 @@ from lemmacheck.functions import ODD, PRIMITIVE
 from lemmacheck.terms import graph
 from lemmacheck.terms.exact.algebra import Algebra, Form
 from lemmacheck.terms.exact.constants import INFINITE, Constants, End, Undefined
-from lemmacheck.terms.exact.numbers import UNDEFINED, is_number
+from lemmacheck.terms.exact.numbers import UNDEFINED
 from lemmacheck.terms.graph import Node, apply, relation
 from lemmacheck.terms.quotients import by_power
 from lemmacheck.terms.scalars import defined
@@ -43,27 +43,27 @@ class _Case(Constants):
             tree.constants.values,
             tree.constants.arithmetic,
         )
+        self.steps = tree.constants.steps
         self.tree, self.algebra, self.stated, self.settled = tree, tree.algebra, stated, dict(settled)
         # The answer stands only where these have values.
         self.needs: dict[Node, None] = {}
 
     def is_fixed(self, node: Node) -> bool:
-        return all(x in self.tree.open or is_number(self.value(x)) for x in graph.variables_in(node))
+        return self.tree.kinds(node) <= {"open", "number"}
 
     def factors(self, node: Node) -> tuple[Any, list[tuple[Any, int]]] | None:
-        if (
-            is_number(self.value(node))
-            or not self.is_fixed(node)
-            or self.tree.open.isdisjoint(graph.variables_in(node))
-        ):
+        """None unless the term is fixed and has an open parameter."""
+        if not {"open"} <= self.tree.kinds(node) <= {"open", "number"}:
             return None
         self.needs[node] = None
-        try:
-            form = self.algebra.form(node)
-        except Unsupported:
-            return None
-        (k, top), (j, bottom) = form.top.factor(), form.bottom.factor()
-        return k * j, [*top, *((p, -n) for p, n in bottom)]
+        if node not in self.tree.factored:
+            try:
+                form = self.algebra.form(node)
+                (k, top), (j, bottom) = form.top.factor(), form.bottom.factor()
+                self.tree.factored[node] = k * j, [*top, *((p, -n) for p, n in bottom)]
+            except Unsupported:
+                self.tree.factored[node] = None
+        return self.tree.factored[node]
 
     def require_value(self, node: Node, cause: str = "") -> Node:
         if not self.is_fixed(node) or self.value(node) is UNDEFINED:
@@ -88,7 +88,7 @@ class _Case(Constants):
 
     def sign_of_factor(self, polynomial: Any) -> int | None:
         node = self.algebra.written(polynomial)
-        if self.tree.open.isdisjoint(graph.variables_in(node)):
+        if "open" not in self.tree.kinds(node):
             return super().sign(node)
         if node.op == "log" or (
             node.op in PRIMITIVE and PRIMITIVE[node.op].is_monotone and PRIMITIVE[node.op].parity == ODD
@@ -174,6 +174,18 @@ class _Tree:
     def __init__(self, method: Callable[[Constants], End], constants: Constants, open_: Iterable[Node]) -> None:
         self.method, self.constants, self.open = method, constants, set(open_)
         self.algebra, self.shapes, self.runs = Algebra(), Signs([]), 0
+        self.factored: dict[Node, Any] = {}
+        self.found: dict[Node, frozenset[str]] = {}
+
+    def kinds(self, root: Node) -> frozenset[str]:
+        """Of the variables in it."""
+        for node in graph.order([root], self.found):
+            if node.op == "var":
+                kind = "open" if node in self.open else "number" if self.constants.is_fixed(node) else "bound"
+                self.found[node] = frozenset([kind])
+            else:
+                self.found[node] = frozenset().union(*(self.found[arg] for arg in node.args))
+        return self.found[root]
 
     def answer(self, stated: Sequence[_Known], settled: Mapping[str, Possible], unsolved: Node) -> Node:
         self.runs += 1
@@ -187,6 +199,7 @@ class _Tree:
         except Undefined:
             return case.guarded(graph.undefined(), case.needs)
         except Unsupported:
+            self.runs += _MOST_RUNS // 8 * (unsolved is UNSOLVED)
             return unsolved
         if not isinstance(result, Node):
             return case.guarded(INFINITE if result > 0 else -INFINITE, case.needs)

@@ -1,5 +1,6 @@
 """What calculus knows of the parts of a term that do not move: their values and their signs."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Mapping
 from fractions import Fraction
@@ -14,6 +15,7 @@ from lemmacheck.terms.exact.evaluate import evaluate
 from lemmacheck.terms.exact.numbers import UNDEFINED, UNKNOWN, Real, ball, is_number
 from lemmacheck.terms.graph import Node
 
+_MOST_STEPS = 5000
 # A number, or an infinity.
 End: TypeAlias = Node | float
 # Infinity inside a term, as where an inner integral diverges for some values of an outer variable.
@@ -33,6 +35,12 @@ class Constants:
     def __init__(self, inputs: Mapping[str, Any]) -> None:
         self.inputs: dict[str, Any] = defaultdict(lambda: UNKNOWN, inputs)
         self.arithmetic, self.values = Arithmetic(), dict[Node, Any]()
+        self.steps = itertools.count()
+
+    def spend(self) -> None:
+        """For one operation on series. A limit on their count, unlike one on time, is the same on every run."""
+        if next(self.steps) > _MOST_STEPS:
+            raise Unsupported("too much work")
 
     def value(self, node: Node) -> Any:
         if node not in self.values:

@@ -1,8 +1,9 @@
 """Evaluates a scalar graph as t grows: numbers as series in t, conditions as what they are for all large t."""
 
 import functools
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
 
 from flint import arb
 
@@ -14,10 +15,11 @@ from lemmacheck.terms.exact.arithmetic import Arithmetic
 from lemmacheck.terms.exact.constants import Constants, Undefined, substituted
 from lemmacheck.terms.exact.evaluate import evaluate
 from lemmacheck.terms.exact.numbers import UNDEFINED, Real, ball, is_number
-from lemmacheck.terms.exact.series import LEVEL, Frame, Scale, Series
+from lemmacheck.terms.exact.series import LEVEL, Frame, Scale, Series, TooEarly
 from lemmacheck.terms.formulas import X
 from lemmacheck.terms.graph import ONE, PI, Node, apply
 
+_Answer = TypeVar("_Answer")
 # The variable that grows, in the terms that `expansion` takes.
 GROWING = graph.variable("#t")
 # Formulas that stay right at the ends of a function's domain, where it has no Taylor series.
@@ -26,6 +28,22 @@ _NEAR_ENDS = {"asin": "2*atan(x/(1 + sqrt(1 - x^2)))"}
 
 def expansion(node: Node, frame: Frame) -> Series:
     return Eventually(frame, {GROWING.data: frame.parameter})(node)
+
+
+def from_leading_terms(node: Node, frame: Frame, read: Callable[[Series], _Answer]) -> _Answer:
+    """More terms cost much more, and are only needed where the first ones cancel."""
+    for count in (1, 3):
+        try:
+            return read(expansion(node, replace(frame, most_terms=count)))
+        except (Undefined, TooEarly):
+            raise
+        except Unsupported:
+            continue
+    return read(expansion(node, frame))
+
+
+def eventual_sign(node: Node, frame: Frame) -> int:
+    return from_leading_terms(node, frame, lambda series: series.sign)
 
 
 class Eventually:

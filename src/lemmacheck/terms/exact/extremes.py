@@ -21,7 +21,7 @@ from lemmacheck.terms.exact.constants import (
     substituted,
     within,
 )
-from lemmacheck.terms.exact.eventually import GROWING, expansion
+from lemmacheck.terms.exact.eventually import GROWING, eventual_sign
 from lemmacheck.terms.exact.limits import limit
 from lemmacheck.terms.exact.numbers import UNDEFINED, Real, ball, is_number
 from lemmacheck.terms.exact.pieces import Piece, crossings, decided, pieces, saturated, sign_on
@@ -168,7 +168,7 @@ def _monotone_from(term: Node, constants: Constants, starts: Sequence[int]) -> t
     slope = ZERO if term is _LEFT_OUT else derivative(term, GROWING)
     for start in starts:
         try:
-            return start, expansion(slope, Frame(constants, start)).sign
+            return start, eventual_sign(slope, Frame(constants, start))
         except TooEarly:
             continue
         except Undefined:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 from lemmacheck.terms.exact.constants import Constants, End, Undefined, substituted
-from lemmacheck.terms.exact.eventually import GROWING, expansion
+from lemmacheck.terms.exact.eventually import GROWING, from_leading_terms
 from lemmacheck.terms.exact.series import Frame
 from lemmacheck.terms.exact.sums import without_negative_bases
 from lemmacheck.terms.graph import Node
@@ -13,8 +13,8 @@ from lemmacheck.terms.graph import Node
 
 def limit(term: Node, constants: Constants, is_discrete: bool = False) -> End:
     """As GROWING tends to infinity. Raises Undefined if the term has no value for all large t."""
-    series = expansion(term, Frame(constants, is_discrete=is_discrete))
-    return series.sign * math.inf if series.growth > 0 else series.split()[1]
+    frame = Frame(constants, is_discrete=is_discrete)
+    return from_leading_terms(term, frame, lambda y: y.sign * math.inf if y.growth > 0 else y.split()[1])
 
 
 def approaches(term: Node, x: Node, point: End) -> tuple[Node, ...]:

@@ -12,7 +12,7 @@ from flint import fmpq_poly
 from lemmacheck.errors import Unsupported
 from lemmacheck.terms import graph
 from lemmacheck.terms.exact.constants import INFINITE, Constants, known, literal, moving_parts, substituted
-from lemmacheck.terms.exact.eventually import GROWING, expansion
+from lemmacheck.terms.exact.eventually import GROWING, eventual_sign
 from lemmacheck.terms.exact.numbers import rational
 from lemmacheck.terms.exact.series import Frame, times
 from lemmacheck.terms.graph import ONE, PI, ZERO, Node, apply
@@ -83,10 +83,12 @@ def decided(root: Node, constants: Constants, *variables: Node) -> Node:
 def sign_on(node: Node, piece: Piece, x: Node, constants: Constants) -> int | None:
     """Of a term that has no crossing inside the piece."""
     if constants.is_symbolic:
+        if len(line := coefficients_in(node, x, 1) or []) == 2 and (slope := constants.sign(line[1])):
+            return (constants.sign(substituted(node, x, piece.low)) or slope) if piece.low else -slope
         # Leading terms at an end raise simpler questions than a point in the middle.
         near = -GROWING if not piece.low else GROWING if not piece.high else piece.low + 1 / GROWING
         with contextlib.suppress(Unsupported):
-            return expansion(substituted(node, x, near), Frame(constants)).sign
+            return eventual_sign(substituted(node, x, near), Frame(constants))
     return constants.sign(substituted(node, x, piece.inner_point))
 
 

@@ -18,7 +18,6 @@ from lemmacheck.terms.exact.evaluate import sign_of
 from lemmacheck.terms.graph import ONE, ZERO, Node
 
 Terms: TypeAlias = tuple[tuple["Scale", Node], ...]
-_MOST_TERMS = 6
 
 
 class Scale(NamedTuple):
@@ -74,6 +73,7 @@ class Frame:
     start: int | None = None
     # Whether t takes only whole values.
     is_discrete: bool = False
+    most_terms: int = 6
 
     def sign(self, node: Node) -> int | None:
         if node.value is not None:
@@ -140,11 +140,13 @@ class Frame:
 
     def series(self, terms: Iterable[tuple[Scale, Node]], errors: Iterable[tuple[Scale | None, Any]] = ()) -> "Series":
         """An error is a scale, and the constant that goes with it."""
+        if self.constants:
+            self.constants.spend()
         kept, lost = self.merged(terms), [(scale, size) for scale, size in errors if scale]
-        if not (scales := [scale for scale, _ in (*lost, *kept[_MOST_TERMS:][:1])]):
+        if not (scales := [scale for scale, _ in (*lost, *kept[self.most_terms :][:1])]):
             return Series(self, kept)
         remainder = max(scales, key=functools.cmp_to_key(self.order))
-        count = sum(self.order(scale, remainder) > 0 for scale, _ in kept[:_MOST_TERMS])
+        count = sum(self.order(scale, remainder) > 0 for scale, _ in kept[: self.most_terms])
         lost += [(scale, abs(self.ball(k))) for scale, k in kept[count:]]
         return Series(self, kept[:count], remainder, sum(size * self.peak(scale, remainder) for scale, size in lost))
 
@@ -240,10 +242,12 @@ class Series:
 
         `next_coefficient` encloses the next one on a ball, for Lagrange's remainder.
         """
+        if self.size is None:
+            return self.frame.constant(taylor[0])
         total, power = Series(self.frame), self.frame.constant(1)
-        for coefficient in taylor:
+        for coefficient in taylor[: None if self.frame.start else self.frame.most_terms + 1]:
             total, power = total + power * coefficient, power * self
-        size = abs(next_coefficient(within(self.bound(LEVEL)))) if self.frame.start and self.size else arb(0)
+        size = abs(next_coefficient(within(self.bound(LEVEL)))) if self.frame.start else arb(0)
         self.frame.require(size.is_finite())
         return total + self.frame.error(power.size, size * power.bound())
 
