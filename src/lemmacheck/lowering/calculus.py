@@ -13,7 +13,7 @@ from lemmacheck.lowering.values import Scope
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tree import Call
 from lemmacheck.terms import graph
-from lemmacheck.terms.exact.constants import substituted
+from lemmacheck.terms.exact.constants import End, substituted
 from lemmacheck.terms.exact.integrals import integrate
 from lemmacheck.terms.exact.problems import Problem, bound
 from lemmacheck.terms.graph import Integrand, Node
@@ -46,7 +46,12 @@ def integral(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
     x = continuum.unused_variable(lowering)
     body = lowering.number(expr.args[0], {**scope, show(expr.args[1]): x})
     if low == math.inf or high == -math.inf:
-        return graph.undefined()
+        return graph.undefined(body.shape)
+    areas = [_entry(lowering, expr, entry, x, low, high) for entry in continuum.entries(body)]
+    return graph.join(areas, body.shape)
+
+
+def _entry(lowering: "Lowering", expr: Call, body: Node, x: Node, low: End, high: End) -> Node:
     view = continuum.InScalars([body], x, expr)
     stretches = _stretches(view(body), x, *(end if isinstance(end, Node) else None for end in (low, high)))
     if all(formulas := [closed_form(term, x, first, last) for term, first, last in stretches]):

@@ -80,8 +80,8 @@ def aggregate(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
         parts = [_over_range(lowering, expr, *part, x, GROWING) for part in (*leading, *block) if part[0] is not FALSE]
         return aggregates.aggregate(head, graph.stack(parts)) if parts else graph.undefined((), head in ("all", "any"))
     terms, sums = [apply("where", kept, term, 0) for kept, term in block], []
-    for entries in zip(*(_entries(substituted(term, x, GROWING)) for term in terms), strict=True):
-        sums.append(_solved(lowering, expr, Problem(summed, (entries,)), "sum", sum(entries[1:], entries[0]), GROWING))
+    for column in zip(*(entries(substituted(term, x, GROWING)) for term in terms), strict=True):
+        sums.append(_solved(lowering, expr, Problem(summed, (column,)), "sum", sum(column[1:], column[0]), GROWING))
     return sum((apply("where", kept, term, 0) for kept, term in leading), graph.join(sums, terms[0].shape))
 
 
@@ -104,7 +104,7 @@ def limit(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
     is_whole = is_whole_limit(lowering.statement, expr)
     indices = late_block(x := counter(x), *_lengths(lowering)) if is_whole else [x]
     heights, limits = [lowering.number(expr.args[0], {**scope, show(expr.args[1]): index}) for index in indices], []
-    for terms in zip(*map(_entries, heights), strict=True):
+    for terms in zip(*map(entries, heights), strict=True):
         sides = tuple(side for term in terms for side in approaches(term, x, point))
         either = apply("where", relation(GROWING, ">", 0), sides[0], substituted(sides[-1], GROWING, -GROWING))
         problem = Problem(limit_of_sequence if is_whole else limit_within_domain, (sides,))
@@ -126,7 +126,7 @@ def stored_position(lowering: "Lowering", expr: Periodic, scope: Scope) -> Node:
     return graph.const(stored_at(int(value.p), prefix, period)) if is_whole else graph.undefined()
 
 
-def _entries(node: Node) -> list[Node]:
+def entries(node: Node) -> list[Node]:
     return [graph.entry(node, i) for i in range(node.size)] if node.shape else [node]
 
 

@@ -7,7 +7,7 @@ from lemmacheck.errors import ClaimError
 from lemmacheck.meaning.sorts import CONDITION, NUMBER, Sort
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Call, Constant, Each, Expr, Loop, Name, free_names, is_call, is_infinity, walk
+from lemmacheck.syntax.tree import Call, Constant, Each, Expr, Loop, Name, Term, free_names, is_call, is_infinity, walk
 from lemmacheck.syntax.types import Type
 
 if TYPE_CHECKING:
@@ -88,6 +88,11 @@ def _one_number(typing: "Typing", part: Expr, scope: "Scope", whole: Call) -> So
 
 
 def _of_formula(typing: "Typing", sort: Sort, expr: Call) -> Sort:
+    body, name = (found[0], found[1].name) if (found := endless_loop(expr)) else (expr.args[0], show(expr.args[1]))
+    for part in walk(body):
+        if (is_call(part, "range", "..") or isinstance(part, Term)) and Name(name) in free_names(part):
+            problem = f"this `{expr.head}` needs a formula in `{name}`, which here counts terms or steps"
+            raise ClaimError(problem, "Write that part in closed form, or state it for an int variable.", part.place)
     if sort.uses - typing.moving:
         remedy = "State it for a variable of the claim, or for the points that matter."
         raise ClaimError(f"this `{expr.head}` needs a formula, and has an unknown function", remedy, expr.place)

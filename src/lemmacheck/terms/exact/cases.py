@@ -94,7 +94,7 @@ class _Case(Constants):
             node.op in PRIMITIVE and PRIMITIVE[node.op].is_monotone and PRIMITIVE[node.op].parity == ODD
         ):
             return self.sign(node.args[0] - 1 if node.op == "log" else node.args[0])
-        if node.op in ("sqrt", "abs") or (node.op == "pow" and node.args[1].value):
+        if node.op in ("sqrt", "abs") or (node.op == "pow" and (node.args[1].value or 0) % 1):
             return (sign := self.sign(node.args[0])) and abs(sign)
         degrees = list(zip(self.algebra.atoms, polynomial.degrees(), strict=False))
         if roots := [i for i, (atom, degree) in enumerate(degrees) if atom.op == "sqrt" and degree == 1]:
@@ -203,10 +203,10 @@ class _Tree:
             return unsolved
         if not isinstance(result, Node):
             return case.guarded(INFINITE if result > 0 else -INFINITE, case.needs)
-        try:
-            return case.guarded(self.algebra.tidy(result), [*case.needs, result])
-        except Unsupported:
-            return case.guarded(result, [*case.needs, result])
+        tidy = result
+        with contextlib.suppress(Unsupported):
+            tidy = self.algebra.tidy(result)
+        return case.guarded(tidy, [*case.needs, result, tidy])
 
     def forked(self, case: _Case, fork: _Fork, unsolved: Node) -> Node:
         settled = {key: signs for key, signs in case.settled.items() if len(signs) == 1}

@@ -1,0 +1,56 @@
+"""Whole claims about series, limits, extremes and laws, from the text to the verdict."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from lemmacheck import ClaimError
+from lemmacheck.claims.tables import claims_in_table
+from lemmacheck.engine.running import preload, run_claim
+from lemmacheck.engine.settings import Settings
+
+(MANUAL,) = re.findall(r"```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/calculus.md").read_text(), re.S)
+TABLES = tomllib.loads(MANUAL) | {
+    "infinite-assumption": {"assume": "sup(l*t for l in real if l > 0) >= 1", "claim": "t <= 0", "expect": "fails"},
+    "infinite-moment": {
+        "for": {"Z": "normal(0, 1)"},
+        "assume": "E(abs(Z)^p) >= 0",
+        "claim": "p > -1",
+        "expect": "fails",
+    },
+    "no-closed-form": {"assume": "p > 1", "claim": "sum(1/t^p for t in 1..inf) <= 1/(p - 1) + 0.9", "expect": "fails"},
+    "vector-mean": {
+        "for": {"U": "uniform(0, 1)", "v": "vector(2)"},
+        "claim": "E(U*v) == v/2",
+        "expect": "proved",
+    },
+    "line-search": {
+        "for": {"x": "vector(d)", "g": "vector(d)"},
+        "claim": "inf(norm(x - s*g)^2 for s in real) <= norm(x)^2",
+    },
+    "no-limit": {"for": {"r": "[0, 1][1..inf]"}, "claim": "limit(r[n], n, inf) <= 1", "expect": "undefined"},
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_the_verdict(name):
+    preload()
+    result = run_claim(claims_in_table(name, TABLES[name])[-1], Settings(effort=0.15))
+    assert result.status == 0, result
+
+
+@pytest.mark.parametrize(
+    ("claim", "words"),
+    [
+        ("sum(r) >= 0", "a sequence without end"),
+        ("prod(r[t] for t in 0..inf) >= 0", "exp\\(sum\\(log"),
+        ("sum(u for u in real) >= 0", "integral"),
+        ("limit(sum(1/t for t in 1..n), n, inf) > 0", "counts terms"),
+        ("max(u*v for u in real for v in real) > 0", "Nest them"),
+    ],
+)
+def test_a_refusal_names_its_cause(claim, words):
+    with pytest.raises(ClaimError, match=words):
+        claims_in_table("refused", {"claim": claim, "for": {"r": "real[0..inf]"}})[-1].validate()
