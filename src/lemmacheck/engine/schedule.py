@@ -30,7 +30,7 @@ _GLANCE, _OBVIOUS_STEPS, _FIRST_SEARCH = 5, 20, 40
 _AGAINST_A_PROOF, _AT_LARGER_SIZES = 0.006, 0.012
 # Small sizes are a consolation, so they wait until the cheap proofs have failed.
 _FIRST_BOUNDED_ROUND, _FIRST_LIBRARY_ROUND = 300, 100
-_LEAST_HEADWAY = 0.05
+_BRIEF, _LEAST_HEADWAY = 200, 0.05
 _TASKS = {
     "": ("search", "prove", "cite", "cite unproved", "worst case", "model", "small sizes"),
     "z3": ("prove", "model", "small sizes"),
@@ -99,6 +99,11 @@ class Schedule:
             self.try_the_obvious()
         if "prove" in self.open and isinstance(self.claim, TextClaim) and not self.is_settled:
             solver.warm_up()
+            # So little effort is for a claim that is believed, and a first turn of search would be most of it.
+            if self.steps <= _BRIEF and not self.claim.method:
+                self.compare()
+                if self.findings.example:
+                    self.attempt("prove", prove.prove, self.steps * 0.6)
         while self.open and not self.is_settled and planned < self.steps:
             # The last round takes all that is left, since a prover cannot use two small turns as one large one.
             if planned + share * (1 + _GROWTH) > self.steps:
@@ -106,7 +111,7 @@ class Schedule:
             planned += share
             if self.budget.seconds_left < share * (1 + _GROWTH) / 1000:
                 share = max(_FIRST_ROUND, min(share * (1 + _GROWTH), self.budget.seconds_left * 1000))
-            self.search(max(share / 2, _FIRST_SEARCH))
+            self.search(share / 4 if self.steps <= _BRIEF and self.open - {"search"} else max(share / 2, _FIRST_SEARCH))
             if self.claim.method != "z3":
                 self.compare()
             self.report(self.verdict())
@@ -127,7 +132,7 @@ class Schedule:
         steps = self.settings.steps(self.claim.effort)
         self.open.add("search")
         self.search(steps * _AGAINST_A_PROOF)
-        if isinstance(self.claim, TextClaim) and self.claim.structure:
+        if isinstance(self.claim, TextClaim) and self.claim.structure and steps > _BRIEF:
             from lemmacheck.search.larger import search_larger_sizes
 
             self.turns = search_larger_sizes(self.claim, self.findings, self.settings.seed)
