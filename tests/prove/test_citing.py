@@ -214,6 +214,8 @@ def test_the_library_is_cited(claim):
 def test_a_restatement_says_so():
     proof = conclusion(FROM_THE_LIBRARY[-1]).proof
     assert proof.argument.startswith("It only restates the Golden-Thompson inequality (Golden 1965")
+    weyl = unaided(stated("eig(A)[0] <= eig(B)[0] + eigmax(A - B)", A="symmetric(n)", B="symmetric(n)")).proof
+    assert weyl.argument.startswith("It only restates Weyl's inequality") and weyl.rests_on == ("Weyl's inequality",)
 
 
 RANDOM = dict.fromkeys("XYZ", "random(k)")

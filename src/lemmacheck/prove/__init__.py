@@ -1,7 +1,7 @@
 """Provers. Each returns a proof with its method and scope, or nothing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lemmacheck.budget import Budget
 from lemmacheck.claims.claim import Claim, TextClaim
@@ -31,7 +31,13 @@ def prove(claim: Claim, findings: Findings, budget: Budget) -> Conclusion | None
     """Tries for `proved` or `vacuous`."""
     from lemmacheck.prove.statements import prove_claim
 
-    return prove_claim(claim, findings, budget) if isinstance(claim, TextClaim) else None
+    if not isinstance(claim, TextClaim):
+        return None
+    if (conclusion := prove_claim(claim, findings, budget)) and conclusion.proof.rests_on:
+        from lemmacheck.prove.citing.proving import with_restatement
+
+        return replace(conclusion, proof=with_restatement(conclusion.proof, claim, budget))
+    return conclusion
 
 
 def prove_at_once(claim: Claim, budget: Budget) -> Proof | None:

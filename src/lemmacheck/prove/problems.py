@@ -89,7 +89,7 @@ class Problem:
 
     @property
     def has_function_class(self) -> bool:
-        return any(kind.kind in FUNCTION_CLASSES for kind in self.written.variables.values())
+        return any(kind.kind in (*FUNCTION_CLASSES, "convex_set") for kind in self.written.variables.values())
 
     @cached_property
     def heads(self) -> set[str]:

@@ -130,7 +130,7 @@ def _worth(atom: Expr) -> float:
     """Any sum has the form sum(a[i]*b[i]), and any power or logarithm that of x^p or log(x)."""
     heads = {part.head for part in walk(atom) if isinstance(part, Call)}
     if heads <= {"^", "log", "exp", "sqrt", "+", "-", "*", "/", "neg"}:
-        return 0.4
+        return 0.55
     return 1 if heads <= {"sum", "E", "range", "..", "index", "*"} else 2.5
 
 

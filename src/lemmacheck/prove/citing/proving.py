@@ -66,7 +66,12 @@ class Citing:
     def prove(self, lemmas: Sequence[Lemma], example: Trial | None, budget: Budget) -> Proof | None:
         theorems = map(library.lemma, library.relevant(self.target.parts))
         own = [self.citations_of(lemma, example, budget, is_used=True) for lemma in lemmas]
-        general = [found for lemma in theorems for found in self.citations_of(lemma, example, budget, is_used=False)]
+        general: list[Citation] = []
+        for lemma in theorems:
+            general += (found := self.citations_of(lemma, example, budget, is_used=False))
+            # A theorem that is the goal itself ends the matching.
+            if self.established([citation for citation in found if citation.proposal.is_the_goal], budget):
+                break
         general.sort(key=lambda found: (not found.proposal.is_the_goal, -found.proposal.fit))
         ranked = [found for row in itertools.zip_longest(*own) for found in row if found]
         groups = [ranked[: len(lemmas)], ranked, general[:1], [*ranked, *general[:_MOST_CITED]]]
@@ -157,6 +162,17 @@ class Citing:
         argument = " ".join([*sentences, *([] if is_restated else [proof.argument])])
         method = "citation" if is_restated else joined([cited[0], proof], "").method
         return replace(whole, method=method, argument=argument, scope=proof.scope)
+
+
+def with_restatement(proof: Proof, claim: TextClaim, budget: Budget) -> Proof:
+    """For a proof whose prover applied theorems itself. It says so if the claim is just one of them."""
+    with contextlib.suppress(Unsupported), budget.apart(_STEPS_PER_DEMAND) as allowance:
+        target = Target(budget.kept(problem_of, claim).opened)
+        for lemma in (library.lemma(name) for name in library.tables() if library.theorem_of(name) in proof.rests_on):
+            found = proposals(Pattern(Opened(lemma.claim.written)), target, allowance, guessing=False)
+            if any(proposal.is_the_goal and proposal.fit > -math.inf for proposal in found):
+                return replace(proof, argument=f"{restating(lemma)} {proof.argument}")
+    return proof
 
 
 def restating(lemma: Lemma) -> str:

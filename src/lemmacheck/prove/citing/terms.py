@@ -113,6 +113,8 @@ def whole(body: Expr, index: str) -> Expr | None:
 def viewed(expr: Expr, opened: Opened) -> Expr:
     def spelled_out(new: Expr, old: Expr, scope: Scope) -> Expr:
         match new:
+            case Call("@", (a, b)) if all(opened.typing.guess(side, scope).rank == 1 for side in children(old)):
+                return spelled_out(call("dot", a, b), old, scope)
             case Call("^", (Constant("e"), x)):
                 return call("exp", x)
             case Call("sum" | "prod" | "mean" | "dot" | "max" | "min" as head, args) if len(args) == 1 + (

@@ -1,4 +1,4 @@
-"""The theorems that proofs may cite, as claim files. A table's name is its theorem's, up to the first comma."""
+"""The theorems that proofs may cite, as claim files. A table is named "THEOREM" or "THEOREM, in some form"."""
 
 import functools
 import re
@@ -30,7 +30,7 @@ def entry(name: str) -> TextClaim:
 
 
 def theorem_of(name: str) -> str:
-    return name.partition(",")[0]
+    return re.split(r", (?=[a-z]{3})", name)[0]
 
 
 def lemma(name: str) -> Lemma:
@@ -38,9 +38,10 @@ def lemma(name: str) -> Lemma:
 
 
 def relevant(functions: Iterable[str]) -> list[str]:
-    """The entries that are about these functions, and at most one other. It parses none of them."""
-    present = set(functions)
-    return [name for name, own in _functions().items() if own & present and len(own - present) <= 1]
+    """The entries that are about these functions, and at most one other, the closest first. It parses none of them."""
+    present, own = set(functions), _functions()
+    found = [name for name in own if own[name] & present and len(own[name] - present) <= 1]
+    return sorted(found, key=lambda name: (len(own[name] - present), -len(own[name])))
 
 
 @functools.cache
