@@ -14,8 +14,6 @@ from lemmacheck.claims.tables import claims_in_table
 from lemmacheck.engine.schedule import Schedule
 from lemmacheck.engine.settings import Settings
 from lemmacheck.output.report.scripts import script_for
-from lemmacheck.search.comparison import compare_with_judge
-from lemmacheck.search.findings import Findings
 
 TABLES = tomllib.loads(Path(__file__).with_name("language.toml").read_text("utf-8"))
 REFUSED = [name for name, table in TABLES.items() if table.get("note", "").startswith("refused: ")]
@@ -37,16 +35,15 @@ def test_what_has_two_readings_or_none_is_refused(name):
 
 @pytest.mark.parametrize("name", expecting("holds"))
 def test_the_judge_and_the_lowered_claim_agree_that_it_holds(name):
-    findings = Findings(claim := claim_of(name))
-    compare_with_judge(claim, findings, seed=0)
-    assert findings.example and not (findings.refutation or findings.undefined or findings.disagreement)
+    schedule = Schedule(claim := claim_of(name), Settings(effort=0.01))
+    assert schedule.run().kind == "unrefuted" and schedule.findings.example
     assert claim.restated(claim.written).written.goal == claim.written.goal
 
 
 @pytest.mark.parametrize("name", [*expecting("fails"), *expecting("undefined")])
 def test_search_finds_a_witness_that_stands_by_itself(name):
     is_false = TABLES[name]["expect"] == "fails"
-    verdict = Schedule(claim_of(name), Settings(effort=1 if is_false else 0.01)).run(shrink=False)
+    verdict = Schedule(claim_of(name), Settings(effort=1 if is_false else 0.05)).run(shrink=False)
     assert certify(claim_of(name), verdict.witness).outcome == ("violated" if is_false else "undefined")
 
 

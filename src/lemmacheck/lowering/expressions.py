@@ -152,6 +152,9 @@ class Lowering:
         value = node.value if node.value is not None else None if node.shape else self.settled(node, expr)
         if value is None:
             remedy = f'Indices, ranges and sizes are whole: round it, or declare for = {{ {_first(node)} = "int" }}.'
+            if self.computed_index(expr, scope):
+                remedy = "Use a filter, as in sum(x[t] for t in 1..T if t <= tau)."
+                raise ClaimError("this end of a range varies with an index or with chance", remedy, expr.place)
             raise ClaimError(f"`{show(expr)}` must be an integer", remedy, expr.place)
         if value is exact.UNDEFINED or getattr(value, "denominator", 1) != 1:
             raise NoInteger

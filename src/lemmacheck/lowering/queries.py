@@ -165,6 +165,10 @@ def interpolation(
 ) -> tuple[tuple[Variable, ...], tuple[Node, ...], tuple[Term, ...]]:
     """The new variables, the conditions on them, and the points for display."""
     variables, conditions, terms = [], [], []
+    asked = [*lowering.choices, *(at for points in lowering.queries.values() for at in points if at)]
+    if any(leaf.data.startswith("#") for leaf in graph.variables_in(*asked)):
+        problem = "an unknown function, a set or an argmin is asked about infinitely many points"
+        raise ClaimError(problem, "Use a finite law, such as random(k, vector(d)), in place of one with a density.")
     for (family, name), points in lowering.queries.items():
         kind, shape = lowering.statement.variables[family], _shape(lowering, family)
         scope: dict[str, Node] = {}

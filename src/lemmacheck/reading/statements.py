@@ -345,7 +345,12 @@ class _Reader:
         is_line = _spells(loop.source, ["real"]) and "real" not in (*self.types, *self.values, *self.functions)
         taken = {*self.types, *self.values, *self.functions}
         source = _Spelled("real", (), place=loop.source.place) if is_line else loop.source
-        if _spells(written := loop.source, (*ARRAYS, "int")) and show(written).partition("(")[0] not in taken:
+        if (domain := self.types.get(show(loop.source))) and domain.kind == "convex_set" and not domain.span:
+            inside = Call("in", (Name(self.spelling(loop.name)), loop.source), place=loop.source.place)
+            return Loop(self.spelling(loop.name), Whole("vector", domain.args), (inside, *loop.filters))
+        if (is_call(written := loop.source, *ARRAYS) or written == Name("int")) and show(written).partition("(")[
+            0
+        ] not in taken:
             kind = type_of(written)
             source = Whole(kind.kind, kind.args, place=written.place)
         return Loop(self.spelling(loop.name), source, loop.filters)

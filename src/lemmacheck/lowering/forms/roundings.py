@@ -16,6 +16,7 @@ from lemmacheck.syntax.tree import (
     Doubted,
     Expr,
     Name,
+    Use,
     call,
     compare,
     free_names,
@@ -24,6 +25,8 @@ from lemmacheck.syntax.tree import (
     walk,
 )
 from lemmacheck.syntax.types import Type
+
+_COUNTING = ("range", "..", "slice", "eye")
 
 
 def expand_roundings(statement: Statement, typing: Typing) -> Statement:
@@ -60,8 +63,14 @@ class _Roundings:
         return rewrite(count, named)
 
     def counted(self, expr: Expr, written: Expr, scope: Scope) -> Expr:
-        if is_call(expr, "range", "..", "slice", "eye"):
+        if is_call(expr, *_COUNTING):
             return replace(expr, args=tuple(self.pinned(arg, scope) for arg in expr.args))
+        if isinstance(expr, Use) and (let := self.statement.functions.get(expr.name)):
+            ranges = [part for part in walk(let.body) if is_call(part, *_COUNTING)]
+            counts = {name.name for part in ranges for name in free_names(part)}
+            counts |= set(let.parameters) if let.name in self.statement.recursive else set()
+            pairs = zip(let.parameters, expr.args, strict=True)
+            return replace(expr, args=tuple(self.pinned(arg, scope) if name in counts else arg for name, arg in pairs))
         return expr
 
     def sized(self, kind: Type) -> Type:
