@@ -6,6 +6,8 @@ BIN := .venv/bin
 
 verify: .venv/installed
 	$(BIN)/lemmacheck check properties
+	@# The sample paper has one slip, so 1 is the right status.
+	$(BIN)/lemmacheck scan examples/paper.tex; test $$? -eq 1
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto

@@ -1,69 +1,106 @@
-"""Screens one step, and says which claims the engine must settle before the step has a status."""
+"""Takes one step from the screen to its status, through the claims that the engine must settle on the way."""
 
-from dataclasses import dataclass, field
-from typing import Any
+import contextlib
+from collections.abc import Generator
+from typing import Any, TypeAlias
 
+from lemmacheck.claims.verdict import Verdict
 from lemmacheck.scan.claims.drafts import Draft, draft
 from lemmacheck.scan.claims.tables import Inexpressible
+from lemmacheck.scan.context.gathering import Gathering
 from lemmacheck.scan.context.scope import Scope
 from lemmacheck.scan.findings import Assumed, Finding
+from lemmacheck.scan.notation.forms import bound_in
 from lemmacheck.scan.notation.symbols import shown
+from lemmacheck.scan.screen.doubts import miscopied, turned_round
 from lemmacheck.scan.screen.repairs import Repair, best_repair
 from lemmacheck.scan.screen.trials import Screen, Trial
 from lemmacheck.syntax.tree import Compare
 
+Table: TypeAlias = dict[str, Any]
+# It hands out claims, and gets their verdicts: None for one that could not be checked.
+Inquiry: TypeAlias = Generator[list[Table], list[Verdict | None], None]
 _EFFORT_TO_PROVE, _EFFORT_TO_REFUTE = 0.06, 0.2
-_SUPPOSED = ("defined", "supposed", "case")
+_HOLDS = ("proved", "bounded", "unrefuted")
 
 
-@dataclass
-class Nomination:
-    """`finding` stands unless the engine confirms more. An alarm is a `slip` only if it `is_firm`."""
-
-    finding: Finding
-    is_alarm: bool = False
-    is_firm: bool = False
-    needs_proved_repair: bool = False
-    facts: list[Assumed] = field(default_factory=list)
-
-
-def nominate(goal: Compare, scope: Scope, mood: str) -> Nomination:
-    finding = Finding(scope.step, "definition" if mood in _SUPPOSED else "open", shown(goal))
-    if mood in _SUPPOSED:
-        return Nomination(finding)
+def inquire(finding: Finding, goal: Compare, scope: Scope, gathered: Gathering) -> Inquiry:
+    """Fills in the finding of a step that is `open` so far."""
+    chain = [gathered.readings[step] for step in finding.step.chain.steps]
+    at = finding.step.chain.steps.index(finding.step)
+    before, after = (chain[i] if 0 <= i < len(chain) else "" for i in (at - 1, at + 1))
+    neighbours = [link if isinstance(link, Compare) else None for link in (before, after)]
     screen = Screen(goal, scope)
-    try:
-        if support := screen.support():
-            return _to_prove(finding, support)
-        if repair := best_repair(screen):
-            return _to_refute(finding, repair)
-    except Inexpressible:
-        finding.reason = "it cannot be written as a claim"
-    return Nomination(finding)
+    support = screen.support()
+    with contextlib.suppress(Inexpressible):
+        if support and support.outcome.holds:
+            yield from _prove(finding, support)
+    if finding.status == "verified":
+        return
+    if bound_in(goal):
+        # A bound on one symbol is a condition or a case far more often than a result.
+        return
+    follows_a_suspect = not scope.scopes.suspects.isdisjoint(finding.step.chain.steps[:at][-1:])
+    is_claimed = gathered.moods[finding.step] == "asserted" or len(chain) > 1
+    is_plausible = support and (support.outcome.is_tight or not support.premises)
+    if (
+        not is_plausible
+        and (repair := best_repair(screen, neighbours, follows_a_suspect))
+        and (is_claimed or repair.trial.premises)
+    ):
+        scope.scopes.suspects.add(finding.step)
+        with contextlib.suppress(Inexpressible):
+            yield from _refute(finding, repair)
+    if finding.status == "open" and not is_plausible and is_claimed:
+        relations = [gathered.relation_of(step) for step in finding.step.chain.steps]
+        outer = [link and link.terms[side] for side, link in enumerate(neighbours)]
+        if doubt := turned_round(relations, at) or miscopied(goal, *outer):
+            finding.status, finding.reason, finding.repair = "doubt", doubt.reason, doubt.repair
+    if finding.status == "open" and support and is_plausible and not support.outcome.holds:
+        finding.comment = screen.signs_needed(support)
+        finding.reason = finding.comment and "it needs a sign that the paper was not found to give"
 
 
-def _to_prove(finding: Finding, support: Trial) -> Nomination:
-    if not support.outcome.holds:
-        finding.reason = "it holds where its symbols are positive, and the paper was not found to say that they are"
-        return Nomination(finding)
+def _prove(finding: Finding, support: Trial) -> Inquiry:
     written = draft(support.screen.goal, support)
-    finding.claim = _table(written, _EFFORT_TO_PROVE)
-    return Nomination(finding, facts=_assumed(written))
+    finding.claim = written.table | {"effort": _EFFORT_TO_PROVE}
+    (finding.verdict,) = yield [finding.claim]
+    if finding.verdict and finding.verdict.kind in _HOLDS:
+        finding.status = "verified" if finding.verdict.kind == "proved" and written.is_faithful else "tested"
+        finding.facts = _assumed(written)
+    else:
+        # That the premises chosen do not suffice is no finding.
+        finding.claim = finding.verdict = None
 
 
-def _to_refute(finding: Finding, repair: Repair) -> Nomination:
+def _refute(finding: Finding, repair: Repair) -> Inquiry:
     screen = repair.trial.screen
-    finding.repair, finding.repaired = repair.edit.words(shown), shown(repair.statement)
-    everything = screen.trial(screen.consistent([*repair.trial.premises, *screen.everything]))
-    written = draft(screen.goal, everything, to_refute=True)
-    finding.claim = _table(written, _EFFORT_TO_REFUTE)
-    finding.repaired_claim = _table(draft(repair.statement, repair.trial), _EFFORT_TO_PROVE)
-    finding.reason = repair.weakness
-    return Nomination(finding, True, not repair.weakness, repair.needs_proof, _assumed(written))
-
-
-def _table(written: Draft, effort: float) -> dict[str, Any]:
-    return written.table | {"effort": effort}
+    everything = screen.trial(screen.consistent([*repair.trial.premises, *screen.others, *screen.definitions]))
+    if everything.outcome.holds_if_positive:
+        return
+    needed = dict.fromkeys([*repair.trial.premises, *screen.binding(everything.premises)])
+    written = draft(screen.goal, screen.trial(list(needed)), to_refute=True)
+    claim = written.table | {"effort": _EFFORT_TO_REFUTE}
+    repaired = draft(repair.statement, repair.trial).table | {"effort": _EFFORT_TO_PROVE}
+    verdicts = yield [claim, repaired]
+    kind, repaired_kind = (verdict.kind if verdict else "" for verdict in verdicts)
+    if kind == "proved" or (kind in _HOLDS and finding.status == "tested"):
+        return
+    if repaired_kind in ("refuted", "vacuous") or (
+        repair.needs_proof and (kind, repaired_kind) != ("refuted", "proved")
+    ):
+        return
+    finding.claim, finding.repaired_claim, finding.verdict = claim, repaired, verdicts[0]
+    finding.repair, finding.repaired, finding.facts = (
+        repair.edit.words(shown),
+        shown(repair.statement),
+        _assumed(written),
+    )
+    if kind != "refuted":
+        finding.reason = "it fails in floating point, and no counterexample was certified"
+    else:
+        finding.reason = repair.weakness or ("" if repaired_kind in _HOLDS else "its repair could not be checked")
+    finding.status = "doubt" if finding.reason else "slip"
 
 
 def _assumed(written: Draft) -> list[Assumed]:

@@ -1,9 +1,10 @@
 """Checks a paper: reads it, screens each step in its context, and has the engine settle what the screen nominates."""
 
+import contextlib
+import json
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -15,14 +16,17 @@ from lemmacheck.engine.settings import Settings
 from lemmacheck.errors import ClaimError
 from lemmacheck.limits import deep_recursion
 from lemmacheck.scan.context.comments import Comments
-from lemmacheck.scan.context.facts import Facts
+from lemmacheck.scan.context.gathering import Gathering
 from lemmacheck.scan.context.scope import Scope, Scopes
 from lemmacheck.scan.documents.model import Document, Step
 from lemmacheck.scan.findings import Finding, Scan
-from lemmacheck.scan.nominating import Nomination, nominate
+from lemmacheck.scan.nominating import Inquiry, Table, inquire
+from lemmacheck.scan.notation.symbols import shown
 from lemmacheck.scan.notation.usage import OWN_FAULT, Notation
 
+# It gets what is being counted, how many are done, and how many there are.
 Progress = Callable[[str, int, int], None]
+_STEPS_AT_A_TIME = 120
 
 
 @dataclass(frozen=True)
@@ -38,73 +42,74 @@ class Lines:
 def scan(
     document: Document, settings: Settings, only: Sequence[Lines] = (), progress: Progress = lambda *_: None
 ) -> Scan:
-    """`progress` gets what is being counted, how many are done, and how many there are."""
     with deep_recursion(), np.errstate(all="ignore"):
-        facts = Facts(document, notation := Notation(document))
-        scopes, nominations = Scopes(facts), []
-        steps = [step for step in document.steps if not only or any(step in lines for lines in only)]
-        comments = Comments(document, notation)
-        steps = [step for step in steps if not comments.ignores(step)]
-        for done, step in enumerate(steps):
-            progress("steps", done, len(steps))
-            if isinstance(reading := facts.readings[step], str):
-                nominations.append(Nomination(Finding(step, "unread", reason=reading)))
-                continue
-            scope = Scope(scopes, step, comments.assumed_at(step))
-            try:
-                nominations.append(nominate(reading, scope, facts.moods[step]))
-            except Exception:
-                notation.faults.append(f"{step.span.file}:{step.span.line}: {traceback.format_exc()}")
-                nominations.append(Nomination(Finding(step, "unread", reason=OWN_FAULT)))
-            if nominations[-1].is_alarm:
-                scopes.suspects.add(step)
-    result = Scan(document, [nomination.finding for nomination in nominations], notation.faults)
-    for finding in result.findings:
-        finding.expected = comments.expected_of(finding.step)
-    tables = [table for finding in result.findings for table in (finding.claim, finding.repaired_claim) if table]
-    verdicts = _verdicts(tables, settings, progress, result.faults)
-    for nomination in nominations:
-        finding = nomination.finding
-        _settle(nomination, verdicts.get(id(finding.claim)), verdicts.get(id(finding.repaired_claim)))
-    return result
+        return _Scanner(document, settings, progress).run(only)
 
 
-def _verdicts(
-    tables: list[dict[str, Any]], settings: Settings, progress: Progress, faults: list[str]
-) -> dict[int, Verdict]:
-    """By the identity of each table that could be checked."""
-    claims: dict[int, Claim] = {}
-    for table in tables:
+class _Scanner:
+    def __init__(self, document: Document, settings: Settings, progress: Progress) -> None:
+        self.settings, self.progress = settings, progress
+        notation = Notation(document)
+        self.comments, self.gathered = Comments(document, notation), Gathering(document, notation)
+        self.scopes = Scopes(self.gathered)
+        self.result = Scan(document, [], notation.faults)
+        self.known: dict[str, Verdict | None] = {}
+
+    def run(self, only: Sequence[Lines]) -> Scan:
+        steps = [step for step in self.result.document.steps if not self.comments.ignores(step)]
+        steps = [step for step in steps if not only or any(step in lines for lines in only)]
+        waiting: list[tuple[Finding, Inquiry, list[Table]]] = []
+        for done, step in enumerate(steps, 1):
+            self.progress("steps", done, len(steps))
+            waiting += self.begin(step)
+            while waiting and (done % _STEPS_AT_A_TIME == 0 or done == len(steps)):
+                self.settle([table for *_, tables in waiting for table in tables])
+                answered = [
+                    (finding, inquiry, [self.known[_text(t)] for t in tables]) for finding, inquiry, tables in waiting
+                ]
+                waiting = [entry for answer in answered for entry in self.advance(*answer)]
+        return self.result
+
+    def begin(self, step: Step) -> list[tuple[Finding, Inquiry, list[Table]]]:
+        goal = self.gathered.readings[step]
+        finding = Finding(step, "unread", reason=goal) if isinstance(goal, str) else Finding(step, "open", shown(goal))
+        finding.expected = self.comments.expected_of(step)
+        self.result.findings.append(finding)
+        if isinstance(goal, str):
+            return []
+        if self.gathered.moods[step] in ("defined", "supposed", "case"):
+            finding.status = "definition"
+            return []
+        scope = Scope(self.scopes, step, self.comments.assumed_at(step))
+        return self.advance(finding, inquire(finding, goal, scope, self.gathered), None)
+
+    def advance(
+        self, finding: Finding, inquiry: Inquiry, verdicts: list[Verdict | None] | None
+    ) -> list[tuple[Finding, Inquiry, list[Table]]]:
         try:
-            claims[id(table)] = claims_in_table("step", table)[-1]
-        except ClaimError as error:
-            table["error"] = str(error)
-    owners, verdicts = list(claims), {}
-    for done, (position, result) in enumerate(run_claims(list(claims.values()), settings)):
-        progress("claims", done, len(claims))
-        faults += filter(None, [result.fault])
-        if result.verdict and not result.verdict.complaints:
-            verdicts[owners[position]] = result.verdict
-        elif result.error:
-            next(t for t in tables if id(t) == owners[position])["error"] = str(result.error)
-    return verdicts
+            return [(finding, inquiry, next(inquiry) if verdicts is None else inquiry.send(verdicts))]
+        except StopIteration:
+            return []
+        except Exception:
+            self.result.faults.append(f"{finding.step.span.file}:{finding.step.span.line}: {traceback.format_exc()}")
+            finding.status, finding.reason = "unread", OWN_FAULT
+            return []
+
+    def settle(self, tables: Sequence[Table]) -> None:
+        claims: dict[str, Claim] = {}
+        for table in tables:
+            if _text(table) not in self.known:
+                self.known[_text(table)] = None
+                # What the claim language refuses stays unchecked.
+                with contextlib.suppress(ClaimError):
+                    claims[_text(table)] = claims_in_table("step", table)[-1]
+        texts = list(claims)
+        for done, (position, result) in enumerate(run_claims(list(claims.values()), self.settings), 1):
+            self.progress("claims", done, len(claims))
+            self.result.faults += filter(None, [result.fault])
+            if result.verdict and not result.verdict.complaints:
+                self.known[texts[position]] = result.verdict
 
 
-def _settle(nomination: Nomination, verdict: Verdict | None, repaired: Verdict | None) -> None:
-    finding, kind = nomination.finding, verdict.kind if verdict else ""
-    finding.verdict = verdict
-    if not nomination.is_alarm:
-        if kind in ("proved", "bounded", "unrefuted"):
-            finding.status, finding.facts = "verified" if kind == "proved" else "tested", nomination.facts
-        return
-    repair_kind = repaired.kind if repaired else ""
-    holds = repair_kind == "proved" or (
-        repair_kind not in ("refuted", "vacuous") and not nomination.needs_proved_repair
-    )
-    if not holds or kind == "proved":
-        finding.repair = finding.repaired = finding.reason = ""
-        return
-    finding.facts = nomination.facts
-    finding.status = "slip" if kind == "refuted" and nomination.is_firm and repair_kind else "doubt"
-    if finding.status == "doubt" and not finding.reason:
-        finding.reason = "it fails in floating point, but no counterexample was certified"
+def _text(table: Table) -> str:
+    return json.dumps(table)

@@ -103,7 +103,7 @@ class Isolation:
         total = terms[0]
         for term in terms[1:]:
             total = apply(op, total, term)
-        return total if len(terms) > 1 else self.opened(total)
+        return total if len(terms) > 1 or rest else self.opened(total)
 
     def sign(self, node: Node, depth: int = 8) -> int:
         """1 or -1 if the node's form shows that it keeps to one side of zero, and otherwise 0."""

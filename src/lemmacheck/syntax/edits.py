@@ -45,7 +45,7 @@ def _edits(expr: Expr, parent: Expr | None, slot: int, symbols: Sequence[Expr]) 
         yield Edit(kind, expr, new, new)
     for position, child in enumerate(children(expr)):
         for edit in _edits(child, expr, position, symbols):
-            tree = _with_child(expr, position, edit.tree)
+            tree = with_child(expr, position, edit.tree)
             # A bare number or index does not tell the reader where the edit is.
             if edit.old is child and isinstance(child, (Number, Name)) and isinstance(expr, (Call, Use)):
                 yield Edit(edit.kind, expr, tree, tree)
@@ -53,7 +53,7 @@ def _edits(expr: Expr, parent: Expr | None, slot: int, symbols: Sequence[Expr]) 
                 yield Edit(edit.kind, edit.old, edit.new, tree)
 
 
-def _with_child(expr: Expr, position: int, child: Expr) -> Expr:
+def with_child(expr: Expr, position: int, child: Expr) -> Expr:
     parts = list(children(expr))
     parts[position] = child
     match expr:

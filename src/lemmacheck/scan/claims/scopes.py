@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 from lemmacheck.scan.notation.forms import atoms, is_atom, key, names, offset, terms
 from lemmacheck.scan.notation.symbols import Unknown, is_bound, is_expectation, rank_of, symbols_in
-from lemmacheck.syntax.building import ZERO
-from lemmacheck.syntax.tree import Call, Constant, Each, Expr, Loop, Name, call, children, compare
+from lemmacheck.syntax.building import ZERO, plus
+from lemmacheck.syntax.tree import Call, Constant, Each, Expr, Loop, Name, call, children, compare, number
 
 # The loops and the laws around a place, from the outside in.
 Around: TypeAlias = tuple[Loop | Unknown, ...]
@@ -115,6 +115,9 @@ def _domain(expr: Expr) -> Iterator[Expr]:
             yield from _unless_plain(inner, ">")
         case Call("factorial", (inner,)):
             yield from _unless_plain(inner, ">=")
+        case Call("..", (first, last)) if not any(map(is_bound, names(expr))):
+            if not isinstance(last, Name) and names(last):
+                yield compare(last, ">=", plus(first, number(-1)))
         case Call("inv", (matrix,)):
             yield compare(call("det", matrix), "!=", ZERO)
         case Call("^", (base, exponent)):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lemmacheck.scan.context.facts import INDEX_LETTERS
-from lemmacheck.scan.notation.forms import key, names, offset, terms
+from lemmacheck.scan.notation.forms import key, mapped, names, offset, replaced, terms
 from lemmacheck.scan.notation.symbols import BOUND, HOLE, OWN, Unknown, is_bound, is_symbol, rank_of, shown
 from lemmacheck.scan.notation.units import DIMENSION
 from lemmacheck.scan.screen.model import World, is_weighted
@@ -19,7 +19,6 @@ from lemmacheck.syntax.building import ONE, ZERO, plus
 from lemmacheck.syntax.printer import ATOM, show
 from lemmacheck.syntax.tree import (
     Call,
-    Compare,
     Each,
     Expr,
     Loop,
@@ -29,7 +28,6 @@ from lemmacheck.syntax.tree import (
     children,
     compare,
     number,
-    substitute,
     unused_name,
     walk,
 )
@@ -41,14 +39,6 @@ _PLAIN_NAME = re.compile("[A-Za-zα-ωΑ-Ω]")
 
 class Inexpressible(Exception):
     """The claim language cannot say it."""
-
-
-def _mapped(expr: Expr, change: Any) -> Expr:
-    if isinstance(expr, Compare):
-        return replace(expr, terms=tuple(map(change, expr.terms)))
-    if isinstance(expr, Each):
-        return Each(change(expr.body), tuple(replace(loop, source=change(loop.source)) for loop in expr.loops))
-    return replace(expr, args=tuple(map(change, expr.args))) if isinstance(expr, (Call, Unknown)) else expr
 
 
 class _Listing:
@@ -78,7 +68,7 @@ class _Listing:
                 if varies and head not in ("sum", "all"):
                     raise Inexpressible
                 loop = self.loop(index.partition(BOUND)[0], domain.name if varies else key(domain), loops)
-                value = self.listed(_renamed(body, index, loop.name), (*loops, loop), law)
+                value = self.listed(replaced(body, {index: Name(loop.name)}), (*loops, loop), law)
                 if head == "sum" and is_weighted(domain):
                     weight = Unknown(_WEIGHT + domain.name + _AT, (*domain.args, Name(loop.name)))
                     value = call("*", weight, value)
@@ -93,14 +83,7 @@ class _Listing:
             case Name(name) | Unknown(name, _) if law and expr != DIMENSION:
                 if key(expr) not in self.world.constants and name not in self.world.integers:
                     return Unknown(name + _AT, (*children(expr), law[1]), rank_of(expr))
-        return expr if is_symbol(expr) else _mapped(expr, lambda child: self.listed(child, loops, law))
-
-
-def _renamed(expr: Expr, old: str, new: str) -> Expr:
-    """As `substitute`, but an array stays one."""
-    if isinstance(expr, Name):
-        return replace(expr, name=new) if expr.name == old else expr
-    return _mapped(expr, lambda child: _renamed(child, old, new)) if old in names(expr) else expr
+        return expr if is_symbol(expr) else mapped(expr, lambda child: self.listed(child, loops, law))
 
 
 @dataclass
@@ -146,7 +129,7 @@ class _Tabulation:
             indices.append(Name(expr.name) if isinstance(expr, Name) else expr)
             return Name(f"{OWN}{len(indices) - 1} {_domain_of(expr)}")
         has_places = isinstance(expr, Unknown) or (isinstance(expr, Call) and expr.head == "..")
-        return _mapped(expr, lambda child: self.pattern(child, bound, indices, has_places))
+        return mapped(expr, lambda child: self.pattern(child, bound, indices, has_places))
 
     def is_index(self, expr: Expr, bound: set[str]) -> bool:
         match expr:
@@ -195,7 +178,7 @@ class _Tabulation:
         spans = [self.span(uses, at) for at in axes]
         is_law = symbol.name.startswith(_LAW)
         element = f"simplex({spans.pop()})" if is_law else None
-        text = re.sub("⁅[^⁆]*⁆", "", shown(substitute(pattern, fillings)))
+        text = re.sub("⁅[^⁆]*⁆", "", shown(replaced(pattern, fillings)))
         short = re.fullmatch(r"(.)(_·|_\{·(, ·)*\}|\(·\))?", text)
         table = self.declare(short[1] if short and short[1] not in self.taken else text, symbol, element, spans)
         for use in uses:
@@ -258,7 +241,7 @@ class _Tabulation:
                 return Each(self.written(body), (Loop(self.index_name(loop.name), self.written(loop.source)),))
             case Call("T", (vector,)) if rank_of(vector) == 1:
                 return self.written(vector)
-        return _mapped(expr, self.written)
+        return mapped(expr, self.written)
 
     def written_entry(self, entry: Expr) -> Expr:
         if isinstance(entry, Call):
@@ -288,7 +271,7 @@ def _extreme(index: Expr, loops: tuple[Loop, ...], side: int) -> Expr:
     """Its least value over the loops, or its greatest if `side` is 1."""
     for loop in reversed(loops):
         if coefficient := terms(index).get(((key(Name(loop.name)), 1),)):
-            index = substitute(index, {loop.name: children(loop.source)[side if coefficient > 0 else 1 - side]})
+            index = replaced(index, {loop.name: children(loop.source)[side if coefficient > 0 else 1 - side]})
     found = terms(index)
     if not all(
         len(monomial) == 1 and monomial[0][0] in names(index) and monomial[0][1] == 1 for monomial in found if monomial

@@ -38,17 +38,10 @@ class Comments:
     def assumed_at(self, step: Step) -> list[Fact]:
         display = _display(step)
         return [
-            Fact(
-                link,
-                comment.span,
-                display,
-                "supposed",
-                generic_names(link, set(), is_definition),
-                is_definition=is_definition,
-            )
+            Fact(link, comment.span, display, "defined" if defines else "supposed", generic_names(link, (), defines))
             for comment in display.directives[::-1]
             for link in self.conditions(comment, display.position)
-            for is_definition in [link.relations == ("==",) and is_symbol(link.terms[0])]
+            for defines in [link.relations == ("==",) and is_symbol(link.terms[0])]
         ]
 
     def conditions(self, comment: Directive, position: int) -> list[Compare]:

@@ -5,8 +5,9 @@ from typing import Literal, TypeAlias
 
 from lemmacheck.scan.documents.model import Block, Display, Document, Piece, Sentence
 
-# A `case` is supposed for a paragraph. What is `withheld` is no fact: a goal, an alternative, something denied.
-Mood: TypeAlias = Literal["defined", "supposed", "case", "asserted", "withheld"]
+# A `case` is supposed for a paragraph. What is `linked` stands beside an arrow, and holds only within its display.
+# What is `withheld` is no fact: a goal, an alternative, something denied.
+Mood: TypeAlias = Literal["defined", "supposed", "case", "asserted", "linked", "withheld"]
 _CUES: dict[Mood, str] = {
     "withheld": r"(?:to|will|shall|must|we|us|now|first|next|then) (?:\w+ )?(?:show|prove|establish|verify|check|argue)"
     r"|suffic\w+|enough to|wants?|wish|needs?|requir\w+|claims?|goal|aim|would"
@@ -23,10 +24,13 @@ _CUES: dict[Mood, str] = {
 }
 _CUE = re.compile("|".join(rf"\b(?P<{mood}>{words})\b" for mood, words in _CUES.items()), re.IGNORECASE)
 _FORMULA = re.compile(r"\$[^$]*\$")
+_ENDED = re.compile(r"[,:]\s*$")
+_PREPOSITIONS = ("for", "any", "with", "where", "given", "taking", "choice", "fixed", "considering")
+_FLEETING, _REASONS = ("or", "not", "event", "set of", "may"), ("since", "because", "where", "recall", "using")
 _HYPOTHESES = ("assumption", "condition", "definition")
 
 
-def mood_after(lead: str, *, in_statement: bool = False) -> Mood:
+def mood_after(lead: str, *, is_displayed: bool = False) -> Mood:
     """The last cue decides, but a goal stays one through the `for` and `where` inside it."""
     words = _FORMULA.sub("$", lead)
     mood: Mood = "asserted"
@@ -34,17 +38,18 @@ def mood_after(lead: str, *, in_statement: bool = False) -> Mood:
     for cue in _CUE.finditer(words):
         found: Mood = cue.lastgroup  # type: ignore[assignment]
         word, rest = cue[0].lower(), words[cue.end() :]
-        if word in ("for", "any", "with", "where") and re.search(r"\$.*[,:]\s*$|\$\s*$", rest):
-            # In "for x > 0, A <= B" the supposition has ended.
-            found = mood if mood != "supposed" or (in_statement is False and "such" in words) else "asserted"
-        elif found in ("supposed", "case") and in_statement and re.search(r"\$\s*[,:]\s*$", rest):
+        has_ended = bool(_ENDED.search(rest))
+        if word in _PREPOSITIONS and (has_ended or rest.rstrip().endswith("$") or (is_displayed and rest.strip(" ,:"))):
+            # In "for x > 0, A <= B" the supposition is over, and what came before it goes on.
+            found = mood if mood == "defined" or "such that" in words[: cue.start()] else "asserted"
+        elif found in ("supposed", "case") and is_displayed and has_ended:
             found = "asserted"
-        is_goal = (is_goal and found != "defined" and word not in ("since", "because", "where", "recall", "using")) or (
-            found == "withheld" and word not in ("or", "not", "event", "set of", "may")
-        )
+        if found == "withheld":
+            is_goal = is_goal or word not in _FLEETING
+        elif found == "defined" or word in _REASONS:
+            is_goal = False
         mood = found
-    is_about_the_formula = not re.search(r"\b(for|any|all|with)\s*$", words, re.IGNORECASE)
-    return "withheld" if is_goal and is_about_the_formula else mood
+    return "withheld" if is_goal and not re.search(r"(?i)\b(for|any|all|with)\s*$", words) else mood
 
 
 def sentence_before(document: Document, piece: Piece) -> str:
@@ -73,5 +78,5 @@ def mood_in(piece: Piece, lead: str) -> Mood:
     if block and block.kind == "algorithm":
         keyword = piece.keyword if isinstance(piece, Sentence) else ""
         return "withheld" if keyword.endswith(("if", "while", "until")) else "defined"
-    mood = mood_after(lead, in_statement=bool(block and block.kind == "statement"))
+    mood = mood_after(lead, is_displayed=isinstance(piece, Display))
     return "supposed" if block and block.name in _HYPOTHESES and mood in ("asserted", "case") else mood

@@ -5,14 +5,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from lemmacheck.scan.context.facts import Fact, Facts
-from lemmacheck.scan.context.moods import sentence_before
+from lemmacheck.scan.context.facts import Fact, generic_names
+from lemmacheck.scan.context.gathering import Gathering
+from lemmacheck.scan.context.words import signs_used_in
 from lemmacheck.scan.documents.model import Block, Piece, Sentence, Step, Text
 from lemmacheck.scan.documents.vocabulary import PROVABLE
-from lemmacheck.scan.notation.forms import headings, names
+from lemmacheck.scan.notation.forms import atoms, heading, headings, names
+from lemmacheck.syntax.building import ZERO
+from lemmacheck.syntax.tree import compare
 
 # How many sentences and displays back a reader keeps running text in mind, and how many facts about one symbol.
-_RECENT, _LOOKED_AT, _MOST_FOR_A_SYMBOL = 25, 150, 14
+_RECENT, _LOOKED_AT, _MOST_FOR_A_SYMBOL = 40, 150, 14
+_PAPER, _LEMMAS_IN_MIND = 600, 4
 _EXPLANATION = re.compile(r"(?i)\W*(here|where|the (\w+ ){1,3}(follows|holds|uses|is))")
 
 
@@ -22,19 +26,28 @@ def _sets_a_parameter(fact: Fact) -> bool:
 
 
 class Scopes:
-    def __init__(self, facts: Facts) -> None:
-        self.document = facts.document
+    def __init__(self, gathered: Gathering) -> None:
+        self.document = gathered.document
         self.about: dict[str, list[Fact]] = defaultdict(list)
-        self.counts: dict[str, list[Fact]] = defaultdict(list)
+        # For each symbol, what shows it to be positive or at least 0, wherever that stands.
+        self.signs: dict[str, list[Fact]] = defaultdict(list)
         self.of_piece: dict[int, list[Fact]] = defaultdict(list)
-        self.order = {fact: at for at, fact in enumerate(facts.all)}
-        for fact in facts.all:
+        self.order = {fact: at for at, fact in enumerate(gathered.facts)}
+        negative: set[str] = set()
+        for fact in gathered.facts:
             self.of_piece[fact.piece.position].append(fact)
             for name in headings(fact.statement):
                 self.about[name].append(fact)
-        for fact in facts.counts():
-            for name in headings(fact.statement):
-                self.counts[name].append(fact)
+            signs = list(signs_used_in(fact.statement))
+            if fact.bound and fact.bound[1][0] == "<" and fact.bound[2] <= 0:
+                negative.add(heading(fact.bound[0]))
+            elif fact.bound and fact.bound[1][0] == ">" and fact.bound[2] >= 0 and fact.mood == "supposed":
+                signs.append(compare(fact.bound[0], ">" if fact.bound[2] else fact.bound[1], ZERO))
+            for sign in signs:
+                used = Fact(sign, fact.span, fact.piece, "supposed", generic_names(sign))
+                self.signs[heading(sign.terms[0])].append(used)
+        self.signs = {name: facts for name, facts in self.signs.items() if name not in negative}
+        self.lemmas = [block for block in self.document.blocks if block.kind == "statement" and block.name in PROVABLE]
         # Steps that look wrong. Nothing rests on them.
         self.suspects: set[Step] = set()
 
@@ -48,6 +61,12 @@ class Scope:
         self.enclosing = set(self.display.block.outwards())
         self.being_proved = self.statements_at_stake()
         self.last = self.position + any(map(self.explains, self.document.pieces[self.position + 1 : self.position + 2]))
+        self.lemmas = [block for block in scopes.lemmas if block.stop <= self.position][-_LEMMAS_IN_MIND - 1 :]
+        if not self.being_proved:
+            # Running text after a statement is often its proof.
+            self.lemmas = [
+                block for block in self.lemmas if block.proofs and all(p.stop <= self.position for p in block.proofs)
+            ]
         self.cited = [*assumed, *self.referred_to()]
         self.known: dict[str, list[Fact]] = {}
 
@@ -108,7 +127,11 @@ class Scope:
         is_same_paragraph = piece.paragraph == self.display.paragraph
         if block in self.being_proved:
             return not self.is_at_stake(fact)
-        if fact.mood == "case":
+        if fact.mood == "linked":
+            is_concluded = bool(fact.steps) and not fact.steps[0].chain.followed_by and block in (None, *self.enclosing)
+            return piece is self.display or (is_concluded and self.position - piece.position < 6)
+        is_negative = fact.bound is not None and fact.bound[1][0] == "<" and fact.bound[2] <= 0
+        if fact.mood == "case" or (is_negative and block is None):
             return (is_same_paragraph or self.position - piece.position < 6) and (
                 block is None or block in self.enclosing
             )
@@ -122,12 +145,21 @@ class Scope:
             )
         if block.kind == "statement" and block.name in PROVABLE:
             is_local = any(outer.kind == "proof" and outer in self.enclosing for outer in block.outwards())
-            return (is_local and fact.mood == "asserted") or (
-                fact.is_definition and self.position - piece.position <= 4 * _RECENT
+            # Without its hypotheses, "the gradient is 0" would say too much.
+            is_recalled = block in self.lemmas and min(len(atoms(side)) for side in fact.statement.terms) > 1
+            return ((is_local or is_recalled) and fact.mood == "asserted") or (
+                fact.is_definition and not _sets_a_parameter(fact)
             )
         if block.kind == "statement":
             return block.name in ("assumption", "condition", "definition")
         return block.kind == "algorithm" and (fact.is_definition or fact.bound is not None)
+
+    def is_at_hand(self, fact: Fact) -> bool:
+        """Whether the author surely means it here: it is cited, or stands in this proof or just before."""
+        if fact.statement.relations == ("==",) and _sets_a_parameter(fact):
+            return fact in self.cited or self.position - fact.piece.position <= 1
+        is_own = fact.block is not None and fact.block in (*self.enclosing, *self.being_proved)
+        return is_own or fact in self.cited or (fact.block is None and self.position - fact.piece.position <= 8)
 
     def facts_about(self, symbols: Iterable[str]) -> list[Fact]:
         symbols = set(symbols)
@@ -164,12 +196,8 @@ class Scope:
             self.known[name] = usable[:_MOST_FOR_A_SYMBOL] + lasting[:_MOST_FOR_A_SYMBOL]
         return self.known[name]
 
-    def count_of(self, name: str) -> Fact | None:
-        """The nearest use of the name as an index or a limit."""
-        uses = self.scopes.counts.get(name, [])
-        nearest = min(uses, key=lambda fact: abs(fact.piece.position - self.position), default=None)
-        return nearest if nearest and abs(nearest.piece.position - self.position) <= 8 * _RECENT else None
-
-    @property
-    def lead(self) -> str:
-        return sentence_before(self.document, self.display)
+    def sign_of(self, name: str) -> Fact | None:
+        """Notation keeps its sign through a paper, or a few pages of a book."""
+        shown = [fact for fact in self.scopes.signs.get(name, []) if abs(fact.piece.position - self.position) <= _PAPER]
+        nearest = sorted(shown, key=lambda fact: abs(fact.piece.position - self.position))[:4]
+        return max(nearest, key=lambda fact: (fact.bound and (fact.bound[2], fact.bound[1] == ">")) or (), default=None)

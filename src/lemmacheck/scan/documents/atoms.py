@@ -108,7 +108,7 @@ class _Reader:
 
 def _next_atoms(reader: _Reader, atoms: list[Atom], depth: int) -> list[Atom]:
     source, text = reader.source, reader.first.text
-    if (pair := text + source.peek()) in words.RELATIONS and pair != text:
+    if len(text) == 1 and (pair := text + source.peek()) in words.RELATIONS and pair != text:
         source.single()
         return _relation(reader, words.RELATIONS[pair], [])
     if text == r"\not" and source.peek() in words.RELATIONS:

@@ -103,7 +103,7 @@ SIZES = commands("left right middle") | {
 }
 
 SYNONYMS = r"""\let\mleft\left \let\mright\right \def\vcentcolon{:} \def\hiderel#1{#1}
-\def\texorpdfstring#1#2{#1} \def\mathchoice#1#2#3#4{{#1}}"""
+\def\texorpdfstring#1#2{#1} \def\mathchoice#1#2#3#4{{#1}} \def\mathpalette#1#2{#1\displaystyle{#2}}"""
 
 # Classes and styles redefine these to change their looks. Their meaning stays.
 KEPT = (

@@ -25,9 +25,9 @@ from lemmacheck.reading.latex.syntax import (
 )
 from lemmacheck.scan.notation import units
 from lemmacheck.scan.notation.spelling import spelled
-from lemmacheck.scan.notation.symbols import BOUND, HOLE, INTEGRAL, OWN, Unknown, rank_of
+from lemmacheck.scan.notation.symbols import BOUND, GIVEN, HOLE, INTEGRAL, LIMIT, OWN, Unknown, rank_of
 from lemmacheck.scan.notation.tokens import PREFIXES
-from lemmacheck.syntax.building import ONE, ZERO, plus
+from lemmacheck.syntax.building import ONE, TWO, ZERO, plus
 from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, call, compare, number
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 _HEADS = {"sum": "sum", "prod": "prod", "max": "max", "sup": "max", "min": "min", "inf": "min"}
 _EXPECTATIONS, _PROBABILITIES = ("𝔼", "𝐄", "Ex"), ("ℙ", "Pr", "𝐏𝐫", "Prob")
+_MOMENTS = {"Var": 1, "var": 1, "𝕍": 1, "𝐕𝐚𝐫": 1, "Cov": 2, "cov": 2, "𝐂𝐨𝐯": 2}
 _INDICATORS = ("1", "bb1", "bbI", "I")
 
 
@@ -47,6 +48,10 @@ def operator(reading: PaperReading, factor: Factor, row: list[Node]) -> Expr | N
     if (symbol := symbol_of(factor)) is None:
         return None
     name, is_word = units.name_of(symbol), symbol.token.type == "WORD"
+    if is_word and symbol.token == "lim" and symbol.subscript is not None and units.starts_row(row):
+        return _limit(reading, symbol, row)
+    if name in ("Π", "Σ") and symbol.subscript is not None and units.starts_row(row) and _is_big(reading, symbol, row):
+        return _loop(reading, replace(symbol, token=symbol.token.update(value="prod" if name == "Π" else "sum")), row)
     if is_word and symbol.token in (*PREFIXES, "partial"):
         return _rest_of_term(reading, factor, row)
     if is_word and symbol.token == "int":
@@ -55,11 +60,38 @@ def operator(reading: PaperReading, factor: Factor, row: list[Node]) -> Expr | N
         return _loop(reading, symbol, row)
     group = units.group_after(row, "([{")
     holds_event = group is not None and any(leaf.type == "RELATION" for leaf in leaves(group))
-    if name in _EXPECTATIONS or (name == "E" and row and (is_word or (group is not None and bracket(group) == "["))):
+    if name in _EXPECTATIONS or (
+        name == "E"
+        and row
+        and (is_word or (group is not None and (bracket(group) == "[" or reading.usage.is_expectation(group))))
+    ):
         return _expectation(reading, symbol, row)
+    if name in _MOMENTS and not symbol.rest and units.starts_row(row) and (group is not None or len(row) == 1):
+        return _covariance(reading, symbol, group, row)
     if group is not None and (name in _PROBABILITIES or (name in ("P", "𝐏") and holds_event)):
         return _probability(reading, symbol, group, row)
     return None
+
+
+def _is_big(reading: PaperReading, symbol: Symbol, row: list[Node]) -> bool:
+    """Whether a capital pi or sigma is typed for a product or a sum."""
+    relations = [leaf for leaf in leaves(symbol.subscript) if leaf.type == "RELATION"]
+    names = set(bound_by(reading, symbol.subscript)) - set(reading.bound)
+    is_running = symbol.token == "Pi" and names <= set("ijk") and _uses_freely(reading, Tree("term", row), names)
+    return relations[:1] in (["=="], [r"\in"]) or is_running
+
+
+def _limit(reading: PaperReading, symbol: Symbol, row: list[Node]) -> Expr:
+    """Like a value at one point, and so like the maximum over some set, it keeps order and continuous functions."""
+    first = _clauses(symbol.subscript)[0]
+    if kind(first) != "chain" or not (names := _variables(reading, first.children[0])):
+        raise reading.error(symbol.token, "a limit does not name its variable", "")
+    scope, loop = _over(reading, names, [symbol.subscript], LIMIT)
+    with reading.binds(scope):
+        body = _body(reading, symbol.token, row)
+    if rank_of(body):
+        raise reading.error(symbol.token, "a limit of arrays is not read", "")
+    return call("max", Each(body, (loop,)))
 
 
 def _rest_of_term(reading: PaperReading, factor: Factor, row: list[Node], takes_rest: bool = True) -> Expr:
@@ -121,6 +153,12 @@ def bound_by(reading: PaperReading, script: Node) -> list[str]:
 def with_reach(reading: PaperReading, pieces: list[Node]) -> list[Node]:
     """Brackets the later terms into an operator, as far as they use its variable or lead to its differential."""
     for at, piece in enumerate(pieces[:-1]):
+        last = piece.children[-1] if kind(piece) == "term" else None
+        if last is not None and last.children[0] in ("sum", "prod", "int") and at + 2 < len(pieces):
+            # The sign after it belongs to its first term.
+            joined = Tree("term", [*piece.children, _bracketed(pieces[at + 1 : at + 3], last)])
+            return with_reach(reading, [*pieces[:at], joined, *pieces[at + 3 :]])
+    for at, piece in enumerate(pieces[:-1]):
         for start, node in enumerate(piece.children[:-1] if kind(piece) == "term" else ()):
             symbol = symbol_of(Factor.of(node)) if kind(node) == "factor" else None
             if symbol is None or symbol.token.type != "WORD":
@@ -141,11 +179,14 @@ def with_reach(reading: PaperReading, pieces: list[Node]) -> list[Node]:
                     cut = _differential(last.children)
                     last, after = Tree("term", last.children[:cut]), last.children[cut:]
                 terms = [Tree("term", piece.children[start + 1 :]), *pieces[at + 1 : reached[-1]], last]
-                ends: list[Node] = [Token(end, "(", next(leaves(node)).start_pos) for end in ("OPEN", "CLOSE")]
-                body = Tree("factor", [Tree("group", [ends[0], Tree("items", [Tree("sum", terms)]), ends[1]])])
-                joined = Tree("term", [*piece.children[: start + 1], body, *after])
+                joined = Tree("term", [*piece.children[: start + 1], _bracketed(terms, node), *after])
                 return [*pieces[:at], joined, *with_reach(reading, pieces[reached[-1] + 1 :])]
     return pieces
+
+
+def _bracketed(terms: list[Node], place: Node) -> Node:
+    ends: list[Node] = [Token(end, "(", next(leaves(place)).start_pos) for end in ("OPEN", "CLOSE")]
+    return Tree("factor", [Tree("group", [ends[0], Tree("items", [Tree("sum", terms)]), ends[1]])])
 
 
 def _uses_freely(reading: PaperReading, node: Node, names: set[str]) -> bool:
@@ -196,8 +237,17 @@ def _loop(reading: PaperReading, symbol: Symbol, row: list[Node]) -> Expr:
         scope, loop = _over(reading, names, scripts, "")
         with reading.binds(scope):
             loops = [replace(loop, filters=tuple(_limits(reading, _clauses(symbol.subscript), bool(above))))]
+    # The factors after the last one with the index stand outside a product.
+    uses = [at + 1 for at, node in enumerate(row) if head == "prod" and _uses_freely(reading, node, set(names))]
+    outside = (
+        row[uses[-1] :]
+        if uses and kind(row[uses[-1] - 1]) == "factor" and units.group_after(row[uses[-1] :]) is None
+        else []
+    )
+    del row[len(row) - len(outside) :]
     with reading.binds(scope):
         body = _body(reading, symbol.token, row)
+    row += outside
     if head != "sum" and rank_of(body):
         raise reading.error(symbol.token, "it takes an array for a number", "")
     for loop in reversed(loops):
@@ -336,7 +386,7 @@ def _law(reading: PaperReading, symbol: Symbol, given: list[Node]) -> Unknown:
     text, args = reading.spell(scripts)
     if given:
         condition, more = units.listed(reading, Tree("items", given))
-        text, args = f"{text} | {condition}", args + more
+        text, args = text + GIVEN + condition, args + more
     return Unknown("E" + text, tuple(args))
 
 
@@ -363,6 +413,28 @@ def _expectation(reading: PaperReading, symbol: Symbol, row: list[Node]) -> Expr
         raise reading.error(symbol.token, "this is no expectation of a number", "")
     value = call("E", reading.value(body.children[0]), _law(reading, symbol, given))
     return units.scripted(reading, value, scripts, row)
+
+
+def _covariance(reading: PaperReading, symbol: Symbol, group: Node | None, row: list[Node]) -> Expr | None:
+    """Also a variance. That of an array has several readings, and stays unknown."""
+    node = row[0]
+    items, given = (
+        _conditioned(group) if group is not None else (Tree("items", [Tree("sum", [Tree("term", [node])])]), [])
+    )
+    clauses, separators = parts(items)
+    if (
+        len(clauses) != _MOMENTS[units.name_of(symbol)]
+        or set(separators) - {","}
+        or any(kind(c) != "sum" for c in clauses)
+    ):
+        return None
+    values, law = [reading.value(clause) for clause in clauses], _law(reading, symbol, given)
+    if any(map(rank_of, values)):
+        return None
+    centred = [call("-", value, call("E", value, law)) for value in values]
+    product = call("*", *centred) if len(centred) == 2 else call("^", centred[0], TWO)
+    scripts = Factor.of(row.pop(0)).scripts
+    return units.scripted(reading, call("E", product, law), scripts if group is not None else [], row)
 
 
 def _probability(reading: PaperReading, symbol: Symbol, group: Node, row: list[Node]) -> Expr:

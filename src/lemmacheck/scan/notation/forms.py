@@ -1,16 +1,30 @@
 """Tells when two trees are the same but for the order of their terms and factors, and the names of their indices."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import TypeAlias, TypeVar
 
 from lemmacheck.scan.notation.symbols import BOUND, Unknown, is_symbol, rank_of
-from lemmacheck.syntax.building import ZERO
-from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Name, Number, children, substitute, walk
+from lemmacheck.syntax.building import ZERO, plus
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Constant,
+    Each,
+    Expr,
+    Loop,
+    Name,
+    Number,
+    children,
+    number,
+    unused_name,
+    walk,
+)
 
 Monomial: TypeAlias = tuple[tuple[str, int], ...]
-Terms: TypeAlias = dict[Monomial, Fraction]
+Terms: TypeAlias = dict[Monomial, Fraction | int]
 Found = TypeVar("Found")
 ARITHMETIC = ("+", "-", "*", "/", "neg")
 _MIRRORED = {">": "<", ">=": "<="}
@@ -22,13 +36,15 @@ def kept(function: Callable[[Expr], Found]) -> Callable[[Expr], Found]:
 
     @functools.wraps(function)
     def remembered(expr: Expr) -> Found:
-        if slot not in (known := vars(expr)):
-            known[slot] = function(expr)
-        return known[slot]
+        try:
+            return expr.__dict__[slot]
+        except KeyError:
+            return expr.__dict__.setdefault(slot, function(expr))
 
     return remembered
 
 
+@kept
 def is_atom(expr: Expr) -> bool:
     """Whether a fact can give it a value of its own."""
     if isinstance(expr, Call):
@@ -49,7 +65,7 @@ def terms(expr: Expr) -> Terms:
     """As a sum of monomials. Brackets are multiplied out only by numbers."""
     match expr:
         case Number(value):
-            return {(): value} if value else {}
+            return {(): value.numerator if value.denominator == 1 else value} if value else {}
         case Call("+" | "-" as head, (left, right)):
             return _added(terms(left), terms(right), 1 if head == "+" else -1)
         case Call("neg", (inner,)):
@@ -58,7 +74,7 @@ def terms(expr: Expr) -> Terms:
             return _times(terms(left), _raised(terms(right), 1 if head == "*" else -1))
         case Call("^", (base, _)) if (exponent := _whole_exponent(expr)) is not None:
             return _raised(terms(base), exponent)
-    return {((_atom(expr), 1),): Fraction(1)}
+    return {((_atom(expr), 1),): 1}
 
 
 def _added(left: Terms, right: Terms, sign: int) -> Terms:
@@ -69,15 +85,19 @@ def _added(left: Terms, right: Terms, sign: int) -> Terms:
     return total
 
 
-def _single(found: Terms) -> tuple[Monomial, Fraction]:
-    return next(iter(found.items())) if len(found) == 1 else (((f"({_text(found)})", 1),), Fraction(1))
+def _single(found: Terms) -> tuple[Monomial, Fraction | int]:
+    return next(iter(found.items())) if len(found) == 1 else (((f"({_text(found)})", 1),), 1)
 
 
 def _raised(base: Terms, exponent: int) -> Terms:
     monomial, coefficient = _single(base)
     if exponent == 1 or coefficient.numerator.bit_length() + coefficient.denominator.bit_length() > 2000:
-        return base if exponent == 1 else {((f"({_text(base)})", exponent),): Fraction(1)}
-    return {tuple((atom, power * exponent) for atom, power in monomial if exponent): coefficient**exponent}
+        return base if exponent == 1 else {((f"({_text(base)})", exponent),): 1}
+    return {
+        tuple((atom, power * exponent) for atom, power in monomial if exponent): 1
+        if coefficient == 1
+        else Fraction(coefficient) ** exponent
+    }
 
 
 def _times(left: Terms, right: Terms) -> Terms:
@@ -92,7 +112,7 @@ def _times(left: Terms, right: Terms) -> Terms:
 
 
 def _text(found: Terms) -> str:
-    def written(monomial: Monomial, coefficient: Fraction) -> str:
+    def written(monomial: Monomial, coefficient: Fraction | int) -> str:
         product = "·".join(atom if power == 1 else f"{atom}^{power}" for atom, power in monomial)
         return product if coefficient == 1 and product else f"{coefficient}·{product}"
 
@@ -101,6 +121,8 @@ def _text(found: Terms) -> str:
 
 @kept
 def key(expr: Expr) -> str:
+    if isinstance(expr, (Name, Unknown)):
+        return _atom(expr)
     return _text(terms(expr))
 
 
@@ -126,7 +148,7 @@ def _atom(expr: Expr) -> str:
 
 
 def _renamed(body: Expr, old: str, new: str) -> str:
-    return key(substitute(body, {old: Name(new)}) if old in names(body) else body)
+    return key(replaced(body, {old: Name(new)}))
 
 
 @kept
@@ -147,10 +169,48 @@ def atoms(expr: Expr) -> dict[str, Expr]:
     return found
 
 
-def offset(left: Expr, right: Expr) -> Fraction | None:
+def mapped(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    """With each child changed."""
+    match expr:
+        case Call(head, args):
+            return Call(head, tuple(map(change, args)))
+        case Unknown(name, args, rank, stem, is_nonnegative):
+            return Unknown(name, tuple(map(change, args)), rank, stem, is_nonnegative)
+        case Compare(sides, relations):
+            return Compare(tuple(map(change, sides)), relations)
+        case Each(body, (Loop(index, source, filters),)):
+            return Each(change(body), (Loop(index, change(source), tuple(map(change, filters))),))
+    return expr
+
+
+def replaced(expr: Expr, values: Mapping[str, Expr]) -> Expr:
+    """As `substitute`, but it shares what it leaves alone, keeps an array one, and writes t - 1 + 1 as t."""
+    if names(expr).isdisjoint(values):
+        return expr
+    if isinstance(expr, Name):
+        value = values[expr.name]
+        return replace(expr, name=value.name) if rank_of(expr) and type(value) is Name else value
+    if isinstance(expr, Each):
+        (loop,), incoming = expr.loops, frozenset().union(*map(names, values.values()))
+        index = unused_name(loop.name, {*incoming, *values, *names(expr)})
+        inner = {**values, loop.name: Name(index)}
+        filters = tuple(replaced(limit, inner) for limit in loop.filters)
+        return Each(replaced(expr.body, inner), (Loop(index, replaced(loop.source, values), filters),))
+    match found := mapped(expr, lambda child: replaced(child, values)):
+        case Call("+" | "-" as head, (first, Number(step))):
+            return plus(first, number(step if head == "+" else -step))
+    return found
+
+
+def is_known_without(expr: Expr, others: Collection[str]) -> bool:
+    """Whether it is already known to hold none of these atoms."""
+    return (found := expr.__dict__.get("_atoms")) is not None and found.keys().isdisjoint(others)
+
+
+def offset(left: Expr, right: Expr) -> Fraction | int | None:
     """Their difference, if that is a number."""
     difference = _added(terms(left), terms(right), -1)
-    return difference.get((), Fraction(0)) if difference.keys() <= {()} else None
+    return difference.get((), 0) if difference.keys() <= {()} else None
 
 
 def bound_in(statement: Expr) -> tuple[Expr, str, float] | None:

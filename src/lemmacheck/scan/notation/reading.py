@@ -18,6 +18,7 @@ from lemmacheck.scan.notation.spelling import spelled
 from lemmacheck.scan.notation.symbols import BOUND, HOLE, Array, PaperRanks, Unknown, rank_of
 from lemmacheck.scan.notation.tokens import OPERATORS, Parsed
 from lemmacheck.syntax.building import ZERO
+from lemmacheck.syntax.functions import ALIASES
 from lemmacheck.syntax.tree import Call, Each, Expr, Name, Number
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class PaperReading(Reading):
         self.bound: dict[str, Expr] = {}
 
     def knows(self, name: str) -> bool:
-        return name != "e"
+        return name not in ("e", *units.KNOWN_FUNCTIONS)
 
     def rank(self, expr: Expr) -> Rank:
         return rank_of(expr)
@@ -50,14 +51,30 @@ class PaperReading(Reading):
         return binders.operator(self, factor, row) or units.unit(self, factor, row)
 
     def call(self, node: Node, head: str, *args: Expr) -> Call:
-        ranks = [rank_of(arg) for arg in args]
+        if head == "list" or any(isinstance(arg, Each) for arg in args):
+            raise self.error(node, "a set is not read", "")
+        if head in ("min", "max") and len(args) == 1:
+            raise self.error(node, "a set is not read", "")
+        if head in ("expm", "logm", "sqrtm"):
+            # The claim language has these only for symmetric matrices.
+            return Unknown(f"{head[:-1]}({HOLE})", args, 2)  # type: ignore[return-value]
+        head, ranks = ALIASES.get(head, head), [rank_of(arg) for arg in args]
         if head in ("+", "-", "dot") and not self.level(args):
             raise self.error(node, "it mixes numbers, vectors and matrices", "")
         if (any(ranks) and head not in _ON_ARRAYS) or (head == "/" and ranks[1]) or (head == "*" and all(ranks)):
             for arg in {"/": args[1:], "*": args[:1]}.get(head, args):
                 self.demand(arg, 0)
             raise self.error(node, "it takes an array for a number", "")
-        return super().call(node, head, *args)
+        return self.product(node, *args) if head == "@" else super().call(node, head, *args)
+
+    def product(self, node: Node, left: Expr, right: Expr) -> Call:
+        """Numbers come first, and matrices act from the right, so that a fact about A x is seen in c B A x."""
+        match left:
+            case Call("*", (scale, array)) if not rank_of(scale):
+                return super().call(node, "*", scale, self.product(node, array, right))
+            case Call("@", (first, second)) if rank_of(second) == 2 and rank_of(right) == 1:
+                return super().call(node, "@", first, self.product(node, second, right))
+        return super().call(node, "@", left, right)
 
     @contextmanager
     def binds(self, names: dict[str, Expr]) -> Iterator[None]:
@@ -166,7 +183,7 @@ class PaperReading(Reading):
             case Call("*", (left, right)):
                 is_left = rank_of(left) or (not rank_of(right) and _is_coefficient(right) and not _is_coefficient(left))
                 self.demand(left if is_left else right, rank)
-            case Call("@", (_, right)) if rank == 1:
+            case Call("@", (_, right)) if rank == 1 and rank_of(expr) == 2:
                 self.demand(right, rank)
 
     def nonnegative(self, expr: Expr) -> Expr:

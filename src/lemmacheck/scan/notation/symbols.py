@@ -17,7 +17,7 @@ from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, Number
 HOLE = "□"
 # Ends the name of a bound variable, so that no fact about a free t can be taken for one about the t of a sum.
 BOUND = "°"
-INTEGRAL = "∫"
+INTEGRAL, LIMIT, GIVEN = "∫", "lim ", " given "
 # Stands for a loop's own variable in the name of its domain.
 OWN = "⦁"
 
@@ -93,7 +93,7 @@ def symbols_in(expr: Expr) -> Iterator[Expr]:
 
 def shown(expr: Expr) -> str:
     """In the claim language, with the paper's own symbols."""
-    return re.sub(f"{BOUND}|⁅[^⁆]*⁆", "", show(rewrite(expr, _spelled)).replace(BOUND + "_", "′"))
+    return re.sub(f"{BOUND}|⁅[^⁅⁆]*(⁅[^⁆]*⁆)?⁆", "", show(rewrite(expr, _spelled)).replace(BOUND + "_", "′"))
 
 
 def _spelled(expr: Expr, bound: frozenset[str]) -> Expr:
@@ -101,7 +101,7 @@ def _spelled(expr: Expr, bound: frozenset[str]) -> Expr:
         case Unknown(template, args):
             return Name(_filled(template, args))
         case Call("E", (body, Name(law))):
-            operator, _, given = law.partition(" | ")
+            operator, _, given = law.partition(GIVEN)
             inside = show(body)
             if inside.startswith("𝟙[") and isinstance(body, Name):
                 operator, inside = "P" + operator[1:], inside[2:-1]
@@ -115,6 +115,8 @@ def _spelled(expr: Expr, bound: frozenset[str]) -> Expr:
             if domain.startswith(INTEGRAL):
                 sign, _, differential = domain.rpartition(" d")
                 return Name(f"{sign}({show(body)}) d{differential}")
+            if domain.startswith(LIMIT):
+                return Name(f"lim({show(body)} as {domain.removeprefix(LIMIT)})")
             return Name(f"{head}({show(body)} for {domain})")
     return expr
 

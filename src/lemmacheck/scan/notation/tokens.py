@@ -37,14 +37,22 @@ _GLYPHS = _table(
 PREFIXES = ("lim", "limsup", "liminf", "argmin", "argmax", "bigcup", "bigcap", "bigoplus", "bigotimes", "bigvee")
 PREFIXES += ("bigwedge", "bigsqcup", "iint", "oint")  # type: ignore[assignment]
 _WORDS = (*PREFIXES, "deg", "dim", "ker", "gcd", "lg", "arg", "Re", "Im", "coth")
+_TYPED_WORDS = frozenset(
+    "Tr tr Pr KL Var var Cov diag det log ln exp max min sup inf sign sgn rank dist sin cos".split()
+)
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}"
 _RESPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (r"\\(?:upshape|scriptscriptstyle|mathopen|mathclose|enskip|hfill|tiny|small|strut)(?![A-Za-z])", " "),
+        (r"\\raisebox\s*\{[^{}]*\}\s*\{\$([^$]*)\$\}", r"{\1}"),
+        (r"\^\s*(?:-|\{\s*-\s*\})(?![0-9])", r"^{\\mathrm{minus}}"),
+        (
+            r"\\(?:upshape|(?:script)*(?:script|display|text)style|mathopen|mathclose|enskip|hfill|tiny|small|strut)(?![A-Za-z])",
+            " ",
+        ),
         (r"(?<![A-Za-z}])\{\s*\}|(?<=\\mathop)\{\s*\}|\\textcolor\{[^{}]*\}|\\mathpunct", " "),
         (r"[_^]\s+(?=\\left|[(\[])|[_^]\{\s*\}", " "),
-        (r"\^\{\s*\{\s*(\\top|\\intercal|\*|\\star)\s*\}\s*\}", r"^\1 "),
+        *[(r"\{\s*\{\s*(\\top|\\intercal|\*|\\star)\s*\}\s*\}", r"{\1}")] * 3,
         (r"\{\s*(\\[lr][vV]ert|\\[lr]angle|[()\[\]=<>])\s*\}", r" \1 "),
         (r"\\(?:operatorname\*?|mathrm|text)\s*\{\s*arg\W*(?:\\)?(min|max)\s*\}|\\arg\W*?\\(min|max)", r"\\arg\1\2 "),
         (rf"\\underset\s*({_GROUP})\s*(\{{\s*\\(?!le|ge|sim|to|approx)(?:[^{{}}]|\{{[^{{}}]*\}})*\}})", r"\2_\1"),
@@ -52,11 +60,11 @@ _RESPELLINGS = [
         (r"\\textbf(?![A-Za-z])", r"\\mathbf"),
         (r"\\(Tilde|Hat|Bar)(?![A-Za-z])", lambda found: found[0].lower()),
         (r"\\(?:dots[bcm]|hdots)", r"\\dots"),
+        (r"\\(?:eq)?ref\s*\{([^{}]*)\}", lambda found: rf"\mathrm{{ref{re.sub('[^A-Za-z0-9]', '', found[1])}}}"),
         (r"\\mfrac", r"\\frac"),
         (r"\\not\s*\\in(?![A-Za-z])", r"\\notin "),
         (r"\\[sS]et\s*\{((?:[^{}]|" + _GROUP + r")*)\}", r"\\{\1\\}"),
         (r"\\mid\s*\\mid", r"\\parallel "),
-        (r"\\raisebox\{[^{}]*\}\{\$([^$]*)\$\}", r"{\1}"),
         (r"\\text\s*\{\s*(if|for|when)\s*\$([^$]*)\$[\s,.;]*\}", r"\\text{\1} \2"),
         (r"\.\.\.", r"\\dots "),
         (r"\\rm\s*\{\s*\}", r"\\rm "),
@@ -172,6 +180,30 @@ class _Tokeniser(Tokeniser):
             self.emit("SIGN", "±" if word == r"\pm" else "∓")
         else:
             super().command(word)
+
+    def read_letters(self, found: re.Match[str]) -> None:
+        """Authors type Tr, max and RNN(x) without a command."""
+        letters = found[0]
+        is_spoken = bool(
+            re.fullmatch("[A-Za-z][a-z]+", letters)
+            and re.search("[aeiouy]", letters[1:] + letters[0] * (letters[0] == "i"))
+        )
+        is_label = (
+            len(letters) > 2 and self.in_script and (letters in ("int", "init") or not set(letters) <= set("ijklmnst"))
+        )
+        is_called = len(letters) > 2 and letters.isupper() and self.follows("(", r"\left(")
+        is_word = letters in _TYPED_WORDS or is_label or is_called or (is_spoken and len(letters) > 3)
+        if self.last in ("SCRIPT", "DECORATION", "PAIR", "ROOT") or not is_word:
+            return super().read_letters(found)
+        self.emit("WORD", letters + "." * (letters in ("int", "sum", "prod")))
+
+    @property
+    def in_script(self) -> bool:
+        """Whether the letters just read are a whole item of a subscript, or of a list in a superscript."""
+        if not self.open or self.last not in ("OPEN", "SEPARATOR") or not self.follows("}", ","):
+            return False
+        before = self.tokens[max(0, self.open[-1].position - 1)]
+        return before.type == "SCRIPT" and (before == "_" or self.last == "SEPARATOR" or self.follows(","))
 
     def read_upright(self, found: re.Match[str]) -> None:
         inside = (found["words"] or found["old"] or found["single"] or "").strip()

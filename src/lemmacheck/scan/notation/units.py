@@ -16,7 +16,7 @@ from lemmacheck.scan.notation.spelling import sign
 from lemmacheck.scan.notation.symbols import HOLE, Unknown, is_symbol, rank_of
 from lemmacheck.scan.notation.tokens import decorated, letter
 from lemmacheck.syntax.building import ONE, ZERO
-from lemmacheck.syntax.tree import Call, Constant, Expr, Name, call
+from lemmacheck.syntax.tree import Call, Constant, Expr, Name, Number, call
 
 if TYPE_CHECKING:
     from lemmacheck.scan.notation.reading import PaperReading
@@ -38,6 +38,7 @@ _BUILT_IN = (
     "min",
 )
 _OF_MATRICES = ("tr", "Tr", "trace", "det")
+KNOWN_FUNCTIONS = (*_BUILT_IN, *_OF_MATRICES)
 _NONNEGATIVE = ("KL", "kl", "Var", "var", "TV", "D_{KL}", "D_{kl}", "d_{TV}", "𝐕𝐚𝐫", "𝕍", "dist")
 _HIDES_A_CONSTANT = ("O", "o", "Ω", "Θ", "𝒪", "Õ", "O\u0303", "𝒪\u0303", "Ω\u0303", "Θ\u0303")
 _USUAL_MATRICES, _USUAL_VECTORS = "ABHMPQUVWXSΣΛ", "xyzuvwbegpqθψϕφ"
@@ -77,6 +78,13 @@ def unit(reading: PaperReading, factor: Factor, row: list[Node]) -> Expr:
         raise Unreadable("dots leave a pattern to the reader", "")
     elif kind(atom) == "decorated" and spelling(atom) == "0":
         value = ZERO
+    elif (
+        kind(atom) == "decorated" and spelling(atom) in ("1", "bb1") and factor.scripts and group_after(row) is not None
+    ):
+        # The indicator of a set, at a point.
+        tokens = [token for sort, script in factor.scripts for token in script_tokens(sort, script)]
+        after = Factor.of(row.pop(0))
+        value = scripted(reading, reading.nonnegative(reading.unread([atom, *tokens, after.atom])), after.scripts, row)
     elif kind(atom) == "decorated" or bracket(atom) == "matrix" or is_list(atom):
         is_array = bracket(atom) == "matrix" or spelling(atom) == "1"
         usual = is_array + any(leaf == "&" for leaf in leaves(atom))
@@ -85,6 +93,17 @@ def unit(reading: PaperReading, factor: Factor, row: list[Node]) -> Expr:
         is_scripted = bool(factor.scripts) and bracket(atom) != "brace"
         value = factors.plain(reading, Factor(atom) if is_scripted else factor, row)
         value = scripted(reading, value, factor.scripts, row) if is_scripted else value
+    is_bracket = bracket(atom) in ("(", "[") and not factor.scripts and not isinstance(value, Number)
+    while (is_bracket or isinstance(value, Unknown)) and (group := group_after(row)) is not None:
+        if not is_list(group) and not holds_one_symbol(group, True):
+            break
+        # As in Q(s)[j] and (K g)(x).
+        text, args = listed(reading, contents(group))
+        value = value if isinstance(value, Unknown) else Unknown(f"({HOLE})", (value,))
+        template = f"{value.name}{sign(group.children[0])}{text}{sign(group.children[2])}"
+        value = scripted(
+            reading, reading.symbol(template, (*value.args, *args), template + "("), Factor.of(row.pop(0)).scripts, row
+        )
     _notice_neighbours(reading, value, row)
     return value
 
@@ -117,6 +136,10 @@ def _notice_neighbours(reading: PaperReading, value: Expr, row: list[Node]) -> N
     if following is None or following.token.type != "LETTER":
         if is_row and group_after(row) is not None:
             reading.demand(products.unit(reading, list(row)), 1)
+        elif not rank_of(value) and _holds_a_usual_matrix(value) and (group := group_after(row)) is not None:
+            first = next((leaf for leaf in leaves(group) if leaf.type == "LETTER"), "")
+            if reading.usage.rank(letter(first), 0) or reading.usage.rank(letter(first) + "_", 0):
+                reading.demand(value, 2)
         return
     name, is_called = name_of(following), group_after(row[1:], "(") is not None
     stem = name + "_" * (following.subscript is not None)
@@ -126,8 +149,14 @@ def _notice_neighbours(reading: PaperReading, value: Expr, row: list[Node]) -> N
             reading.usage.demand(stem, 2) if is_row or name[0] in _USUAL_MATRICES else None
         elif (is_row or name[0] in _USUAL_VECTORS) and not following.bold:
             reading.usage.demand(stem, 1)
-    elif is_symbol(value) and heading(value)[0] in _USUAL_MATRICES and reading.usage.rank(stem, _usual_rank(following)):
+    elif _holds_a_usual_matrix(value) and reading.usage.rank(stem, _usual_rank(following)):
         reading.demand(value, 2)
+
+
+def _holds_a_usual_matrix(value: Expr) -> bool:
+    if isinstance(value, Call) and value.head in ("+", "-", "*"):
+        return _holds_a_usual_matrix(value.args[1])
+    return is_symbol(value) and heading(value)[0] in _USUAL_MATRICES and "(" not in heading(value)
 
 
 def _usual_rank(symbol: Symbol) -> int:
@@ -166,7 +195,7 @@ def _known(reading: PaperReading, name: str, symbol: Symbol, factor: Factor, row
     if is_word and name in _OF_MATRICES and group is not None:
         reading.demand(reading.listed(group.children[1]), 2)
     is_gamma = name == "Γ" and reading.usage.has_gamma_function and group is not None
-    if (is_word and name in (*_BUILT_IN, *_OF_MATRICES)) or (is_gamma and is_bare):
+    if (is_word and name in KNOWN_FUNCTIONS) or (is_gamma and is_bare):
         if is_gamma:
             after = Factor.of(row.pop(0))
             value = reading.call(symbol.token, "gamma", reading.listed(group.children[1]))  # type: ignore[union-attr]
@@ -177,7 +206,7 @@ def _known(reading: PaperReading, name: str, symbol: Symbol, factor: Factor, row
             return scripted(reading, Constant("e"), symbol.rest, row)
         exponent = factors.argument(reading, symbol.rest[0][1])
         return reading.call(symbol.token, "expm" if rank_of(exponent) == 2 else "exp", exponent)
-    if name == "π" and is_bare and reading.usage.is_pi and group is None:
+    if name == "π" and is_bare and reading.usage.is_pi(reading.text) and group is None:
         return scripted(reading, Constant("pi"), symbol.rest, row)
     if (
         name in ("I", "𝐈")
@@ -243,13 +272,19 @@ def _is_called(reading: PaperReading, stem: str, symbol: Symbol, row: list[Node]
         return False
     if is_word or is_list(group) or holds_one_symbol(group, has_power=len(row[0].children) > 1):
         return True
-    return reading.usage.is_function(stem)
+    return reading.usage.is_function(stem) or (symbol.primes > 0 and reading.usage.is_function(stem.replace("′", "")))
 
 
 def holds_one_symbol(group: Node, has_power: bool) -> bool:
     """Nobody brackets a lone symbol in order to multiply by it, unless to raise one that has a superscript."""
     inner = row_of_factors(contents(group)) or []
-    if len(inner) != 1:
+    is_call = (
+        len(inner) == 2
+        and len(inner[1].children) == 1
+        and (args := group_after(inner[1:], "(")) is not None
+        and (is_list(args) or holds_one_symbol(args, False))
+    )
+    if len(inner) != 1 + (is_call and not has_power):
         return False
     held = Factor.of(inner[0])
     sorts = {sort for sort, _ in held.scripts}
@@ -276,13 +311,27 @@ def _is_label(reading: PaperReading, stem: str, symbol: Symbol, script: Node, is
     if is_called or text in ("0", "pi") or (text == "1" and not symbol.bold):
         return True
     is_arithmetic = any(token.type in ("PAIR", "TIMES", "ROOT") for token in tokens) or text.startswith("-")
+    names_a_parameter = text.startswith("pi") or (text.startswith("theta") and not symbol.token.islower())
     rank = reading.usage.rank(stem, _usual_rank(symbol))
-    return not is_arithmetic and (rank == 1 or reading.usage.is_labelled(stem) or text.startswith("pi"))
+    return not is_arithmetic and (rank == 1 or reading.usage.is_labelled(stem) or names_a_parameter)
 
 
 def _script(reading: PaperReading, script: Node) -> tuple[str, list[Expr]]:
     row = row_of_factors(script) if bracket(script) == "brace" else None
-    if row and len(row) > 1 and all(kind(f.children[0]) == "LETTER" and len(f.children) <= 2 for f in row):
+    # Nobody multiplies by 0 or 1, so r_{1k} has two indices.
+    if (
+        row
+        and len(row) > 1
+        and all(
+            (
+                kind(f.children[0]) == "LETTER"
+                or f.children[0] in ("0", "1")
+                or (f is not row[0] and kind(f.children[0]) == "NUMBER")
+            )
+            and len(f.children) <= 2
+            for f in row
+        )
+    ):
         pieces = [_argument(reading, factor, [factor]) for factor in row]
         return ", ".join(text for text, _ in pieces), [arg for _, args in pieces for arg in args]
     if row and len(row) == 1 and bracket(row[0].children[0]) in ("(", "[") and len(row[0].children) == 1:
@@ -370,11 +419,18 @@ def scripted(reading: PaperReading, value: Expr, scripts: list[tuple[str, Node]]
         is_power = sort == "^" and not any(
             token.type in ("WORD", "SEPARATOR") and token not in (*_BUILT_IN, "sum") for token in leaves(script)
         )
+        if is_power and rank_of(value) == 2 and spelling(script) in ("1/2", "/12", "-1/2", "-/12"):
+            root = Unknown(f"({HOLE})^{{1/2}}", (value,), 2)
+            value = call("inv", root) if spelling(script).startswith("-") else root
+            continue
+        if is_power and not rank_of(value):
+            value = reading.call(script, "^", value, factors.argument(reading, script))
+            continue
         if sort in ("top", "!", "positive") or (is_power and not _is_odd_power(value, script)):
             value = factors.scripted(reading, value, Factor(script, [(sort, script)]))
             continue
-        text, args = _script(reading, script) if sort in ("^", "_") else (sign(script), [])
-        template = f"({HOLE}){sort}{{{text}}}" if sort in ("^", "_") else f"({HOLE}){text}"
+        text, args = _script(reading, script) if kind(script) != "MARK" else (sign(script), [])
+        template = f"({HOLE}){sort}{{{text}}}" if kind(script) != "MARK" else f"({HOLE}){text}"
         if sort == "'":
             # A derivative is no function of the value.
             raise reading.error(script, "a prime on a formula may be a derivative", "")
@@ -398,12 +454,14 @@ def _starts_with_capital(value: Expr) -> bool:
 
 def _is_odd_power(value: Expr, script: Node) -> bool:
     """A matrix to a power that is no small whole number is left unknown."""
-    return rank_of(value) == 2 and spelling(script) not in ("-1", "2", "3")
+    return rank_of(value) == 2 and spelling(script) not in ("-1", "-2", "2", "3")
 
 
 def _measured(reading: PaperReading, factor: Factor) -> Expr:
-    group, which = factor.atom, factor.take("_")
-    label, extra = _script(reading, which) if which is not None else ("", [])
+    group, which = factor.atom, factor.take("_") or factor.take("star")
+    label, extra = (
+        ("", []) if which is None else (sign(which), []) if kind(which) == "MARK" else _script(reading, which)
+    )
     suffix, which_text = label and f"_{{{label}}}", spelling(which) if which is not None else ""
     clauses, separators = parts(contents(group))
     if bracket(group) == "<":
@@ -430,4 +488,6 @@ def _measured(reading: PaperReading, factor: Factor) -> Expr:
     if rank_of(x) == 1 and which_text in ("", "2", "1", "inf"):
         exponents: dict[str, list[Expr]] = {"1": [ONE], "inf": [Constant("inf")]}
         return reading.call(group, "norm", x, *exponents.get(which_text, []))
+    if rank_of(x) == 2 and (which_text == "op" or (which_text in ("", "2") and reading.usage.has_spectral_norm)):
+        return reading.call(group, "opnorm", x)
     return reading.call(group, "fro", x) if rank_of(x) == 2 and which_text == "F" else unknown

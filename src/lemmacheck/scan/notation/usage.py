@@ -1,6 +1,8 @@
 """Which of a paper's symbols are functions, vectors or matrices, by how it uses them and by what it says."""
 
 import bisect
+import contextlib
+import math
 import re
 import traceback
 import unicodedata
@@ -11,16 +13,19 @@ from dataclasses import dataclass, field
 from lemmacheck.errors import ClaimError
 from lemmacheck.limits import deep_recursion
 from lemmacheck.reading.latex.names import symbol_of
-from lemmacheck.reading.latex.syntax import Factor, Node, kind, lone_factor, parts, spelling
+from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor, parts, spelling
 from lemmacheck.scan.documents.model import Display, Document, Formula, Piece
 from lemmacheck.scan.notation import units
 from lemmacheck.scan.notation.declarations import declaration
+from lemmacheck.scan.notation.forms import heading
 from lemmacheck.scan.notation.reading import PaperReading
-from lemmacheck.scan.notation.symbols import Unknown
+from lemmacheck.scan.notation.symbols import Unknown, rank_of, symbols_in
 from lemmacheck.scan.notation.tokens import Parsed, parse
 from lemmacheck.syntax.tree import Call, Expr, Name
 
 OWN_FAULT = "lemmacheck met a fault of its own"
+_GREEK = "αβγδεζηκλμνρστ"
+_CIRCLE = re.compile(r"(\\sqrt\s*\{?\s*|2\s*)\\pi\s*(?![\s_(^])|\\pi\^\{?2\}?\s*[/}]|\\Gamma.*\\pi(?![_(^])")
 _ATTEMPTS = 4
 _SHOWS_RANKS = re.compile(r"\\\||Vert|\\top|\\langle|\^\{?T|\\nabla|\\det|\{[tT]r\}")
 _SPACE = re.compile(r"bbR(?P<shape>.*)")
@@ -41,6 +46,7 @@ class Usage:
     demanded: dict[str, int] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
     values: set[str] = field(default_factory=set)
+    differentiated: set[str] = field(default_factory=set)
 
     def rank(self, stem: str, usual: int) -> int:
         if (declared := self.paper.declared[self.position].get(stem)) is not None:
@@ -54,10 +60,15 @@ class Usage:
         self.demanded.setdefault(stem, rank)
 
     def is_function(self, stem: str) -> bool:
-        return (stem in self.paper.functions or stem in _USUAL_FUNCTIONS) and stem not in self.values
+        called, computed = (
+            _distance(uses.get(stem, ()), self.position) for uses in (self.paper.functions, self.paper.values)
+        )
+        if called == 0 or stem in self.differentiated:
+            return True
+        return stem not in self.values and (stem in _USUAL_FUNCTIONS or called < 4 * computed + 4)
 
     def note_function(self, stem: str) -> None:
-        self.paper.functions.add(stem)
+        self.differentiated.add(stem)
 
     def is_value(self, stem: str) -> bool:
         return stem in self.paper.left_sides and stem not in self.paper.functions
@@ -66,11 +77,18 @@ class Usage:
         return stem in self.paper.labelled
 
     def is_euler(self, is_raised: bool) -> bool:
-        return (is_raised and not self.rank("e", 0)) or not self.paper.e_is_a_variable
+        return (is_raised and not self.rank("e", 0)) or not (self.paper.e_is_a_variable or "e" in self.paper.functions)
+
+    def is_expectation(self, group: Node) -> bool:
+        """Whether a plain E before these round brackets is one."""
+        return self.paper.speaks_of_expectations and "E" not in self.paper.left_sides and not units.is_list(group)
+
+    def is_pi(self, latex: str) -> bool:
+        return self.paper.pi_is_a_number or bool(_CIRCLE.search(latex))
 
     @property
-    def is_pi(self) -> bool:
-        return not self.paper.pi_is_a_variable
+    def has_spectral_norm(self) -> bool:
+        return self.paper.has_spectral_norm
 
     @property
     def has_gamma_function(self) -> bool:
@@ -87,7 +105,9 @@ class Notation:
     def __init__(self, document: Document) -> None:
         self.parsed: dict[str, Parsed | ClaimError] = {}
         self.faults: list[str] = []
-        self.functions: set[str] = set()
+        # Where each symbol is applied to arguments, and where it is computed with as a value.
+        self.functions: dict[str, list[int]] = defaultdict(list)
+        self.values: dict[str, list[int]] = defaultdict(list)
         self.labelled: set[str] = set()
         self.left_sides: set[str] = set()
         self.ranks: dict[str, list[tuple[int, int]]] = defaultdict(list)
@@ -101,20 +121,44 @@ class Notation:
         prose = " ".join(piece.text for piece in document.pieces if not isinstance(piece, Display))
         self.uses_top = bool(re.search(r"\\top|\\intercal", mathematics))
         self.has_gamma_function = bool(re.search(r"(?i)gamma\W{1,3}function", prose))
+        self.has_spectral_norm = bool(re.search(r"(?i)(spectral|operator)\W{1,3}norm", prose))
+        self.speaks_of_expectations = bool(re.search(r"(?i)expectation|expected value", prose))
         self.e_is_a_variable = bool(re.search(r"(?m)(?:^|[{(,\s])e\s*(?:\\in\b|\\notin|:?=)", mathematics))
-        self.pi_is_a_variable = bool(
+        self.pi_is_a_number = bool(_CIRCLE.search(mathematics)) and not (
             re.search(r"(?m)\\pi\}?\s*(?:[_(:=']|\\in\b|\^\{?\\?[*s(])|[_^]\{?\\pi\b", mathematics)
         )
-        for latex in dict.fromkeys(latex for _, latex in formulas if "(" in latex or "[" in latex):
-            self.find_functions(latex)
+        for position, latex in formulas:
+            if "(" in latex or "[" in latex or isinstance(document.pieces[position], Display):
+                with self.surviving():
+                    self.find_functions(latex, position)
         for piece in document.pieces:
-            self.listen(piece)
+            with self.surviving():
+                self.listen(piece)
         for position, latex in formulas:
             if _SHOWS_RANKS.search(latex):
                 usage = Usage(self, position, trusts_paper=False)
-                self.attempts([latex], usage)
-                for stem, rank in usage.demanded.items():
-                    self.show_rank(stem, position, rank)
+                (found,) = self.attempts([latex], usage)
+                if isinstance(found, Expr) and not usage.failures:
+                    coefficients = (
+                        {_stem_of(s): 0 for s in symbols_in(found) if not rank_of(s) and heading(s)[0] in _GREEK}
+                        if usage.demanded
+                        else {}
+                    )
+                    for stem, rank in (coefficients | usage.demanded).items():
+                        self.show_rank(stem, position, rank)
+
+    @contextlib.contextmanager
+    def surviving(self) -> Iterator[None]:
+        """A fault of this tool at one formula must not cost the rest of the paper."""
+        try:
+            yield
+        except Exception:
+            self.faults.append(traceback.format_exc())
+
+    def names_a_function(self, latex: str) -> bool:
+        items = self.structure(latex)
+        factor = lone_factor(items) if items is not None else None
+        return factor is not None and _stem(factor) in self.functions and _stem(factor) not in self.values
 
     def parse(self, latex: str) -> Parsed:
         if latex not in self.parsed:
@@ -133,14 +177,18 @@ class Notation:
         except ClaimError:
             return None
 
-    def find_functions(self, latex: str) -> None:
+    def find_functions(self, latex: str, position: int) -> None:
         items = self.structure(latex)
+        for stem in set(_numbers(items)):
+            self.show_rank(stem, position, 0)
+        for stem in set(_values(items)):
+            self.values[stem].append(position)
         for term in items.find_data("term") if items is not None else ():
             for at, node in enumerate(term.children[:-1]):
                 if kind(node) == "factor" and (group := units.group_after(term.children[at + 1 :])) is not None:
                     has_power = len(term.children[at + 1].children) > 1
                     if (units.is_list(group) or units.holds_one_symbol(group, has_power)) and (stem := _stem(node)):
-                        self.functions.add(stem)
+                        self.functions[stem].append(position)
 
     def listen(self, piece: Piece) -> None:
         """Takes in `x \\in R^d`, "the matrix A", `f: X \\to Y` and `x^{k+1} = ...`."""
@@ -171,13 +219,15 @@ class Notation:
             subject = lone_factor(clause.children[0] if kind(clause) == "chain" else clause)
             waiting += filter(None, [_stem(subject)] if subject is not None else [])
             if separators[:1] == [":"] and "→" in spelling(items):
-                self.functions.update(waiting[:1])
+                for stem in waiting[:1]:
+                    bisect.insort(self.functions[stem], position)
                 return
             found = rank
-            if kind(clause) == "chain" and clause.children[1] == r"\in":
+            relation = clause.children[1] if kind(clause) == "chain" and subject is not None else ""
+            if relation == r"\in":
                 if space := _SPACE.fullmatch(spelling(clause.children[2])):
                     found = 2 if "*" in space["shape"] else int(space["shape"].startswith("^"))
-            elif kind(clause) == "chain" and clause.children[1].startswith(r"\succ"):
+            elif relation.startswith(r"\succ"):
                 found = 2
             if kind(clause) == "chain" or clause is clauses[-1]:
                 for stem in waiting if found is not None else ():
@@ -194,10 +244,12 @@ class Notation:
         distance, rank = min((abs(where - position), rank) for where, rank in shown[max(0, at - 1) : at + 1])
         return rank if distance <= _REACH else None
 
-    def read(self, terms: Sequence[str], position: int) -> list[Expr | ClaimError]:
+    def read(self, terms: Sequence[str], position: int, is_ordered: bool = False) -> list[Expr | ClaimError]:
         """The terms of a chain, which should have one rank. If the paper's ranks do not fit, its own are tried."""
         usage = Usage(self, position)
         found = self.attempts(terms, usage)
+        if is_ordered and any(isinstance(term, Expr) and rank_of(term) for term in found):
+            usage.failures.append("it compares arrays")
         if usage.failures:
             alone = Usage(self, position, trusts_paper=False)
             other = self.attempts(terms, alone)
@@ -236,9 +288,38 @@ def _formulas(piece: Piece) -> Iterator[str]:
         yield from (formula.latex for formula in piece.formulas)
 
 
+def _distance(positions: Sequence[int], position: int) -> float:
+    at = bisect.bisect(positions, position)
+    return min((abs(other - position) for other in positions[max(0, at - 1) : at + 1]), default=math.inf)
+
+
+def _stem_of(symbol: Expr) -> str:
+    return symbol.stem if isinstance(symbol, Unknown) else heading(symbol)
+
+
 def _stem(factor: Node) -> str:
     symbol = symbol_of(Factor.of(factor))
     return units.name_of(symbol) + "_" * (symbol.subscript is not None) if symbol else ""
+
+
+def _numbers(items: Node | None) -> Iterator[str]:
+    """The symbols that must be numbers, since they divide, or are added to one."""
+    for node in items.iter_subtrees() if items is not None else ():
+        terms = [term for term in node.children if kind(term) == "term"] if kind(node) == "sum" else []
+        if kind(node) == "pair" and node.children[0] == "/" and bracket(below := node.children[2]) == "brace":
+            terms = [term for clause in parts(below.children[1])[0] for term in clause.children if kind(term) == "term"]
+        elif not any(
+            spelling(term).isdigit()
+            and spelling(term) != "0"
+            and len(term.children) == 1
+            and kind(term.children[0].children[0]) == "NUMBER"
+            for term in terms
+        ):
+            continue
+        for term in terms:
+            is_plain = all(kind(f) == "factor" and (kind(f.children[0]) == "NUMBER" or _stem(f)) for f in term.children)
+            if is_plain and not any(leaf in ("top", "T", "d", "partial", "nabla") for leaf in leaves(term)):
+                yield from filter(None, map(_stem, term.children))
 
 
 def _values(items: Node | None) -> Iterator[str]:

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import special
 
-from lemmacheck.scan.notation.forms import atoms, bound_in, is_atom, key, names
+from lemmacheck.scan.notation.forms import ARITHMETIC, atoms, bound_in, is_atom, is_known_without, key, names
 from lemmacheck.scan.notation.symbols import INTEGRAL, Unknown, is_bound, rank_of
 from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number
 
@@ -54,6 +54,7 @@ _FUNCTIONS: dict[str, Callable[..., Values]] = {
     **{"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power, "neg": np.negative},
     **{"asin": np.arcsin, "acos": np.arccos, "atan": np.arctan, "gamma": special.gamma, "binomial": special.binom},
     **{"norm": _norm, "fro": _norm, "inv": _inverse, "det": _determinant, "if": np.where, "not": np.logical_not},
+    "opnorm": lambda a: np.sqrt(_summed(a**2) / 2 + np.sqrt(np.abs(_summed(a**2) ** 2 / 4 - _determinant(a) ** 2))),
     "factorial": lambda n: special.gamma(n + 1),
     "root": lambda x, n: x ** (1 / n),
     "max": lambda *args: functools.reduce(np.maximum, args),
@@ -125,12 +126,16 @@ class Model:
 
     def value(self, expr: Expr, frame: Frame) -> Values:
         if (known := frame.known.get(id(expr))) is None:
-            rule = self.rules.get(key(expr)) if self.rules and is_atom(expr) else None
+            if self.free and frame is self.top and is_known_without(expr, self.rules):
+                found = self.free.value(expr, self.free.top)
+            elif type(expr) is Call and expr.head in ARITHMETIC:
+                found = _FUNCTIONS[expr.head](*[self.value(arg, frame) for arg in expr.args])
+            elif self.rules and is_atom(expr) and (rule := self.rules.get(key(expr))):
+                found = self.ruled(expr, rule, frame)
+            else:
+                found = self.computed(expr, frame)
             # The tree is kept so that its id stays its own.
-            known = frame.known[id(expr)] = (
-                expr,
-                self.computed(expr, frame) if rule is None else self.ruled(expr, rule, frame),
-            )
+            known = frame.known[id(expr)] = expr, found
         return known[1]
 
     def ruled(self, atom: Expr, rule: Expr, frame: Frame) -> Values:
@@ -140,6 +145,10 @@ class Model:
 
     def computed(self, expr: Expr, frame: Frame) -> Values:
         match expr:
+            case Number(value):
+                return np.full(
+                    (1, 1, 1), value.numerator / value.denominator if value.numerator.bit_length() < 1000 else np.nan
+                )
             case Call("sum" | "prod" | "max" | "min" as head, (Each(body, (loop,)),)):
                 inner, weights = self.inside(loop, frame)
                 reduction, neutral = _REDUCTIONS[head]
@@ -161,8 +170,6 @@ class Model:
                 )
             case Call(head, args) if head in _FUNCTIONS:
                 return _FUNCTIONS[head](*[self.value(arg, frame) for arg in args])
-            case Number(value):
-                return np.full((1, 1, 1), float(value) if abs(value) < 1e300 else np.nan)
             case Name(name):
                 if name in frame.indices and rank_of(expr):
                     return 1.5 * np.sin(_noise("member", _SHAPES[rank_of(expr)]) * (1 + frame.indices[name]))

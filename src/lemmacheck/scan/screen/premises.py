@@ -2,16 +2,18 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from lemmacheck.scan.context.facts import Fact
-from lemmacheck.scan.notation.forms import atoms, is_atom, key, names, offset, unknowns
-from lemmacheck.scan.notation.symbols import HOLE, Unknown, is_bound, rank_of
+from lemmacheck.scan.context.words import POINTS
+from lemmacheck.scan.notation.forms import atoms, headings, is_atom, key, names, offset, replaced, unknowns
+from lemmacheck.scan.notation.symbols import HOLE, Unknown, is_bound, rank_of, symbols_in
 from lemmacheck.scan.screen.model import SLACK
 from lemmacheck.syntax.building import ONE, plus
-from lemmacheck.syntax.tree import Call, Compare, Expr, Name, Number, call, children, number, rewrite, substitute
+from lemmacheck.syntax.tree import Call, Compare, Expr, Name, Number, call, children, number
 
+Keys = tuple[tuple[str, str], ...]
 _MOST_BINDINGS, _MOST_INSTANCES = 12, 3
 _INVERSES = {"exp": "log", "log": "exp", "neg": "neg"}
 
@@ -84,11 +86,8 @@ def _solved(side: Expr, target: Expr) -> Iterator[tuple[Expr, Expr]]:
 
 def instances(fact: Fact, present: Mapping[str, Expr]) -> list[Premise]:
     """The uses of a fact that share most with the atoms that are present."""
-    found = [Premise(fact, fact.statement)]
     bindings = _bindings(fact, [atom for atom in present.values() if isinstance(atom, Unknown)]) if fact.generic else []
-    for binding in bindings:
-        guards = [_at(guard, binding) for guard in fact.guards if names(guard) & binding.keys()]
-        found.append(Premise(fact, _at(fact.statement, binding), tuple(guards)))
+    found = [_instance(fact, keys, binding) for keys, binding in (((), {}), *bindings)]
 
     def shared(premise: Premise) -> tuple[bool, int]:
         own = atoms(premise.statement)
@@ -97,8 +96,12 @@ def instances(fact: Fact, present: Mapping[str, Expr]) -> list[Premise]:
             len(name) for name, atom in own.items() if name in present and (len(own) < 4 or not isinstance(atom, Name))
         )
 
+    left, right = fact.statement.terms
+    if fact.is_definition and isinstance(left, Unknown) and left.name in headings(right):
+        # A recurrence is not run backwards into terms that the step does not have.
+        found = [p for p in found if any(key(symbol) in present for symbol in unknowns(p.statement.terms[1]))]
     scores = {premise: shared(premise) for premise in found}
-    best = max(score[1] for score in scores.values())
+    best = max((score[1] for score in scores.values()), default=0)
     kept = [
         p
         for p in found
@@ -109,22 +112,24 @@ def instances(fact: Fact, present: Mapping[str, Expr]) -> list[Premise]:
     return sorted(kept, key=scores.__getitem__, reverse=True)[: _MOST_INSTANCES * (1 + 2 * fact.is_definition)]
 
 
-def _at(statement: Compare, binding: Mapping[str, Expr]) -> Compare:
-    def tidied(part: Expr, bound: frozenset[str]) -> Expr:
-        if isinstance(part, Call) and part.head in "+-" and len(part.args) == 2 and isinstance(part.args[1], Number):
-            return plus(part.args[0], number(part.args[1].value * (1 if part.head == "+" else -1)))
-        return part
-
-    return Compare(tuple(rewrite(substitute(side, binding), tidied) for side in statement.terms), statement.relations)
+def _instance(fact: Fact, keys: Keys, binding: Mapping[str, Expr]) -> Premise:
+    if keys not in fact.uses:
+        guards = [replaced(guard, binding) for guard in fact.guards if names(guard) & binding.keys()]
+        fact.uses[keys] = Premise(fact, replaced(fact.statement, binding), tuple(guards))  # type: ignore[arg-type]
+    return fact.uses[keys]
 
 
-def _bindings(fact: Fact, present: Sequence[Unknown]) -> list[dict[str, Expr]]:
+def _bindings(fact: Fact, present: Sequence[Unknown]) -> list[tuple[Keys, dict[str, Expr]]]:
     options: dict[str, dict[str, Expr]] = {}
+    # A name that is only passed to functions may stand for anything.
+    computed = {s.name: rank_of(s) for s in symbols_in(fact.statement) if isinstance(s, Name)}
     whole: list[dict[str, Expr]] = []
     for pattern in unknowns(fact.statement):
         for term in present if names(pattern) & fact.generic else ():
             binding: dict[str, Expr] = {}
-            if _matches(pattern, term, fact.generic, binding):
+            if pattern.name == term.name and _matches(pattern, term, fact.generic, binding):
+                if any(rank_of(binding[name]) != rank for name, rank in computed.items() if name in binding):
+                    continue
                 whole += [binding] * (binding.keys() == fact.generic)
                 for name, value in binding.items():
                     options.setdefault(name, {})[key(value)] = value
@@ -134,18 +139,22 @@ def _bindings(fact: Fact, present: Sequence[Unknown]) -> list[dict[str, Expr]]:
         changes = {
             name: value for name, value in binding.items() if not (isinstance(value, Name) and value.name == name)
         }
-        found[tuple(sorted((name, key(value)) for name, value in changes.items()))] = changes
-    return [changes for changes in found.values() if changes][:_MOST_BINDINGS]
+        if len({key(value) for value in binding.values()}) == len(binding) or len(fact.generic & POINTS) < 2:
+            found[tuple(sorted((name, key(value)) for name, value in changes.items()))] = changes
+    return [(keys, changes) for keys, changes in found.items() if changes][:_MOST_BINDINGS]
+
+
+def _top(expr: Expr) -> object:
+    return expr.head if isinstance(expr, Call) else (expr.name, expr.rank) if isinstance(expr, Unknown) else None
 
 
 def _matches(pattern: Expr, term: Expr, generic: frozenset[str], binding: dict[str, Expr]) -> bool:
     if not (open_ := names(pattern) & generic):
         return key(pattern) == key(term)
     if isinstance(pattern, Name):
-        return rank_of(pattern) == rank_of(term) and key(binding.setdefault(pattern.name, term)) == key(term)
+        return key(binding.setdefault(pattern.name, term)) == key(term)
     if len(open_) == 1 and (shift := offset(pattern, variable := Name(min(open_)))) is not None:
         return _matches(variable, plus(term, number(-shift)), generic, binding)
     parts, others = children(pattern), children(term)
-    is_alike = isinstance(pattern, (Call, Unknown)) and type(pattern) is type(term) and len(parts) == len(others)
-    is_alike = is_alike and replace(pattern, args=()) == replace(term, args=())  # type: ignore[call-arg]
+    is_alike = _top(pattern) is not None and _top(pattern) == _top(term) and len(parts) == len(others)
     return is_alike and all(_matches(part, other, generic, binding) for part, other in zip(parts, others, strict=True))

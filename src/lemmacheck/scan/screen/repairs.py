@@ -3,18 +3,22 @@
 An inequality can always be weakened until it holds, so holding is no evidence. That it becomes tight is.
 """
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from lemmacheck.scan.notation.forms import heading, key
-from lemmacheck.scan.notation.symbols import is_bound, is_symbol, rank_of, symbols_in
-from lemmacheck.scan.screen.model import SLACK
+import numpy as np
+
+from lemmacheck.scan.notation.forms import heading, key, names
+from lemmacheck.scan.notation.symbols import Unknown, is_bound, rank_of, symbols_in
+from lemmacheck.scan.screen.model import POINTS, TIGHT
 from lemmacheck.scan.screen.trials import Screen, Trial
-from lemmacheck.syntax.building import ZERO
-from lemmacheck.syntax.edits import Edit, edits
-from lemmacheck.syntax.tree import Compare, Expr
+from lemmacheck.syntax.building import ONE, ZERO
+from lemmacheck.syntax.edits import Edit, edits, with_child
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, call, children, walk
 
 _MOST_TRIALS, _MOST_SYMBOLS, _MOST_EDITS = 5, 8, 400
+_KINKED = ("abs", "max", "min", "norm", "if", "floor", "ceil", "sqrt")
 
 
 @dataclass(frozen=True)
@@ -31,82 +35,140 @@ class Repair:
         return self.edit.tree
 
 
-def imbalance(trial: Trial) -> int:
-    """How many symbols only one side depends on."""
-
-    def symbols(side: Expr) -> set[str]:
-        reached = trial.reached(side)
-        return {
-            heading(atom)
-            for name, atom in reached.items()
-            if is_symbol(atom)
-            and name not in trial.rules
-            and not is_bound(heading(atom))
-            and not heading(atom).startswith(SLACK)
-        }
-
-    left, right = map(symbols, trial.screen.goal.terms)
-    return len(left ^ right)
-
-
-def best_repair(screen: Screen) -> Repair | None:
-    if screen.trial(screen.everything).outcome.holds_if_positive:
+def best_repair(screen: Screen, neighbours: Sequence[Compare | None], suspects_left: bool) -> Repair | None:
+    """`neighbours` are the links before and after. An edit of a term that one of them confirms comes last."""
+    goal = screen.goal
+    failing = [
+        trial
+        for trial in screen.trials.values()
+        if trial.is_tried and trial.outcome.failing_share > 0 and not trial.sifting
+    ]
+    failing.sort(key=lambda trial: len(trial.premises))
+    reaches = [other for other in _other_reaches(goal) if isinstance(other, Compare)]
+    if any(trial.of(other).is_tight for other in reaches for trial in failing[:_MOST_TRIALS]):
         return None
-    found = []
-    for repair in _repairs(screen):
+    is_confirmed = [link is not None and screen.trial(()).of(link).is_tight for link in neighbours]
+    symbols = list({key(s): s for s in symbols_in(goal) if not is_bound(heading(s))}.values())
+    balanced = sorted((trial for trial in failing if trial.imbalance <= 1), key=lambda trial: trial.imbalance)[
+        :_MOST_TRIALS
+    ]
+    balanced.sort(key=lambda trial: len(trial.premises))
+    found = edits(goal, symbols if len(symbols) <= _MOST_SYMBOLS else ()) if balanced else []
+    found = [edit for edit in found if edit.old is not goal and _keeps_ranks(edit) and not _cancels(edit)]
+
+    def unlikelihood(edit: Edit) -> tuple[bool, ...]:
+        is_right = children(edit.tree)[0] is goal.terms[0]
+        return is_confirmed[is_right], _is_rescaling(edit), is_right == suspects_left
+
+    found.sort(key=unlikelihood)
+    doubtful = None
+    for repair in itertools.chain(_exact(found[:_MOST_EDITS], balanced), _reversals(goal, failing)):
         if not repair.weakness:
             return repair
-        found.append(repair)
-    return found[0] if found else None
+        doubtful = doubtful or repair
+    return doubtful
 
 
-def _repairs(screen: Screen) -> Iterator[Repair]:
-    goal = screen.goal
-    failing = [trial for trial in screen.trials.values() if trial.outcome.failing_share > 0 and not trial.sifting]
-    failing.sort(key=lambda trial: (imbalance(trial), len(trial.premises)))
-    chosen = [trial for trial in failing if imbalance(trial) <= 1][:_MOST_TRIALS]
-    chosen.sort(key=lambda trial: len(trial.premises))
-    symbols = list({key(s): s for s in symbols_in(goal) if not is_bound(heading(s))}.values())
-    found = edits(goal, symbols if len(symbols) <= _MOST_SYMBOLS else ()) if chosen else []
-    for edit in [edit for edit in found if edit.old is not goal and _keeps_ranks(edit)][:_MOST_EDITS]:
-        assert isinstance(edit.tree, Compare)
-        for trial in chosen if edit.tree.terms[0] != edit.tree.terms[1] else ():
-            if trial.may_be_tight(edit.tree) and (after := trial.of(edit.tree)).is_tight and after.holds_if_positive:
-                yield from _judged(edit, trial)
+def _other_reaches(expr: Expr) -> Iterator[Expr]:
+    """With the term after a sum taken into it, as authors often mean without brackets."""
+    match expr:
+        case Call("+" | "-" as head, (first, last)):
+            scale, total = first.args if isinstance(first, Call) and first.head == "*" else (ONE, first)
+            if isinstance(total, Call) and total.head == "sum" and isinstance(each := total.args[0], Each):
+                yield call("*", scale, call("sum", Each(call(head, each.body, last), each.loops)))
+    for position, child in enumerate(children(expr)):
+        yield from (with_child(expr, position, other) for other in _other_reaches(child))
+
+
+def _is_rescaling(edit: Edit) -> bool:
+    return edit.kind in ("factor", "symbol") or (
+        edit.kind == "constant" and len(children(edit.new)) > 0 and edit.old in children(edit.new)
+    )
+
+
+def _exact(candidates: Sequence[Edit], trials: Sequence[Trial]) -> Iterator[Repair]:
+    for edit in candidates:
+        tree = edit.tree
+        assert isinstance(tree, Compare)
+        # A step that changes one symbol and nothing else means to.
+        for trial in trials if tree.terms[0] != tree.terms[1] else ():
+            if trial.may_be_tight(tree) and (after := trial.of(tree)).is_tight and after.holds_if_positive:
+                trial = trial.screen.trimmed(trial, tree)
+                if (weakness := _weakness(edit, tree, trial)) is not None:
+                    yield Repair(edit, trial, weakness)
                 break
-    for edit in edits_of_relation(goal):
-        assert isinstance(edit.tree, Compare)
-        for trial in sorted(failing, key=lambda trial: len(trial.premises)):
-            if (after := trial.of(edit.tree)).holds and (after.is_tight or not trial.premises):
-                yield from _judged(edit, trial)
-                break
 
 
-def edits_of_relation(goal: Compare) -> list[Edit]:
-    bare = edits(Compare((ZERO, ZERO), goal.relations))
-    trees = [Compare(goal.terms, edit.tree.relations) for edit in bare if edit.kind == "relation"]  # type: ignore[attr-defined]
-    return [Edit("relation", goal, tree, tree) for tree in trees]
-
-
-def _judged(edit: Edit, trial: Trial) -> Iterator[Repair]:
-    goal, tree = trial.screen.goal, edit.tree
-    assert isinstance(tree, Compare)
-    is_equation = goal.relations == ("==",)
-    trial = trial.screen.trimmed(trial, tree)
-    is_rewording = key(tree.terms[0]) == key(tree.terms[1])
-    if edit.old is goal:
-        if not is_equation and trial.outcome.failing_share > 0.9:
-            yield Repair(edit, trial, "", needs_proof=True)
-        elif is_equation and not imbalance(trial) and not trial.premises:
-            yield Repair(edit, trial, "the sides are in order, and were not found to be equal", needs_proof=True)
-    elif (edit.kind in ("symbol", "factor") and (is_rewording or not is_equation)) or (
-        is_rewording and not is_equation
+def _weakness(edit: Edit, tree: Compare, trial: Trial) -> str | None:
+    """None if the edit is no evidence at all."""
+    goal = trial.screen.goal
+    is_equation, is_rewording = goal.relations == ("==",), key(tree.terms[0]) == key(tree.terms[1])
+    is_degenerate = (
+        np.ptp(trial.model(tree.terms[0])[:TIGHT]) < 1e-9 and ZERO not in goal.terms and any(symbols_in(goal))
+    )
+    is_loose = edit.kind in ("symbol", "factor")
+    if is_degenerate or (is_loose and is_rewording) or (not is_equation and (is_loose or is_rewording)):
+        return None
+    facts = [premise.fact for premise in trial.premises]
+    is_restated = any(
+        key(premise.statement) == key(tree) or {*map(key, premise.statement.terms)} == {*map(key, tree.terms)}
+        for premise in trial.premises
+    )
+    swaps = edit.kind == "symbol" or isinstance(edit.old, Unknown)
+    if (swaps and (is_restated or edit.old is goal.terms[0])) or any(
+        not f.is_definition
+        and not names(f.statement.terms[1])
+        and f.statement.relations == ("==",)
+        and not trial.screen.scope.is_at_hand(f)
+        for f in facts
     ):
-        return
-    elif edit.kind == "symbol":
-        yield Repair(edit, trial, "it also holds if the two symbols are equal")
-    else:
-        yield Repair(edit, trial, "")
+        return None
+    if not all(
+        trial.screen.scope.is_at_hand(fact)
+        or (fact.is_definition and names(fact.statement.terms[1]) and not is_restated)
+        for fact in facts
+    ):
+        return "the repair rests on a fact from elsewhere in the paper"
+    if edit.kind == "symbol" or (not is_equation and swaps):
+        return "it may rest on a relation between two symbols that was not found"
+    return ""
+
+
+def _reversals(goal: Compare, trials: Sequence[Trial]) -> Iterator[Repair]:
+    for edit in edits(Compare((ZERO, ZERO), goal.relations)):
+        if not isinstance(edit.new, Compare):
+            continue
+        tree = Compare(goal.terms, edit.new.relations)
+        edit = Edit("relation", goal, tree, tree)
+        for trial in trials:
+            if not (after := trial.of(tree)).holds:
+                continue
+            trial = trial.screen.trimmed(trial, tree)
+            if tree.relations[0][0] == goal.relations[0][0]:
+                # A strict inequality fails only by a tie, which matters if the sides are always equal.
+                if after.everywhere(after.is_equal, POINTS) and all(p.is_equation for p in trial.premises):
+                    yield Repair(edit, trial, "", needs_proof=True)
+            elif not all(trial.screen.scope.is_at_hand(p.fact) or p.fact.is_definition for p in trial.premises):
+                continue
+            elif goal.relations != ("==",) and trial.outcome.failing_share > 0.2:
+                is_exact = after.is_tight or not trial.premises
+                yield Repair(
+                    edit, trial, "" if is_exact else "the facts found give the opposite bound", needs_proof=True
+                )
+            elif goal.relations == ("==",) and not trial.imbalance and not trial.premises:
+                # An unknown function, or the sign of something, may make a bound exact.
+                is_explicit = not any(
+                    children(part)
+                    for part in walk(goal)
+                    if isinstance(part, Unknown) or (isinstance(part, Call) and part.head in _KINKED)
+                )
+                yield Repair(
+                    edit,
+                    trial,
+                    "" if is_explicit else "the sides are in order, and were not found to be equal",
+                    needs_proof=True,
+                )
+            break
 
 
 def _keeps_ranks(edit: Edit) -> bool:
@@ -118,3 +180,11 @@ def _keeps_ranks(edit: Edit) -> bool:
         ]
         return arrays[0] == arrays[1]
     return True
+
+
+def _cancels(edit: Edit) -> bool:
+    """A factor of 0 mends a step by taking away its term. A power of 1 is another edit's work."""
+    match edit.new:
+        case Call("*" | "/" | "^" as head, (left, right)):
+            return ZERO in (left, right) or (head, right) == ("^", ONE)
+    return False

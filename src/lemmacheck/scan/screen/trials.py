@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,12 +11,24 @@ import numpy as np
 from lemmacheck.scan.context.facts import Fact
 from lemmacheck.scan.context.scope import Scope
 from lemmacheck.scan.notation.forms import atoms, heading, headings, key
-from lemmacheck.scan.notation.symbols import Unknown, is_bound, is_expectation, is_symbol, operands, symbols_in
-from lemmacheck.scan.screen.model import POINTS, POSITIVE, TIGHT, Model, Unmodelled, World
+from lemmacheck.scan.notation.symbols import (
+    Unknown,
+    is_bound,
+    is_expectation,
+    is_symbol,
+    operands,
+    rank_of,
+    shown,
+    symbols_in,
+)
+from lemmacheck.scan.screen.model import POINTS, POSITIVE, SLACK, TIGHT, Model, Unmodelled, World
+from lemmacheck.scan.screen.norms import norm_axioms
 from lemmacheck.scan.screen.premises import Premise, instances
+from lemmacheck.syntax.tokens import spelled_out
 from lemmacheck.syntax.tree import Call, Compare, Expr, Name, walk
 
 _MOST_PREMISES, _MOST_PAIRED, _MOST_DEFINITIONS, _FEWEST_POINTS = 12, 5, 10, 5
+_MOST_FACTS, _MOST_CANCELLING = 50, 2
 _EVERY_POINT = np.ones(POINTS, dtype=bool)
 _PARAMETERS = frozenset("αβγδηλρnmdkTKLH")
 
@@ -118,6 +130,19 @@ class Trial:
         return found
 
     @cached_property
+    def imbalance(self) -> int:
+        """How many symbols only one side depends on."""
+        left, right = (
+            {heading(atom) for name, atom in self.reached(side).items() if is_symbol(atom) and name not in self.rules}
+            for side in self.screen.goal.terms
+        )
+        return sum(not is_bound(name) and not name.startswith(SLACK) for name in left ^ right)
+
+    @property
+    def is_tried(self) -> bool:
+        return "outcome" in vars(self)
+
+    @cached_property
     def admissible(self) -> np.ndarray:
         ruled = [sign for sign in self.screen.signs if not self.rules.keys().isdisjoint(map(key, sign.statement.terms))]
         tests = [premise.statement for premise in (*self.sifting, *ruled)]
@@ -149,23 +174,36 @@ class Trial:
 class Screen:
     def __init__(self, goal: Compare, scope: Scope) -> None:
         self.goal, self.scope, self.present = goal, scope, atoms(goal)
-        facts = scope.facts_about(headings(goal))
-        self.others = self.fitted([fact for fact in facts if not fact.bound], self.present)[:_MOST_PREMISES]
         self.unfolded: dict[Premise | None, list[Premise]] = {}
         self.definitions = self.unfolding(None)
+        self.others = self.fitted()
         involved = [goal, *(premise.statement for premise in (*self.others, *self.definitions))]
         self.signs, bounds = self.signs_of(involved)
         self.world = World(bounds, _integers(involved), _constants(involved))
         self.free = Model(self.world, {})
         self.trials: dict[frozenset[Premise], Trial] = {}
 
-    def fitted(self, facts: Sequence[Fact], present: dict[str, Expr]) -> list[Premise]:
-        found: dict[str, Premise] = {}
-        for fact in facts[: 4 * _MOST_PREMISES]:
+    def fitted(self) -> list[Premise]:
+        """The premises that best cover what only one side has, and bring in least that is new."""
+        left, right = (atoms(side).keys() for side in self.goal.terms)
+        meant = [p.statement.terms[1] for p in self.definitions if key(p.statement.terms[0]) in left ^ right][:4]
+        present = {name: atom for expr in meant for name, atom in atoms(expr).items()} | self.present
+        facts = self.scope.facts_about({name for expr in (self.goal, *meant) for name in headings(expr)})
+        found: dict[str, tuple[float, Premise]] = {}
+        for distance, fact in enumerate([fact for fact in facts if not fact.bound][:_MOST_FACTS]):
             for premise in instances(fact, present):
                 if _says_something(premise, present):
-                    found.setdefault(key(premise.statement), premise)
-        return list(found.values())
+                    own = [
+                        name
+                        for name, atom in atoms(premise.statement).items()
+                        if not isinstance(atom, Name) or name in left ^ right or name not in present
+                    ]
+                    score = sum(2 if name in left ^ right else 0.7 if name in present else -1 for name in own) / (
+                        1 + len(own)
+                    )
+                    found.setdefault(key(premise.statement), (score - distance / _MOST_FACTS, premise))
+        axioms = list(norm_axioms(self.present, self.scope.step))
+        return axioms + [premise for _, premise in sorted(found.values(), key=lambda pair: -pair[0])[:_MOST_PREMISES]]
 
     def unfolding(self, premise: Premise | None) -> list[Premise]:
         """The nearest definition of each symbol in the step and the premise, and of those that these bring in."""
@@ -198,14 +236,17 @@ class Screen:
         symbols = sorted({name for statement in statements for name in headings(statement)})
         facts = [fact for fact in self.scope.facts_about(symbols) if fact.bound and heading(fact.bound[0]) in symbols]
         signs: list[Premise] = []
+        strict: set[str] = set()
         bounds: dict[str, tuple[float, float]] = {}
-        for fact in [*facts, *filter(None, map(self.scope.count_of, symbols))]:
+        for fact in [*facts, *filter(None, map(self.scope.sign_of, symbols))]:
             assert fact.bound
             symbol, relation, value = fact.bound
             old = low, high = bounds.get(heading(symbol), (-math.inf, math.inf))
             low, high = (max(low, value), high) if relation[0] == ">" else (low, min(high, value))
-            if low < high and (low, high) != old and (found := _everywhere(fact, present)):
+            is_new = (low, high) != old or (len(relation) == 1 and heading(symbol) not in strict and value in old)
+            if low < high and is_new and (found := _everywhere(fact, present)):
                 bounds[heading(symbol)] = low, high
+                strict.update([heading(symbol)] * (len(relation) == 1))
                 signs += found
         return signs, bounds
 
@@ -226,12 +267,8 @@ class Screen:
             yield [premise, *self.unfolding(premise)]
         yield from itertools.combinations(self.others[:_MOST_PAIRED], 2)
         yield from ([*self.others[:_MOST_PAIRED], extra] for extra in self.others[_MOST_PAIRED : 2 * _MOST_PAIRED])
-        yield self.consistent(self.others)
-        yield self.everything
-
-    @cached_property
-    def everything(self) -> list[Premise]:
-        return self.consistent([*self.others, *self.definitions])
+        yield self.others
+        yield [*self.others, *self.definitions]
 
     def consistent(self, premises: Sequence[Premise]) -> list[Premise]:
         """As many as leave the model some points, nearest first."""
@@ -245,12 +282,48 @@ class Screen:
         """Premises under which the step holds. Best are those of which it is an exact consequence."""
         best: tuple[tuple[bool, bool], Trial] | None = None
         for premises in self.candidates():
-            found = (trial := self.trial(premises)).outcome
+            trial = self.trial(premises)
+            if premises and self.goal.relations == ("==",) and trial.imbalance > _MOST_CANCELLING:
+                continue
+            found = trial.outcome
             if found.holds_if_positive and (not best or (found.is_tight, found.holds) > best[0]):
                 best = (found.is_tight, found.holds), trial
                 if found.is_tight or (found.holds and not premises):
                     break
         return best and self.trimmed(best[1], self.goal)
+
+    def binding(self, premises: Sequence[Premise]) -> list[Premise]:
+        """Without those that any point can meet, by the choice of a symbol that nothing else has."""
+        kept = list(premises)
+        for premise in 2 * kept[::-1]:
+            others = {
+                name
+                for other in (self.goal, *(p.statement for p in kept if p is not premise))
+                for name in headings(other)
+            }
+            own = atoms(premise.statement)
+            is_free = any(
+                is_symbol(own[name]) and heading(own[name]) not in (*others, *self.world.bounds)
+                for name in premise.solutions
+                if name in own
+            )
+            if is_free and premise in kept:
+                kept.remove(premise)
+        return kept
+
+    def signs_needed(self, trial: Trial) -> str:
+        """A comment that gives the step the signs that it holds with."""
+        unsigned = {heading(s): s for s in symbols_in(self.goal) if not rank_of(s) and not is_bound(heading(s))}
+        unsigned = {name: s for name, s in unsigned.items() if self.world.bounds.get(name, (-1, 0))[0] < 0}
+        for name in list(unsigned)[::-1]:
+            bounds = {**self.world.bounds, **{other: (0.0, math.inf) for other in unsigned if other != name}}
+            if outcome(Model(replace(self.world, bounds=bounds), trial.rules), self.goal, trial.admissible).holds:
+                del unsigned[name]
+        return (
+            "% lemmacheck: assume " + " and ".join(f"{spelled_out(shown(s))} > 0" for s in unsigned.values())
+            if unsigned
+            else ""
+        )
 
     def trimmed(self, trial: Trial, statement: Compare) -> Trial:
         for premise in trial.premises[::-1]:

@@ -1,0 +1,198 @@
+"""Reads a paper from start to end, for its steps and for all that it says."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from lemmacheck.errors import ClaimError
+from lemmacheck.scan.context import words
+from lemmacheck.scan.context.facts import Fact, generic_names, quantified_in
+from lemmacheck.scan.context.moods import Mood, container, mood_after, mood_in, sentence_before
+from lemmacheck.scan.documents.model import Chain, Display, Document, Piece, Sentence, Step, Text
+from lemmacheck.scan.notation import binders
+from lemmacheck.scan.notation.forms import atoms, heading, headings, key, names
+from lemmacheck.scan.notation.reading import PaperReading
+from lemmacheck.scan.notation.symbols import Unknown, is_symbol, rank_of
+from lemmacheck.scan.notation.usage import OWN_FAULT, Notation, Usage
+from lemmacheck.syntax.building import ZERO
+from lemmacheck.syntax.tree import Compare, Expr, compare
+
+_DEFINING = (":=", "=:", r"\gets", r"\doteq", r"\equiv")
+_RELATIONS = {"=": "==", "<": "<", ">": ">", r"\le": "<=", r"\ge": ">=", r"\ne": "!="} | dict.fromkeys(_DEFINING, "==")
+_LINKS = ("implies", "implied by", "iff")
+
+
+class Gathering:
+    """`facts` are in the order of the paper. `readings` has each step of a display, or why it cannot be read."""
+
+    def __init__(self, document: Document, notation: Notation) -> None:
+        self.document, self.notation = document, notation
+        self.facts: list[Fact] = []
+        self.readings: dict[Step, Compare | str] = {}
+        self.moods: dict[Step, Mood] = {}
+        self.seen: set[str] = set()
+        for piece in document.pieces:
+            with notation.surviving():
+                if isinstance(piece, Display):
+                    self.readings |= dict.fromkeys(piece.steps, OWN_FAULT)
+                    self.take_display(piece, sentence_before(document, piece))
+                else:
+                    self.take_text(piece, piece, sentence_before(document, piece))
+
+    @staticmethod
+    def relation_of(step: Step) -> str:
+        return _RELATIONS.get(step.relation, step.relation)
+
+    def take_display(self, display: Display, lead: str) -> None:
+        after = self.document.pieces[display.position + 1 : display.position + 2]
+        trail = [piece.text for piece in after if isinstance(piece, Sentence) and piece.continues]
+        quantified = quantified_in(" ".join([lead, *trail, *(note.text for note in display.notes)]))
+        for note in display.notes:
+            self.take_text(note, display, "for " if note.kind == "condition" else "since ")
+        recent = [fact for fact in self.facts[-8:] if fact.piece.position >= display.position - bool(lead)]
+        guards = [f.statement for f in recent if f.mood in ("supposed", "case") and f.statement.relations != ("==",)]
+        for chain in display.chains:
+            mood = _mood_of(chain, "defined" if chain.connective == "where" else mood_in(display, lead))
+            sides = self.sides(chain, display)
+            links = [
+                _link(step, *pair, display.problem) for step, pair in zip(chain.steps, pairwise(sides), strict=False)
+            ]
+            moods = self.moods_along(chain, links, mood)
+            self.readings |= dict(zip(chain.steps, links, strict=True))
+            self.moods |= dict(zip(chain.steps, moods, strict=True))
+            self.take_chain(chain, sides, moods, display, quantified, guards)
+
+    def take_text(self, text: Text, piece: Piece, lead: str) -> None:
+        quantified, at = quantified_in(text.text), 0
+        for formula in text.formulas:
+            start = max(at, text.text.find(f"${formula.latex}$", at))
+            before, at = lead + text.text[:start], start + len(formula.latex) + 2
+            if formula.problem:
+                continue
+            for said in words.said_of(formula, before, text.text[at:], self.notation, piece.position):
+                self.facts.append(Fact(said, formula.span, piece, "supposed", generic_names(said)))
+            # In `a, b > 0` the first chain is a alone.
+            subjects: list[str] = []
+            for chain in formula.chains:
+                subjects += chain.terms[:1]
+                mood = _mood_of(chain, mood_in(piece, before) if text is piece else mood_after(before))
+                shares = len(chain.steps) == 1 and chain.steps[0].relation != "="
+                for subject in () if not chain.steps else subjects if shares else subjects[-1:]:
+                    sides = self.sides(chain, piece, subject)
+                    links = [_link(step, *pair, "") for step, pair in zip(chain.steps, pairwise(sides), strict=False)]
+                    moods = self.moods_along(chain, links, "withheld" if mood == "linked" else mood)
+                    self.take_chain(chain, sides, moods, piece, quantified, [])
+                subjects = [] if chain.steps else subjects
+        mood = mood_in(piece, lead + text.text[: text.text.find("$")] + "$")
+        for said in words.properties_in(text, self.notation, piece.position) if mood != "withheld" else ():
+            generic = generic_names(said, words.POINTS) | (words.POINTS & names(said))
+            self.facts.append(Fact(said, text.span, piece, "supposed", generic))
+
+    def sides(self, chain: Chain, piece: Piece, first: str = "") -> list[Expr | ClaimError]:
+        if not chain.steps:
+            return []
+        terms = [first or chain.terms[0], *chain.terms[1:]]
+        count = next((at + 1 for at, step in enumerate(chain.steps) if step.relation == r"\in"), len(terms))
+        is_ordered = any(step.relation in ("<", ">", r"\le", r"\ge") for step in chain.steps)
+        sides = self.notation.read(terms[:count], piece.position, is_ordered)
+        return sides + [ClaimError("a side is a set", "")] * (len(terms) - count)
+
+    def moods_along(self, chain: Chain, links: Sequence[Compare | str], mood: Mood) -> list[Mood]:
+        """Only the first link of a chain can define, or suppose an equation. The rest is derived."""
+        is_range = len(links) == 2 and all(step.relation != "=" for step in chain.steps)
+        rest: Mood = mood if mood in ("withheld", "linked") or (is_range and mood != "defined") else "asserted"
+        moods: list[Mood] = ["defined" if step.relation in _DEFINING else rest for step in chain.steps]
+        if links and moods[0] != "defined":
+            defines = isinstance(links[0], Compare) and self.defines(links[0], chain, mood)
+            moods[0] = "defined" if defines else rest if len(links) > 1 or mood == "defined" else mood
+        return moods
+
+    def defines(self, link: Compare, chain: Chain, mood: Mood) -> bool:
+        left, right = link.terms
+        if link.relations != ("==",) or not is_symbol(left) or key(left) in atoms(right):
+            return False
+        if mood != "asserted":
+            return mood in ("defined", "supposed")
+        is_recurrence = isinstance(left, Unknown) and left.name in headings(right) and "(" not in left.name
+        is_in_the_open = chain.display is not None and container(chain.display) is None and len(chain.steps) == 1
+        return (heading(left) not in self.seen and "⟦" not in heading(left)) or (is_recurrence and is_in_the_open)
+
+    def take_chain(
+        self,
+        chain: Chain,
+        sides: Sequence[Expr | ClaimError],
+        moods: Sequence[Mood],
+        piece: Piece,
+        quantified: set[str],
+        guards: Sequence[Compare],
+    ) -> None:
+        self.seen.update(name for side in sides if isinstance(side, Expr) for name in headings(side))
+        block = container(piece)
+        for statement, first, last in self.comparisons(chain, sides, piece):
+            steps, own = chain.steps[first : last + 1], set(moods[first : last + 1])
+            if "withheld" in own or any(step.problem for step in steps):
+                continue
+            is_definition = (
+                moods[first] == "defined" and statement.relations == ("==",) and is_symbol(statement.terms[0])
+            )
+            mood: Mood = "defined" if is_definition else "supposed" if own == {"defined"} else moods[last]
+            # A lemma is about any arguments.
+            is_general = block is not None and block.kind == "statement" and mood == "asserted"
+            generic = generic_names(statement, names(statement) if is_general else quantified, is_definition)
+            limits = tuple(guard for guard in guards if names(guard) & generic)
+            self.facts.append(Fact(statement, steps[-1].span, piece, mood, generic, limits, steps))
+
+    def comparisons(
+        self, chain: Chain, sides: Sequence[Expr | ClaimError], piece: Piece
+    ) -> Iterator[tuple[Compare, int, int]]:
+        """Each link, and the first side against each later one, with the first and the last link that it takes."""
+        reached: str | None = "=="
+        for at, step in enumerate(chain.steps):
+            start, left, right = sides[0], sides[at], sides[at + 1]
+            if step.relation == r"\in" and isinstance(left, Expr):
+                yield from ((bound, at, at) for bound in self.membership(left, step.right, piece))
+            if isinstance(link := _link(step, left, right, ""), Compare):
+                yield link, at, at
+            reached = _composed(reached, _RELATIONS.get(step.relation))
+            if (
+                at
+                and reached
+                and isinstance(start, Expr)
+                and isinstance(right, Expr)
+                and rank_of(start) == rank_of(right)
+            ):
+                yield compare(start, reached, right), 0, at
+
+    def membership(self, member: Expr, latex: str, piece: Piece) -> Iterator[Compare]:
+        with contextlib.suppress(ClaimError):
+            reading = PaperReading(self.notation.parse(latex), Usage(self.notation, piece.position))
+            yield from binders.membership(reading, member, reading.items)
+
+
+def _mood_of(chain: Chain, mood: Mood) -> Mood:
+    if "or" in (chain.connective, chain.followed_by):
+        return "withheld"
+    return "linked" if chain.followed_by in _LINKS or chain.connective in _LINKS else mood
+
+
+def _link(step: Step, left: Expr | ClaimError, right: Expr | ClaimError, problem: str) -> Compare | str:
+    relation = _RELATIONS.get(step.relation)
+    if step.problem or problem or relation is None:
+        return step.problem or problem or f"the relation {step.relation} is not checked"
+    if isinstance(left, ClaimError):
+        return left.problem
+    if isinstance(right, ClaimError):
+        return right.problem
+    if rank_of(left) != rank_of(right) and ZERO not in (left, right):
+        return "its sides are not both numbers, both vectors or both matrices"
+    if relation[0] in "<>" and 2 in (rank_of(left), rank_of(right)):
+        return "an inequality of matrices has several readings"
+    return compare(right, relation, left) if step.relation == "=:" else compare(left, relation, right)
+
+
+def _composed(first: str | None, second: str | None) -> str | None:
+    if first is None or second is None or "!=" in (first, second):
+        return None
+    if "==" in (first, second):
+        return first if second == "==" else second
+    return min(first, second, key=len) if first[0] == second[0] else None

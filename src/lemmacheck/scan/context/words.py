@@ -1,0 +1,116 @@
+"""What a paper says of its symbols in words, or by the way that it uses them, as formulas."""
+
+import re
+from collections.abc import Iterator
+
+from lemmacheck.scan.context.facts import INDEX_LETTERS
+from lemmacheck.scan.documents.model import Formula, Text
+from lemmacheck.scan.notation.forms import names
+from lemmacheck.scan.notation.symbols import HOLE, Unknown, is_bound, is_symbol, rank_of
+from lemmacheck.scan.notation.usage import Notation
+from lemmacheck.syntax.building import ONE, ZERO
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, Number, call, compare, walk
+
+_POSITIVE = (
+    r"positive(?![- ](?:semi|def))|step[- ]?sizes?|learning rates?|temperature|radius|condition number|dimension"
+    r"|smoothness (?:constant|parameter)|regulari[sz]ation (?:constant|parameter)|horizon|sample size"
+)
+_NONNEGATIVE = r"non-?negative|diameter|variance|standard deviation|Lipschitz constant|number of \w+|probability"
+_NOUNS = r"(?: (?:of|is|constants?|numbers?|integers?|reals?|parameters?|scalars?|weights?|sequences?))*"
+_SIGN_BEFORE = re.compile(rf"(?i)\b(?:(?P<above>{_POSITIVE})|{_NONNEGATIVE}){_NOUNS} ?$")
+_IS = r" (?:is|are|be|denotes?) (?:an? |the |some )?(?:strictly |universal |absolute )?"
+_SIGN_AFTER = re.compile(
+    rf"(?i)(?P<above>-(?:smooth|strongly|Lipschitz|gradient)|{_IS}(?:{_POSITIVE}))|{_IS}(?:{_NONNEGATIVE})"
+)
+_SYMMETRIC = re.compile(r"(?i)symmetric|Hermitian|definite|\bPSD\b|Laplacian|diagonal")
+
+# In these, F is the function, C the constant before the word, and U and V are any two points.
+_GAP = r"F(V) - F(U) - \langle \nabla F(U), V - U \rangle"
+_CONVEX = (
+    r"(?<!non-)(?<!not )(?<!quasi-)(?<!geodesically )(?<!g-)\bconvex"
+    r"(?! (?:set|hull|comb|dom|cone|body|conj|subset))"
+)
+_PROPERTIES = {
+    _CONVEX: [
+        (_GAP, ">=", "0"),
+    ],
+    r"\$-strongly[- ]convex": [(_GAP, ">=", r"\frac{C}{2} \|V - U\|^2")],
+    r"\$-smooth": [
+        (_GAP, "<=", r"\frac{C}{2} \|V - U\|^2"),
+        (r"\|\nabla F(U) - \nabla F(V)\|", "<=", r"(C) \cdot \|U - V\|"),
+    ],
+    r"\$-Lipschitz(?! (?:continuous )?(?:gradient|smooth|Hessian))": [
+        (r"|F(U) - F(V)|", "<=", r"(C) \cdot \|U - V\|"),
+        (r"|F(X) - F(Y)|", "<=", r"(C) \cdot |X - Y|"),
+        (r"\|\nabla F(U)\|", "<=", "C"),
+    ],
+}
+_POINTS = {"U": r"\mathbf{u}", "V": r"\mathbf{v}", "X": r"\upsilon", "Y": r"\iota"}
+POINTS = frozenset("𝐮𝐯υι")
+
+
+def said_of(formula: Formula, before: str, after: str, notation: Notation, position: int) -> Iterator[Compare]:
+    """A sign, or symmetry, from the words on either side of a formula."""
+    sign = _SIGN_BEFORE.search(before[-70:]) or _SIGN_AFTER.match(after)
+    predicate = after[:45].partition("$")[0] if after.startswith((" is", " be", " are")) else ""
+    if not sign and not _SYMMETRIC.search(before[-40:].rpartition("$")[2] + predicate):
+        return
+    for latex in [chain.terms[0] for chain in formula.chains if chain.terms] or formula.latex.split(","):
+        (subject,) = notation.read([latex], position)
+        if isinstance(subject, Expr) and is_symbol(subject):
+            if sign and not rank_of(subject):
+                yield compare(subject, ">" if sign["above"] else ">=", ZERO)
+            elif not sign and rank_of(subject) == 2:
+                yield compare(call("T", subject), "==", subject)
+
+
+def properties_in(text: Text, notation: Notation, position: int) -> Iterator[Compare]:
+    """The inequalities that "convex", "L-smooth" and their kin stand for, if the sentence names one function."""
+    is_of_a_gradient = re.search(r"(?i)(\bgradients?|\\nabla[^$]*\$) (is|are|be)\b", text.text)
+    if not re.search("convex|smooth|Lipschitz", text.text) or is_of_a_gradient:
+        return
+    subjects = {re.split(r"\\colon|:|\(|\\left", formula.latex)[0].strip() for formula in text.formulas}
+    functions = [subject for subject in subjects if notation.names_a_function(subject)]
+    for pattern, inequalities in _PROPERTIES.items() if len(functions) == 1 else ():
+        if found := re.search(pattern, text.text):
+            parts = _POINTS | {"F": functions[0], "C": text.text[: found.start()].rpartition("$")[2]}
+            for left, relation, right in inequalities:
+                sides = [
+                    re.sub("[FCUVXY]", lambda hole, parts=parts: f" {parts[hole[0]]} ", side) for side in (left, right)
+                ]  # type: ignore[misc]
+                low, high = notation.read(sides, position)
+                if isinstance(low, Expr) and isinstance(high, Expr) and not rank_of(low) and not rank_of(high):
+                    yield compare(low, relation, high)
+
+
+def signs_used_in(statement: Compare) -> Iterator[Compare]:
+    """Of what counts terms, indexes a recurrence, stands alone under a root or a logarithm, or bounds a norm."""
+    match statement:
+        case Compare((Call("norm" | "abs" | "fro", _), Name() as bound), ("<=" | "<",)):
+            yield compare(bound, ">=", ZERO)
+    for part in walk(statement):
+        match part:
+            case Each(_, (loop,)) if isinstance(loop.source, Call) and loop.source.args[0] in (ZERO, ONE):
+                first, last = loop.source.args
+                if isinstance(last, Name) and last.name in names(statement):
+                    yield compare(last, ">=", first)
+            case Unknown(template, (Call("+" | "-" as head, (Name(index), Number())), *_)) if f"_{{{HOLE}" in template:
+                if index in INDEX_LETTERS:
+                    yield compare(Name(index), ">=", ZERO if head == "+" else ONE)
+            case Call("sqrt" | "log" as head, (inner,)):
+                for symbol, divides in _factors(inner, False):
+                    if is_symbol(symbol) and not rank_of(symbol) and not any(map(is_bound, names(symbol))):
+                        yield compare(symbol, ">" if head == "log" or divides else ">=", ZERO)
+
+
+def _factors(expr: Expr, divides: bool) -> list[tuple[Expr, bool]]:
+    """Of a product of parameters. In any other product, two factors may well be negative."""
+    if not (isinstance(expr, Call) and expr.head in ("*", "/")):
+        return [(expr, divides)]
+    found = _factors(expr.args[0], divides) + _factors(expr.args[1], divides or expr.head == "/")
+    unsigned = [factor for factor, _ in found if not isinstance(factor, Number)]
+    is_of_parameters = all(
+        (isinstance(f, Call) and f.head in ("log", "^", "sqrt")) or (isinstance(f, Name) and f.name not in "xyzuvab")
+        for f in unsigned
+    )
+    return found if len(unsigned) == 1 or is_of_parameters else []

@@ -1,0 +1,105 @@
+"""Reasons to look twice at a step that rests on a fact that was not found, from the way that its chain is written."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from lemmacheck.scan.notation.forms import kept, key, offset
+from lemmacheck.scan.notation.symbols import Unknown, shown
+from lemmacheck.syntax.building import TWO
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, Number, children
+
+# How many parts must agree around a changed one before the change looks like an error in copying.
+_BETWEEN_TWO, _IN_AN_EQUATION, _IN_A_BOUND = 2, 7, 12
+
+
+@dataclass(frozen=True)
+class Doubt:
+    reason: str
+    repair: str
+
+
+def turned_round(relations: Sequence[str], at: int) -> Doubt | None:
+    """A chain that rises and falls says nothing of its ends."""
+    rising, falling = (sum(relation[0] == sign for relation in relations) for sign in "<>")
+    own = relations[at]
+    if own[0] not in "<>" or not rising or not falling or (rising if own[0] == "<" else falling) > min(rising, falling):
+        return None
+    other = own.translate(str.maketrans("<>", "><"))
+    return Doubt("it points the other way than the rest of its chain, which then bounds nothing", f"{other} for {own}")
+
+
+def miscopied(goal: Compare, before: Expr | None, after: Expr | None) -> Doubt | None:
+    """`before` and `after` are the terms of the chain beyond its two sides."""
+    left, right = goal.terms
+    for side, other, beyond in ((right, left, after), (left, right, before)):
+        outer = _parts(beyond) if beyond else {}
+        for old, new, _ in _near_copies(side, other):
+            if key(new) in outer and key(old) not in outer and _size(old) >= _BETWEEN_TWO:
+                return Doubt("the terms before and after it agree on a part that this one changes", _words(old, new))
+    least = _IN_AN_EQUATION if goal.relations == ("==",) else _IN_A_BOUND
+    for old, new, is_index in _near_copies(right, left):
+        if not is_index and _size(old) >= least and _differ_elsewhere(right, left, old, new):
+            return Doubt("besides its own change, it alters one symbol of a part that it copies", _words(old, new))
+    return None
+
+
+def _words(old: Expr, new: Expr) -> str:
+    while len(differing := _differing(old, new) or []) == 1 and _size(differing[0][0]) > 2:
+        old, new = differing[0]
+    return f"{shown(new)} for {shown(old)}"
+
+
+def _differ_elsewhere(side: Expr, other: Expr, old: Expr, new: Expr) -> bool:
+    """A step that changes one symbol and nothing else means to."""
+    return _change(side, other) is None and _size(side) + _size(other) > _size(old) + _size(new) + 1
+
+
+@kept
+def _size(expr: Expr) -> int:
+    return 1 + sum(map(_size, children(expr)))
+
+
+@kept
+def _parts(expr: Expr) -> dict[str, Expr]:
+    found = {} if isinstance(expr, Each) else {key(expr): expr}
+    for child in children(expr):
+        found |= _parts(child)
+    return found
+
+
+def _near_copies(side: Expr, other: Expr) -> Iterator[tuple[Expr, Expr, bool]]:
+    """Parts that only one side has each, and that differ by one symbol. Then whether that is an index."""
+    own, others = _parts(side), _parts(other)
+    candidates = [part for name, part in others.items() if name not in own and _size(part) > 1]
+    for old in (part for name, part in own.items() if name not in others and _size(part) > 1):
+        for new in candidates:
+            if abs(_size(old) - _size(new)) <= 2 and (change := _change(old, new)):
+                yield old, new, change == "index"
+
+
+def _differing(old: Expr, new: Expr) -> list[tuple[Expr, Expr]] | None:
+    """The children that differ, if the two are alike on top."""
+    is_alike = type(old) is type(new) and isinstance(old, (Call, Unknown, Each, Compare))
+    is_alike = is_alike and all(
+        getattr(old, name, "") == getattr(new, name, "") for name in ("head", "name", "relations")
+    )
+    if not is_alike or len(children(old)) != len(children(new)):
+        return None
+    return [(a, b) for a, b in zip(children(old), children(new), strict=True) if key(a) != key(b)]
+
+
+def _change(old: Expr, new: Expr, is_index: bool = False) -> str | None:
+    if is_index and offset(old, new) in (1, -1) and (isinstance(old, (Name, Number)) or isinstance(new, Name)):
+        return "index"
+    if isinstance(old, Number) and isinstance(new, Number):
+        return "index" if is_index else "constant"
+    for a, b in ((old, new), (new, old)):
+        if isinstance(a, Call) and a.head in ("^", "neg") and a.args[1:] in ((), (TWO,)) and key(a.args[0]) == key(b):
+            return "exponent" if a.head == "^" else "sign"
+    if isinstance(old, Call) and isinstance(new, Call) and {old.head, new.head} == {"+", "-"}:
+        return "sign" if list(map(key, old.args)) == list(map(key, new.args)) else None
+    differing = _differing(old, new) or []
+    in_index = (
+        is_index or (isinstance(old, Unknown) and "_{" in old.name) or (isinstance(old, Call) and old.head == "..")
+    )
+    return _change(*differing[0], in_index) if len(differing) == 1 else None

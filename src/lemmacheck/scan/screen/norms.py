@@ -1,0 +1,44 @@
+"""What holds of a norm that the paper does not spell out, at the points where a step takes it."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+
+from lemmacheck.scan.context.facts import Fact
+from lemmacheck.scan.documents.model import Step
+from lemmacheck.scan.notation.forms import key
+from lemmacheck.scan.notation.symbols import HOLE, Unknown, rank_of
+from lemmacheck.scan.screen.premises import Premise
+from lemmacheck.syntax.tree import Call, Compare, Expr, call, compare
+
+_MOST_NORMS = 6
+
+
+def norm_axioms(present: Mapping[str, Expr], step: Step) -> Iterator[Premise]:
+    assert step.chain.display is not None
+    norms = [atom for atom in present.values() if isinstance(atom, Unknown) and atom.name.startswith(f"‖{HOLE}‖")]
+    for statement in _axioms(norms[:_MOST_NORMS]):
+        yield Premise(Fact(statement, step.span, step.chain.display, "supposed"), statement)
+
+
+def _axioms(norms: list[Unknown]) -> Iterator[Compare]:
+    for whole, part in itertools.permutations(norms, 2):
+        if not _is_one_norm(whole, part):
+            continue
+        x, y = whole.args[0], part.args[0]
+        if key(x) == key(call("neg", y)) and key(x) < key(y):
+            yield compare(whole, "==", part)
+        if isinstance(x, Call) and x.head in ("*", "/") and key(x.args[x.head == "*"]) == key(y):
+            scale = x.args[x.head == "/"]
+            if not rank_of(scale) and rank_of(y):
+                yield compare(whole, "==", call(x.head, part, call("abs", scale)))
+    for whole in norms:
+        for first, second in itertools.combinations([n for n in norms if n is not whole and _is_one_norm(n, whole)], 2):
+            sums = [call(sign, first.args[0], second.args[0]) for sign in "+-"]
+            if key(whole.args[0]) in {key(each) for total in sums for each in (total, call("neg", total))}:
+                yield compare(whole, "<=", call("+", first, second))
+
+
+def _is_one_norm(first: Unknown, second: Unknown) -> bool:
+    """A subscript that is a number may be 0, which counts entries and is no norm."""
+    is_alike = first.name == second.name and list(map(key, first.args[1:])) == list(map(key, second.args[1:]))
+    return is_alike and "" not in map(key, first.args[1:])

@@ -1,0 +1,134 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from lemmacheck import ClaimError, check
+from lemmacheck.claims.tables import claims_in_table
+from lemmacheck.engine.settings import Settings
+from lemmacheck.scan.claims.files import claim_file
+from lemmacheck.scan.documents import read_document
+from lemmacheck.scan.scanning import scan
+
+LEMMA = r"\begin{lemma}\label{a} Let $c > 0$. Then \[ p(c) + q \le r(c) - s. \] \end{lemma}"
+
+
+@pytest.fixture
+def last(paper):
+    def finding(body):
+        text = rf"\documentclass{{article}}\newtheorem{{lemma}}{{Lemma}}\begin{{document}} {body} \end{{document}}"
+        result = scan(paper(text), Settings())
+        assert result.faults == []
+        return result.findings[-1]
+
+    return finding
+
+
+def proof(text):
+    return rf"\begin{{proof}} {text} \end{{proof}}"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        r"\[ \frac{a}{b} + 1 = \frac{a + b}{b} \]",
+        r"\[ \sum_{t=1}^T (f(x_t) - f(x_{t+1})) = f(x_1) - f(x_{T+1}) \]",
+        r"\[ \mathbb{E}[2 X + \eta Y] = 2\mathbb{E}[X] + \eta \mathbb{E}[Y] \]",
+        r"\[ \int_A 2 f(u) + g(u) \, d\mu(u) = 2 \int_A f(v) \, d\mu(v) + \int_A g(v) \, d\mu(v) \]",
+        r"Define $h(u) = u^2 + 1$. Then \[ 2 h(a + 1) = 2 a^2 + 4 a + 4. \]",
+        r"We get \[ 2 F(m) = 2 F(a + b), \] where $m = a + b$.",
+        r"Assume $\|g_t\| \le G$ for all $t$. Then \[ \sum_{s=1}^T \|g_s\|^2 \le T G^2. \]",
+        r"Let $f(x)$ be convex. Then \[ 2 f(y) - 2 f(z) \le 2 \langle \nabla f(y), y - z \rangle. \]",
+        r"The step size $\eta$ gives \[ \eta \|x\|^2 + a \ge a. \]",
+        r"\[ 2\|x - z\|_* \le 2\|x - y\|_* + 2\|y - z\|_* \]",
+        LEMMA + proof(r"\[ c + 1 > 1 \]"),
+        LEMMA + proof("Clear.") + r"By Lemma \ref{a}, \[ 2 p(3) + 2 q \le 2 r(3) - 2 s. \]",
+        "\n% lemmacheck: assume 0 < eta <= 1/L\n" + r"\[ L \eta^2 \le \eta \]",
+    ],
+)
+def test_a_step_that_follows_is_verified(last, body):
+    assert last(body).status == "verified"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        pytest.param(LEMMA + proof(r"\[ p(c) + s \le r(c) - q \]"), id="its own conclusion"),
+        pytest.param(proof(r"Let $a = 2 b$.") + proof(r"\[ a + b = 3 b \]"), id="another proof"),
+        pytest.param(r"We want to show that \[ p + q \le r. \] Now \[ 2 p + 2 q \le 2 r. \]", id="a goal"),
+        pytest.param(r"Either $p \le q$ or $p \le r$. So \[ 2 p \le 2 q. \]", id="an alternative"),
+        pytest.param(r"\[ 2 p \le 2 q \] Later we learn this. We have $p \le q$.", id="a later fact"),
+        pytest.param(r"\[ \mathbb{E}[X Y] = \mathbb{E}[X] \mathbb{E}[Y] \]", id="dependence"),
+        pytest.param(r"\[ 2(X - \mathbb{E}[X]) = 0 \]", id="random outside"),
+        pytest.param(r"Let $A, B \in \mathbb{R}^{n \times n}$. \[ 2 A B = 2 B A \]", id="matrices"),
+        pytest.param(r"\[ \langle x, y \rangle^2 = \|x\|^2 \|y\|^2 \]", id="one dimension"),
+        pytest.param(r"Let $t = 2 m$. \[ \sum_{t=1}^T t = 2 m T \]", id="a bound index"),
+        pytest.param(r"Let $f(x) < 1$ for all $x$. \[ \sup_{y \in S} f(y) < 1 \]", id="a supremum"),
+        pytest.param(r"\[ f(a) + f(b) = f(a + b) \]", id="an unknown function"),
+    ],
+)
+def test_a_step_that_does_not_follow_is_neither_verified_nor_accused(last, body):
+    assert last(body).status in ("open", "tested", "doubt")
+
+
+@pytest.mark.parametrize(
+    ("body", "repair"),
+    [
+        (r"\[ (a - b)^2 = a^2 + 2 a b + b^2 \]", "a^2 - 2*a*b for a^2 + 2*a*b"),
+        (r"\[ \frac{2}{t + 2} \cdot \frac{1}{t + 2} + a = \frac{2}{t + 2} + a \]", None),
+        (r"\[ \sum_{t=1}^T (a_t - a_{t+1}) = a_1 - a_T \]", "a_{T + 1} for a_T"),
+        (r"Let $u = 2 v + 1$. Then \[ 3 u + w = 6 v + w + 4. \]", "6*v + w + 3 for 6*v + w + 4"),
+        (r"\[ \|x\|^2 + \|y\|^2 + c \le \|x\|^2 + c \]", ">= for <="),
+        (r"We know that $p \le q + r$. So \[ 2 p - c \le 2 q + r - c. \]", "2*r for r"),
+    ],
+)
+def test_a_slip_comes_with_a_certificate_and_its_repair(last, body, repair):
+    finding = last(body)
+    assert (finding.status, finding.verdict.kind) == ("slip", "refuted")
+    assert finding.witness and repair in (None, finding.repair)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        r"\[ f(x_{t+1}) + c \le f(x_t) + c \]",
+        r"\[ a + 2 b \le a + 3 b \]",
+        r"\[ \sum_{t=1}^T a_t - b = \sum_{t=1}^T a_t - T b \]",
+    ],
+)
+def test_a_step_that_may_have_a_reason_raises_no_alarm(last, body):
+    assert last(body).status not in ("slip", "doubt")
+
+
+def test_a_chain_that_turns_round_and_a_miscopied_term_are_doubts(paper):
+    rows = r"A(x) \le B(x) \ge C(x) \le D(x) \] \[ P + g(u + 2 v) \le Q + g(u + 3 v) \le R + g(u + 2 v)"
+    findings = scan(
+        paper(rf"\documentclass{{article}}\begin{{document}}\[ {rows} \]\end{{document}}"), Settings()
+    ).findings
+    assert [finding.status for finding in findings] == ["open", "doubt", "open", "doubt", "doubt"]
+    assert findings[1].repair == "<= for >=" and findings[3].repair == "2*v for 3*v"
+
+
+def test_the_comment_for_an_open_step_verifies_it(last):
+    step = r"\[ a + \lambda b^2 \ge a \]"
+    assert (comment := last(step).comment) == "% lemmacheck: assume lambda > 0"
+    assert last(f"\n{comment}\n{step}").status == "verified"
+
+
+def test_a_declared_type_is_used(last):
+    assert last("\n% lemmacheck: for u = vector(d)\n" + r"\[ 2 u \cdot u = 2\|u\|^2 \]").reading.startswith("dot(")
+
+
+@pytest.mark.parametrize("comment", ["asume x > 0", "assume x >", "assume x", "for x = banana", "expect slip"])
+def test_a_bad_comment_is_refused_with_its_line(last, comment):
+    with pytest.raises(ClaimError, match=r"main\.tex:2"):
+        last(f"\n% lemmacheck: {comment}\n" + r"\[ a = a \]")
+
+
+def test_the_sample_has_one_slip_and_check_agrees_with_scan():
+    result = scan(read_document(Path(__file__).parents[2] / "examples" / "paper.tex"), Settings())
+    assert result.totals == {"verified": 8, "slip": 1, "definition": 1, "open": 1}
+    assert [finding.repair for finding in result.findings if finding.repair] == ["η*G^2 for η*G"]
+    tables = tomllib.loads(claim_file(result))
+    verdicts = [check(claims_in_table(name, table)[-1]) for name, table in tables.items()]
+    assert sorted(verdict.kind for verdict in verdicts) == ["proved"] * 9 + ["refuted"]
