@@ -79,7 +79,7 @@ def test_a_step_that_does_not_follow_is_neither_verified_nor_accused(last, body)
         (r"\[ \sum_{t=1}^T (a_t - a_{t+1}) = a_1 - a_T \]", "a_{T + 1} for a_T"),
         (r"Let $u = 2 v + 1$. Then \[ 3 u + w = 6 v + w + 4. \]", "6*v + w + 3 for 6*v + w + 4"),
         (r"\[ \|x\|^2 + \|y\|^2 + c \le \|x\|^2 + c \]", ">= for <="),
-        (r"We know that $p \le q + r$. So \[ 2 p - c \le 2 q + r - c. \]", "2*r for r"),
+        (r"We know that $p \le q + r$. So \[ 2 p - c \le 2 q + r - c. \]", "2*q + 2*r for 2*q + r"),
     ],
 )
 def test_a_slip_comes_with_a_certificate_and_its_repair(last, body, repair):

@@ -15,7 +15,7 @@ from lemmacheck.scan.notation.forms import key, mapped, names, offset, replaced,
 from lemmacheck.scan.notation.symbols import BOUND, HOLE, OWN, Unknown, is_bound, is_symbol, rank_of, shown
 from lemmacheck.scan.notation.units import DIMENSION
 from lemmacheck.scan.screen.model import World, is_weighted
-from lemmacheck.syntax.building import ONE, ZERO, plus
+from lemmacheck.syntax.building import ONE, ZERO, minus, plus, times
 from lemmacheck.syntax.printer import ATOM, show
 from lemmacheck.syntax.tree import (
     Call,
@@ -279,17 +279,11 @@ def _extreme(index: Expr, loops: tuple[Loop, ...], side: int) -> Expr:
         return index
     total: Expr = ZERO
     for monomial, value in sorted(found.items(), key=lambda term: (not term[0], -term[1])):
-        term = Name(monomial[0][0]) if monomial else ONE
-        scaled = (
-            number(abs(value)) if not monomial else term if abs(value) == 1 else call("*", number(abs(value)), term)
-        )
-        total = (
-            plus(total, scaled)
-            if value > 0
-            else plus(total, number(value))
-            if not monomial
-            else call("-", total, scaled)
-        )
+        if not monomial:
+            total = plus(total, number(value))
+        else:
+            term = times(number(max(value, -value)), Name(monomial[0][0]))
+            total = plus(total, term) if value > 0 else minus(total, term)
     return total
 
 

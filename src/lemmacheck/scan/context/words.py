@@ -74,10 +74,9 @@ def properties_in(text: Text, notation: Notation, position: int) -> Iterator[Com
     for pattern, inequalities in _PROPERTIES.items() if len(functions) == 1 else ():
         if found := re.search(pattern, text.text):
             parts = _POINTS | {"F": functions[0], "C": text.text[: found.start()].rpartition("$")[2]}
+            holes = {ord(hole): f" {part} " for hole, part in parts.items()}
             for left, relation, right in inequalities:
-                sides = [
-                    re.sub("[FCUVXY]", lambda hole, parts=parts: f" {parts[hole[0]]} ", side) for side in (left, right)
-                ]  # type: ignore[misc]
+                sides = [side.translate(holes) for side in (left, right)]
                 low, high = notation.read(sides, position)
                 if isinstance(low, Expr) and isinstance(high, Expr) and not rank_of(low) and not rank_of(high):
                     yield compare(low, relation, high)

@@ -57,7 +57,7 @@ def _whole_exponent(expr: Call) -> int | None:
         return None
     found = terms(expr.args[1])
     value = found.get((), Fraction(0))
-    return int(value) if found.keys() <= {()} and value.denominator == 1 and abs(value) < 50 else None
+    return int(value) if found.keys() <= {()} and value.denominator == 1 and -50 < value < 50 else None
 
 
 @kept
@@ -220,7 +220,7 @@ def bound_in(statement: Expr) -> tuple[Expr, str, float] | None:
     if terms(left).keys() <= {()}:
         left, right, relation = right, left, relation.translate(str.maketrans("<>", "><"))
     value = offset(right, ZERO)
-    if not is_symbol(left) or rank_of(left) or relation[0] not in "<>" or value is None or abs(value) > 1e300:
+    if not is_symbol(left) or rank_of(left) or relation[0] not in "<>" or value is None or not -1e300 < value < 1e300:
         return None
     return left, relation, float(value)
 

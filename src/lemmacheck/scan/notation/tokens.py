@@ -6,6 +6,7 @@ Sets, laws and the like become tokens with no meaning, out of which function sym
 import functools
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from lark import Token, UnexpectedToken
@@ -41,36 +42,33 @@ _TYPED_WORDS = frozenset(
     "Tr tr Pr KL Var var Cov diag det log ln exp max min sup inf sign sgn rank dist sin cos".split()
 )
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}"
-_RESPELLINGS = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"\\raisebox\s*\{[^{}]*\}\s*\{\$([^$]*)\$\}", r"{\1}"),
-        (r"\^\s*(?:-|\{\s*-\s*\})(?![0-9])", r"^{\\mathrm{minus}}"),
-        (
-            r"\\(?:upshape|(?:script)*(?:script|display|text)style|mathopen|mathclose|enskip|hfill|tiny|small|strut)(?![A-Za-z])",
-            " ",
-        ),
-        (r"(?<![A-Za-z}])\{\s*\}|(?<=\\mathop)\{\s*\}|\\textcolor\{[^{}]*\}|\\mathpunct", " "),
-        (r"[_^]\s+(?=\\left|[(\[])|[_^]\{\s*\}", " "),
-        *[(r"\{\s*\{\s*(\\top|\\intercal|\*|\\star)\s*\}\s*\}", r"{\1}")] * 3,
-        (r"\{\s*(\\[lr][vV]ert|\\[lr]angle|[()\[\]=<>])\s*\}", r" \1 "),
-        (r"\\(?:operatorname\*?|mathrm|text)\s*\{\s*arg\W*(?:\\)?(min|max)\s*\}|\\arg\W*?\\(min|max)", r"\\arg\1\2 "),
-        (rf"\\underset\s*({_GROUP})\s*(\{{\s*\\(?!le|ge|sim|to|approx)(?:[^{{}}]|\{{[^{{}}]*\}})*\}})", r"\2_\1"),
-        (r"\{\s*(\\(?:arg)?(?:min|max|sup|inf|lim|sum|prod))\s*\}", r" \1 "),
-        (r"\\textbf(?![A-Za-z])", r"\\mathbf"),
-        (r"\\(Tilde|Hat|Bar)(?![A-Za-z])", lambda found: found[0].lower()),
-        (r"\\(?:dots[bcm]|hdots)", r"\\dots"),
-        (r"\\(?:eq)?ref\s*\{([^{}]*)\}", lambda found: rf"\mathrm{{ref{re.sub('[^A-Za-z0-9]', '', found[1])}}}"),
-        (r"\\mfrac", r"\\frac"),
-        (r"\\not\s*\\in(?![A-Za-z])", r"\\notin "),
-        (r"\\[sS]et\s*\{((?:[^{}]|" + _GROUP + r")*)\}", r"\\{\1\\}"),
-        (r"\\mid\s*\\mid", r"\\parallel "),
-        (r"\\text\s*\{\s*(if|for|when)\s*\$([^$]*)\$[\s,.;]*\}", r"\\text{\1} \2"),
-        (r"\.\.\.", r"\\dots "),
-        (r"\\rm\s*\{\s*\}", r"\\rm "),
-        (r"\\cal\s+([A-Z])", r"\\mathcal{\1}"),
-    )
-]
+_RESPELLINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
+    (r"\\raisebox\s*\{[^{}]*\}\s*\{\$([^$]*)\$\}", r"{\1}"),
+    (r"\^\s*(?:-|\{\s*-\s*\})(?![0-9])", r"^{\\mathrm{minus}}"),
+    (
+        r"\\(?:upshape|(?:script)*(?:script|display|text)style|mathopen|mathclose|enskip|hfill|tiny|small|strut)(?![A-Za-z])",
+        " ",
+    ),
+    (r"(?<![A-Za-z}])\{\s*\}|(?<=\\mathop)\{\s*\}|\\textcolor\{[^{}]*\}|\\mathpunct", " "),
+    (r"[_^]\s+(?=\\left|[(\[])|[_^]\{\s*\}", " "),
+    *[(r"\{\s*\{\s*(\\top|\\intercal|\*|\\star)\s*\}\s*\}", r"{\1}")] * 3,
+    (r"\{\s*(\\[lr][vV]ert|\\[lr]angle|[()\[\]=<>])\s*\}", r" \1 "),
+    (r"\\(?:operatorname\*?|mathrm|text)\s*\{\s*arg\W*(?:\\)?(min|max)\s*\}|\\arg\W*?\\(min|max)", r"\\arg\1\2 "),
+    (rf"\\underset\s*({_GROUP})\s*(\{{\s*\\(?!le|ge|sim|to|approx)(?:[^{{}}]|\{{[^{{}}]*\}})*\}})", r"\2_\1"),
+    (r"\{\s*(\\(?:arg)?(?:min|max|sup|inf|lim|sum|prod))\s*\}", r" \1 "),
+    (r"\\textbf(?![A-Za-z])", r"\\mathbf"),
+    (r"\\(Tilde|Hat|Bar)(?![A-Za-z])", lambda found: found[0].lower()),
+    (r"\\(?:dots[bcm]|hdots)", r"\\dots"),
+    (r"\\(?:eq)?ref\s*\{([^{}]*)\}", lambda found: rf"\mathrm{{ref{re.sub('[^A-Za-z0-9]', '', found[1])}}}"),
+    (r"\\mfrac", r"\\frac"),
+    (r"\\not\s*\\in(?![A-Za-z])", r"\\notin "),
+    (r"\\[sS]et\s*\{((?:[^{}]|" + _GROUP + r")*)\}", r"\\{\1\\}"),
+    (r"\\mid\s*\\mid", r"\\parallel "),
+    (r"\\text\s*\{\s*(if|for|when)\s*\$([^$]*)\$[\s,.;]*\}", r"\\text{\1} \2"),
+    (r"\.\.\.", r"\\dots "),
+    (r"\\rm\s*\{\s*\}", r"\\rm "),
+    (r"\\cal\s+([A-Z])", r"\\mathcal{\1}"),
+)
 _OPERAND_ENDS = ("NUMBER", "LETTER", "WORD", "DOTS", "CLOSE", "MARK")
 _FONTS = {"bb": "DOUBLE-STRUCK", "cal": "SCRIPT", "scr": "BOLD SCRIPT", "frak": "FRAKTUR", "": "BOLD"}
 _ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304", "dot": "\u0307", "ddot": "\u0308", "check": "\u030c"}
@@ -122,7 +120,7 @@ def parse(latex: str) -> Parsed:
     # Two bars are a norm, unless single bars stand near, as in |a||b|.
     text = latex if re.search(r"(?<!\\)\|", re.sub(r"\|\s*\|", "", latex)) else re.sub(r"(?<!\\)\|\s*\|", r"\\|", latex)
     for pattern, replacement in _RESPELLINGS:
-        text = pattern.sub(replacement, text)
+        text = re.sub(pattern, replacement, text)
     tokens = _Tokeniser(text, "formula", ()).run()
     unparsed: dict[int, list[Token]] = {}
     for _ in range(_MOST_REPAIRS):
