@@ -36,6 +36,7 @@ TERMS = [
     "(1 if implies(a > 1, k < 0) and not any(y > 5 for y in x) and all(q > 0) else 1/0) + det([[1, a], [k, 2]])",
     "integral(exp(-a*t^2), t, 0, 1)",
     "diff(a*log(a), a)",
+    "limit((1 + a/u)^u, u, inf) + sum(a^t/t for t in 1..inf) + sup(a*u - u^2 for u in real)",
     "root(a - k, 3) + root(a, k) + sum(root(x, 5))",
 ]
 

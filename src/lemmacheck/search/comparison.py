@@ -18,6 +18,7 @@ from lemmacheck.lowering import NeedsValue, lower
 from lemmacheck.search.charts import plan
 from lemmacheck.search.findings import Findings
 from lemmacheck.search.snapping import Snapper
+from lemmacheck.terms import graph
 from lemmacheck.terms.exact import PRECISIONS
 from lemmacheck.terms.instance import Instance
 
@@ -31,13 +32,15 @@ def compare_with_judge(claim: TextClaim, findings: Findings, seed: int) -> float
     """Returns the steps that it took."""
     rng, spent = np.random.default_rng(seed), 0.0
     for instance in _instances(claim):
-        snapper = Snapper(instance)
+        snapper, nodes = Snapper(instance), graph.order([*instance.assumptions, instance.goal])
+        # Floats do not see where an integral or a series diverges, so these points are worth their higher cost.
+        most_steps = _MOST_STEPS * (12 if any(node.op in ("integral", "estimate") for node in nodes) else 1)
         # Points that are only of the right types, and points that are built to meet the assumptions.
         charts = [plan(instance.variables, []), snapper.chart] if instance.assumptions else [snapper.chart]
         for wish, chart in zip(_wishes(snapper.layout.size, bool(instance.doubted), rng), itertools.cycle(charts)):
             if trial := snapper.near(wish, 3, chart, most_bits=PRECISIONS[0]):
                 _compare(claim, instance, trial, findings)
-            if findings.refutation or findings.disagreement or spent + 3 * snapper.spent > _MOST_STEPS:
+            if findings.refutation or findings.disagreement or spent + 3 * snapper.spent > most_steps:
                 return spent + 3 * snapper.spent
         spent += instance.effort + 3 * snapper.spent
     return spent

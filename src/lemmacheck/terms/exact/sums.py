@@ -12,7 +12,7 @@ from lemmacheck.terms import graph
 from lemmacheck.terms.exact.algebra import Algebra
 from lemmacheck.terms.exact.constants import Constants, End, Undefined, known, moving_parts, substituted, within
 from lemmacheck.terms.exact.eventually import GROWING, expansion
-from lemmacheck.terms.exact.numbers import UNDEFINED, ball, is_number
+from lemmacheck.terms.exact.numbers import UNDEFINED, ball, gap_in
 from lemmacheck.terms.exact.pieces import Piece, pieces
 from lemmacheck.terms.exact.primitives import exponential_terms
 from lemmacheck.terms.exact.quadrature import MOST_BITS, Heights, tail_area, tolerance
@@ -20,7 +20,7 @@ from lemmacheck.terms.exact.series import Frame, Scale, Series, TooEarly, plus, 
 from lemmacheck.terms.graph import ONE, ZERO, Node, apply
 from lemmacheck.terms.polynomials import coefficients_in
 
-_STARTS = (16, 64, 256, 1024, 4096, 16384)
+_STARTS = (16, 64, 256, 1024, 4096)
 _MOST_EXACT_TERMS, _MOST_DEGREE, _LOOKING_BACK = 300, 20, 16
 _NO_TERM = "a series with a term that has no value"
 
@@ -124,23 +124,28 @@ def _moment(degree: int, ratio: Node, is_poisson: bool) -> Node:
 def _enclosed(term: Node, constants: Constants) -> End:
     if ctx.prec > MOST_BITS:
         raise Unsupported("summing is too slow at this precision")
-    heights, head, count, best = Heights(term, GROWING, constants), arb(0), 0, arb.nan()
+    heights = Heights(term, GROWING, constants)
+
+    def added(indices: range) -> Any:
+        values = [heights(fmpq(n)) for n in indices]
+        if (gap := gap_in(values)) is not None:
+            raise Undefined(_NO_TERM) if gap is UNDEFINED else Unsupported("a term cannot be computed")
+        return sum(map(ball, values), arb(0))
+
+    first, tail, reach = added(range(_STARTS[0])), arb.nan(), _STARTS[0]
     for start in _STARTS:
-        for n in range(count, count := start):
-            if not is_number(value := heights(fmpq(n))):
-                raise Undefined(_NO_TERM) if value is UNDEFINED else Unsupported("a term cannot be computed")
-            head += ball(value)
         try:
             series = expansion(_later(term, constants), Frame(constants, start, is_discrete=True))
-            if series.diverges:
+            if series.diverges and series.sign:
+                added(range(_STARTS[0], start))
                 return series.sign * math.inf
-            best = head + _tail(series)
+            tail, reach = _tail(series), start
         except TooEarly:
             continue
         # More terms are slow, and gain little unless they fall quickly.
-        if best.rad() <= tolerance() * abs(best) * (1 if start < ctx.prec * 2 else 1 << 20):
+        if tail.rad() <= tolerance() * (abs(first) + abs(tail)) * (1 if start < ctx.prec * 2 else 1 << 20):
             break
-    return constants.enclosed(best)
+    return constants.enclosed(first + added(range(_STARTS[0], reach)) + tail)
 
 
 def _tail(series: Series) -> Any:
