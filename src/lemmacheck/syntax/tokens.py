@@ -53,10 +53,11 @@ _TOKEN = re.compile(
 _SYNONYMS = dict.fromkeys(("∞", "infty", "infinity", "Infinity", "Inf"), "inf") | {"log_2": "log2", "log_10": "log10"}
 _SQUARED = ("log", "ln", "log2", "log10", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sech", "sec", "csc", "cot", "Φ")
 _SPELLED_IN_ITALICS = (*_SQUARED, *KEYWORDS, "exp", "max", "min", "sqrt", "abs", "det")
+_LONGEST_LINE = 1_000
 _RELATIONS = ("<", "<=", ">", ">=", "==", "!=", "<~", ">~")
 _OPENERS, _CLOSERS = ("(", "[", "⟨", "⌊", "⌈"), (")", "]", "⟩", "⌋", "⌉")
 # A full stop, or the number that a display has in its margin.
-_ENDING = re.compile(r"(?:\s*[.,;])?(?:(?:\s{2,}|\t|(?<=[.,;])\s)\((?:[A-Z]\.?)?[0-9]+(?:\.[0-9]+)*[a-z]?\))?\s*\Z")
+_ENDING = re.compile(r"(?:\s*+[.,;])?(?:(?:\s{2,}+|\t|(?<=[.,;])\s)\((?:[A-Z]\.?)?[0-9]+(?:\.[0-9]+)*[a-z]?\))?\s*+\Z")
 _ADVICE = {
     "{": "Group with round brackets, or put LaTeX between $ signs.",
     "\\": "Put LaTeX between $ signs, in a single-quoted string.",
@@ -108,6 +109,9 @@ class _Cutter:
         self.tokens: list[Token] = []
         # The end of the last token.
         self.end = 0
+        self.has_compared = False
+        # Pasted from a page, with no script left in it.
+        self.is_flat = not text.isascii() and not re.search(f"[{_RAISED}^]", text)
         # For each open bracket, the power that follows its partner, as in log²(x).
         self.open: list[Token | None] = []
         # The positions of the open bars among the tokens, and that at which the last pair of bars began.
@@ -162,6 +166,7 @@ class _Cutter:
         if token.text in _OPENERS:
             self.open.append(self.power_of_function() if token.text == "(" else None)
         self.tokens.append(token)
+        self.has_compared |= token.text in _RELATIONS
         if token.text in _CLOSERS and self.open and (power := self.open.pop()):
             self.tokens.append(power)
 
@@ -178,7 +183,9 @@ class _Cutter:
 
     def times(self, first: int, token: Token) -> None:
         """Puts `*` before the token. The factor before it starts at the position `first`."""
-        before = next((other for other in reversed(self.tokens[:first]) if other.text not in ("-", "+")), token)
+        before = next(
+            (self.tokens[at] for at in reversed(range(first)) if self.tokens[at].text not in ("-", "+")), token
+        )
         if before.text in ("/", "//", "%", "^", "√"):
             remedy = f"Put brackets around what `{before.text}` acts on, or write `*` here."
             raise self.error("a product without `*` has two readings here", remedy, token.offset)
@@ -202,16 +209,16 @@ class _Cutter:
         gap = self.text[self.end : token.offset]
         if not gap or self.open:
             return
-        line = self.text[token.offset :].partition("\n")[0]
-        before = [earlier for earlier in self.tokens if earlier.offset >= self.text.rfind("\n", 0, self.end)]
-        both_compare = any(t.text in _RELATIONS for t in before) and re.search("[<>=≤≥≠⩽⩾]", line)
+        line = self.text[token.offset : token.offset + _LONGEST_LINE].partition("\n")[0]
+        both_compare = self.has_compared and re.search("[<>=≤≥≠⩽⩾]", line)
         if "\n" in gap and (both_compare or self.last.kind == token.kind == "latex"):
-            if not (self.field.startswith(("assume", "the file's assume")) and token.text not in ("-", "+")):
+            if not (self.field.startswith("assume") and token.text not in ("-", "+")):
                 remedy = "Put `and` between the lines if they are two conditions, or else make them one line."
                 raise self.error(
                     "this line may go on from the last, or be a condition of its own", remedy, token.offset
                 )
             self.tokens.append(Token("symbol", "and", token.offset))
+            self.has_compared = False
         elif is_operand and token.kind != "latex" and self.last.text not in ("|", "‖", "given"):
             is_bound = self.last.text in ("0", "1") and both_compare and self.tokens[-2].text in (*_RELATIONS, "-")
             is_product = self.last.kind in ("number", "fraction", "raised") or self.last.text == ")"
@@ -229,8 +236,7 @@ class _Cutter:
         word = self.starred(found)
         if word == "∞" and (self.last.text, self.end) == ("‖", start):
             word = "_inf"
-        is_flat = not self.text.isascii() and not re.search(f"[{_RAISED}^]", self.text)
-        if is_flat and word in tuple("dkmnptT") and (self.last.text, self.end) == (")", start):
+        if self.is_flat and word in tuple("dkmnptT") and (self.last.text, self.end) == (")", start):
             remedy = f"Write )*{word} for a product, or )^{word} for a power."
             raise self.error(f"`{word}` may be a factor, or a power that was copied flat", remedy, start)
         letters = re.match(f"[{TYPESET_LETTERS}]+(?={_LETTER}|[0-9])", written)

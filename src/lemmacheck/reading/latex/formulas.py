@@ -173,7 +173,7 @@ class Reading:
 
     def conditions(self, clauses: list[Node], separators: list[Node], joined: bool = False) -> Expr:
         """All of the clauses. In `a, b > 0` the comparison is about each name."""
-        joined = joined or "assume" in self.field
+        joined = joined or self.field.startswith("assume")
         if (at := self.side_condition(clauses, separators)) is not None:
             if joined and separators[at] != "if":
                 remedy = r"Join it with \land if it is assumed as well, or write \text{if} for a premise."
@@ -214,7 +214,7 @@ class Reading:
         for at, separator in enumerate(separators):
             if separator in ("if", "given"):
                 return at
-        if len(clauses) == 2 and "assume" not in self.field and not self.averages and "\\\\" not in self.text:
+        if len(clauses) == 2 and not self.field.startswith("assume") and not self.averages and "\\\\" not in self.text:
             relations = [clause.children[1::2] if kind(clause) == "chain" else [] for clause in clauses]
             if relations[1] == [r"\in"] != relations[0] and relations[0] and loops.index_of(clauses[1].children[0]):
                 return 0

@@ -335,7 +335,7 @@ def _total(reading: Reading, factor: Factor, row: list[Node]) -> Expr | None:
 
 
 def _indicator(reading: Reading, factor: Factor, row: list[Node]) -> Expr | None:
-    word = spelling(factor.atom) if kind(factor.atom) != "group" else ""
+    word = spelling(factor.atom) if kind(factor.atom) not in ("group", "pair", "root") else ""
     if word not in ("1", "bb1", "bbI", "I", "chi"):
         return None
     if kind(factor.atom) != "decorated" or word in ("I", "chi"):

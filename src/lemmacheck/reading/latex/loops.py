@@ -49,6 +49,8 @@ if TYPE_CHECKING:
     from lemmacheck.reading.latex.formulas import Reading
 
 _HOW = r"Write the range as in \sum_{i=1}^{n}, \sum_{1 \le i < j \le n}, \sum_{i \in [n]} or \sup_{x \in [0, 1]}."
+# An operator or a quantifier is not looked for beyond so many terms or clauses.
+_FARTHEST = 40
 _BINDERS = (*BIG_OPERATORS, "lim")
 # Letters that papers give to steps and to real numbers alike.
 _EITHER = ("t", "s", "r", "d", "h", "tau", "T", "N", "K", "M")
@@ -146,8 +148,8 @@ def _free_uses(node: Node, letters: set[str], in_subscript: bool = False) -> Ite
 def with_reach(reading: Reading, pieces: list[Node]) -> list[Node]:
     """Brackets the later terms of a sum into an operator, where they have no other reading."""
     terms = [at for at, piece in enumerate(pieces) if kind(piece) == "term"]
-    for at in terms[:-1]:
-        row, later = pieces[at].children, [after for after in terms if after > at]
+    for position, at in enumerate(terms[:-1], 1):
+        row, later = pieces[at].children, terms[position : position + _FARTHEST]
         for start, node in enumerate(row):
             last, after, rest = None, list[Node](), row[start + 1 :]
             if kind(node) == "factor" and node.children[0] == "int" and _differential(rest) is None:
@@ -216,7 +218,7 @@ def quantified(reading: Reading, items: Node) -> Expr:
 def with_quantifier(reading: Reading, items: Node) -> Node:
     r"""In `a_i > 0, \quad i = 1, \dots, n` the "for all" goes without saying."""
     pieces = list(items.children)
-    for at in range(2, len(pieces), 2) if kind(pieces[0]) == "chain" else ():
+    for at in range(2, min(len(pieces), _FARTHEST), 2) if kind(pieces[0]) == "chain" else ():
         inner = lone_factor(pieces[at]) if at == len(pieces) - 1 else None
         is_aside = inner is not None and len(inner.children) == 1 and bracket(inner.children[0]) == "("
         header = inner.children[0].children[1].children if is_aside and inner is not None else pieces[at:]

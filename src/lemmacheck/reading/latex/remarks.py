@@ -2,6 +2,7 @@
 
 import re
 
+_LONGEST = 300
 _RELATION = r"[<>=≤≥≠∈]|\\(?:leq?|geq?|neq?|in|[lg]eqslant|prec|succ|preceq|succeq)(?![A-Za-z])"
 _RESTRICTS = re.compile(
     rf"""{_RELATION}|\b(?:if|for|when|whenever|where|provided|assum(?:e|ing)|suppose|given|unless|only|except
@@ -22,10 +23,10 @@ _COMMENTS = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _CONDITION = re.compile(
-    r"""(?:\s|\\[ ,;]|~)*(?P<open>\(?)\s*
+    r"""(?:\s|\\[ ,;]|~)*+(?P<open>\(?)\s*+
     (?P<word>(?:for\ (?:all|any|every|each)|for|if|whenever|when|provided(?:\ that)?|assuming|assume|given|where)\b)?
-    (?:\s|\\[ ,;]|~)*(?P<formula>\$[^$]+\$|(?:\\[A-Za-z]+|[^A-Za-z$]|[A-Za-z](?![A-Za-z]))*?)
-    \s*(?P<close>\)?)[.,]?\s*""",
+    (?:\s|\\[ ,;]|~)*+(?P<formula>\$[^$]+\$|(?:\\[A-Za-z]++|[^A-Za-z$]|[A-Za-z](?![A-Za-z]))*?)
+    \s*+(?P<close>\)?)[.,]?\s*+""",
     re.VERBOSE,
 )
 
@@ -33,7 +34,9 @@ _CONDITION = re.compile(
 def is_comment(words: str) -> bool:
     """Whether the words can be dropped and leave the same claim."""
     inside = words.strip().rstrip(".,").strip("()[]$ ")
-    return not inside or (bool(_COMMENTS.fullmatch(inside)) and not _RESTRICTS.search(inside))
+    return not inside or (
+        len(inside) <= _LONGEST and bool(_COMMENTS.fullmatch(inside)) and not _RESTRICTS.search(inside)
+    )
 
 
 def changes_relation(label: str) -> bool:
@@ -43,7 +46,7 @@ def changes_relation(label: str) -> bool:
 
 def side_condition(words: str) -> tuple[str, int, int] | None:
     """For `if` or `(for $x > 0$)`: the word, and where the condition starts and ends if it is among the words."""
-    found = _CONDITION.fullmatch(words)
+    found = _CONDITION.fullmatch(words) if len(words) <= _LONGEST else None
     if not found or (found["formula"] and not re.search(_RELATION, found["formula"])):
         return None
     start, stop = found.span("formula")

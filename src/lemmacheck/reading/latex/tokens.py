@@ -28,7 +28,7 @@ _UPRIGHT = "|".join(map(re.escape, words.UPRIGHT))
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\})*+\}"
 _THIN = r"(?:\s|\\[,;!])*"
 _OPERATOR = rf"(?:\\arg{_THIN})?\\(?:max|min|sup|inf|lim|argm[a-z]+|E)|(?:\\mathbb|{_UPRIGHT})\*?\s*{_GROUP}"
-_ROW_END = r"(?:\s|\\[,;!]|\\q?quad|[&.,])*(?:\\\\|\\end|\\label|\\tag|\\nonumber|\\notag|\\qedhere|\$|\Z)"
+_ROW_END = r"(?:\s|\\[,;!]|\\q?quad|[&.,])*+(?:\\\\|\\end|\\label|\\tag|\\nonumber|\\notag|\\qedhere|\$|\Z)"
 _PIECE = re.compile(
     rf"""(?P<space>\s+|%[^\n]*\n|[\^_]\s*\{{\s*\}}|\{{\s*\}}(?!\s*[\^_])
         |\\(?:label|vspace\*?|[hv]?phantom|color)\s*{_GROUP})
@@ -60,6 +60,8 @@ _SCIENTIFIC = re.compile("[eE][-+]?[0-9]")
 _LABEL = re.compile(rf"\s*(?:\\limits\s*)?[_^]\s*(?:{_GROUP}|\\[A-Za-z]+\s*{_GROUP}|\\[A-Za-z]+|[A-Za-z0-9])")
 _EQUATION_NUMBER = re.compile(rf"(?:(?:[A-Z]\.)?[0-9]+(?:\.[0-9]+)*|\*|\\star|\\ast)\)(?={_ROW_END})")
 _ASIDE = re.compile(rf"\((?:[^()]|\([^()]*\))*+\)(?={_ROW_END})")
+# No more of a row is looked at for each token.
+_LONGEST_ROW = 1_000
 _PROSE = ("if", "for", "when", "where", "with", "then", "otherwise", "else", "whenever", "is", "as", "in", "iff")
 _CONDITION_WORDS = {"for": ("QUANTIFIER", "all"), **dict.fromkeys(("where", "given", "assume"), ("SEPARATOR", "given"))}
 _WHERE_WORDS_GO = "Put conditions under `assume`, definitions under `let`, and remarks under `note`."
@@ -91,7 +93,7 @@ class Tokeniser:
         self.remark = False
         # The width of the narrower spaces since the last token, and the places of the closing braces that are dropped.
         self.width = 0
-        self.is_half_open = False
+        self.is_half_open = self.has_compared = False
         # The tokens that the last pair of braces spans, if no other bracket has closed since.
         self.closed: tuple[int, int] | None = None
         self.dropped: set[int] = set()
@@ -147,11 +149,12 @@ class Tokeniser:
         elif gap and self.last in _ENDS_OPERAND and (kind in _STARTS_OPERAND or self.begins_new_row(kind, gap)):
             self.tokens.append(Token("SEPARATOR", "row", self.start))
         self.tokens.append(Token(kind, value, self.start))
+        self.has_compared |= kind == "RELATION"
 
     def is_aside(self) -> bool:
         """Whether the bracket that has just opened follows a whole condition."""
         before = self.tokens[-2].type if len(self.open) == 1 and len(self.tokens) > 1 else ""
-        return before in (*_ENDS_OPERAND, "SEPARATOR") and any(token.type == "RELATION" for token in self.tokens)
+        return before in (*_ENDS_OPERAND, "SEPARATOR") and self.has_compared
 
     def parts_conditions(self, kind: str, value: str) -> bool:
         r"""Whether a narrow space ends one condition and begins another, as in `x \ge 1 \; y \ge 1`."""
@@ -159,15 +162,15 @@ class Tokeniser:
         if not is_spaced or self.open or self.last not in _ENDS_OPERAND or len(self.tokens) < 3:
             return False
         if self.width >= 2 and (aside := _ASIDE.match(self.text, self.start)) and self.has_relation(aside[0]):
-            return any(token.type == "RELATION" for token in self.tokens)
+            return self.has_compared
         is_bound = self.tokens[-2].type == "RELATION" and self.last in ("NUMBER", "LETTER")
         is_idle = is_bound and self.tokens[-1] in ("0", "1") and kind != "NUMBER"
         if not (is_idle or self.width >= 4 or (is_bound and self.width >= 2)):
             return False
-        if not self.has_relation(self.text[self.start :]):
+        if not self.has_relation(self.text[self.start : self.start + _LONGEST_ROW]):
             return False
         if is_idle or self.width >= 4:
-            return any(token.type == "RELATION" for token in self.tokens)
+            return self.has_compared
         remedy = r"Write \cdot if it is a product, or \land if another condition begins here."
         raise self.error("this space has two readings", remedy)
 
@@ -175,8 +178,10 @@ class Tokeniser:
         """Whether a sign after a row break opens an equation of its own, as in `\\ -a &= b`."""
         if kind != "SIGN":
             return False
-        continued = "&" in self.text[: self.start].rpartition("\\\\")[2] and gap == "row"
-        return not continued and self.has_relation(self.text[self.start :])
+        continued = (
+            "&" in self.text[max(0, self.start - _LONGEST_ROW) : self.start].rpartition("\\\\")[2] and gap == "row"
+        )
+        return not continued and self.has_relation(self.text[self.start : self.start + _LONGEST_ROW])
 
     @staticmethod
     def has_relation(text: str) -> bool:
@@ -281,7 +286,7 @@ class Tokeniser:
             re.sub(r"\\[,;! ]|~|\\(?:upshape|rm|sf|it|normalfont|tiny|scriptsize)\b|\{\}", " ", said).split()
         )
         follows_formula = self.last in (*_ENDS_OPERAND, "SEPARATOR")
-        is_apart = bool(self.gap) and not self.open and any(token.type == "RELATION" for token in self.tokens)
+        is_apart = bool(self.gap) and not self.open and self.has_compared
         if self.within("cases") and phrase.rstrip(".,") in ("otherwise", "else", "o.w"):
             self.emit("WORD", "otherwise")
         elif phrase in words.PHRASES:
