@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
 from typing import TypeAlias, TypeGuard
 
 from lemmacheck.errors import ClaimError, Place
@@ -13,7 +14,7 @@ from lemmacheck.syntax.glyphs import face
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tokens import spelled_out
-from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Name, Number, children, free_names, is_call
+from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Name, children, free_names, is_call
 from lemmacheck.syntax.types import LAWS
 
 # Gives the refusal, if a name in this position would be something else than a number to a paper's reader.
@@ -58,8 +59,9 @@ class _Uses:
         self.suspect: set[Place | None] = set()
         # For each name, the brackets that follow it.
         self.called: dict[str, dict[Expr, Place | None]] = defaultdict(dict)
-        self.pairs: set[tuple[str, str]] = set()
+        # The names for which one such bracket is enough, and the capitals that stand side by side.
         self.only_called: set[str] = set()
+        self.pairs: set[tuple[str, str]] = set()
         # For each name, the exponents such as t and t + 1 that it is raised to.
         self.raised: dict[str, dict[Expr, Place | None]] = defaultdict(dict)
 
@@ -74,53 +76,47 @@ class _Uses:
             self.visit(condition, {})
 
     def visit(self, expr: Expr, scope: Scope, doubt: Doubt | None = None, in_norm: bool = False) -> None:
-        ranks = [self.ranks.of(part, scope) for part in children(expr)] if not isinstance(expr, Each) else []
-        doubts: list[Doubt | None] = [None] * len(ranks)
+        _refuse_two_readings(expr)
+        if self.is_untyped(expr, scope):
+            self.note(expr, doubt)
+        elif isinstance(expr, Each):
+            for loop in expr.loops:
+                self.visit(loop.source, scope)
+                scope = {**scope, spelled_out(loop.name): self.ranks.of_member(loop.source, scope)}
+                for test in loop.filters:
+                    self.visit(test, scope)
+            self.visit(expr.body, scope, doubt)
+        else:
+            if is_call(expr, "integral", "limit"):
+                scope = {**scope, spelled_out(show(expr.args[1])): 0}
+            in_norm = is_call(expr, "norm", "dot") or (in_norm and is_call(expr, "+", "-", "neg", "*", "/"))
+            for part, inherited in zip_longest(children(expr), self.doubts_in(expr, scope, doubt, in_norm)):
+                assert part
+                self.visit(part, scope, inherited, in_norm)
+
+    def doubts_in(self, expr: Expr, scope: Scope, doubt: Doubt | None, in_norm: bool) -> list[Doubt | None]:
+        """For the first of its parts. `doubt` is that about the whole."""
+        ranks = [self.ranks.of(part, scope) for part in children(expr)]
         match expr:
-            case Name() if self.is_untyped(expr, scope):
-                self.note(expr, doubt)
-            case Each(body, loops):
-                for loop in loops:
-                    self.visit(loop.source, scope)
-                    scope = {**scope, spelled_out(loop.name): self.ranks.of_member(loop.source, scope)}
-                    for test in loop.filters:
-                        self.visit(test, scope)
-                self.visit(body, scope, doubt)
-            case Call("integral" | "limit", (_, Name(name), *_)):
-                scope = {**scope, spelled_out(name): 0}
             case Call("*", (left, _)):
-                _refuse_condition_as_factor(expr)
                 self.note_order(expr, scope)
-                doubts = [
-                    self.factor(expr, ranks, scope) or doubt,
-                    self.multiplier(expr, left, ranks[0]) or doubt,
-                ]
-            case Call("^", (Name(name) as base, exponent)) if is_latex(expr) and _STEP.fullmatch(show(exponent)):
-                if self.is_untyped(base, scope) and not any(
-                    show(exponent)[0] != show(other)[0] for other in self.raised[name]
-                ):
-                    self.raised[name].setdefault(exponent, base.place)
+                return [self.factor(expr, ranks, scope) or doubt, self.multiplier(expr, left, ranks[0]) or doubt]
+            case Call("^", (base, exponent)) if is_latex(expr) and self.is_untyped(base, scope):
+                step = _STEP.fullmatch(show(exponent))
+                if step and all(show(other)[0] == step[0][0] for other in self.raised[base.name]):
+                    self.raised[base.name].setdefault(exponent, base.place)
                     self.suspect.add(base.place)
-            case Call("^", (Name(name), Name())) if is_latex(expr) and name[0].isupper() and name in self.untyped:
-                doubts[1] = _like_a_label
-            case Compare((Constant("e") as e, other, *_), ("==", *_)) if free_names(other):
-                remedy = 'Declare for = { e = "real" } for a variable, or write exp(1).'
-                raise ClaimError("`e` may be Euler's number or a variable", remedy, e.place)
-            case Call("/", (Call("^", (_, Number(value))) as power, _)) if value == 1 and not is_latex(expr):
-                if power.place and re.match(r"\^1/", power.place.text[power.place.offset :]):
-                    raise ClaimError("this power has two readings", "Write x^(1/2), or x/2.", power.place)
+                is_label = not step and isinstance(exponent, Name) and base.name[0].isupper()
+                return [doubt, _like_a_label if is_label else None]
             case Call("list", entries) if any(map(is_latex, entries)):
-                doubts = [_like_a_matrix] * len(entries)
+                return [_like_a_matrix] * len(entries)
             case Call("+" | "-") | Compare(_, ("==",)) if any(ranks) and (in_norm or isinstance(expr, Compare)):
-                doubts = [_like_a_vector if isinstance(part, Name) else None for part in children(expr)]
+                return [_like_a_vector if isinstance(part, Name) else None for part in children(expr)]
             case Call("+" | "-" | "neg" | "^" | "/" as head):
-                doubts = [doubt, None] if head in ("^", "/") else [doubt] * len(ranks)
+                return [doubt] * (2 if head in ("+", "-") else 1)
             case Call(head, args) if head in _ON_ARRAYS or (head in ("min", "max") and len(args) == 1):
-                in_norm = head in ("norm", "dot")
                 self.require_arrays(expr, args[:1] if head == "norm" else args, scope)
-        in_norm = in_norm and isinstance(expr, Call) and expr.head in ("norm", "dot", "+", "-", "neg", "*", "/")
-        for part, inherited in zip(children(expr) if ranks else (), doubts, strict=True):
-            self.visit(part, scope, inherited, in_norm)
+        return []
 
     def note(self, name: Name, doubt: Doubt | None) -> None:
         if name.name in _ONLY_FUNCTIONS:
@@ -227,10 +223,17 @@ def _like_a_difference(name: Name) -> ClaimError | None:
     return ClaimError(r"\Delta may be a factor or part of a name", remedy, name.place) if name.name == "Delta" else None
 
 
-def _refuse_condition_as_factor(product: Call) -> None:
-    if isinstance(product.args[1], Compare) and not is_latex(product) and _is_written(product, "("):
-        remedy = "Put it under `assume`, or write `*` if it is a factor of 0 or 1."
-        raise ClaimError("this may be a side condition or a factor", remedy, product.place)
+def _refuse_two_readings(expr: Expr) -> None:
+    match expr:
+        case Call("*", (_, Compare())) if not is_latex(expr) and _is_written(expr, "("):
+            remedy = "Put it under `assume`, or write `*` if it is a factor of 0 or 1."
+            raise ClaimError("this may be a side condition or a factor", remedy, expr.place)
+        case Compare((Constant("e") as e, other, *_), ("==", *_)) if free_names(other):
+            remedy = 'Declare for = { e = "real" } for a variable, or write exp(1).'
+            raise ClaimError("`e` may be Euler's number or a variable", remedy, e.place)
+        case Call("/", (Call("^", place=place), _)) if place and not is_latex(expr):
+            if place.text.startswith("^1/", place.offset):
+                raise ClaimError("this power has two readings", "Write x^(1/2), or x/2.", place)
 
 
 def _refuse_lookalikes(mentions: Sequence[Name]) -> None:

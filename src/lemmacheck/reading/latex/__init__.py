@@ -1,7 +1,7 @@
 """Reads LaTeX as papers type it. A formula is read rightly or refused, with its place and a remedy.
 
 `tokens` and `grammar.lark` find the structure that TeX would show. What it means depends on the declared types, and is
-settled by `formulas`, `products`, `factors` and `loops`. Those are imported on first use, since lark is slow to load.
+settled by `formulas` and the modules that it calls. Those are imported on first use, since lark is slow to load.
 """
 
 from lemmacheck.limits import deep_recursion

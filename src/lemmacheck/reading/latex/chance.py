@@ -9,9 +9,19 @@ from typing import TYPE_CHECKING
 
 from lark import Tree
 
-from lemmacheck.reading.latex import factors, loops, products
-from lemmacheck.reading.latex.names import Symbol, symbol_of
-from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, parts, row_of_factors, spelling
+from lemmacheck.reading.latex import factors, products, reach
+from lemmacheck.reading.latex.names import Symbol, index_of, symbol_of
+from lemmacheck.reading.latex.syntax import (
+    Factor,
+    Node,
+    bracket,
+    is_dots,
+    kind,
+    leaves,
+    parts,
+    row_of_factors,
+    spelling,
+)
 from lemmacheck.reading.latex.vocabulary import AVERAGES, LAW_NAMES
 from lemmacheck.syntax.tokens import spelled_out
 from lemmacheck.syntax.tree import Call, Each, Expr, Loop, Name, Number, Use, is_call, split_given, walk
@@ -56,9 +66,9 @@ def _drawn(reading: Reading, subscript: Node | None) -> Iterator[tuple[list[Loop
     waiting: list[str] = []
     outer = reading.random, reading.averages
     with ExitStack() as scopes:
-        for clause in loops.clauses_of(subscript) if subscript is not None else ():
+        for clause in reach.clauses_of(subscript) if subscript is not None else ():
             is_draw = kind(clause) == "chain" and clause.children[1::2] == ["~"]
-            if not (name := loops.index_of(clause.children[0] if is_draw else clause)):
+            if not (name := index_of(clause.children[0] if is_draw else clause)):
                 raise reading.error(clause, "cannot read this subscript", r"Write \mathbb{E}_{i \sim p}, or drop it.")
             waiting.append(name)
             if is_draw:
@@ -121,7 +131,7 @@ def _arguments(reading: Reading, head: str, token: Node, row: list[Node]) -> tup
 
 def _reach(reading: Reading, row: list[Node]) -> int:
     """How many nodes there are up to the last random one. A fixed factor, like a later E, can stand in or out."""
-    reach = 1
+    count = 1
     for position, node in enumerate(row[1:], 1):
         symbol = symbol_of(Factor.of(node)) if kind(node) == "factor" else None
         if symbol and symbol.base in AVERAGES and symbol.base not in reading.declared:
@@ -134,8 +144,8 @@ def _reach(reading: Reading, row: list[Node]) -> int:
         if any(name.partition("_")[0].rstrip("'") in letters for name in reading.random):
             if row[position - 1] == "/":
                 raise reading.error(node, *_INSIDE_OR_AFTER)
-            reach = position + 1
-    return reach
+            count = position + 1
+    return count
 
 
 def _unbracketed(reading: Reading, head: str, token: Node, row: list[Node]) -> Expr:
@@ -179,10 +189,10 @@ def _given(reading: Reading, items: list[Node]) -> list[Expr]:
         if (word := spelling(clause)).startswith(("cal", "scr")) and f"{word[3:4]}_{word[:3]}" not in reading.random:
             remedy = r"List the variables that it holds, as in \mid X_{1:t-1}."
             raise reading.error(clause, "cannot condition on a sigma-field by its name", remedy)
-        if loops.is_dots(clause) and 0 < position < len(clauses) - 1:
+        if is_dots(clause) and 0 < position < len(clauses) - 1:
             continue
         value = reading.value(clause)
-        if position > 1 and loops.is_dots(clauses[position - 1]):
+        if position > 1 and is_dots(clauses[position - 1]):
             value = _run(reading, clause, found.pop(), value)
         _require_chance(reading, clause, [value])
         found.append(value)

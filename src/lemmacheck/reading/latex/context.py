@@ -149,8 +149,9 @@ class Ranks:
             positions: list[Expr] = []
             if isinstance(part, Use) and parameter in part.args and part.name != let.name:
                 found |= self.along(part.name, part.args.index(parameter), depth + 1)
-            while is_call(part, "index"):
-                part, positions = part.args[0], [*part.args[1:], *positions]
+            while isinstance(part, Call) and part.head == "index":
+                positions = [*part.args[1:], *positions]
+                part = part.args[0]
             if isinstance(part, Name) and part.name not in let.parameters and spelled_out(part.name) in self.types:
                 spans = zip(positions, axes(self.types[spelled_out(part.name)]), strict=False)
                 found |= {span for at, span in spans if at == parameter}

@@ -9,9 +9,9 @@ from lark import Tree
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, Place, TooLarge
-from lemmacheck.reading.latex import factors, functions, loops, products, sets
+from lemmacheck.reading.latex import factors, functions, loops, products, reach, sets
 from lemmacheck.reading.latex.context import Context, Rank, Ranks, Scope
-from lemmacheck.reading.latex.names import Symbol, symbol_of, with_label
+from lemmacheck.reading.latex.names import Symbol, index_of, symbol_of, with_label
 from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor, parts, structure
 from lemmacheck.reading.latex.vocabulary import FUNCTION_NAMES, GREEK
 from lemmacheck.syntax.functions import ALIASES, ARITIES
@@ -215,8 +215,10 @@ class Reading:
             if separator in ("if", "given"):
                 return at
         if len(clauses) == 2 and not self.field.startswith("assume") and not self.averages and "\\\\" not in self.text:
-            relations = [clause.children[1::2] if kind(clause) == "chain" else [] for clause in clauses]
-            if relations[1] == [r"\in"] != relations[0] and relations[0] and loops.index_of(clauses[1].children[0]):
+            relations: list[list[Node]] = [
+                clause.children[1::2] if kind(clause) == "chain" else [] for clause in clauses
+            ]
+            if relations[1] == [r"\in"] != relations[0] and relations[0] and index_of(clauses[1].children[0]):
                 return 0
         last = lone_factor(clauses[-1]) if separators and kind(clauses[-1]) == "sum" else None
         is_aside = last is not None and len(last.children) == 1 and bracket(last.children[0]) == "("
@@ -239,7 +241,7 @@ class Reading:
         is_narrow = all(
             re.match(r",\s*(\\,)?\s*(?!\\[;:q ]|~|\s)", self.text[comma.start_pos :]) for comma in separators
         )
-        if not (is_narrow and {first[1], last[1]} <= {"<", "<="} and all(map(loops.index_of, names))):
+        if not (is_narrow and {first[1], last[1]} <= {"<", "<="} and all(map(index_of, names))):
             return None
         low, high = self.value(first[0]), self.value(last[2])
         if not _are_in_order(low, high):
@@ -337,7 +339,7 @@ class Reading:
         result: Expr | None = None
         signs: list[Node] = []
         outer, self.ended = self.ended, set(self.ended)
-        for piece in loops.with_reach(self, pieces) if len(pieces) > 2 else pieces:
+        for piece in reach.with_reach(self, pieces) if len(pieces) > 2 else pieces:
             if kind(piece) == "SIGN":
                 signs.append(piece)
                 continue

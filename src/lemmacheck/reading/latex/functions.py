@@ -5,8 +5,8 @@ from __future__ import annotations
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from lemmacheck.reading.latex import chance, factors, indices, loops, products
-from lemmacheck.reading.latex.names import Symbol, symbol_of
+from lemmacheck.reading.latex import chance, factors, indices, integrals, loops, products
+from lemmacheck.reading.latex.names import Symbol, index_of, symbol_of
 from lemmacheck.reading.latex.syntax import (
     Factor,
     Node,
@@ -51,7 +51,7 @@ def applied(reading: Reading, factor: Factor, row: list[Node]) -> Expr | None:
     if is_bare and loops.implied_index(reading, row[:1]):
         return loops.big_operator(reading, word, factor, row)
     if word == "int":
-        return loops.integral(reading, factor, row)
+        return integrals.integral(reading, factor, row)
     if word == "nabla":
         return _gradient(reading, symbol, row)
     if word == "argmin" and row and spelling(row[0]) in reading.context.functions and symbol.subscript is None:
@@ -97,7 +97,7 @@ def _average(reading: Reading, symbol: Symbol, row: list[Node]) -> str | None:
 
 def _projection(reading: Reading, symbol: Symbol, row: list[Node]) -> Expr | None:
     inner = lone_factor(symbol.subscript) if symbol.subscript is not None else None
-    onto = loops.index_of(inner if inner is not None else symbol.subscript) if symbol.subscript is not None else None
+    onto = index_of(inner if inner is not None else symbol.subscript) if symbol.subscript is not None else None
     is_set = getattr(reading.context.types.get(onto or ""), "kind", "") == "convex_set"
     if not (is_set and symbol.base in _PROJECTIONS and _bracket_follows(row) and not symbol.rest):
         return None

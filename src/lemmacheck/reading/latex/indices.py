@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from lemmacheck.reading.latex import factors, loops, products
+from lemmacheck.reading.latex import factors, products, ranges
 from lemmacheck.reading.latex.context import axes, counts_from_zero, may_count_from_one
 from lemmacheck.reading.latex.names import Symbol
 from lemmacheck.reading.latex.syntax import (
     Factor,
     Node,
     bracket,
+    is_dots,
     kind,
     leaves,
     lone_factor,
@@ -121,9 +122,9 @@ def called(reading: Reading, array: Expr, row: list[Node]) -> Expr | None:
     clauses, separators = parts(row[0].children[0].children[1])
     cut = separators.index("|") + 1 if "|" in separators else 0
     clauses = clauses[cut:] + clauses[:cut]
-    while clauses and loops.is_dots(clauses[-1]):
+    while clauses and is_dots(clauses[-1]):
         clauses.pop()
-    if not clauses or any(kind(clause) != "sum" or loops.is_dots(clause) for clause in clauses):
+    if not clauses or any(kind(clause) != "sum" or is_dots(clause) for clause in clauses):
         return None
     # A name is looked at before it is read, since reading a whole bracket twice would double at each level.
     if not separators and any(leaf.type in ("OPEN", "PAIR") and leaf != "brace" for leaf in leaves(clauses[0])):
@@ -131,7 +132,7 @@ def called(reading: Reading, array: Expr, row: list[Node]) -> Expr | None:
     found = [reading.value(clause) for clause in clauses]
     is_full = len(found) == reading.rank(array) or bool(separators)
     bound = [isinstance(at, Name) and reading.scope.get(at.name, 1) in (0, *[None] * is_full) for at in found]
-    odd = [at for at, is_bound in zip(found, bound, strict=True) if not (is_bound or loops.is_whole(reading, at))]
+    odd = [at for at, is_bound in zip(found, bound, strict=True) if not (is_bound or ranges.is_whole(reading, at))]
     if odd and (separators or (isinstance(odd[0], Name) and reading.rank(odd[0]) == 0)):
         remedy = (
             rf'For an entry, declare `{show(odd[0])}` as "int" or put \forall before it. Write \cdot for a product.'

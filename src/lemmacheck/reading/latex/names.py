@@ -100,3 +100,10 @@ def _words(subscript: Node, ignored: tuple[str, ...] = ()) -> list[str] | None:
             return None
         joinable = short
     return words
+
+
+def index_of(node: Node) -> str | None:
+    """The name, if the node is one bare symbol."""
+    factor = node if kind(node) == "factor" else lone_factor(node) if kind(node) == "sum" else None
+    symbol = symbol_of(Factor.of(factor) if factor else Factor(node))
+    return symbol.name if symbol and not symbol.rest and symbol.name != "inf" else None

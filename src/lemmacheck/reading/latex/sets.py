@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from lemmacheck.reading.latex import factors, loops, products
+from lemmacheck.reading.latex import factors, products, ranges
 from lemmacheck.reading.latex.context import axes
 from lemmacheck.reading.latex.names import Symbol, symbol_of
-from lemmacheck.reading.latex.syntax import Factor, Node, bracket, lone_factor, parts, row_of_factors, spelling
+from lemmacheck.reading.latex.syntax import Factor, Node, bracket, is_dots, lone_factor, parts, row_of_factors, spelling
 from lemmacheck.syntax.building import ONE, ZERO, plus
 from lemmacheck.syntax.tree import Call, Compare, Expr, Name, call, compare, is_call, walk
 from lemmacheck.syntax.types import KINDS
@@ -34,7 +34,7 @@ def domain(reading: Reading, member: Expr, node: Node) -> Domain:
         return Domain(reading.call(node, "..", ONE, reading.value(clauses[0])))
     if bracket(group) == "[" and parts(group.children[1])[1] == [":"]:
         return Domain(reading.call(node, "..", *map(reading.value, clauses)))
-    if bracket(group) == "{" and len(clauses) in (3, 4) and loops.is_dots(clauses[-2]):
+    if bracket(group) == "{" and len(clauses) in (3, 4) and is_dots(clauses[-2]):
         if len(clauses) == 4 and [spelling(clause) for clause in clauses[:2]] not in (["0", "1"], ["1", "2"]):
             raise reading.error(clauses[1], "cannot tell the step of this range", r"Write \{1, \dots, n\}.")
         return Domain(reading.call(node, "..", reading.value(clauses[0]), reading.value(clauses[-1])))
@@ -117,7 +117,7 @@ def membership(reading: Reading, member: Expr, node: Node) -> Expr:
         return options[0] if len(options) == 1 else reading.call(node, "or", *options)
     if test and (is_call(test, "in") or is_call(source, "real")):
         return test
-    if is_call(source, "..") and loops.is_whole(reading, member):
+    if is_call(source, "..") and ranges.is_whole(reading, member):
         return Compare((source.args[0], member, source.args[1]), ("<=", "<="), place=reading.place(node))
     remedy = 'Give types under `for`, such as "int" or "vector(n)", and keep only the bounds here.'
     raise reading.error(node, "this states a type, and is no condition", remedy)

@@ -84,6 +84,10 @@ def lone_factor(node: Node) -> Node | None:
     return factors[0] if factors and len(factors) == 1 else None
 
 
+def is_dots(node: Node) -> bool:
+    return [leaf.type for leaf in leaves(node)] == ["DOTS"]
+
+
 def spelling(node: Node) -> str:
     """The node's tokens run together, without braces: `op` for _{\\mathrm{op}}."""
     return "".join(leaf for leaf in leaves(node) if leaf != "brace" or leaf.type == "WORD")

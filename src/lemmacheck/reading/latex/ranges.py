@@ -1,0 +1,276 @@
+"""Reads the clauses under an operator, and settles whether a variable runs over integers, reals or a type."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from lark import Token, Tree
+
+from lemmacheck.reading.latex import reach, sets
+from lemmacheck.reading.latex.context import COUNTERS, axes, counts_with
+from lemmacheck.reading.latex.names import index_of
+from lemmacheck.reading.latex.syntax import (
+    Node,
+    is_dots,
+    kind,
+    leaves,
+    spelling,
+)
+from lemmacheck.syntax.building import ONE, ZERO, literal, plus
+from lemmacheck.syntax.tokens import spelled_out
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Each,
+    Expr,
+    Loop,
+    Name,
+    Number,
+    call,
+    children,
+    compare,
+    free_names,
+    is_call,
+    walk,
+)
+from lemmacheck.syntax.types import ARRAYS, Type
+
+if TYPE_CHECKING:
+    from lemmacheck.reading.latex.formulas import Reading
+
+HOW = r"Write the range as in \sum_{i=1}^{n}, \sum_{1 \le i < j \le n}, \sum_{i \in [n]} or \sup_{x \in [0, 1]}."
+# Letters that papers give to steps and to real numbers alike.
+_EITHER = ("t", "s", "r", "d", "h", "tau", "T", "N", "K", "M")
+
+
+def is_whole(reading: Reading, expr: Expr) -> bool:
+    """Whether it is an integer by its form and its types."""
+    if isinstance(expr, Name):
+        if expr.name in reading.scope:
+            return expr.name in reading.indices
+        return expr.name in reading.sizes or reading.context.types.get(expr.name) == Type("int")
+    if is_call(expr, "+", "-", "*", "neg"):
+        return all(is_whole(reading, arg) for arg in expr.args)
+    return literal(expr) is not None or is_call(expr, "floor", "ceil", "len")
+
+
+def with_dots_joined(clauses: list[Node]) -> list[Node]:
+    """Puts `i = 1, \\dots, n` and `i = 1, 2, \\dots, n` back together as the chain `i = 1 ... n`."""
+    joined: list[Node] = []
+    for clause in [*clauses, _symbol(clauses[-1], "inf")] if is_dots(clauses[-1]) else clauses:
+        is_dotted = len(joined) > 2 and is_dots(joined[-1]) and kind(joined[-3]) == "chain"
+        if is_dotted and spelling(joined[-3].children[-1]) + spelling(joined[-2]) in ("01", "12"):
+            del joined[-2]
+        if len(joined) > 1 and is_dots(joined[-1]) and kind(joined[-2]) == "chain":
+            dots = next(leaves(joined.pop()))
+            joined[-1] = Tree("chain", [*joined[-1].children, dots, clause])
+        else:
+            joined.append(clause)
+    return joined
+
+
+class Header:
+    """The clauses under an operator. The first give the variables their ranges, and the others filter."""
+
+    def __init__(self, reading: Reading, node: Node, scopes: ExitStack, counts: bool) -> None:
+        self.reading, self.node, self.scopes, self.counts = reading, node, scopes, counts
+        self.loops: list[Loop] = []
+        self.waiting: list[str] = []
+        # The variables between two bounds, which are integers or reals as their use will show.
+        self.bounds: dict[str, Compare] = {}
+        self.in_interval: set[str] = set()
+
+    def bind(self, name: str, source: Expr | None, *filters: Expr) -> None:
+        reading, declared = self.reading, self.reading.context.types.get(name)
+        if source is None and declared and not self.counts and not declared.span:
+            source = (
+                reading.ranks.as_range(declared, reading.place(self.node))
+                if declared.kind in (*ARRAYS, "point")
+                else None
+            )
+        rank = 0 if source is None else reading.ranks.of_member(source, reading.scope)
+        is_index = is_call(source, "int") or (is_call(source, "..") and name not in self.bounds) if source else False
+        is_index = is_index or self.counts or name in COUNTERS
+        self.scopes.enter_context(reading.binding({name: rank}, are_indices=is_index))
+        if source is None:
+            reading.unranged[name] = []
+        elif is_call(source, ".."):
+            reading.ranges[name] = source
+        self.loops.append(Loop(name, source or Name(name), filters))
+
+    def bind_waiting(self) -> None:
+        waiting, self.waiting = self.waiting, []
+        for name in waiting:
+            self.bind(name, None)
+
+    def bind_between(self, test: Compare) -> None:
+        low, name, high = test.terms
+        assert isinstance(name, Name)
+        first = call("+", low, ONE) if test.relations[0] == "<" else low
+        last = call("-", high, ONE) if test.relations[1] == "<" and high != Name("inf") else high
+        self.bounds[name.name] = test
+        self.bind(name.name, Call("..", (first, last), place=test.place))
+
+    def read(self, clause: Node, last: Expr | None) -> None:
+        reading = self.reading
+        if (name := index_of(clause)) and not (self.loops and name in reading.scope):
+            self.waiting.append(name)
+            return
+        terms, relations = (clause.children[::2], clause.children[1::2]) if kind(clause) == "chain" else ([clause], [])
+        names = [index_of(term) for term in terms]
+        is_new = bool(names[0]) and (not self.loops or names[0] not in reading.scope)
+        inner = [name for name in names[1:-1] if name and not (self.loops and reading.knows(name))]
+        if is_new and (relations in ([r"\in"], ["==", ""]) or (relations == ["=="] and last is not None)):
+            subjects, self.waiting = [*self.waiting, str(names[0])], []
+            for subject in subjects:
+                self.bind_member(subject, clause, last)
+        elif "" in relations:
+            raise reading.error(clause, "cannot read this range", HOW)
+        elif inner and len(inner) == len(names) - 2 and set(relations) <= {"<", "<="} and not self.waiting:
+            ends, high = [reading.value(terms[0]), *map(Name, inner)], reading.value(terms[-1])
+            for position, (low, middle) in enumerate(pairwise(ends)):
+                signs = str(relations[position]), str(relations[-1])
+                self.bind_between(Compare((low, middle, high), signs, place=reading.place(clause)))
+        else:
+            self.filter(clause, terms, names)
+
+    def bind_member(self, name: str, clause: Node, last: Expr | None) -> None:
+        reading = self.reading
+        if clause.children[1] == "==":
+            ends = [*map(reading.value, clause.children[2::2]), last][:2]
+            if not self.counts and ends[1] == Name("inf"):
+                self.bind(
+                    name, reading.call(clause, "int"), compare(Name(name), ">=", reading.value(clause.children[2]))
+                )
+            else:
+                self.bind(name, reading.call(clause, "..", *filter(None, ends)))
+            return
+        source, test = sets.domain(reading, Name(name, place=reading.place(clause)), clause.children[2])
+        if is_call(source, "real") and isinstance(test, Compare) and len(test.terms) == 3:
+            self.in_interval.add(name)
+            self.bind_between(test)
+        else:
+            self.bind(name, source, *filter(None, [test]))
+
+    def filter(self, clause: Node, terms: list[Node], names: list[str | None]) -> None:
+        """A condition, which also brings in the variables that it is about."""
+        subjects = self.waiting[:]
+        own = {loop.name for loop in self.loops}
+        if self.counts:
+            subjects = subjects or ([] if own else [n for n in dict.fromkeys(names) if n and not self.reading.knows(n)])
+        elif not own & set(reach.letters_in(clause)) and not set(subjects) & set(reach.letters_in(clause)):
+            subjects += self.subjects(clause, terms, names)
+        elif names[0] and not self.reading.knows(names[0]) and names[0] not in subjects:
+            subjects.append(names[0])
+        self.waiting = subjects
+        self.bind_waiting()
+        if not self.loops:
+            raise self.reading.error(clause, "cannot find the index here", HOW)
+        tests = [self.reading.condition(clause)]
+        if len(subjects) > 1 and names[0] == subjects[-1] and not set(subjects[:-1]) & set(reach.letters_in(clause)):
+            # In a, b > 0 the bound is on each.
+            tests = [self.reading.chain([_symbol(clause, name), *clause.children[1:]]) for name in subjects]
+        self.loops[-1] = replace(self.loops[-1], filters=(*self.loops[-1].filters, *tests))
+
+    def subjects(self, clause: Node, terms: list[Node], names: list[str | None]) -> list[str]:
+        reading = self.reading
+        side = len(terms) // 2 if len(terms) > 2 or not reach.letters_in(terms[0]) else 0
+        found = [names[side]] if names[side] else list(dict.fromkeys(reach.letters_in(terms[side])))
+        other = names[1] if len(terms) == 2 and not side and names[0] else None
+        if other and other not in reading.scope and (other in reading.declared) == (names[0] in reading.declared):
+            pair = "".join(sorted([str(names[0]), other]))
+            if clause.children[1] == "!=" or set(pair) <= set("ijkl"):
+                return [str(names[0]), other]
+            if pair in ("xy", "st", "uv", "xx'"):
+                found.append(other)
+        if len(found) != 1:
+            remedy = r"Name them first, as in \sup_{x : x \le y} or \sup_{x, y : x \le y}."
+            raise reading.error(clause, "cannot tell which variables this ranges over", remedy)
+        return [str(found[0])]
+
+    def settled(self, loop: Loop, each: Each) -> Loop:
+        """Gives its range to a variable that had to wait for the body."""
+        reading, name, node = self.reading, loop.name, self.node
+        if name in self.bounds:
+            if self.counts and name in self.in_interval and not counts_with(name, each):
+                raise reading.error(node, "cannot sum over an interval", HOW)
+            if self.counts or self.is_integer(loop, each, node):
+                return loop
+            return Loop(name, reading.call(node, "real"), (self.bounds[name], *loop.filters))
+        if name not in reading.unranged or loop.source != Name(name):
+            return loop
+        spans = set(reading.unranged[name])
+        if len(spans) == 1:
+            return self.along(loop, spans.pop(), each, node)
+        match loop.filters:
+            case (Compare((Name(index), low), (">=" | ">" as sign,)), *rest) if index == name and self.counts:
+                if not spans:
+                    first = plus(low, ONE) if sign == ">" else low
+                    return Loop(name, reading.call(node, "..", first, Name("inf")), tuple(rest))
+        if spans or self.counts:
+            raise reading.error(node, f"cannot tell the range of `{name}`", HOW)
+        return replace(loop, source=reading.call(node, "int" if self.is_integer(loop, each, node) else "real"))
+
+    def along(self, loop: Loop, span: tuple[Expr, Expr], each: Each, node: Node) -> Loop:
+        """An index with no limits runs along the arrays that it indexes."""
+        types = self.reading.context.types.values()
+        is_chosen = span[0] != ZERO or any(span in axes(kind)[:1] for kind in types if kind.span)
+        tests = [test for other in each.loops for test in other.filters]
+        if not is_chosen and any(
+            _shows_origin(loop.name, part, frozenset(self.reading.scope)) for part in (each.body, *tests)
+        ):
+            remedy = rf"Write \sum_{{{loop.name}=0}}^{{n-1}}, or declare a sequence such as real[1..n]."
+            raise self.reading.error(node, f"`{loop.name}` may count from 0, as the array does, or from 1", remedy)
+        return replace(loop, source=self.reading.call(node, "..", *span))
+
+    def is_integer(self, loop: Loop, each: Each, node: Node) -> bool:
+        reading, name = self.reading, loop.name
+        letter, declared = name.partition("_")[0].rstrip("'"), reading.context.types.get(name)
+        if counts_with(name, each) or (declared and declared.kind == "int"):
+            return True
+        if not declared:
+            self.refuse_as_vector(name, each, node)
+        if declared or name in self.in_interval:
+            return False
+        tests = [self.bounds[name]] if name in self.bounds else loop.filters
+        ends = [end for test in tests if isinstance(test, Compare) for end in test.terms if end != Name(name)]
+        named = [end for end in ends if set(free_names(end)) - {Name("inf")}]
+        are_whole = bool(named) and all(is_whole(reading, end) for end in ends)
+        is_fine = any(is_call(end, "/") or (isinstance(end, Number) and literal(end) is None) for end in ends)
+        is_counter = letter in COUNTERS and not is_fine and ends != [ZERO, ONE]
+        if is_counter or (are_whole and (letter in _EITHER or ends[0] == ONE)):
+            return True
+        is_open = not any(map(reading.untyped, named)) and ONE not in ends[:1]
+        if not are_whole and (is_fine or (letter not in COUNTERS and (letter not in _EITHER or is_open))):
+            return False
+        remedy = rf"Write {name} \in [a, b] or {name} \in \{{a, \dots, b\}}, or declare `{name}` as real or int."
+        raise reading.error(node, f"`{name}` may run over the reals or over the integers", remedy)
+
+    def refuse_as_vector(self, name: str, each: Each, node: Node) -> None:
+        for part in walk(each):
+            for arg in part.args[: 1 if part.head == "norm" else 2] if is_call(part, "norm", "dot") else ():
+                if Name(name) in walk(arg) and self.reading.rank(arg) == 0:
+                    remedy = rf"Write {name} \in \mathbb{{R}}^d, or declare `{name}` under `for`."
+                    raise self.reading.error(node, f"`{name}` has no type, so it is not a vector", remedy)
+
+
+def _symbol(at: Node, name: str) -> Node:
+    return Tree("sum", [Tree("term", [Tree("factor", [Token("LETTER", name, next(leaves(at)).start_pos)])])])
+
+
+def _shows_origin(name: str, expr: Expr, indices: frozenset[str]) -> bool:
+    """Whether the value depends on the number that the index starts from."""
+    match expr:
+        case Name(found):
+            return spelled_out(found) == name
+        case Call("index", (array, *_)):
+            return _shows_origin(name, array, indices)
+        case Compare(terms, relations) if all(isinstance(term, Name) for term in terms):
+            are_indices = all(isinstance(term, Name) and term.name in indices for term in terms)
+            return Name(name) in terms and not (are_indices or set(relations) <= {"==", "!="})
+        case Call("..", (first, _)) if first == ZERO or literal(first) is None:
+            return False
+    return any(_shows_origin(name, part, indices) for part in children(expr))
