@@ -44,7 +44,7 @@ def test_the_page_has_every_step_in_order_and_an_edited_file_is_kept(project, pa
     project.lemmacheck("scan", str(paper), "-o", "a.html", "--claims", "a.toml")
     record = (project.root / "a.html").read_text("utf-8").partition("<section")[2]
     assert record.index("main.tex:6") < record.index("<span>main.tex:8") < record.index("main.tex:10")
-    assert "Lemma (Squares)" in record and "&lt;b&gt;" in record and "line 8, this step as transcribed fails" in record
+    assert "Lemma (Squares)" in record and "&lt;b&gt;" in record and "(main.tex, line 8) fails" in record
     mine = project.write((project.root / "a.toml").read_text() + "# mine\n", "a.toml")
     for option, name in (("--claims", "a.toml"), ("-o", str(paper))):
         assert project.lemmacheck("scan", str(paper), option, name).returncode == 2

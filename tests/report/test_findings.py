@@ -82,7 +82,7 @@ def test_the_page_opens_with_the_findings_and_links_them(checked, tmp_path):
     assert "The constant is sharp" in page and "the step size" in page and r"\log(1+x) \geq \tfrac{x}{2}" in page
     assert set(re.findall('href="#(.*?)"', page)) <= set(re.findall('id="(.*?)"', page))
     theorem, step = re.findall("<blockquote>(.*?)</blockquote>", page)
-    assert "<math" not in theorem and "In Doe 2020" in theorem and "x = 7/2" in theorem
+    assert "<math" not in theorem and "(Doe 2020)" in theorem and "x = 7/2" in theorem
     assert "is about 1.50408 and the right side is 7/4" in theorem
     assert "of x &gt;= x^2 is 3/2 and the right side is 9/4" in step
     assert "Theorem 2 itself fails too: see <a" in step and "may still hold" not in step

@@ -73,7 +73,13 @@ def page(checked, tmp_path_factory):
 @pytest.mark.parametrize("suffix", [".html", ".md", ".tex"])
 def test_every_format_tells_the_whole_story(checked, tmp_path, suffix):
     text = written(checked, tmp_path / f"report{suffix}")
-    wanted = ["4 refuted", "Kingma and Ba 2015", "2015, this step as transcribed fails at", "2.0856", "left side"]
+    wanted = [
+        "4 refuted",
+        "Kingma and Ba 2015",
+        "This step as transcribed (Kingma and Ba 2015) fails at",
+        "2.0856",
+        "left side",
+    ]
     wanted += ["the conclusion may still hold", "The law", "for every choice of its constants", "division by zero"]
     wanted += ["adam.py", "assert abs(g)", "(check-sat)"]
     assert [words for words in wanted if words not in text] == []

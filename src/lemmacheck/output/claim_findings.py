@@ -7,12 +7,13 @@ from pathlib import Path
 
 from lemmacheck.claims.claim import Claim, TextClaim
 from lemmacheck.claims.suites import Suite, suite_describing
-from lemmacheck.claims.verdict import Verdict
+from lemmacheck.claims.verdict import Insight, Verdict
 from lemmacheck.errors import ClaimError
 from lemmacheck.output.findings import Entry, Repair, Review, Standing, counted
 
 # What these assert is not the source's.
 _OUR_OWN = ("repair", "sharpness")
+_MOST_REPAIRS = 3
 _STANDINGS: dict[str, Standing] = {
     "proved": "proved",
     "refuted": "fails",
@@ -76,7 +77,7 @@ def _entry(claim: Claim, verdict: Verdict, whole: Claim) -> Entry:
         standing = "doubt"
     text = claim.claim.strip() if isinstance(claim, TextClaim) else ""
     is_latex = text.count("$") == 2 and text[0] == text[-1] == "$"
-    found = (insight for insight in verdict.insights if insight.topic == "repair" and insight.data)
+    found = [insight for insight in verdict.insights if insight.topic == "repair" and insight.data]
     return Entry(
         name=claim.id,
         about=claim.about or whole.id,
@@ -87,8 +88,14 @@ def _entry(claim: Claim, verdict: Verdict, whole: Claim) -> Entry:
         note=claim.note,
         printed=text[1:-1] if is_latex else "",
         checked=(claim, verdict),
-        repairs=[Repair(f"{insight.text[0].upper()}{insight.text[1:]}.") for insight in found],
+        repairs=list(map(_repair, found[:_MOST_REPAIRS])),
     )
+
+
+def _repair(insight: Insight) -> Repair:
+    change = insight.data["change"]
+    outcome = "That is proved." if insight.data["verdict"] == "proved" else "That was searched, and is not proved."
+    return Repair(f"{change[0].upper()}{change[1:]}. {outcome}")
 
 
 def _connect(entries: dict[Claim, Entry], chains: dict[Claim, Claim]) -> None:

@@ -17,11 +17,13 @@ from lemmacheck.lowering import NeedsValue, lower
 from lemmacheck.search.explorer import Explorer, Style
 from lemmacheck.search.findings import Findings
 from lemmacheck.search.landscape import NO_VALUE, OUTSIDE, TIE, Gauge, Log
+from lemmacheck.search.sampling import Sampler
 from lemmacheck.search.sizes import structural_integers
 from lemmacheck.syntax.tree import Compare, conjuncts, walk
 from lemmacheck.terms.instance import Instance
 
 _STYLES: tuple[Style, ...] = ("moderate", "special", "wide", "patterned")
+_SIGNATURE_POINTS = 24
 _LOWERING_STEPS, _MOST_KEPT, _ROOMY = 20_000, 60, 3
 # Reading and lowering a statement, in steps for each part of its tree.
 _READING = 0.06
@@ -37,7 +39,7 @@ class Nominee(NamedTuple):
     handicap: float
     least_margin: float
     slip: Slip
-    signature: bytes
+    signature: str
 
     @property
     def rank(self) -> float:
@@ -73,7 +75,7 @@ class Screen:
             with contextlib.suppress(ClaimError, NeedsValue), np.errstate(all="ignore"):
                 found += self.rated(slip)
         # Edits with the same values everywhere are one repair, of which the shortest spelling is kept.
-        distinct: dict[bytes, Nominee] = {}
+        distinct: dict[str, Nominee] = {}
         for nominee in sorted(found, key=lambda nominee: nominee.rank):
             distinct.setdefault(nominee.signature, nominee)
         return list(distinct.values())
@@ -110,9 +112,16 @@ class Screen:
         traits += ["trivial"] if seen.min() > 1 - _CLEAR and not is_equation else []
         rank = ordinary.mean() + sum(_HANDICAPS.get(trait, 0) for trait in traits)
         rank += _PER_PART * max(0, len([*walk(slip.edit.new)]) - len([*walk(slip.edit.old)]))
-        # All identities have the same margins, and so have all claims with sides of opposite signs.
-        signature = seen.round(6).tobytes() if np.ptp(seen) > _CLEAR else str(slip.statement).encode()
-        yield Nominee(float(rank), float(seen.min()), slip, signature)
+        yield Nominee(float(rank), float(seen.min()), slip, self.signature(instances[-1]) or str(slip.statement))
+
+    def signature(self, instance: Instance) -> str:
+        """The margins at a few fixed points. Empty if they tell nothing, as all identities have the same."""
+        if instance.is_empty or not instance.variables:
+            return ""
+        explorer = Explorer(instance, Findings(), rng := np.random.default_rng(self.seed))
+        scores = explorer.home(Sampler(explorer.home.placer, rng).moderate(_SIGNATURE_POINTS))
+        self.log.spent += explorer.log.spent
+        return str(scores.round(6).tolist()) if ((scores > _CLEAR) & (scores < 1 - _CLEAR)).any() else ""
 
     def lowered(self, instance: Instance) -> Instance:
         self.log.spent += instance.effort

@@ -56,8 +56,8 @@ def _overview(review: Review, record: Record) -> Iterator[Block]:
         yield Panel("", "tally", (Paragraph((tally + " Some things were not checked." * bool(gaps),)),))
     failing = Bullets(tuple(_headline(group, review, record) for group in review.failing))
     yield Panel("What fails", "fails", (failing if failing.items else Paragraph(("Nothing that was checked.",)),))
-    survivors = tuple(map(Paragraph, _survivors(review, record) or [("Nothing.",)]))
-    yield Panel("What survives", "proved", survivors)
+    if survivors := tuple(map(Paragraph, _survivors(review, record))):
+        yield Panel("What survives", "proved", survivors)
     if gaps:
         yield Panel("What was not checked", "unchecked", (Bullets(tuple(gaps)),))
     yield _colophon(review)
@@ -82,7 +82,7 @@ def _in_brief(entry: Entry) -> str:
     verdict = entry.checked and entry.checked[1]
     point = verdict and (verdict.family or (fits_a_sentence(verdict) and verdict.witness))
     words = [f"At {assignments(point)}."] if point else [verdict.detail] if verdict else []
-    return " ".join([*words, *(f"Repair: {repair.words}" for repair in entry.repairs[:1] if repair.words)])
+    return " ".join([*words, *(repair.words for repair in entry.repairs[:1] if repair.words)])
 
 
 def _named(names: Sequence[Text]) -> Text:

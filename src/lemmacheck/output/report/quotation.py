@@ -34,7 +34,7 @@ def quotation(entry: Entry, typeset: Typesetter, *, is_beside_statement: bool = 
     if entry.role == "sharpness":
         parts: list[Inline] = ["The constant is sharp: this slightly stronger version"]
     else:
-        parts = [f"In {entry.source.rstrip('.')}, {subject}" if entry.source else subject[0].upper() + subject[1:]]
+        parts = [subject.capitalize() + f" ({entry.source.rstrip('.')})" * bool(entry.source)]
     parts.append(" fails" if verdict.kind == "refuted" else " has no value")
     if verdict.family:
         parts += [" for every choice of its constants: take ", *assignments(claim, verdict.family, typeset)]
