@@ -64,6 +64,8 @@ class Row(NamedTuple):
     is_strict: bool = False
     name: str = ""
     is_zero: bool = False
+    # Whether it gives away so much that it seldom helps, as when a weight is bounded by 1.
+    is_coarse: bool = False
 
 
 class Level:
@@ -137,10 +139,10 @@ class Level:
             if any(e.denominator != 1 and not x.sign for x, e in powers.items()):
                 continue
             scale = side * (1 if c > 0 else -1)
-            sign = context.monomial_sign(tuple(powers.items()), scale)
-            if sign > 0 or (row.is_zero and not sign):
+            sign = 1 if row.is_zero else context.monomial_sign(tuple(powers.items()), scale)
+            if sign > 0 and (c * side > 0 or not row.is_zero):
                 term = simplify(context, row.term * from_powers(powers, scale))
-                yield Row(term, row.is_strict and sign == POSITIVE, row.name)
+                yield row._replace(term=term, is_strict=row.is_strict and sign == POSITIVE)
 
     def conditional(self, atom: Atom) -> Iterator[tuple[Row, Poly]]:
         """Facts on conditional means, each with what the tower rule will make of it once it is summed."""
@@ -163,7 +165,9 @@ class Level:
         """Rows that have the atom as a factor of some monomial."""
         context = self.context
         bounds = dict(context.bounds(atom))
-        yield from (Row(gap, is_strict, is_zero=-gap in bounds) for gap, is_strict in bounds.items())
+        for gap, is_strict in bounds.items():
+            is_weight = bool(atom.sign and atom.args) and atom.op == "symbol" and gap == 1 - atom.term
+            yield Row(gap, is_strict, is_zero=-gap in bounds, is_coarse=is_weight)
         for binder in dict.fromkeys([*self.extremes, *([atom] if atom.op in ("least", "greatest") else [])]):
             yield from self.around_extreme(binder, atom)
         if atom.op == "sum":
@@ -257,7 +261,7 @@ class Level:
                 for row in level.rows(unit, wanted):
                     if index in row.term.inside:
                         term = simplify(context, sum_over(count, index, row.term))
-                        yield Row(term, row.is_strict and context.knows(count - 1), row.name)
+                        yield row._replace(term=term, is_strict=row.is_strict and context.knows(count - 1))
 
     def spread(self, monomial: Poly) -> Iterator[tuple[Poly, Poly]]:
         """Each (count, body) whose sum is the monomial, or the monomial but for its first or last term."""
@@ -333,7 +337,8 @@ class Combination:
     def ask(self, monomial: Poly, side: int, distance: float) -> None:
         for row in self.level.rows(monomial, side):
             new = [x for x, wanted in _needs(row) if (x, wanted) not in self.asked and (x, -wanted) not in self.asked]
-            self.queue(row, distance + 0.5 + 0.5 * min(len(new), 3) + max(0, row.term.height - self.height))
+            detour = min(len(new), 3) * (3 if row.is_coarse else 0.5) + max(0, row.term.height - self.height)
+            self.queue(row, distance + 0.5 + detour)
 
     def run(self) -> Proof | None:
         while self.pending and len(self.rows) < _MOST_ROWS:

@@ -221,11 +221,14 @@ class Prover:
             yield "extreme cases", partial(self.prove, context, cases, depth), 0.5
         if test := next((atom for atom in gap.atoms if atom.op in CONDITIONS), None):
             yield "test", partial(self.by_test, context, gap, strictly, depth, test), 0.5
+        by_itself = [("by itself", partial(self.termwise, context, gap, strictly, depth - 1, 1), 0.4)]
+        by_itself *= depth >= _DEPTH - 1 and bool(counts(gap))
+        has_events = any(atom.op in ("ge", "gt") for atom in gap.inside)
+        yield from by_itself if has_events else ()
         yield "combination", partial(self.combine, context, gap, strictly), 0.5
         if depth == _DEPTH and len((lean := reductions.with_fewer_facts(context, gap)).facts) < len(context.facts):
             yield "fewer facts", partial(self.inequality, lean, gap, strictly, depth, inducts=inducts), 0.5
-        if depth >= _DEPTH - 1 and counts(gap):
-            yield "by itself", partial(self.termwise, context, gap, strictly, depth - 1, 1), 0.4
+        yield from by_itself
         if depth and _sums_in(plainer) < _sums_in(gap):
             rearranged = iter([(_REARRANGED.argument, context, plainer)])
             yield "rearranged", partial(self.reduced, rearranged, strictly, depth - 1, False), 0.4
@@ -246,9 +249,10 @@ class Prover:
         if not (exact := facts(with_consequences=False)):
             return None
         lean, full = context.assuming(*exact), context.assuming(*facts(with_consequences=True))
-        methods: list[Option] = [("briefly", partial(self.combine, full, gap, strictly), 0.5, _BRIEF_STEPS)]
+        methods: list[Option] = [("combination", partial(self.combine, full, gap, strictly), 0.5, 2 * _BRIEF_STEPS)]
         if not strictly and (system := certificates.linear_system(lean, gap)):
             methods.append(("certificate", partial(certificates.certify, system, self.meter), 0.7))
+        methods.append(("combination", partial(self.combine, full, gap, strictly), 0.7))
         methods.append(("all", partial(self.inequality, full, gap, strictly, depth - 1, inducts=False), 1))
         proof = self.first(context, (gap, strictly, "class"), methods)
         return proof and replace(proof, argument=f"{_CLASSES} {proof.argument}")

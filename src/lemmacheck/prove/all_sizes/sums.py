@@ -47,7 +47,9 @@ def _sum_of(count: Poly, index: Atom, monomial: Poly) -> Poly:
     if monomial == ONE:
         return count if count.sign else extreme("max", count, ZERO)
     for atom, _ in factors(monomial):
-        if atom.op == "ge" and atom.term == above(count, index.term):
+        # A filter may only repeat the range, or ask for a weight above 0 where a weight of 0 adds nothing.
+        is_weight = atom.op == "gt" and any(x.sign and e > 0 and x.term == atom.args[0] for x, e in factors(monomial))
+        if is_weight or (atom.op == "ge" and atom.term == above(count, index.term)):
             return sum_over(count, index, shifted(monomial, atom, -1))
         line = linear_in(atom.args[0], index) if atom.op == "eq" else None
         if line and line[0].value in (1, -1) and (position := -line[1] * line[0]).is_integer:
