@@ -34,7 +34,7 @@ from lemmacheck.prove.all_sizes.norms import (
     triangle_bounds,
     unit_weights,
 )
-from lemmacheck.prove.all_sizes.rearranging import canonical, equations_in, summands_along, views
+from lemmacheck.prove.all_sizes.rearranging import canonical, equations_in, in_partial_fractions, summands_along, views
 from lemmacheck.prove.all_sizes.series import geometric_part
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import choice, sum_over
@@ -50,6 +50,7 @@ from lemmacheck.prove.all_sizes.terms import (
     factors,
     from_powers,
     substitute,
+    total,
     with_atoms,
 )
 from lemmacheck.terms.exact.numbers import rational
@@ -184,6 +185,13 @@ class Level:
         elif own := radicands(size):
             for other in [*radicands(monomial), ZERO]:
                 yield from self.cauchy_schwarz(own[0], other, monomial) if other != own[0] else ()
+            for length in lengths(context, size):
+                places = (index.term for index, count in context.indices if count == length.count)
+                yield from (Row(length.value - length.size_at(place)) for place in places)
+        elif atom.op == "sum" and exponent == 1 and atom.sign:
+            for other in (x for x, e in factors(monomial) if x.op == "sum" and e == 1 and x.sign and x is not atom):
+                for cross in inner_products(context, atom.term, other.term):
+                    yield Row(simplify(context, atom.term * other.term - cross * cross), name=CAUCHY_SCHWARZ)
 
     def cauchy_schwarz(self, a: Poly, b: Poly, monomial: Poly) -> Iterator[Row]:
         """With no second factor, that is a sum of weights."""
@@ -200,19 +208,22 @@ class Level:
                 yield from (Row(bound - size, name=CAUCHY_SCHWARZ) for size in sizes)
 
     def about_logarithm(self, atom: Atom, side: int) -> Iterator[Row]:
-        context, x = self.context, atom.args[0]
-        if not context.knows(x, strictly=True):
+        context, sign = self.context, self.context.sign(atom.args[0])
+        if abs(sign) != POSITIVE:
             return
+        x = atom.args[0] * (sign // POSITIVE)
         if side < 0 and x.atoms:
             yield Row(x - 1 - atom.term, name="tangent bounds on log")
+        for count in dict.fromkeys(y.args[0] for y in x.atoms if y.op == "sum" and side > 0):
+            (index, inner), (body, rest) = context.within(count), summands_along(context, x, count)
+            for weight in (weight for weight in unit_weights(context, count) if len(weight.terms) == 1):
+                ratio = total(over(part, weight) * (part.lead / weight.lead) for part in body.parts())
+                if ratio * weight == body and inner.knows(weight) and inner.knows(ratio + rest, strictly=True):
+                    mean = sum_over(count, index, weight * split_logarithm(ratio + rest))
+                    yield Row(atom.term - simplify(context, mean), name=JENSEN)
         if side < 0 or x.op != "sum":
             return
-        (index, body, inner), count = context.inside(x.atoms[0]), x.args[0]
-        for weight in unit_weights(context, count) if len(body.terms) == 1 else ():
-            ratio = over(body, weight) * (body.lead / weight.lead) if len(weight.terms) == 1 else ZERO
-            if ratio * weight == body and inner.knows(weight) and inner.knows(ratio, strictly=True):
-                mean = sum_over(count, index, weight * split_logarithm(ratio))
-                yield Row(atom.term - simplify(context, mean), name=JENSEN)
+        _, body, inner = context.inside(x.atoms[0])
         for place in self.places(x.atoms[0]) if inner.knows(body, strictly=True) else ():
             yield Row(atom.term - simplify(context, split_logarithm(body_at(x.atoms[0], place))))
 
@@ -322,7 +333,7 @@ class Combination:
             heapq.heappush(self.pending, (distance, next(self.order), task))
 
     def add(self, row: Row, distance: float) -> None:
-        term = canonical(self.context, row.term)
+        term = in_partial_fractions(self.context, canonical(self.context, row.term))
         if term != ZERO:
             term *= 1 / abs(term.lead)
             if term not in self.rows or (row.is_strict and not self.rows[term].is_strict):

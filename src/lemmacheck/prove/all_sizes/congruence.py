@@ -65,6 +65,9 @@ class Congruence:
         is_linear = head in ("+", "-", "*", "neg", "dot", "norm", *_ADDING) or self.unfolded(pair) != pair
         is_linear |= head == "/" and isinstance(pair.large, Call) and pair.large.args[1:] == children(pair.small)[1:]
         is_linear |= head == "^" and pair.relation == "==" and isinstance(children(pair.small)[1], Number)
+        if head == "*" and pair.relation != "==":
+            common = _cancelled(_operands(pair.small, "*", "/"), _operands(pair.large, "*", "/"))[2]
+            is_linear = not any(isinstance(factor, Call) and factor.head != "index" for factor, _ in common)
         return bool(parts) and (not is_linear or any(map(self.is_curved, parts)))
 
     def by_parts(self, pair: Pair) -> Proof | None:

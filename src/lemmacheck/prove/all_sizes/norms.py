@@ -51,7 +51,9 @@ def inner_products(context: Context, a: Poly, b: Poly) -> Iterator[Poly]:
             continue
         index, inner = context.within(count)
         if (first := as_square(x)) and (second := as_square(y)) and inner.knows(first[0]) and inner.knows(second[0]):
-            yield sum_over(count, index, simplify(inner, raised(first[0] * second[0], HALF) * first[1] * second[1]))
+            weight, term = raised(first[0] * second[0], HALF), first[1] * second[1]
+            for each in dict.fromkeys([term, absolute(term)]):
+                yield sum_over(count, index, simplify(inner, weight * each))
         elif inner.knows(x) and inner.knows(y):
             yield sum_over(count, index, simplify(inner, raised(x, HALF) * raised(y, HALF)))
             yield from (sum_over(count, index, each) for each in inner_products(inner, x, y))
@@ -96,6 +98,10 @@ class Length:
         square = simplify(self.inner, self.entry * self.entry)
         whole = simplify(self.context, sum_over(self.count, self.context.within(self.count)[0], square))
         return simplify(self.context, raised(whole, HALF))
+
+    def size_at(self, position: Poly) -> Poly:
+        assert self.count is not None
+        return simplify(self.context, absolute(substitute(self.entry, {self.context.within(self.count)[0]: position})))
 
     def of(self, entry: Poly) -> Poly:
         return Length(self.context, self.count, entry).value

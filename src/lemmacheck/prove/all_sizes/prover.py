@@ -10,7 +10,7 @@ from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.all_sizes import certificates, reductions, words
 from lemmacheck.prove.all_sizes.closing import Closing
 from lemmacheck.prove.all_sizes.combining import Combination
-from lemmacheck.prove.all_sizes.conditions import TRUE, at_least, equal, negation
+from lemmacheck.prove.all_sizes.conditions import TRUE, at_least, both, equal, innermost, negation
 from lemmacheck.prove.all_sizes.congruence import Congruence
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.diagonal import by_two_bases, diagonalised
@@ -67,13 +67,30 @@ class Prover:
         goal = self.goal or self.translated()
         # An assumption may have been dropped for want of effort.
         self.goal = None if budget.cut_short else goal
-        root = self.translator.root
+        root = self.translator.root = self.with_premises_met(self.translator.root, goal)
         by_parts = Congruence(self.translator, self.part).run
         methods = [("by parts", by_parts, 0.4), ("whole", partial(self.prove, root, goal, _DEPTH), 1)]
         proof = _BY_SIGNS if root.decides(goal) else self.first(root, (goal, "goal"), methods)
         cited = "".join(f" The terms are rewritten by {name}." for name in self.meter.cited)
         rests_on = tuple(dict.fromkeys([*(proof.rests_on if proof else ()), *self.meter.cited]))
         return proof and replace(proof, argument=proof.argument + cited, rests_on=rests_on)
+
+    def with_premises_met(self, context: Context, goal: Poly) -> Context:
+        """With the conclusion of each implication that speaks of the goal, if its premise is quickly proved."""
+        for fact in context.facts:
+            body = innermost(fact.atoms[0]) if fact.op == "all" else fact
+            if body.op != "or" or reductions.names_in(body.args[-1]).isdisjoint(reductions.names_in(goal)):
+                continue
+            inner = outer = context.with_facts(other for other in context.facts if other != fact)
+            body = fact
+            while body.op == "all":
+                _, body, inner = inner.inside(body.atoms[0])
+            if body.op == "or":
+                premise = both(*map(negation, body.args[:-1]))
+                method = ("premise", partial(self.prove, inner, premise, 0), 0.3, _BRIEF_STEPS / 2)
+                if self.first(inner, (premise, "premise"), [method]):
+                    context = outer.assuming(inner.generalised(body.args[-1], outer))
+        return context
 
     def part(self, context: Context, goal: Poly) -> Proof | None:
         return self.first(context, (goal, "part"), [("part", partial(self.prove, context, goal, _DEPTH - 1), 0.6)])
@@ -168,7 +185,13 @@ class Prover:
         for reason, inner, new in substitutions(context, matrix, self.recursions):
             if is_zero_matrix(inner, new):
                 return replace(_REARRANGED, argument=f"{reason} {_REARRANGED.argument}")
-        return self.inequality(context, -words.inner(matrix, matrix), False, depth)
+        if not any(atom.op == "stack" for atom in matrix.inside):
+            return self.inequality(context, -words.inner(matrix, matrix), False, depth)
+        rows, columns = words.shape(words.combination(matrix)[0][0])
+        i, row = context.within(rows)
+        j, inner = row.within(columns)
+        entry = words.inner(words.unit(rows, i.term), matrix, words.unit(columns, j.term))
+        return self.prove(inner, equal(simplify(inner, entry)), depth)
 
     def close(self, context: Context, goal: Poly) -> Proof | None:
         if (key := (context.facts, goal)) not in self.closings:
@@ -221,6 +244,9 @@ class Prover:
             yield "extreme cases", partial(self.prove, context, cases, depth), 0.5
         if test := next((atom for atom in gap.atoms if atom.op in CONDITIONS), None):
             yield "test", partial(self.by_test, context, gap, strictly, depth, test), 0.5
+        if depth and len(gap.terms) == 2 and any(atom.op == "exp" for atom in gap.atoms):
+            logarithms = reductions.logarithms_of_sides(context, gap)
+            yield "logarithms", partial(self.reduced, logarithms, strictly, depth, inducts), 0.5
         by_itself = [("by itself", partial(self.termwise, context, gap, strictly, depth - 1, 1), 0.4)]
         by_itself *= depth >= _DEPTH - 1 and bool(counts(gap))
         has_events = any(atom.op in ("ge", "gt") for atom in gap.inside)

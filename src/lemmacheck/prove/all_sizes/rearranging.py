@@ -10,9 +10,9 @@ from flint import fmpq_poly
 from lemmacheck.prove.all_sizes.conditions import innermost, members, negation
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.facts import is_closed
-from lemmacheck.prove.all_sizes.functions import extreme, power, raised, shifted
+from lemmacheck.prove.all_sizes.functions import exponential, extreme, power, raised, shifted, split_logarithm
 from lemmacheck.prove.all_sizes.simplifying import rewritten, simplify
-from lemmacheck.prove.all_sizes.sums import peeled, product_over, sum_over
+from lemmacheck.prove.all_sizes.sums import extreme_over, peeled, product_over, sum_over
 from lemmacheck.prove.all_sizes.terms import (
     BUILDERS,
     CONDITIONS,
@@ -70,7 +70,7 @@ def canonical(context: Context, term: Poly) -> Poly:
 
 def merged(context: Context, term: Poly) -> Poly:
     """An equal term, in which the sums that are related have their canonical forms. The others stay as they are."""
-    sums = [atom for atom in descendants([term]) if atom.op in ("sum", "prod")]
+    sums = [atom for atom in descendants([term]) if atom.op in ("sum", "prod", "least", "greatest")]
     forms = {atom: _canonical_atom(context, atom) for atom in sums}
     cores = {atom: {x for x in descendants([form]) if x.index} for atom, form in forms.items()}
     changed = {
@@ -91,7 +91,9 @@ def _canonical_atom(context: Context, atom: Atom) -> Poly:
             value = _canonical_sum(context, atom)
         elif atom.op == "prod":
             value = _canonical_product(context, atom)
-        elif atom.index and (atom.op not in ("least", "greatest") or context.knows(atom.args[0] - 1)):
+        elif atom.op in ("least", "greatest"):
+            value = _canonical_extreme(context, atom) if context.knows(atom.args[0] - 1) else atom.term
+        elif atom.index:
             index, body, inner = context.inside(atom)
             value = (
                 BUILDERS[atom.op](atom.args[0], index, new) if (new := canonical(inner, body)) != body else atom.term
@@ -102,6 +104,40 @@ def _canonical_atom(context: Context, atom: Atom) -> Poly:
             value = atom.term
         context.canonical[atom] = value
     return context.canonical[atom]
+
+
+def _canonical_extreme(context: Context, binder: Atom) -> Poly:
+    """The extreme of exponentials is the exponential of an extreme, and a minimum is a maximum of negatives."""
+    (index, body, inner), count = context.inside(binder), binder.args[0]
+    body, side = canonical(inner, body), 1 if binder.op == "greatest" else -1
+    is_exponential = len(body.terms) == 1 and any(atom.op == "exp" for atom in body.atoms)
+    if is_exponential := is_exponential and inner.knows(body, strictly=True):
+        body = simplify(inner, split_logarithm(body))
+    value = extreme_over("greatest", count, index, body * side) * side
+    return exponential(value) if is_exponential else value
+
+
+def in_partial_fractions(context: Context, term: Poly) -> Poly:
+    """An equal term, in which no monomial has a power of x beside a denominator a x + b."""
+    for group in (atom for atom in term.atoms if atom.op == "group" and len(atom.args[0].terms) == 2):
+        b, x = group.args[0].offset, (group.args[0] - group.args[0].offset)
+        if not b or not (variable := (x * (1 / x.lead)).atom) or variable.op in CONDITIONS:
+            continue
+        for part in term.parts():
+            e, k = (dict(factors(part)).get(atom, 0) for atom in (group, variable))
+            if (
+                e <= -1
+                and abs(k) >= 1
+                and context.is_nonzero(group.args[0])
+                and context.is_nonzero(x if k < 0 else ONE)
+            ):
+                lowered, cancelled = shifted(part, variable, -1), shifted(part, group, 1)
+                new = (shifted(lowered, group, 1) - lowered * b) * (1 / x.lead)
+                if k < 0:
+                    new = (cancelled - shifted(part, variable, 1) * x.lead) * (1 / b)
+                context.meter.owed += _STEPS_PER_SUM
+                return in_partial_fractions(context, term - part + new)
+    return term
 
 
 def _canonical_product(context: Context, binder: Atom) -> Poly:
@@ -158,7 +194,7 @@ def _tidied(context: Context, binder: Atom) -> Poly:
     if binder.op != "sum":
         return binder.term
     (index, body, inner), count = context.inside(binder), binder.args[0]
-    if (new := canonical(inner, body)) != body or len(body.terms) != 1:
+    if (new := in_partial_fractions(inner, canonical(inner, body))) != body or len(body.terms) != 1:
         return sum_over(count, index, new)
     for rule in (_without_filter, _along_equation, _from_zero, _to_plain_count, _sum_of_powers):
         if (value := rule(context, count, index, body)) is not None:

@@ -30,22 +30,23 @@ Reduction = tuple[str, Context, Poly]
 
 def reductions(context: Context, gap: Poly) -> Iterator[Reduction]:
     yield from ((SQUARED, context, square) for square in squared(context, gap) if gap.height)
-    yield from _logarithms_of_sides(context, gap)
+    yield from logarithms_of_sides(context, gap)
     yield from _without_logarithms(context, gap)
     yield from _parameters(context, gap)
 
 
+def names_in(term: Poly) -> set[object]:
+    """Those of its variables, apart from the integers."""
+    atoms = descendants([term], into_binders=True)
+    return {sequence_name(atom) for atom in atoms if not atom.integer or atom.args} - {None}
+
+
 def with_fewer_facts(context: Context, gap: Poly) -> Context:
     """Without the facts that mention a variable which is neither in the goal nor an integer."""
-
-    def names(term: Poly) -> set[object]:
-        atoms = descendants([term], into_binders=True)
-        return {sequence_name(atom) for atom in atoms if not atom.integer or atom.args} - {None}
-
-    own = names(gap)
+    own = names_in(gap)
     if any(str(name).startswith(("let", "solution")) for name in own):
         return context
-    return context.with_facts(fact for fact in context.facts if names(fact) <= own)
+    return context.with_facts(fact for fact in context.facts if names_in(fact) <= own)
 
 
 def extreme_cases(context: Context, gap: Poly, strictly: bool) -> Poly | None:
@@ -101,7 +102,7 @@ def squared(context: Context, gap: Poly) -> Iterator[Poly]:
                 return
 
 
-def _logarithms_of_sides(context: Context, gap: Poly) -> Iterator[Reduction]:
+def logarithms_of_sides(context: Context, gap: Poly) -> Iterator[Reduction]:
     large = total(part for part in gap.parts() if context.knows(part, depth=1))
     small = large - gap
     is_product = any(atom.op == "exp" for atom in gap.atoms) and min(len(large.terms), len(small.terms)) == 1

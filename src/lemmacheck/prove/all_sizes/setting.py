@@ -9,6 +9,7 @@ from lemmacheck.prove.all_sizes.arrays import Matrix, Value
 from lemmacheck.prove.all_sizes.conditions import TRUE, above, at_least, both, equal, for_all
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.functions import PI
+from lemmacheck.prove.all_sizes.operations import ENTRYWISE
 from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import sum_over
 from lemmacheck.prove.all_sizes.terms import ANY_SIGN, POSITIVE, Poly, descendants, make
@@ -19,6 +20,7 @@ from lemmacheck.syntax.types import FUNCTION_CLASSES, SPACES, SQUARES, VECTORS, 
 from lemmacheck.terms.graph import Node, const, relation, variable
 from lemmacheck.terms.signs import Signs, strength
 
+_ON_TABLES = ("sum", "mean", "all", "any", "and", "or", "implies", "if", "index", "range", "norm", "dot", "slice")
 _OPAQUE = (*SPACES, *FUNCTION_CLASSES, "map", "function", "convex_set")
 
 
@@ -156,6 +158,9 @@ def _whole_variable(statement: Statement, expr: Expr, loops: tuple[Loop, ...]) -
 def matrix_readings(statement: Statement) -> list[frozenset[str]]:
     """The values of `as_words` that are worth a try."""
     general = {name for name, kind in statement.variables.items() if _innermost(kind).kind == "matrix"}
+    heads = {part.head for expr in _expressions(statement) for part in walk(expr) if isinstance(part, Call)}
+    if heads <= {*ENTRYWISE, *_ON_TABLES}:
+        return [frozenset()]
     tables, letters = set[str](), set[str]()
     for parent in (part for expr in _expressions(statement) for part in walk(expr)):
         head = parent.head if isinstance(parent, Call) else ""

@@ -20,6 +20,7 @@ from lemmacheck.prove.all_sizes.functions import (
     absolute,
     exponential,
     least_exponent,
+    named,
     power,
     raised,
     shifted,
@@ -120,6 +121,8 @@ def _atom(context: Context, atom: Atom) -> Poly:
             if large.sign == (-small).sign == POSITIVE:
                 logs = split_logarithm(large) - split_logarithm(-small)
                 return BUILDERS[atom.op](context.without_common_factor(logs, True))
+        case "named" if atom.data == "gamma" and 1 <= args[0].offset < 8 and context.knows(args[0] - 1, strictly=True):
+            return (args[0] - 1) * named(args[0] - 1, "gamma")
         case "and":
             return _first_maximiser(context, atom)
         case "det" | "inv":
