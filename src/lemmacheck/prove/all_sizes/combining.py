@@ -20,7 +20,16 @@ from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.convexity import JENSEN
 from lemmacheck.prove.all_sizes.elementary import exponent_of
 from lemmacheck.prove.all_sizes.facts import matches
-from lemmacheck.prove.all_sizes.functions import HALF, absolute, inverse, power, raised, shifted, split_logarithm
+from lemmacheck.prove.all_sizes.functions import (
+    HALF,
+    absolute,
+    inverse,
+    logarithm,
+    power,
+    raised,
+    shifted,
+    split_logarithm,
+)
 from lemmacheck.prove.all_sizes.instances import EACH_TERM, EXTREMES
 from lemmacheck.prove.all_sizes.linear import vanishing_combination
 from lemmacheck.prove.all_sizes.moments import CAUCHY_SCHWARZ, over
@@ -213,7 +222,10 @@ class Level:
             return
         x = atom.args[0] * (sign // POSITIVE)
         if side < 0 and x.atoms:
-            yield Row(x - 1 - atom.term, name="tangent bounds on log")
+            others = (y for y in descendants(self.terms) if y.op == "log" and y is not atom and y.args[0].atoms)
+            for y in [ONE, *(y.args[0] for y in others if context.knows(y.args[0], strictly=True))][:4]:
+                tangent = simplify(context, x * inverse(y) - 1 + logarithm(y))
+                yield Row(tangent - atom.term, name="tangent bounds on log")
         for count in dict.fromkeys(y.args[0] for y in x.atoms if y.op == "sum" and side > 0):
             (index, inner), (body, rest) = context.within(count), summands_along(context, x, count)
             for weight in (weight for weight in unit_weights(context, count) if len(weight.terms) == 1):
@@ -342,7 +354,7 @@ class Combination:
             if key not in self.asked:
                 self.asked.add(key)
                 # A monomial of the right sign can simply be dropped.
-                is_spare = self.context.monomial_sign(factors(key[0]), key[1]) > 0
+                is_spare = bool((key[0] * key[1]).sign)
                 self.queue(key, distance + 0.5 * is_spare)
 
     def ask(self, monomial: Poly, side: int, distance: float) -> None:

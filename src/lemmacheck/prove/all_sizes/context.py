@@ -34,6 +34,7 @@ from lemmacheck.prove.all_sizes.terms import (
     Poly,
     body_at,
     by_power,
+    descendants,
     from_powers,
     index_variable,
     linear_in,
@@ -142,7 +143,8 @@ class Context:
         if atom not in self._bounds:
             self._bounds[atom] = []
             stated = (fact for fact in self.facts if atom in fact.inside)
-            parts = members("and", [*stated, *facts_about(atom), *self.instances(atom)])
+            chosen = (fact for x in descendants(atom.args) if x.op == "choice" for fact in facts_about(x))
+            parts = members("and", [*stated, *chosen, *facts_about(atom), *self.instances(atom)])
             found = [(gap, part.op == "gt") for part in parts for gap in gaps(part) if atom in gap.atoms]
             self._bounds[atom] = found
             self._bounds[atom] = list(dict.fromkeys([*found, *((self.cleared(gap), s) for gap, s in found)]))

@@ -24,9 +24,9 @@ from lemmacheck.terms.graph import PI, order
 
 # For each operation, the arguments that are positions in a sequence.
 _POSITIONS = {"unit": slice(1, 2), "eig": slice(2, 3), "matrix": slice(2, None), "component": slice(1, 2)}
-_POSITIONS |= dict.fromkeys(("symbol", "call"), slice(0, None))
+_POSITIONS |= dict.fromkeys(("symbol", "call", "value"), slice(0, None))
 _POSITIONS |= dict.fromkeys(("sum", "prod", "stack", "least", "greatest"), slice(0, 1))
-_NAMED = ("symbol", "call", "matrix")
+_NAMED = ("symbol", "call", "value", "matrix")
 
 
 @memoised

@@ -1,6 +1,7 @@
 """The search for a proof: takes a goal apart, and tries each method on the inequalities that remain."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -87,7 +88,7 @@ class Prover:
                 _, body, inner = inner.inside(body.atoms[0])
             if body.op == "or":
                 premise = both(*map(negation, body.args[:-1]))
-                method = ("premise", partial(self.prove, inner, premise, 0), 0.3, _BRIEF_STEPS / 2)
+                method = ("premise", partial(self.prove, inner, premise, 0), 0.5, _BRIEF_STEPS)
                 if self.first(inner, (premise, "premise"), [method]):
                     context = outer.assuming(inner.generalised(body.args[-1], outer))
         return context
@@ -219,7 +220,9 @@ class Prover:
             return None
         routine = partial(self.routine, context, gap, plainer, strictly, depth, inducts)
         most = _BRIEF_STEPS * (1 if depth == _DEPTH or not inducts else 0.5)
-        methods: list[Option] = [(name, run, part, most * _PATIENCE.get(name, 1)) for name, run, part in routine()]
+        # In the step of an induction, the inequalities of a class are all that there is to go on.
+        patience = _PATIENCE | ({} if inducts and is_sequential(context, gap) else {"class": math.inf})
+        methods: list[Option] = [(name, run, part, most * patience.get(name, 1)) for name, run, part in routine()]
         again = [(name, run, 0.4) for name, run, _ in routine() if name != "by itself" and depth]
         methods += self.methods(context, gap, strictly, depth, inducts, again)
         methods[-1] = (*methods[-1][:2], 1)
@@ -308,6 +311,7 @@ class Prover:
         if depth >= _DEPTH - 1 and ops & {"det", "eig", "inv", "form", "trace", "eigmin", "eigmax", "opnorm"}:
             yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth - 1, True), 0.7
         yield "z3", partial(self.close, context, goal), 0.4, _BRIEF_STEPS
+        yield from (option for option in routine if option[0] in ("class", "combination") and context.universals)
         yield from () if is_first or has_arrays else inductions
         if depth and "trace" in ops:
             yield "two bases", partial(self.reduced, by_two_bases(context, gap), strictly, depth - 1, False), 0.5

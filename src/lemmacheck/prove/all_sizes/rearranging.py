@@ -180,7 +180,7 @@ def _exchanges(context: Context, binder: Atom) -> Iterator[Poly]:
             j, term, _ = inner.inside(nested)
             term = shifted(body, nested, -1) * term
             others.append(sum_over(count, j, sum_over(count, index, term) - sum_over(j.term + 1, index, term)))
-    for other in others:
+    for other in dict.fromkeys(others):
         for _ in range(_MOST_PEELED + 1):
             before = other
             other = simplify(context, with_atoms(other, partial(_tidied, context)))

@@ -14,8 +14,22 @@ from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import sum_over
 from lemmacheck.prove.all_sizes.terms import ANY_SIGN, POSITIVE, Poly, descendants, make
 from lemmacheck.prove.all_sizes.translating import Translator
+from lemmacheck.syntax.building import minus, plus
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, children, conjuncts, walk
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Constant,
+    Each,
+    Expr,
+    Loop,
+    Name,
+    Number,
+    children,
+    conjuncts,
+    number,
+    walk,
+)
 from lemmacheck.syntax.types import FUNCTION_CLASSES, SPACES, SQUARES, VECTORS, Type
 from lemmacheck.terms.graph import Node, const, relation, variable
 from lemmacheck.terms.signs import Signs, strength
@@ -124,35 +138,38 @@ def _signs(statement: Statement) -> dict[str, int]:
     return {name: max(strength(signs(variable(name))), ANY_SIGN) for name in statement.variables}
 
 
-def _comparisons(statement: Statement, assumption: Expr) -> Iterator[Node]:
+def _comparisons(statement: Statement, assumption: Expr, outer: tuple[Loop, ...] = ()) -> Iterator[Node]:
     """Those between whole variables and numbers."""
-    loops: tuple[Loop, ...] = ()
     for part in conjuncts(assumption):
         match part:
             case Call("all", (Each(body, loops),)) if not any(loop.filters for loop in loops):
-                comparisons = conjuncts(body)
-            case _:
-                comparisons, loops = [part], ()
-        for comparison in comparisons:
-            if isinstance(comparison, Compare) and comparison.relations[0] in ("<", "<=", "==", ">=", ">"):
-                a, b = (_whole_variable(statement, term, loops) for term in comparison.terms)
-                yield from [relation(a, comparison.relations[0], b)] if a and b else []
+                yield from _comparisons(statement, body, (*outer, *loops))
+            case Compare(terms, ("<" | "<=" | "==" | ">=" | ">" as symbol,)):
+                a, b = (_whole_variable(statement, term, outer) for term in terms)
+                # Loops that no variable runs through may be empty.
+                if a and b and not (outer and all(isinstance(term, Number) for term in terms)):
+                    yield relation(a, symbol, b)
 
 
 def _whole_variable(statement: Statement, expr: Expr, loops: tuple[Loop, ...]) -> Node | None:
     """The number that the expression is, or the variable that it runs through in full as the loops do."""
     if isinstance(expr, Number):
         return const(expr.value)
-    indices = tuple(Name(loop.name) for loop in loops)
-    if loops and not (isinstance(expr, Call) and expr.head == "index" and expr.args[1:] == indices):
+    positions: tuple[Expr, ...] = ()
+    while isinstance(expr, Call) and expr.head == "index":
+        expr, positions = expr.args[0], (*expr.args[1:], *positions)
+    names = {loop.name for loop in loops}
+    if not isinstance(expr, Name) or expr.name not in statement.variables or len(positions) != len(loops):
         return None
-    array = expr.args[0] if isinstance(expr, Call) and loops else expr
-    if not isinstance(array, Name) or array.name not in statement.variables:
+    sizes = statement.variables[expr.name].sizes
+    if len(names) < len(loops) or names & statement.variables.keys() or len(sizes) < len(loops):
         return None
-    sizes = statement.variables[array.name].sizes
-    hides = len(set(indices)) < len(indices) or any(index.name in statement.variables for index in indices)
-    ranges = [Call("range", (size,)) for size in sizes[: len(loops)]]
-    return variable(array.name) if not hides and [loop.source for loop in loops] == ranges else None
+    for loop, position, size in zip(loops, positions, sizes, strict=False):
+        index, one = Name(loop.name), number(1)
+        sweeps = [((size,), index), ((number(0), size), index), ((one, plus(size, one)), minus(index, one))]
+        if (loop.source, position) not in [(Call("range", ends), place) for ends, place in sweeps]:
+            return None
+    return variable(expr.name)
 
 
 def matrix_readings(statement: Statement) -> list[frozenset[str]]:
