@@ -177,7 +177,11 @@ class Prover:
         if not variables or (self.samples and self.samples.refutes(context, equal(zero))):
             return sides()
         induction = partial(Induction(self, context, variables[0], zero, False).prove, depth - 1, is_equation=True)
-        methods = [("sides", sides, 0.5, _BRIEF_STEPS), ("induction", induction, 0.4), ("sides", sides, 1)]
+        methods = [
+            ("sides", sides, 0.7, _BRIEF_STEPS * (1 if context.universals else 4)),
+            ("induction", induction, 0.4),
+            ("sides", sides, 1),
+        ]
         return self.first(context, (zero, "equation"), methods)
 
     def vanishes(self, context: Context, matrix: Poly, depth: int) -> Proof | None:
