@@ -49,8 +49,9 @@ def test_the_verdict(name):
         ("sum(u for u in real) >= 0", "integral"),
         ("limit(sum(1/t for t in 1..n), n, inf) > 0", "counts terms"),
         ("max(u*v for u in real for v in real) > 0", "Nest them"),
+        ("sup(h - x for x in real if 0 <= x <= 1) >= 0", "may or may not be this"),
     ],
 )
 def test_a_refusal_names_its_cause(claim, words):
     with pytest.raises(ClaimError, match=words):
-        claims_in_table("refused", {"claim": claim, "for": {"r": "real[0..inf]"}})[-1].validate()
+        claims_in_table("refused", {"claim": claim, "for": {"r": "real[0..inf]"}, "let": "h = x^2"})[-1].validate()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from lemmacheck.errors import ClaimError, Place, suggestion
 from lemmacheck.limits import deep_recursion
+from lemmacheck.meaning.ranges import is_endless
 from lemmacheck.meaning.wide_ranges import asks_functions, reached
 from lemmacheck.reading.meant import as_meant
 from lemmacheck.reading.recurrences import Equation, as_term, assembled, in_order_of_use, sequences_defined
@@ -483,10 +484,12 @@ def _refuse_hidden_variables(statement: Statement) -> None:
     lets = [(let.body, let.parameters) for let in statement.definitions]
     for expr, parameters in (*lets, *((condition, ()) for condition in (*statement.assumptions, statement.goal))):
         for part in walk(expr):
+            body, names = part, []
             match part:
-                case Call("integral" | "limit" | "diff" as head, (body, Name(x), *_)) if (
-                    head != "diff" or x in parameters
-                ):
-                    if statement.depends_on(body, {x}, hidden=(x,)):
-                        problem = f"a definition used here has a variable `{x}`, which may or may not be this `{x}`"
-                        raise ClaimError(problem, f"Give that definition a parameter, as in h({x}) = ....", part.place)
+                case Call("integral" | "limit" | "diff" as head, (body, Name(x), *_)):
+                    names = [x] if head != "diff" or x in parameters else []
+                case Each(_, loops):
+                    names = [loop.name for loop in loops if is_endless(loop.source)]
+            for x in (x for x in names if statement.depends_on(body, {x}, hidden=(x,))):
+                problem = f"a definition used here has a variable `{x}`, which may or may not be this `{x}`"
+                raise ClaimError(problem, f"Give that definition a parameter, as in h({x}) = ....", part.place)
