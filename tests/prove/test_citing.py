@@ -84,6 +84,14 @@ MISUSED = {
         stated("sum(a[t]^2 for t in 1..T) >= 1", **SEQUENCE),
         stated("sum(t^2 for t in 1..m) >= 1", "m >= 0", m="int"),
     ),
+    "a size that a definition bounds": (
+        stated("sum(a[t]^2 for t in 0..T) >= 1", "T >= least", let=["least = 0"], a="real[0..T]"),
+        stated("sum(sin(t)^2 for t in 0..m) >= 1", "m >= 0", m="int"),
+    ),
+    "an infinite term": (
+        stated("x + 1 > x"),
+        stated("sum(a) + 1 > sum(a)", "a >= 0", a="real[0..inf]"),
+    ),
     "an index out of range": (
         stated("sum(a[t] for t in 1..T) >= 1", "a[T + 1] == a[T + 1]", **SEQUENCE),
         stated("sum(sin(t) for t in 1..m) >= 1", "m >= 1", m="int"),

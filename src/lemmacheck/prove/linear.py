@@ -103,10 +103,8 @@ class _Combination:
                 count = len(multipliers)
                 if not count:
                     return Proof("signs", "The difference of the two sides is a product of factors of known sign.")
-                which = "an assumption" if count == 1 else f"{count} assumptions"
-                return Proof(
-                    "linear combination", f"It is a combination of {which}, with multipliers of the right signs."
-                )
+                which = "a multiple of an assumption" if count == 1 else f"a combination of {count} assumptions"
+                return Proof("linear combination", f"It is {which}, plus a rest, and all their signs are right.")
         return None
 
     def is_bound(self, fact: _Fact) -> bool:

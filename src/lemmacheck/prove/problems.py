@@ -116,7 +116,8 @@ class Opened:
                 kept.append(replace(let, body=self.opened(let.body)))
             else:
                 self.lets[let.name, bool(let.parameters)] = replace(let, body=self.opened(let.body))
-        assumptions, goal = tuple(map(self.opened, plain.assumptions)), self.opened(plain.goal)
+        # Written in place, T >= least could pass for the user's own bound on a size, and replace T >= 1.
+        assumptions, goal = tuple(map(self.opened, plain.hypotheses)), self.opened(plain.goal)
         self.statement = replace(plain, definitions=tuple(kept), assumptions=assumptions, goal=goal, captions=None)
         self.typing, self.scope = Typing(self.statement), dict[str, Sort]()
 

@@ -29,7 +29,7 @@ from lemmacheck.terms import graph
 from lemmacheck.terms.sequent import Sequent
 
 _MOST_CASES, _MOST_LEVELS = 600, 8
-_EMPTINESS_STEPS, _FIRST_TURN = 10, 100
+_EMPTINESS_STEPS, _BRIEF_TURN, _FIRST_TURN = 10, 20, 100
 _EVERYWHERE = "Every point that meets the assumptions."
 _ASSUMED = Proof("assumption", "It is one of the assumptions.", _EVERYWHERE)
 # With less than this, a proof whose assumptions may be contradictory waits for the next round.
@@ -134,6 +134,10 @@ def _attempts_as_it_stands(problem: Problem, most: float) -> Iterator[Attempt]:
         yield Attempt("estimation", partial(prove_by_estimation, statement), 0.8)
     if not problem.sizes.names:
         general = None if is_abstract or problem.method == "z3" else _at_any_size(statement)
+        if not (general or is_abstract or problem.method == "z3") and problem.heads & {"log", "exp", "gamma"}:
+            # The normal form of that prover knows the laws of logarithms and powers.
+            yield Attempt("directly", partial(_directly, problem), 0.5, _BRIEF_TURN)
+            yield Attempt("normal form", partial(_in_normal_form, statement), 0.7, _BRIEF_TURN)
         if general:
             yield Attempt("directly", partial(_directly, problem), 0.5, _FIRST_TURN)
             yield Attempt("any size", partial(_generally, general), 0.3)
@@ -180,6 +184,12 @@ def _at_any_size(statement: Statement) -> Statement | None:
     }
     variables = {name.name: Type("int") for name in names.values()} | dict(statement.variables) | freed
     return replace(statement, variables=variables) if names else None
+
+
+def _in_normal_form(statement: Statement, budget: Budget) -> Proof | None:
+    from lemmacheck.prove.all_sizes import prove_for_all_sizes
+
+    return prove_for_all_sizes(statement, budget)
 
 
 def _generally(general: Statement, budget: Budget) -> Proof | None:

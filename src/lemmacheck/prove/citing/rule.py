@@ -82,7 +82,10 @@ class _Citation:
         for loop in loops:
             _require(loop.name not in (*self.claim.variables, *self.claim.values, *self.scope), "an index hides a name")
             self.scope = self.typing.looped(self.scope, loop)
-            _require(not self.scope[loop.name].chance, "an index is random")
+            is_plain = ends_of(loop.source) or (
+                isinstance(loop.source, Name) and loop.source.name in problem.written.variables
+            )
+            _require(is_plain and not self.scope[loop.name].chance, "an index may be random or infinite")
         known = {*self.claim.variables, *self.claim.values, *self.scope}
         for name in lemma.variables:
             _require(known.issuperset(x.name for x in free_names(terms[name])), "a term has an unknown name")
@@ -100,7 +103,8 @@ class _Citation:
         conclusion = self.at_terms(self.lemma.goal, is_defined=True)
         # To name a minimiser is to assume that there is one.
         own = _minimisers(*self.opened.statement.assumptions, self.opened.statement.goal)
-        _require(_minimisers(*map(self.opened.opened, (conclusion, *demands))) <= own, "a minimiser may not exist")
+        named = _minimisers(*map(self.opened.opened, (conclusion, *demands)))
+        _require(all(x in own and isinstance(x.args[0], Name) for x in named), "a minimiser may not exist")
         parts = [part for demand in demands for part in conjuncts(demand) if not _is_plain(part)]
         # The loops themselves must have a value.
         parts = parts or [compare(ZERO, "==", ZERO)] * bool(self.loops)
@@ -234,7 +238,7 @@ def _is_plain(condition: Expr) -> bool:
     return False
 
 
-def _minimisers(*exprs: Expr) -> set[Expr]:
+def _minimisers(*exprs: Expr) -> set[Call]:
     parts = (part for expr in exprs for part in walk(expr))
     return {p for p in parts if is_call(p, "argmin") and not isinstance(p.args[0], Each)}
 
