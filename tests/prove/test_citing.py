@@ -90,7 +90,7 @@ MISUSED = {
     ),
     "an infinite term": (
         stated("x + 1 > x"),
-        stated("sum(a) + 1 > sum(a)", "a >= 0", a="real[0..inf]"),
+        stated("s + 1 > s", "c >= 0", let=["s = sum(c^t for t in 0..inf)"]),
     ),
     "an index out of range": (
         stated("sum(a[t] for t in 1..T) >= 1", "a[T + 1] == a[T + 1]", **SEQUENCE),

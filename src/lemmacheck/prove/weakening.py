@@ -82,9 +82,7 @@ def is_total(term: Expr, statement: Statement) -> bool:
             is_map = kind.kind == "map" and all(_is_whole_space(space, statement) for space in kind.args[:-1])
             if kind.span or not (is_map or kind.kind in FUNCTION_CLASSES):
                 return False
-        case Each():
-            return False
-        case _ if _is_endless(term, statement):
+        case Each() | Constant("inf"):
             return False
     return all(is_total(child, statement) for child in children(term))
 
@@ -102,15 +100,9 @@ def _never_infinite(term: Expr, statement: Statement) -> bool:
                 return False
             case Call(head, _) if head in _AVERAGES and not _has_finite_laws(statement):
                 return False
-            case _ if _is_endless(part, statement):
+            case Constant("inf"):
                 return False
     return True
-
-
-def _is_endless(part: Expr, statement: Statement) -> bool:
-    """Whether it is `inf`, or a sequence whose sum or supremum may be."""
-    kind = statement.variables.get(part.name) if isinstance(part, Name) else None
-    return Constant("inf") in (kind.parameters if kind else (part,))
 
 
 def _is_whole_space(space: Expr, statement: Statement) -> bool:

@@ -25,7 +25,7 @@ def look_for_worst_case(written: Statement, statement: Statement, findings: Find
     """The user's own numbers, such as a step size, are fixed where search found the claim tightest."""
     afford(budget, 2 + 0.3 * len(statement.assumptions))
     names = [name for name, kind in written.variables.items() if kind == Type("real")]
-    seen = (findings.tightest_at, findings.example and findings.example.witness) if names else ({},)
+    seen = (findings.tightest_at, findings.example.witness if findings.example else None) if names else ({},)
     for witness in (witness for witness in seen if witness is not None and not findings.refutation):
         with contextlib.suppress(Unsupported, ClaimError, NeedsValue):
             _try_at(statement, _fractions(witness, names), findings, budget)
