@@ -12,6 +12,7 @@ from lemmacheck.syntax.tokens import spelled_out
 from lemmacheck.syntax.tree import (
     Call,
     Compare,
+    Constant,
     Each,
     Expr,
     Loop,
@@ -22,6 +23,7 @@ from lemmacheck.syntax.tree import (
     compare,
     conjuncts,
     free_names,
+    is_infinity,
     number,
     rewrite,
     walk,
@@ -133,10 +135,20 @@ def _position(subscript: str) -> Expr:
     return number(int(subscript)) if subscript.isdigit() else Name(subscript)
 
 
+def _over_integers(loop: Loop) -> Loop:
+    """A range with no end, as the type and a bound."""
+    match loop.source:
+        case Call("..", (first, Constant("inf"))):
+            bound = [] if is_infinity(first) else [compare(Name(loop.name), ">=", first)]
+            return Loop(loop.name, call("int"), (*bound, *loop.filters))
+    return loop
+
+
 def _without_outer_quantifier(draft: Statement) -> Statement:
     """A claim's "for all u > 0" is about the u of its types, definitions and assumptions, and hides none of them."""
     match draft.goal:
         case Call("all", (Each(body, loops),)) if is_latex(draft.goal):
+            loops = tuple(map(_over_integers, loops))
             types = {loop.name: loop.source for loop in loops if loop.name not in draft.values}
             kinds = {n: Type(s.head, s.args) for n, s in types.items() if isinstance(s, Call) and s.head in KINDS}
             if len(kinds) == len(loops) and all(draft.variables.get(n, kind) == kind for n, kind in kinds.items()):

@@ -1,7 +1,7 @@
 """What the rest of a claim tells about the names in a formula, and the ranks that follow from it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from lemmacheck.errors import ClaimError, Place
@@ -36,6 +36,21 @@ class Context:
     functions: Mapping[str, int] = field(default_factory=dict)
     values: Collection[str] = frozenset()
     definitions: Sequence[Definition] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "types", {name: self.shaped(kind) for name, kind in self.types.items()})
+
+    def shaped(self, kind: Type) -> Type:
+        """A Gaussian with a covariance matrix takes vectors as its values, which its type alone does not show."""
+        if kind.kind not in ("normal", "multinormal") or kind.element:
+            return kind
+        arrays = Ranks(Context({name: other for name, other in self.types.items() if other.kind in ARRAYS}))
+        for part in walk(kind.args[1]) if arrays.of(kind.args[1], {}) == 2 else ():
+            named = self.types.get(spelled_out(part.name)) if isinstance(part, Name) else None
+            sizes = part.args if is_call(part, "eye") else named.args if named and named.kind in SQUARES else ()
+            if sizes:
+                return replace(kind, element=Type("vector", sizes[:1]))
+        return kind
 
 
 def axes(kind: Type) -> list[tuple[Expr, Expr]]:
@@ -125,7 +140,7 @@ class Ranks:
 
     def of_member(self, source: Expr, scope: Scope) -> Rank:
         if is_call(source, "~") and is_call(law := source.args[0], *NAMED_LAWS):
-            return int(law.head == "normal" and any(self.of(arg, scope) for arg in law.args))
+            return int(law.head in ("normal", "multinormal") and any(self.of(arg, scope) for arg in law.args))
         if is_call(source, *ARRAYS):
             return 1 if source.head in VECTORS else 2
         rank = self.of(source, scope)

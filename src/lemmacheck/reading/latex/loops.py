@@ -58,9 +58,10 @@ def big_operator(reading: Reading, head: str, factor: Factor, row: list[Node]) -
     each = over(reading, clauses, above, lambda: products.product(reading, row), counts=head in ("sum", "prod"))
     reading.ended |= {loop.name for loop in each.loops}
     match head, each:
-        case "argmin", Each(Call(f, (Name(x),)), (Loop(index, Call("vector"), ()),)) if x == index:
+        case "argmin" | "min", Each(Call(f, (Name(x),)), (Loop(index, Call("vector"), ()),)) if x == index:
             if f in reading.context.types and reading.context.types[f].kind in FUNCTION_CLASSES:
-                return reading.call(factor.atom, head, Name(f, place=each.place))
+                best = reading.call(factor.atom, "argmin", Name(f, place=each.place))
+                return best if head == "argmin" else reading.call(factor.atom, f, best)
     return reading.call(factor.atom, head, each)
 
 
@@ -119,11 +120,15 @@ def quantified(reading: Reading, items: Node) -> Expr:
     if not header or any(other.type == "QUANTIFIER" and other != word for other in separators):
         raise reading.error(word, "cannot read this quantifier", r"Write \forall i \in [n]: (condition).")
     each = over(reading, header, None, lambda: reading.conditions(body, between), counts=False)
-    if word == "any" and items is reading.items and any(is_call(loop.source, "real", "int") for loop in each.loops):
+    if word == "any" and items is reading.items and any(map(_is_unbounded, each.loops)):
         name = each.loops[0].name
         remedy = f"Write exists = {{ {name} = [] }} for a constant, or any(... for {name} in real) in plain text."
         raise reading.error(word, f"`{name}` may or may not depend on the other variables", remedy)
     return reading.call(word, str(word), each)
+
+
+def _is_unbounded(loop: Loop) -> bool:
+    return is_call(loop.source, "real") or (is_call(loop.source, "..") and loop.source.args[1] == Name("inf"))
 
 
 def with_quantifier(reading: Reading, items: Node) -> Node:
@@ -157,4 +162,4 @@ def over(
         if last is not None and not any(is_call(p.source, "..") and p.source.args[-1] is last for p in header.loops):
             raise reading.error(above, "this upper limit has no lower one", ranges.HOW)
         each = Each(body(), tuple(header.loops), place=reading.place(clauses[0]))
-        return replace(each, loops=tuple(header.settled(loop, each) for loop in each.loops))
+        return replace(each, loops=tuple(ranges.endless(header.settled(loop, each)) for loop in each.loops))

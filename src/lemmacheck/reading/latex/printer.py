@@ -140,7 +140,7 @@ class Typesetter:
         if word in ("vector", "matrix") and not any(is_call(arg, "..") for arg in args):
             return r"\mathbb{R}^{" + r" \times ".join(self(arg, SUM if len(args) == 1 else POWER) for arg in args) + "}"
         texts = [self.set_of(arg) if word in ("random", "iid") else self(arg) for arg in args]
-        sign = r"\mathcal{N}" if word == "normal" else r"\mathrm{" + word.replace("_", r"\_") + "}"
+        sign = r"\mathcal{N}" if word in ("normal", "multinormal") else r"\mathrm{" + word.replace("_", r"\_") + "}"
         return sign + fenced(", ".join(texts)) * bool(args)
 
     def equations(self, let: Definition) -> list[str]:
@@ -231,6 +231,10 @@ class Typesetter:
                 return self.raised(args[0], r"\top" if head == "T" else "-1")
             case "factorial":
                 return Printed(self(args[0], ATOM + 1 if isinstance(args[0], Call) else SUBSCRIPTED) + "!", POWER)
+            case "index" if is_call(inner := args[0], "index") and not any(
+                is_call(at, "..", "slice") for at in inner.args
+            ):
+                return self.printed(call("index", *inner.args, *args[1:]))
             case "index":
                 array = self(args[0], SUBSCRIPTED)
                 if isinstance(args[0], Name) and may_count_from_one(

@@ -34,6 +34,7 @@ from lemmacheck.syntax.tree import (
     compare,
     free_names,
     is_call,
+    number,
     walk,
 )
 from lemmacheck.syntax.types import ARRAYS, Type
@@ -55,6 +56,18 @@ def is_whole(reading: Reading, expr: Expr) -> bool:
     if is_call(expr, "+", "-", "*", "neg"):
         return all(is_whole(reading, arg) for arg in expr.args)
     return literal(expr) is not None or is_call(expr, "floor", "ceil", "len")
+
+
+def endless(loop: Loop) -> Loop:
+    """All the integers as a range, which starts at the variable's lower bound if it has one."""
+    if not is_call(loop.source, "int"):
+        return loop
+    first: Expr = call("neg", Name("inf"))
+    filters = loop.filters
+    match filters:
+        case (Compare((Name(name), low), (">=" | ">" as sign,)), *_) if name == loop.name and literal(low) is not None:
+            first, filters = plus(low, number(sign == ">")), filters[1:]
+    return Loop(loop.name, Call("..", (first, Name("inf")), place=loop.source.place), filters)
 
 
 def with_dots_joined(clauses: list[Node]) -> list[Node]:
