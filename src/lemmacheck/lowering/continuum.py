@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from flint import ctx, fmpq
 
@@ -118,7 +118,7 @@ def _lengths(lowering: "Lowering") -> tuple[int, int]:
 
 def stored_position(lowering: "Lowering", expr: Periodic, scope: Scope) -> Node:
     (prefix, period), position = _lengths(lowering), lowering.number(expr.args[1], scope)
-    value = (start := first_of_residue(position, period)) and lowering.settled(start, expr)
+    value: Any = lowering.settled(start, expr) if (start := first_of_residue(position, period)) else None
     if value is None or (start is not position and not (type(value) is fmpq and value >= prefix)):
         remedy = "Index it by a whole number, or by the running index plus a number."
         raise ClaimError("cannot tell which term of the endless sequence this is", remedy, expr.place)

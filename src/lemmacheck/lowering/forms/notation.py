@@ -74,7 +74,7 @@ class _Notation:
         if kind.kind in ARRAYS:
             kind = replace(kind, args=tuple(size_axis(size).length or size for size in kind.args))
         for span in reversed(written.spans):
-            kind = sequence_of(self(length) if (length := span_axis(*span).length) else _STORED, kind)
+            kind = sequence_of(self(count) if (count := span_axis(*span).length) else _STORED, kind)
         return kind
 
     def counted(self, weights: Expr, written: Expr, scope: Scope) -> tuple[Expr, ...]:
