@@ -86,8 +86,9 @@ def _refute(finding: Finding, repair: Repair) -> Inquiry:
     kind, repaired_kind = (verdict.kind if verdict else "" for verdict in verdicts)
     if kind == "proved" or (kind in _HOLDS and finding.status == "tested"):
         return
-    if repaired_kind in ("refuted", "vacuous") or (
-        repair.needs_proof and (kind, repaired_kind) != ("refuted", "proved")
+    is_unproved = repair.needs_proof and (kind, repaired_kind) != ("refuted", "proved")
+    if (repaired_kind in ("refuted", "vacuous") and not repair.is_guess) or (
+        is_unproved and (kind != "refuted" or repair.trial.premises)
     ):
         return
     finding.claim, finding.repaired_claim, finding.verdict = claim, repaired, verdicts[0]
@@ -99,7 +100,9 @@ def _refute(finding: Finding, repair: Repair) -> Inquiry:
     if kind != "refuted":
         finding.reason = "it fails in floating point, and no counterexample was certified"
     else:
-        finding.reason = repair.weakness or ("" if repaired_kind in _HOLDS else "its repair could not be checked")
+        finding.reason = repair.weakness or (
+            "its repair was not proved" if is_unproved or repaired_kind not in _HOLDS else ""
+        )
     finding.status = "doubt" if finding.reason else "slip"
 
 

@@ -241,13 +241,23 @@ def _loop(reading: PaperReading, symbol: Symbol, row: list[Node]) -> Expr:
     uses = [at + 1 for at, node in enumerate(row) if head == "prod" and _uses_freely(reading, node, set(names))]
     outside = (
         row[uses[-1] :]
-        if uses and kind(row[uses[-1] - 1]) == "factor" and units.group_after(row[uses[-1] :]) is None
+        if uses
+        and kind(row[uses[-1] - 1]) == "factor"
+        and (units.group_after(row[uses[-1] :]) is None or symbol_of(Factor.of(row[uses[-1] - 1])) is None)
         else []
     )
     del row[len(row) - len(outside) :]
+    inside, tokens = (
+        list(row),
+        [t for pair in (("_", symbol.subscript), *symbol.rest) for t in units.script_tokens(*pair)],
+    )
     with reading.binds(scope):
         body = _body(reading, symbol.token, row)
     row += outside
+    if head == "prod" and rank_of(body) == 2:
+        # The order of the factors matters, and is not written.
+        text, args = reading.spell([symbol.token, *tokens, *inside])
+        return Unknown(f"⟦{text}⟧", tuple(args), 2)
     if head != "sum" and rank_of(body):
         raise reading.error(symbol.token, "it takes an array for a number", "")
     for loop in reversed(loops):

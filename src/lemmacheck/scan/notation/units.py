@@ -85,9 +85,10 @@ def unit(reading: PaperReading, factor: Factor, row: list[Node]) -> Expr:
         tokens = [token for sort, script in factor.scripts for token in script_tokens(sort, script)]
         after = Factor.of(row.pop(0))
         value = scripted(reading, reading.nonnegative(reading.unread([atom, *tokens, after.atom])), after.scripts, row)
+    elif kind(atom) == "decorated" and spelling(atom) in ("1", "bb1"):
+        value = scripted(reading, reading.symbol("𝟏", usual=1), factor.scripts, row)
     elif kind(atom) == "decorated" or bracket(atom) == "matrix" or is_list(atom):
-        is_array = bracket(atom) == "matrix" or spelling(atom) == "1"
-        usual = is_array + any(leaf == "&" for leaf in leaves(atom))
+        usual = (bracket(atom) == "matrix") + any(leaf == "&" for leaf in leaves(atom))
         value = scripted(reading, reading.unread([atom], usual), factor.scripts, row)
     else:
         is_scripted = bool(factor.scripts) and bracket(atom) != "brace"

@@ -9,7 +9,9 @@ from lemmacheck.syntax.building import TWO
 from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, Number, children
 
 # How many parts must agree around a changed one before the change looks like an error in copying.
-_BETWEEN_TWO, _IN_AN_EQUATION, _IN_A_BOUND = 2, 7, 12
+_BETWEEN_TWO = 2
+_IN_AN_EQUATION = {"sign": 4, "constant": 4, "exponent": 4, "index": 4}
+_IN_A_BOUND = {"sign": 4, "constant": 5, "exponent": 5, "index": 7}
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,8 @@ def miscopied(goal: Compare, before: Expr | None, after: Expr | None) -> Doubt |
             if key(new) in outer and key(old) not in outer and _size(old) >= _BETWEEN_TWO:
                 return Doubt("the terms before and after it agree on a part that this one changes", _words(old, new))
     least = _IN_AN_EQUATION if goal.relations == ("==",) else _IN_A_BOUND
-    for old, new, is_index in _near_copies(right, left):
-        if not is_index and _size(old) >= least and _differ_elsewhere(right, left, old, new):
+    for old, new, change in _near_copies(right, left):
+        if _size(old) >= least[change] and _differ_elsewhere(right, left, old, new):
             return Doubt("besides its own change, it alters one symbol of a part that it copies", _words(old, new))
     return None
 
@@ -67,14 +69,14 @@ def _parts(expr: Expr) -> dict[str, Expr]:
     return found
 
 
-def _near_copies(side: Expr, other: Expr) -> Iterator[tuple[Expr, Expr, bool]]:
-    """Parts that only one side has each, and that differ by one symbol. Then whether that is an index."""
+def _near_copies(side: Expr, other: Expr) -> Iterator[tuple[Expr, Expr, str]]:
+    """Parts that only one side has each, and that differ by one symbol. Then its kind."""
     own, others = _parts(side), _parts(other)
     candidates = [part for name, part in others.items() if name not in own and _size(part) > 1]
     for old in (part for name, part in own.items() if name not in others and _size(part) > 1):
         for new in candidates:
             if abs(_size(old) - _size(new)) <= 2 and (change := _change(old, new)):
-                yield old, new, change == "index"
+                yield old, new, change
 
 
 def _differing(old: Expr, new: Expr) -> list[tuple[Expr, Expr]] | None:

@@ -28,6 +28,8 @@ class Repair:
     # Why it is only a reason for doubt.
     weakness: str
     needs_proof: bool = False
+    # It holds only with signs that the paper was not found to give.
+    is_guess: bool = False
 
     @property
     def statement(self) -> Compare:
@@ -141,7 +143,16 @@ def _reversals(goal: Compare, trials: Sequence[Trial]) -> Iterator[Repair]:
         tree = Compare(goal.terms, edit.new.relations)
         edit = Edit("relation", goal, tree, tree)
         for trial in trials:
-            if not (after := trial.of(tree)).holds:
+            after = trial.of(tree)
+            if not after.holds:
+                is_plain = not trial.premises and not trial.imbalance and tree.relations[0][0] != goal.relations[0][0]
+                if (
+                    is_plain
+                    and after.holds_if_positive
+                    and goal.relations != ("==",)
+                    and trial.outcome.failing_share > 0.9
+                ):
+                    yield Repair(edit, trial, "it fails wherever its symbols are positive", is_guess=True)
                 continue
             trial = trial.screen.trimmed(trial, tree)
             if tree.relations[0][0] == goal.relations[0][0]:
