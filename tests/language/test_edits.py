@@ -10,7 +10,7 @@ from lemmacheck.syntax.tree import Name
     ("slip", "meant", "words"),
     [
         ("a + b == c", "a + b <= c", "<= for =="),
-        ("a + b <= c", "a - b <= c", "a - b for a + b"),
+        ("a + b <= c", "a - b <= c", "- for + before b"),
         ("exp(2*x) <= 1", "exp(-(2*x)) <= 1", "-(2*x) for 2*x"),
         ("3*a <= c", "2*a <= c", "2*a for 3*a"),
         ("a/(t + 2) <= c", "a/(t + 2)^2 <= c", "(t + 2)^2 for t + 2"),

@@ -74,7 +74,7 @@ def test_a_step_that_does_not_follow_is_neither_verified_nor_accused(last, body)
 @pytest.mark.parametrize(
     ("body", "repair"),
     [
-        (r"\[ (a - b)^2 = a^2 + 2 a b + b^2 \]", "a^2 - 2*a*b for a^2 + 2*a*b"),
+        (r"\[ (a - b)^2 = a^2 + 2 a b + b^2 \]", "- for + before 2*a*b"),
         (r"\[ \frac{2}{t + 2} \cdot \frac{1}{t + 2} + a = \frac{2}{t + 2} + a \]", None),
         (r"\[ \sum_{t=1}^T (a_t - a_{t+1}) = a_1 - a_T \]", "a_{T + 1} for a_T"),
         (r"Let $u = 2 v + 1$. Then \[ 3 u + w = 6 v + w + 4. \]", "6*v + w + 3 for 6*v + w + 4"),

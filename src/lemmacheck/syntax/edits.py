@@ -29,6 +29,9 @@ class Edit:
     def words(self, shown: Callable[[Expr], str] = show) -> str:
         if self.kind == "relation" and isinstance(self.old, Compare) and isinstance(self.new, Compare):
             return next(f"{b} for {a}" for a, b in zip(self.old.relations, self.new.relations, strict=True) if a != b)
+        match self.old, self.new:
+            case Call("+" | "-" as old, args), Call("+" | "-" as new, same) if args == same:
+                return f"{new} for {old} before {shown(args[1])}"
         return f"{shown(self.new)} for {shown(self.old)}"
 
 

@@ -81,9 +81,6 @@ def _edits(prober: Prober, nominees: list[Nominee]) -> Iterator[tuple[Nominee, I
 
 def _in_words(slip: Slip) -> str:
     words, whole = slip.edit.words(), show(slip.edit.tree)
-    match slip.edit.old, slip.edit.new:
-        case Call("+" | "-" as old, args), Call("+" | "-" as new, same) if args == same:
-            words = f"{new} for {old} before {show(args[1])}"
     return f"write {words}, " + (f"as in {whole}" if len(whole) <= _LONGEST_ECHO else f"in the {slip.place}")
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lemmacheck.scan.notation.forms import kept, key, offset
 from lemmacheck.scan.notation.symbols import Unknown, shown
 from lemmacheck.syntax.building import TWO
-from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, Number, children
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, Number, call, children
 
 # How many parts must agree around a changed one before the change looks like an error in copying.
 _BETWEEN_TWO = 2
@@ -40,7 +40,11 @@ def miscopied(goal: Compare, before: Expr | None, after: Expr | None) -> Doubt |
                 return Doubt("the terms before and after it agree on a part that this one changes", _words(old, new))
     least = _IN_AN_EQUATION if goal.relations == ("==",) else _IN_A_BOUND
     for old, new, change in _near_copies(right, left):
-        if _size(old) >= least[change] and _differ_elsewhere(right, left, old, new):
+        # A recurrence means to shift its index, and a term that changes sides means to change its sign.
+        is_meant = (change == "index" and (old is right or new is left or not (before or after))) or key(
+            call("neg", old)
+        ) == key(new)
+        if _size(old) >= least[change] and not is_meant and _differ_elsewhere(right, left, old, new):
             return Doubt("besides its own change, it alters one symbol of a part that it copies", _words(old, new))
     return None
 
