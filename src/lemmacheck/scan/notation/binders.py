@@ -25,7 +25,7 @@ from lemmacheck.reading.latex.syntax import (
 )
 from lemmacheck.scan.notation import units
 from lemmacheck.scan.notation.spelling import spelled
-from lemmacheck.scan.notation.symbols import BOUND, GIVEN, HOLE, INTEGRAL, LIMIT, OWN, Unknown, rank_of
+from lemmacheck.scan.notation.symbols import BOUND, EVENT, GIVEN, HOLE, INTEGRAL, LIMIT, OWN, Unknown, rank_of
 from lemmacheck.scan.notation.tokens import PREFIXES
 from lemmacheck.syntax.building import ONE, TWO, ZERO, plus
 from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, call, compare, number
@@ -481,5 +481,5 @@ def _event(reading: PaperReading, items: Node) -> Expr:
         reading.nesting = nesting
     if len(tests) != len(clauses):
         text, args = units.listed(reading, items)
-        tests = [Compare((Unknown(f"event({text})", tuple(args)), ZERO), (">",))]
+        tests = [Compare((Unknown(f"{EVENT}{text})", tuple(args)), ZERO), (">",))]
     return call("if", tests[0] if len(tests) == 1 else call("and", *tests), ONE, ZERO)

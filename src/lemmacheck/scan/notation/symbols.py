@@ -18,6 +18,8 @@ HOLE = "□"
 # Ends the name of a bound variable, so that no fact about a free t can be taken for one about the t of a sum.
 BOUND = "°"
 INTEGRAL, LIMIT, GIVEN = "∫", "lim ", " given "
+# Begins the name of a number that is positive where an event happens.
+EVENT = "event("
 # Stands for a loop's own variable in the name of its domain.
 OWN = "⦁"
 
@@ -106,8 +108,8 @@ def _spelled(expr: Expr, bound: frozenset[str]) -> Expr:
             if inside.startswith("𝟙[") and isinstance(body, Name):
                 operator, inside = "P" + operator[1:], inside[2:-1]
             return Name(f"{operator}[{inside}{given and ' | '}{given}]")
-        case Call("if", (Compare((Name(event), _), _), Number(), Number())) if event.startswith("event("):
-            return Name(f"𝟙[{event[6:-1]}]")
+        case Call("if", (Compare((Name(event), _), _), Number(), Number())) if event.startswith(EVENT):
+            return Name(f"𝟙[{event[len(EVENT) : -1]}]")
         case Call("if", (test, Number(), Number())) if expr.args[1:] == (ONE, ZERO):
             return Name(f"𝟙[{show(test)}]")
         case Call(head, (Each(body, (Loop(index, Name(domain), _),)),)):

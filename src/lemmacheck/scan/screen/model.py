@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from lemmacheck.scan.notation.forms import ARITHMETIC, atoms, bound_in, is_atom, is_known_without, key, names
-from lemmacheck.scan.notation.symbols import INTEGRAL, Unknown, is_bound, rank_of
+from lemmacheck.scan.notation.symbols import EVENT, INTEGRAL, Unknown, is_bound, rank_of
 from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number
 
 Values: TypeAlias = np.ndarray
@@ -211,7 +211,7 @@ class Model:
             phase = phase + (1 + frame.outcome) * _noise(f"{name} outcome", _SHAPES[rank])
         if name.startswith(SLACK):
             return (_PLACES >= TIGHT) * (0.5 + 0.45 * np.sin(phase)) ** 2
-        if rank:
+        if rank or name.startswith(EVENT):
             return 1.5 * np.sin(phase)
         low, high = self.world.bounds.get(name, (-np.inf, np.inf))
         low = max(low, 0) if isinstance(expr, Unknown) and expr.is_nonnegative else low

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -319,11 +320,11 @@ class Screen:
             bounds = {**self.world.bounds, **{other: (0.0, math.inf) for other in unsigned if other != name}}
             if outcome(Model(replace(self.world, bounds=bounds), trial.rules), self.goal, trial.admissible).holds:
                 del unsigned[name]
-        return (
-            "% lemmacheck: assume " + " and ".join(f"{spelled_out(shown(s))} > 0" for s in unsigned.values())
-            if unsigned
-            else ""
+        spelled = [spelled_out(shown(symbol)) for symbol in unsigned.values()]
+        can_be_typed = spelled and all(
+            re.fullmatch(r"[A-Za-z]+(_[A-Za-z0-9]+|\([A-Za-z]+\))?", name) for name in spelled
         )
+        return "% lemmacheck: assume " + " and ".join(f"{name} > 0" for name in spelled) if can_be_typed else ""
 
     def trimmed(self, trial: Trial, statement: Compare) -> Trial:
         for premise in trial.premises[::-1]:
