@@ -19,7 +19,7 @@ from lemmacheck.prove.problems import NUMBERS, ON_NUMBERS, Problem, problem_of
 from lemmacheck.prove.smt.proofs import prove_by_z3
 from lemmacheck.prove.smt.sizes import choices
 from lemmacheck.prove.splitting import QuickSplitter
-from lemmacheck.prove.weakening import ARITHMETIC, Abstraction, narrowed
+from lemmacheck.prove.weakening import ARITHMETIC, RATIONAL, Abstraction, narrowed
 from lemmacheck.search.findings import Findings
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
@@ -107,6 +107,8 @@ def _attempts(problem: Problem) -> Iterator[Attempt]:
     is_plain = problem.method == "z3" or (problem.heads <= ON_NUMBERS and set(kinds) <= set(NUMBERS))
     # What a citation adds is mostly all that the claim needs to know of its sums and expectations.
     if problem.has_citations or (problem.claim is None and not is_plain and _is_on_numbers(problem)):
+        if not is_plain:
+            yield Attempt("rational", partial(_with_unknowns, problem, RATIONAL), 0.3, _FIRST_TURN)
         yield Attempt("arithmetic", partial(_with_unknowns, problem, ARITHMETIC), 0.3, _FIRST_TURN / 4)
     if not is_plain and (problem.has_citations or problem.heads & {*INFORMATION}):
         yield Attempt("unknowns", partial(_with_unknowns, problem, ON_NUMBERS), 0.5, _FIRST_TURN / 2)

@@ -31,7 +31,8 @@ from lemmacheck.syntax.tree import (
 )
 from lemmacheck.syntax.types import FINITE_LAWS, FUNCTION_CLASSES, LAWS, Type
 
-ARITHMETIC = frozenset([*CONNECTIVES, "+", "-", "*", "/", "neg", "abs", "min", "max", "sqrt"])
+RATIONAL = frozenset([*CONNECTIVES, "+", "-", "*", "/", "neg", "abs", "min", "max"])
+ARITHMETIC = RATIONAL | {"sqrt"}
 _AVERAGES = ("E", "Var", "Cov", "H", "I", "given")
 # Each has a finite value wherever its operands do.
 _TOTAL = {
@@ -121,6 +122,9 @@ class Abstraction:
         if opened.uses and any(kind.kind == "convex" for kind in source.variables.values()):
             raise Unsupported("subgradients depend on the spelling")
         self.variables = {name: kind for name, kind in source.variables.items() if kind in NUMBERS}
+        if functions == RATIONAL:
+            # Z3 decides what is left over the reals, and one integer would take that away.
+            self.variables |= {name: Type("real") for name, kind in self.variables.items() if kind.kind == "int"}
         self.unknowns: dict[Expr, Name] = {}
         self.terms: dict[Name, Expr] = {}
         assumptions, evaluated = [], set[Name]()
