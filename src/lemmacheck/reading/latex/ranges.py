@@ -62,7 +62,7 @@ def endless(loop: Loop) -> Loop:
     """All the integers as a range, which starts at the variable's lower bound if it has one."""
     if not is_call(loop.source, "int"):
         return loop
-    first: Expr = call("neg", Name("inf"))
+    first: Expr = call("neg", Name("inf", place=loop.source.place))
     filters = loop.filters
     match filters:
         case (Compare((Name(name), low), (">=" | ">" as sign,)), *_) if name == loop.name and literal(low) is not None:
