@@ -153,7 +153,7 @@ class TextClaim(Claim):
                     if isinstance(size, Name):
                         witness.setdefault(size.name, str(len(value)))
                     value = value[0]
-        if self.written.has_tables or self.written.is_loosely_searched:
+        if self.written.has_tables or self.written.has_wide_loops:
             with contextlib.suppress(ClaimError, NeedsValue):
                 # With no wish given a tie goes to the first, and with no hint a "for all" is tried at 0.
                 optional = [v for v in self.instance_at(witness).variables if re.match(r"argmin\.|.*\.at_*$", v.name)]

@@ -55,7 +55,8 @@ class Chance:
             interpreter.statement.variables,
         )
         self.varying = {name for name, kind in self.variables.items() if kind.kind in LAWS} | interpreter.typing.moving
-        self.weights: dict[str, list[Scalar]] = {}
+        # The open vectors that stand for every point of a simplex.
+        self.open_laws: set[Array] = set()
         # The functions whose arguments are averaged over or differentiated, rather than just used.
         self.looks_inside: set[str] = set()
         for name, let in interpreter.statement.functions.items() if self.varying else ():
@@ -226,7 +227,8 @@ class Chance:
         """Over indices with named laws, in the world as it is."""
         if not loops or not (law := drawn_from(loops[0])):
             return compute(scope)
-        for condition in parameter_conditions(law):
+        is_known = law.kind == "categorical" and self.interpreter.array(law.args[0], scope) in self.open_laws
+        for condition in () if is_known else parameter_conditions(law):
             if (holds := self.interpreter.value(condition, scope)) is not True:
                 raise NoValue(_NO_LAW) if holds is False else CannotTell
 

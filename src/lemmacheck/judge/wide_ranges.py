@@ -15,16 +15,17 @@ from lemmacheck.meaning.sorts import axes_of
 from lemmacheck.meaning.wide_ranges import (
     HIGHEST,
     bound_on_all,
+    entropic_in,
     guarded,
     hint_name,
     peeled,
-    quadratic_in,
     type_of_loop,
     wide_each,
 )
 from lemmacheck.syntax.tree import Call, Compare, Each, Loop, conjuncts, free_names, is_wide
 from lemmacheck.terms.entries import boxed
-from lemmacheck.terms.graph import Node
+from lemmacheck.terms.exact import UNDEFINED
+from lemmacheck.terms.graph import ZERO, Node
 
 if TYPE_CHECKING:
     from lemmacheck.judge.interpreter import Interpreter, Scope
@@ -94,22 +95,31 @@ def _closed_form(interpreter: "Interpreter", head: str, each: Each, scope: "Scop
     for loop in each.loops:
         shape, firsts = _axes(interpreter, loop, scope)
         indices[loop.name] = packed(boxed([scalars.variable() for _ in range(math.prod(shape))], shape), firsts)
-    body = scalars.node((interpreter.value if is_logical else interpreter.number)(each.body, {**scope, **indices}))
+        if type_of_loop(loop).kind == "simplex":
+            interpreter.chance.open_laws.add(indices[loop.name])
+    value = (interpreter.value if is_logical else interpreter.number)(each.body, {**scope, **indices})
+    if type(value) is bool:
+        return value
+    body = scalars.node(value)
     if is_logical and body.op not in ("le", "lt"):
         raise CannotTell
     height = body.args[1] - body.args[0] if is_logical else body
     entries = [x for index in indices.values() for x in flat(index)]
-    quadratic = quadratic_in(-height if head in ("any", *HIGHEST) else height, entries)
+    quadratic = entropic_in(-height if head in ("any", *HIGHEST) else height, entries)
     kinds = [type_of_loop(loop).kind for loop in each.loops]
     if not (quadratic and (formula := quadratic.least(kinds, head.startswith("arg")))):
         raise CannotTell
 
     def closed(nodes: list[Node], *shape: int) -> Value:
-        return packed(boxed([scalars.checked(scalars.closed(x), head) for x in nodes], shape), (0,) * len(shape))
+        values = [scalars.closed(x) for x in nodes]
+        if quadratic.h is not ZERO and any(x is UNDEFINED for x in values):
+            # A divergence from a law with a zero is infinite, and has a value.
+            raise CannotTell
+        return packed(boxed([scalars.checked(x, head) for x in values], shape), (0,) * len(shape))
 
     size = len(entries)
     parts = {"c": closed([quadratic.c]), "b": closed(quadratic.b, size), "A": closed(quadratic.A, size, size)}
-    least = interpreter.number(formula, parts | {"bottom": -INFINITY, "unknown": ONE})
+    least = interpreter.number(formula, parts | {"h": closed([quadratic.h]), "bottom": -INFINITY, "unknown": ONE})
     if head.startswith("arg"):
         if not isinstance(least, Array):
             raise CannotTell

@@ -65,7 +65,7 @@ class WitnessReader:
         for name, kind in sorted(self.variables.items(), key=lambda item: item[1] != Type("real")):
             if name not in self.point or kind.kind == "metric":
                 self.variable(name, kind)
-        for key in self.witness if self.interpreter.statement.is_loosely_searched else ():
+        for key in self.witness if self.interpreter.statement.has_wide_loops else ():
             if key.rstrip("_").endswith(hint_name("")):
                 self.table(key, np.shape(np.array(self.witness[key], object)))
         if self.interpreter.statement.has_tables:

@@ -11,9 +11,9 @@ from lemmacheck.meaning.sorts import axes_of
 from lemmacheck.meaning.wide_ranges import (
     HIGHEST,
     asks_functions,
+    entropic_in,
     guarded,
     peeled,
-    quadratic_in,
     type_of_loop,
     wide_each,
 )
@@ -49,8 +49,8 @@ def aggregate(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
 
 def _closed_form(lowering: "Lowering", expr: Call, head: str, each: Each, scope: Scope) -> Node:
     remedy = (
-        "Only a quadratic can be used freely. Make it a claim or an assumption of its own about every point, as in "
-        "all(e >= c for x in ball(d)), or declare the point as a variable."
+        "Only a quadratic, or an entropy, can be used freely. Make it a claim or an assumption of its own about "
+        "every point, as in all(e >= c for x in ball(d)), or declare the point as a variable."
     )
     refusal = NoClosedForm(f"cannot work out this `{head}` over a whole type", remedy, expr.place)
     if any(loop.filters for loop in each.loops) or asks_functions(each, lowering.statement):
@@ -58,7 +58,10 @@ def _closed_form(lowering: "Lowering", expr: Call, head: str, each: Each, scope:
     variables = [_variable(lowering, loop, scope) for loop in each.loops]
     inner = {**scope, **{loop.name: variable.node for loop, variable in zip(each.loops, variables, strict=True)}}
     if is_logical := head in ("all", "any"):
-        if (test := lowering.node(each.body, inner)).op not in ("le", "lt"):
+        test = lowering.node(each.body, inner)
+        if {variable.node for variable in variables}.isdisjoint(graph.variables_in(test)):
+            return test
+        if test.op not in ("le", "lt"):
             raise refusal
         # `any` is the denial of an `all`.
         height = test.args[1] - test.args[0] if head == "all" else test.args[0] - test.args[1]
@@ -69,12 +72,12 @@ def _closed_form(lowering: "Lowering", expr: Call, head: str, each: Each, scope:
     except ClaimError:
         raise refusal from None
     entries = [x for variable in variables for x in entries_of(Variable(variable.name, "real", variable.shape)).flat]
-    quadratic = quadratic_in(view.entries[()], entries)
+    quadratic = entropic_in(view.entries[()], entries)
     kinds = [type_of_loop(loop).kind for loop in each.loops]
     if not (quadratic and (formula := quadratic.least(kinds, head.startswith("arg")))):
         raise refusal
-    size, (c, *rest) = len(entries), view.restored([quadratic.c, *quadratic.b, *quadratic.A])
-    parts = {"c": c, "b": graph.join(rest[:size], (size,)), "A": graph.join(rest[size:], (size, size))}
+    size, (c, h, *rest) = len(entries), view.restored([quadratic.c, quadratic.h, *quadratic.b, *quadratic.A])
+    parts = {"c": c, "h": h, "b": graph.join(rest[:size], (size,)), "A": graph.join(rest[size:], (size, size))}
     parts |= {"bottom": -graph.ONE if is_logical else graph.undefined(), "unknown": graph.undefined((size,))}
     least = graph.whole(lowering.number(formula, parts), c)
     if head.startswith("arg"):

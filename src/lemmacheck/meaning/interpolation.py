@@ -64,7 +64,8 @@ def asked_of(query: Call) -> tuple[Subject, tuple[Expr, ...]]:
     subject, *points = query.args[::-1] if query.head in ("project", "in") else query.args
     indices: tuple[Expr, ...] = ()
     while isinstance(subject, Call) and subject.head == "index":
-        subject, indices = subject.args[0], (*subject.args[1:], *indices)
+        indices = (*subject.args[1:], *indices)
+        subject = subject.args[0]
     return Subject(subject, indices), tuple(points)
 
 

@@ -1,7 +1,7 @@
 """Loops over all the values of a type, as in all(... for x in vector(d)), or over the arguments of an unknown function.
 
-Nothing can be said of most such loops. Quadratics have closed forms, a point can refute "for all", and a few theorems
-extend a table to a function that meets a condition everywhere.
+Nothing can be said of most such loops. Quadratics and entropies have closed forms, a point can refute "for all", and
+a few theorems extend a table to a function that meets a condition everywhere.
 """
 
 import functools
@@ -31,7 +31,7 @@ from lemmacheck.syntax.tree import (
 )
 from lemmacheck.syntax.types import Type
 from lemmacheck.terms import graph
-from lemmacheck.terms.graph import ZERO, Node
+from lemmacheck.terms.graph import ZERO, Node, apply, relation
 
 if TYPE_CHECKING:
     from lemmacheck.meaning.inference import Scope, Typing
@@ -51,6 +51,8 @@ _LEAST = {
     ("ball", "A"): ("c + min(eigmin(A), 0)", ""),
     ("sphere", "A"): ("c + eigmin(A)", ""),
     ("simplex", "b"): ("c + min(b)", ""),
+    # With h times the sum of x log x, by Gibbs' variational principle.
+    ("simplex", "h"): ("c - h*logsumexp(-b/h) if h > 0 else c + min(b)", "softmax(-b/h) if h > 0 else unknown"),
 }
 
 
@@ -148,15 +150,17 @@ def misplaced(loop: Loop) -> ClaimError:
 
 
 class Quadratic(NamedTuple):
-    """c + b @ x + x @ A @ x, with A symmetric and by rows. A part that the formula lacks is ZERO itself."""
+    """c + b @ x + x @ A @ x + h*sum(x*log(x)), with A symmetric and by rows. A missing part is ZERO itself."""
 
     c: Node
     b: list[Node]
     A: list[Node]
+    h: Node = ZERO
 
     def least(self, kinds: Sequence[str], wants_place: bool) -> Expr | None:
-        """A formula in c, b and A, over the product of these ranges."""
+        """A formula in c, b, A and h, over the product of these ranges."""
         parts = "b" * any(x is not ZERO for x in self.b) + "A" * any(x is not ZERO for x in self.A)
+        parts = parts if self.h is ZERO else parts.removeprefix("b") + "h"
         kind = "vector" if set(kinds) <= {"real", "vector", "matrix"} else kinds[0] if len(kinds) == 1 else ""
         text = _LEAST.get((kind, parts or "b"), ("", ""))[wants_place]
         return _parsed(text) if text else None
@@ -183,6 +187,26 @@ def quadratic_in(root: Node, variables: Sequence[Node]) -> Quadratic | None:
     square = [halves.get((min(i, j), max(i, j)), ZERO) for i in places for j in places]
     (c,) = graph.replace([root], dict.fromkeys(variables, ZERO))
     return Quadratic(c, [terms.get((i,), ZERO) for i in places], square)
+
+
+def entropic_in(root: Node, variables: Sequence[Node]) -> Quadratic | None:
+    """As `quadratic_in`, where it may also have one multiple of the entropy, or of a divergence from a fixed law."""
+    stand_ins = {x: graph.variable(f"{x.data} log") for x in variables}
+    terms = {}
+    for node in graph.order([root]):
+        match node.op, [arg.op for arg in node.args]:
+            case "where", ["eq", "const", "mul"] if (x := node.args[2].args[0]) in stand_ins:
+                (ratio,) = logarithm.args if (logarithm := node.args[2].args[1]).op == "log" else (ZERO,)
+                prior = ratio.args[1] if ratio.op == "div" else graph.ONE
+                own = apply("where", relation(x, "==", 0), 0, x * apply("log", x / prior if ratio.op == "div" else x))
+                if node is own and stand_ins.keys().isdisjoint(graph.variables_in(prior)):
+                    terms[node] = stand_ins[x] - x * apply("log", prior) if ratio.op == "div" else stand_ins[x]
+    if not terms:
+        return quadratic_in(root, variables)
+    found, size = quadratic_in(graph.replace([root], terms)[0], [*variables, *stand_ins.values()]), len(variables)
+    if not found or any(x is not ZERO for x in found.A) or len(set(found.b[size:])) > 1:
+        return None
+    return Quadratic(found.c, found.b[:size], [ZERO] * size**2, found.b[-1]) if found.b[-1] is not ZERO else None
 
 
 def is_a_length(node: Node) -> bool:

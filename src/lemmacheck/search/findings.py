@@ -85,7 +85,9 @@ class Findings:
         return certificate
 
     def doubt(self, trial: Trial) -> None:
-        if not (isinstance(self.claim, TextClaim) and self.claim.written.is_loosely_searched):
+        if isinstance(self.claim, TextClaim) and self.claim.written.is_loosely_searched:
+            self.detail = "Search saw points that may fail, and the judge could neither confirm nor dismiss them."
+        else:
             self.uncertified = trial.witness
 
 

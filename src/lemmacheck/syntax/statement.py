@@ -147,17 +147,21 @@ class Statement:
 
     @cached_property
     def has_open_choices(self) -> bool:
-        """Whether a witness may leave open which subgradient is taken, or which minimiser that passes a filter."""
+        """Whether a witness may leave open a subgradient, a minimiser that passes a filter, or a point of a type."""
         ranges = [part.args[0] for expr in self.expressions for part in walk(expr) if is_choice(part)]
         is_filtered = any(loop.filters for each in ranges for loop in getattr(each, "loops", ()))
-        return is_filtered or self.is_loosely_searched or any(kind.kind == "convex" for kind in self.variables.values())
+        return is_filtered or self.has_wide_loops or any(kind.kind == "convex" for kind in self.variables.values())
+
+    @cached_property
+    def has_wide_loops(self) -> bool:
+        return any(is_wide(part) for expr in self.expressions for part in walk(expr))
 
     @cached_property
     def is_loosely_searched(self) -> bool:
-        """Whether search sees only some points of a type, or a rough mean, so that its doubts mean little."""
-        parts = [part for expr in self.expressions for part in walk(expr)]
-        is_rough = any(kind.law.kind == "multinormal" for kind in self.variables.values())
-        return is_rough or any(is_wide(part) or is_call(part, "multinormal") for part in parts)
+        """Whether search may see an assumption at only some points, or a rough mean, so that its doubts are weak."""
+        laws = [kind.law.kind for kind in self.variables.values()]
+        laws += [part.head for expr in self.expressions for part in walk(expr) if is_call(part, "multinormal")]
+        return "multinormal" in laws or any(is_wide(part) for expr in self.assumptions for part in walk(expr))
 
     @cached_property
     def own_bounds(self) -> dict[str, tuple[int, Expr]]:
