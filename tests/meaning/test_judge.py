@@ -60,7 +60,7 @@ def test_a_wrong_rewrite_yields_no_verdict(written, lowered):
 
 
 def test_a_false_claim_is_refuted_although_its_rewrite_is_true():
-    claim = lemmacheck.lemma("x^2 > 0")
+    claim = lemmacheck.lemma("x^2 > 0", method="search")
     claim.__dict__["statement"] = lemmacheck.lemma("x^2 >= 0").statement
     assert Schedule(claim, Settings(effort=0.05)).run().witness == {"x": "0"}
 

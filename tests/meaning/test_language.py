@@ -35,7 +35,8 @@ def test_what_has_two_readings_or_none_is_refused(name):
 
 @pytest.mark.parametrize("name", expecting("holds"))
 def test_the_judge_and_the_lowered_claim_agree_that_it_holds(name):
-    schedule = Schedule(claim := claim_of(name), Settings(effort=0.01))
+    claim = claim_of(name)
+    schedule = Schedule(claim, Settings(effort=0.1 if claim.written.has_tables else 0.01))
     assert schedule.run().kind == "unrefuted" and schedule.findings.example
     assert claim.restated(claim.written).written.goal == claim.written.goal
 

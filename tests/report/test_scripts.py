@@ -37,6 +37,8 @@ TERMS = [
     "integral(exp(-a*t^2), t, 0, 1)",
     "diff(a*log(a), a)",
     "limit((1 + a/u)^u, u, inf) + sum(a^t/t for t in 1..inf) + sup(a*u - u^2 for u in real)",
+    "spectral_radius(A) + singular(A)[1] + rank(A) + trace(pinv(A) + powm(A, 2) + powm(A, a)) + kron(A, A)[1, 4]",
+    "det(block([[A, x], [x.T, a]])) + sum(indices(x))",
     "root(a - k, 3) + root(a, k) + sum(root(x, 5))",
 ]
 
@@ -58,7 +60,7 @@ def test_a_script_computes_the_value_that_was_certified(term, write, refuted, pr
 
 def test_the_terms_above_cover_the_language():
     # These are rewritten, or belong to abstract spaces; the next test has them.
-    elsewhere = {"E", "P", "Var", "Cov", "surely", "grad", "argmin", "dist"}
+    elsewhere = {"E", "P", "Var", "Cov", "surely", "grad", "argmin", "argmax", "dist", "H", "I", "project"}
     assert [name for name in ARITIES if f"{name}(" not in "".join(TERMS) and name not in elsewhere] == []
 
 
@@ -70,6 +72,8 @@ def test_the_terms_above_cover_the_language():
         ("abs(f(x) - f(y)) <= dist(x, y)", {"types": {"X": "metric", "x": "X", "y": "X", "f": "map(X, sign)"}}),
         ("f(a) <= f(a + 1)", {"types": {"f": "map(real, real)"}}),
         ("sum(g[t]/t for t in 1..T) <= g[T]", {"types": {"g": "real[1..T]"}}),
+        ("H(X) <= I(X, Y)", {"types": {"X": "random(k)", "Y": "random(k)"}}),
+        ("project(x, C)[argmax(x)] >= 0", {"types": {"C": "convex_set(d)", "x": "vector(d)"}}),
         ("d^2 <~ d*log(1 + d)", {"assume": "d >= 1"}),
     ],
 )

@@ -190,7 +190,9 @@ class Survey:
             lowest = [1 if name in self.shapes else -min(1 + largest // 4, 3) for name in self.names]
             for position, name in enumerate(list(self.names)):
                 ranges = [range(low, largest + 1) for low in lowest]
-                for value in dict.fromkeys([largest, lowest[position]] if largest <= 9 else [largest]):
+                for value in dict.fromkeys(
+                    [largest, max(lowest[position], 0), lowest[position]][: 3 if largest <= 9 else 1]
+                ):
                     ranges[position] = range(value, value + 1)
                     for values in itertools.product(*ranges):
                         yield {name: value} | dict(zip(self.names, values, strict=False))
