@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from lemmacheck.reading.latex import indices, loops, products, sets
 from lemmacheck.reading.latex.context import axes, is_endless
-from lemmacheck.reading.latex.names import Symbol, symbol_of
+from lemmacheck.reading.latex.names import Symbol, index_of, symbol_of
 from lemmacheck.reading.latex.syntax import (
     Factor,
     Node,
@@ -187,6 +187,8 @@ def grouped(reading: Reading, group: Node) -> Expr:
             # The set of the x in some set that meet a condition, or that of the values of an expression.
             is_subset = kind(clauses[0]) == "chain" and clauses[0].children[1::2] == [r"\in"]
             member = clauses[0].children[0] if is_subset else clauses[0]
+            if opener == "{" and (name := index_of(clauses[0])) and kind(clauses[1]) == "chain":
+                is_subset = name not in map(index_of, clauses[1].children[::2])
             return loops.over(reading, clauses[not is_subset :], None, lambda: reading.value(member), opener != "{")
         if set(separators) == {","} and all(kind(clause) == "sum" for clause in clauses):
             return reading.call(group, "list", *map(reading.value, clauses))
@@ -394,7 +396,7 @@ def _refuse_label(reading: Reading, base: Name, rank: int | None, exponent: Expr
     """Papers also put a policy, or the number of an iterate, in a superscript."""
     letters = [leaf for leaf in leaves(script) if leaf.type == "LETTER"]
     is_open = bool(rank or reading.untyped(base))
-    is_policy = letters[:1] == ["pi"] and isinstance(exponent, Name)
+    is_policy = isinstance(exponent, Name) and (letters[:1] == ["pi"] or (letters == ["e"] and base.name[0].isupper()))
     is_first = exponent in (number(0), number(1)) and rank != 2
     is_iterate = rank == 1 and any(letter in "ijklmnst" for letter in letters if len(letter) == 1)
     is_acronym = re.fullmatch("[A-Z]{2,}", spelling(script)) and len(reading.untyped(exponent)) == len(letters)

@@ -31,6 +31,7 @@ from lemmacheck.syntax.tree import (
     Expr,
     Loop,
     Name,
+    free_names,
     is_call,
 )
 from lemmacheck.syntax.types import FUNCTION_CLASSES
@@ -120,6 +121,10 @@ def quantified(reading: Reading, items: Node) -> Expr:
     if not header or any(other.type == "QUANTIFIER" and other != word for other in separators):
         raise reading.error(word, "cannot read this quantifier", r"Write \forall i \in [n]: (condition).")
     each = over(reading, header, None, lambda: reading.conditions(body, between), counts=False)
+    is_idle = not {loop.name for loop in each.loops} & {name.name for name in free_names(each.body)}
+    if is_idle and items.children[0] is word and ":" not in separators and not reading.context.definitions:
+        remedy = r"Put a colon between the ranges and the condition: \forall a > 0, b > 0: (condition)."
+        raise reading.error(body[0], "this may be one more range, or what is claimed", remedy)
     if word == "any" and items is reading.items and any(map(_is_unbounded, each.loops)):
         name = each.loops[0].name
         remedy = f"Write exists = {{ {name} = [] }} for a constant, or any(... for {name} in real) in plain text."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import pairwise
@@ -95,6 +96,9 @@ class Header:
         # The variables between two bounds, which are integers or reals as their use will show.
         self.bounds: dict[str, Compare] = {}
         self.in_interval: set[str] = set()
+        # After a colon or a bar, no more variables come.
+        self.only_narrows = False
+        self.end: int | None = None
 
     def bind(self, name: str, source: Expr | None, *filters: Expr) -> None:
         reading, declared = self.reading, self.reading.context.types.get(name)
@@ -129,6 +133,9 @@ class Header:
 
     def read(self, clause: Node, last: Expr | None) -> None:
         reading = self.reading
+        between = reading.text[self.end : reading.place(clause).offset] if self.end is not None else ""
+        self.only_narrows |= "," not in between and bool(re.search(r"[:|]|\\(mid|colon|vert)|s\.t\.|such", between))
+        self.end = max(leaf.start_pos or 0 for leaf in leaves(clause)) + 1
         if (name := index_of(clause)) and not (self.loops and name in reading.scope):
             self.waiting.append(name)
             return
@@ -172,7 +179,7 @@ class Header:
         """A condition, which also brings in the variables that it is about."""
         subjects = self.waiting[:]
         own = {loop.name for loop in self.loops}
-        if self.counts:
+        if self.counts or self.only_narrows:
             subjects = subjects or ([] if own else [n for n in dict.fromkeys(names) if n and not self.reading.knows(n)])
         elif not own & set(reach.letters_in(clause)) and not set(subjects) & set(reach.letters_in(clause)):
             subjects += self.subjects(clause, terms, names)
@@ -197,7 +204,7 @@ class Header:
             pair = "".join(sorted([str(names[0]), other]))
             if clause.children[1] == "!=" or set(pair) <= set("ijkl"):
                 return [str(names[0]), other]
-            if pair in ("xy", "st", "uv", "xx'"):
+            if pair in ("xy", "st", "uv", "xx'") or ("_" in other and other[0] == str(names[0])[0]):
                 found.append(other)
         if len(found) != 1:
             remedy = r"Name them first, as in \sup_{x : x \le y} or \sup_{x, y : x \le y}."

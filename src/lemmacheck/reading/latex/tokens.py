@@ -378,6 +378,8 @@ class Tokeniser:
             self.fenced(word)
         elif word in words.SIMPLE:
             self.emit(*words.SIMPLE[word])
+        elif word in (r"\gets", r"\leftarrow") and self.field.startswith("let"):
+            self.emit("RELATION", "==")
         elif word in words.BARS:
             self.bar(words.BARS[word], "")
         elif word == "(" and (self.gap or self.width >= 4) and not self.open and self.skip(_EQUATION_NUMBER):
