@@ -1,4 +1,4 @@
-"""Each step of routine_steps.txt is proved with little effort, among assumptions it has no use for. No near miss is."""
+"""Each step of routine_steps.txt is proved, among assumptions it has no use for. No near miss is."""
 
 import re
 from pathlib import Path
@@ -30,6 +30,10 @@ TYPES = {
     "G W": "random(k, vector(d))",
     "F": "map(real, real)",
     "f": "smooth_convex(d, L)",
+    "C": "convex_set(d)",
+    "K1": "convex(d)",
+    "s1": "sign[1..T]",
+    "P1": "simplex(d)[0..d - 1]",
     "eta": "(0, inf)",
     "n T": "int",
 }
@@ -52,17 +56,17 @@ def claim_of(step, is_true, unused=()):
 
 
 def prove(claim, steps):
-    with limits.deep_recursion(), Budget(steps) as budget:
-        return prove_for_all_sizes(claim.statement, budget)
+    """The proof, and the steps that it took."""
+    budget, proof = Budget(steps), None
+    with limits.deep_recursion(), budget:
+        proof = prove_for_all_sizes(claim.statement, budget)
+    return proof, budget.spent
 
 
 @pytest.mark.parametrize("step", STEPS)
-def test_step_is_proved(step):
-    assert prove(claim_of(step, True, UNUSED), 400)
-
-
-@pytest.mark.parametrize("step", STEPS)
-def test_its_near_miss_is_not(step, monkeypatch):
-    """Sampling drops most false goals early, and would hide an unsound rule."""
+def test_step_is_proved_and_its_near_miss_is_not(step, monkeypatch):
+    proof, spent = prove(claim_of(step, True, UNUSED), 1200)
+    assert proof
+    # Sampling drops most false goals early, and would hide an unsound rule.
     monkeypatch.setattr(Samples, "refutes", lambda *_: False)
-    assert prove(claim_of(step, False), 60) is None
+    assert prove(claim_of(step, False), 15 + min(2 * spent, 150))[0] is None

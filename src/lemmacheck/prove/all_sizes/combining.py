@@ -76,6 +76,8 @@ class Row(NamedTuple):
     is_zero: bool = False
     # Whether it gives away so much that it seldom helps, as when a weight is bounded by 1.
     is_coarse: bool = False
+    # A term of at least 0, such that the row is above 0 wherever that is.
+    support: Poly = ZERO
 
 
 class Level:
@@ -152,7 +154,8 @@ class Level:
             sign = 1 if row.is_zero else context.monomial_sign(tuple(powers.items()), scale)
             if sign > 0 and (c * side > 0 or not row.is_zero):
                 term = simplify(context, row.term * from_powers(powers, scale))
-                yield row._replace(term=term, is_strict=row.is_strict and sign == POSITIVE)
+                support = from_powers(powers, scale) if row.is_strict else ZERO
+                yield row._replace(term=term, is_strict=row.is_strict and sign == POSITIVE, support=support)
 
     def conditional(self, atom: Atom) -> Iterator[tuple[Row, Poly]]:
         """Facts on conditional means, each with what the tower rule will make of it once it is summed."""
@@ -198,9 +201,11 @@ class Level:
                 places = (index.term for index, count in context.indices if count == length.count)
                 yield from (Row(length.value - length.size_at(place)) for place in places)
         elif atom.op == "sum" and exponent == 1 and atom.sign:
-            for other in (x for x, e in factors(monomial) if x.op == "sum" and e == 1 and x.sign and x is not atom):
-                for cross in inner_products(context, atom.term, other.term):
-                    yield Row(simplify(context, atom.term * other.term - cross * cross), name=CAUCHY_SCHWARZ)
+            for other in (
+                x.term for x, e in factors(monomial) if x.op == "sum" and e == 1 and x.sign and x is not atom
+            ):
+                for cross in inner_products(context, atom.term, other):
+                    yield Row(simplify(context, atom.term * other - cross * cross), name=CAUCHY_SCHWARZ)
 
     def cauchy_schwarz(self, a: Poly, b: Poly, monomial: Poly) -> Iterator[Row]:
         """With no second factor, that is a sum of weights."""
@@ -284,7 +289,9 @@ class Level:
                 for row in level.rows(unit, wanted):
                     if index in row.term.inside:
                         term = simplify(context, sum_over(count, index, row.term))
-                        yield row._replace(term=term, is_strict=row.is_strict and context.knows(count - 1))
+                        support = simplify(context, sum_over(count, index, ONE if row.is_strict else row.support))
+                        is_strict = context.knows(support, strictly=True, depth=1)
+                        yield row._replace(term=term, is_strict=is_strict, support=support)
 
     def spread(self, monomial: Poly) -> Iterator[tuple[Poly, Poly]]:
         """Each (count, body) whose sum is the monomial, or the monomial but for its first or last term."""

@@ -48,14 +48,15 @@ class Congruence:
 
     def run(self) -> Proof | None:
         """It gives up at once if the sides differ only under sums and multiples, which the normal form sees through."""
-        goal, scope, context = self.translator.statement.goal, {}, self.translator.root
+        goal, context = self.translator.statement.goal, self.translator.root
+        scope: Scope = {}
         with self.translator.taking_values_for_granted():
             while isinstance(goal, Call) and goal.head == "all" and isinstance(each := goal.args[0], Each):
                 goal, (scope, context) = each.body, self.inside(each.loops, scope, context)
             if not isinstance(goal, Compare) or goal.relations not in (("<=",), (">=",), ("==",)):
                 return None
-            pair = Pair(*goal.terms, "==" if goal.relations == ("==",) else "<=", scope, context)
-            pair = pair.of(*goal.terms, -1 if goal.relations == (">=",) else 1)
+            small, large = reversed(goal.terms) if goal.relations == (">=",) else goal.terms
+            pair = Pair(small, large, "==" if goal.relations == ("==",) else "<=", scope, context)
             proof = self.by_parts(pair) if self.is_curved(pair) else None
         return proof and replace(proof, argument=f"{_ARGUMENT} {proof.argument}")
 

@@ -89,8 +89,13 @@ def is_closed(term: Poly) -> bool:
 @memoised
 def outline(atom: Atom) -> tuple[object, ...]:
     """What stays the same when the positions that it reads are changed."""
-    names = {x.data for x in descendants([atom.term], into_binders=True) if x.op in _NAMED and x.args}
-    return atom.op, atom.data, frozenset(names)
+    return atom.op, atom.data, _sequences(atom)
+
+
+def _sequences(atom: Atom) -> frozenset[object]:
+    if atom.op in _NAMED or atom.op == "choice":
+        return frozenset([atom.data] if atom.args and atom.data else [])
+    return frozenset().union(*(_sequences(x) for arg in atom.args for x in arg.atoms))
 
 
 @memoised

@@ -98,7 +98,8 @@ class Induction:
         gap, variable = self.gap, self.variable
         atoms = descendants([gap], into_binders=True)
         holders = [atom for atom in atoms if any(variable in x.atoms for x in atom.args)]
-        if gap.height < 2 or least_exponent(gap, variable) < 0 or sizes_a_matrix(gap, variable):
+        is_hard = gap.height > 1 or any(atom.op == "value" for atom in gap.inside)
+        if not is_hard or least_exponent(gap, variable) < 0 or sizes_a_matrix(gap, variable):
             return False
         # A sum of positive terms may be divided by, which an empty one cannot.
         is_only_a_count = all(

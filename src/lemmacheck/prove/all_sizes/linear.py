@@ -1,13 +1,14 @@
 """Exact linear programming over monomials: whether inequalities add up to a contradiction (Motzkin's theorem)."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from flint import fmpq
 
 from lemmacheck.prove.all_sizes.meter import Meter
+from lemmacheck.prove.all_sizes.terms import Monomial
 
 _STEPS_PER_ENTRY = 0.0004
-Vector = Mapping[Hashable, fmpq]
+Vector = Mapping[Monomial, fmpq]
 
 
 def vanishing_combination(columns: Sequence[Vector], strict: Sequence[bool], meter: Meter) -> dict[int, fmpq] | None:
@@ -15,7 +16,7 @@ def vanishing_combination(columns: Sequence[Vector], strict: Sequence[bool], met
     used = _usable(columns)
     if not any(strict[k] for k in used):
         return None
-    by_key: dict[Hashable, dict[int, fmpq]] = {}
+    by_key: dict[Monomial, dict[int, fmpq]] = {}
     for k in used:
         for key, c in columns[k].items():
             by_key.setdefault(key, {})[k] = c

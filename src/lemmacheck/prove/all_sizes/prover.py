@@ -20,6 +20,7 @@ from lemmacheck.prove.all_sizes.functions import least_exponent
 from lemmacheck.prove.all_sizes.induction import Induction, induction_variables, is_sequential
 from lemmacheck.prove.all_sizes.matrix_equations import is_zero_matrix, reduced_words
 from lemmacheck.prove.all_sizes.meter import Meter
+from lemmacheck.prove.all_sizes.norms import radicands
 from lemmacheck.prove.all_sizes.potentials import potentials
 from lemmacheck.prove.all_sizes.rearranging import merged, summands_along
 from lemmacheck.prove.all_sizes.recursions import Recursions
@@ -27,7 +28,7 @@ from lemmacheck.prove.all_sizes.sampling import Samples
 from lemmacheck.prove.all_sizes.scalar import Scalars
 from lemmacheck.prove.all_sizes.setting import set_up
 from lemmacheck.prove.all_sizes.simplifying import simplify
-from lemmacheck.prove.all_sizes.sums import sum_over
+from lemmacheck.prove.all_sizes.sums import sum_over, summands
 from lemmacheck.prove.all_sizes.terms import CONDITIONS, ONE, ZERO, Atom, Poly, descendants, has_local_index, substitute
 from lemmacheck.prove.all_sizes.termwise import counts, minorants
 from lemmacheck.prove.all_sizes.translating import Translator
@@ -70,7 +71,7 @@ class Prover:
         self.goal = None if budget.cut_short else goal
         root = self.translator.root = self.with_premises_met(self.translator.root, goal)
         by_parts = Congruence(self.translator, self.part).run
-        methods = [("by parts", by_parts, 0.4), ("whole", partial(self.prove, root, goal, _DEPTH), 1)]
+        methods: list[Option] = [("by parts", by_parts, 0.4), ("whole", partial(self.prove, root, goal, _DEPTH), 1)]
         proof = _BY_SIGNS if root.decides(goal) else self.first(root, (goal, "goal"), methods)
         cited = "".join(f" The terms are rewritten by {name}." for name in self.meter.cited)
         rests_on = tuple(dict.fromkeys([*(proof.rests_on if proof else ()), *self.meter.cited]))
@@ -152,11 +153,11 @@ class Prover:
                 inner = context.assuming(*(negation(case) for case in args if case != last))
                 return self.prove(inner, simplify(inner, last), depth)
             case "ne" if depth:
-                sides = [(context, args[0], True), (context, -args[0], True)]
+                signs = [(context, args[0], True), (context, -args[0], True)]
                 return self.first(
                     context,
                     goal,
-                    [("z3", partial(self.close, context, goal), 0.5), ("sides", partial(self.any_of, sides, depth), 1)],
+                    [("z3", partial(self.close, context, goal), 0.5), ("sides", partial(self.any_of, signs, depth), 1)],
                 )
         return self.close(context, goal)
 
@@ -177,7 +178,7 @@ class Prover:
         if not variables or (self.samples and self.samples.refutes(context, equal(zero))):
             return sides()
         induction = partial(Induction(self, context, variables[0], zero, False).prove, depth - 1, is_equation=True)
-        methods = [
+        methods: list[Option] = [
             ("sides", sides, 0.7, _BRIEF_STEPS * (1 if context.universals else 4)),
             ("induction", induction, 0.4),
             ("sides", sides, 1),
@@ -242,6 +243,8 @@ class Prover:
         self, context: Context, gap: Poly, plainer: Poly, strictly: bool, depth: int, inducts: bool
     ) -> Iterator[tuple[str, Method, float]]:
         """The methods for the steps that most proofs are made of."""
+        if depth < _DEPTH and any(atom.op in ("eig", "component", "det") for atom in gap.inside):
+            return
         if self.recursions.known or any(fact.op in ("eq", "all") for fact in context.facts):
             equal_goals = substitutions(context, gap, self.recursions)
             yield "substitution", partial(self.reduced, equal_goals, strictly, depth, False), 0.5
@@ -254,11 +257,14 @@ class Prover:
         if depth and len(gap.terms) == 2 and any(atom.op == "exp" for atom in gap.atoms):
             logarithms = reductions.logarithms_of_sides(context, gap)
             yield "logarithms", partial(self.reduced, logarithms, strictly, depth, inducts), 0.5
+        if depth and len(gap.terms) == 2 and all(radicands(part) for part in gap.parts()):
+            squares = ((reductions.SQUARED, context, square) for square in reductions.squared(context, gap))
+            yield "squares", partial(self.reduced, squares, strictly, depth, inducts), 0.3
         by_itself = [("by itself", partial(self.termwise, context, gap, strictly, depth - 1, 1), 0.4)]
         by_itself *= depth >= _DEPTH - 1 and bool(counts(gap))
         has_events = any(atom.op in ("ge", "gt") for atom in gap.inside)
         yield from by_itself if has_events else ()
-        yield "combination", partial(self.combine, context, gap, strictly), 0.5
+        yield "combination", partial(self.combine, context, gap, strictly), 0.5 if gap.height else 0.2
         if depth == _DEPTH and len((lean := reductions.with_fewer_facts(context, gap)).facts) < len(context.facts):
             yield "fewer facts", partial(self.inequality, lean, gap, strictly, depth, inducts=inducts), 0.5
         yield from by_itself
@@ -315,7 +321,9 @@ class Prover:
         if depth >= _DEPTH - 1 and ops & {"det", "eig", "inv", "form", "trace", "eigmin", "eigmax", "opnorm"}:
             yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth - 1, True), 0.7
         yield "z3", partial(self.close, context, goal), 0.4, _BRIEF_STEPS
-        yield from (option for option in routine if option[0] in ("class", "combination") and context.universals)
+        yield from (
+            option for option in routine if option[0] in ("class", "combination", "substitution") and context.universals
+        )
         yield from () if is_first or has_arrays else inductions
         if depth and "trace" in ops:
             yield "two bases", partial(self.reduced, by_two_bases(context, gap), strictly, depth - 1, False), 0.5
@@ -328,8 +336,8 @@ class Prover:
         if depth:
             simpler = reductions.reductions(context, gap)
             yield "reductions", partial(self.reduced, simpler, strictly, depth - 1, inducts), 0.65
-        yield from routine
         yield "z3", partial(self.close, context, goal), 0.6
+        yield from routine
         if system and len(system.facts) <= 2:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7
         yield from inductions if has_arrays and not is_first else ()
@@ -354,12 +362,12 @@ class Prover:
     def termwise(
         self, context: Context, gap: Poly, strictly: bool, depth: int, most: int | None = None
     ) -> Proof | None:
-        """It tries the first `most` bounds on the terms of each sum."""
+        """With `most`, it tries only that many bounds on the terms, but takes nested sums in any order."""
         if any(atom.op == "sum" and least_exponent(gap, atom) < 0 for atom in gap.atoms):
             gap = context.cleared(gap)
         for count in counts(gap):
             index, inner = context.within(count)
-            body, rest = summands_along(context, gap, count)
+            body, rest = summands_along(context, gap, count) if most else summands(gap, count, index)
             for reason, bound in itertools.islice(minorants(context, count, body, rest), most if body != ZERO else 0):
                 remainder = simplify(context, rest + sum_over(count, index, bound))
                 is_slack = strictly and context.knows(remainder, strictly=True)

@@ -125,12 +125,8 @@ def in_partial_fractions(context: Context, term: Poly) -> Poly:
             continue
         for part in term.parts():
             e, k = (dict(factors(part)).get(atom, 0) for atom in (group, variable))
-            if (
-                e <= -1
-                and abs(k) >= 1
-                and context.is_nonzero(group.args[0])
-                and context.is_nonzero(x if k < 0 else ONE)
-            ):
+            is_reducible = e <= -1 and not -1 < k < 1 and context.is_nonzero(group.args[0])
+            if is_reducible and (k > 0 or context.is_nonzero(x)):
                 lowered, cancelled = shifted(part, variable, -1), shifted(part, group, 1)
                 new = (shifted(lowered, group, 1) - lowered * b) * (1 / x.lead)
                 if k < 0:

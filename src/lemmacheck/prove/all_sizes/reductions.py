@@ -35,7 +35,7 @@ def reductions(context: Context, gap: Poly) -> Iterator[Reduction]:
     yield from _parameters(context, gap)
 
 
-def names_in(term: Poly) -> set[object]:
+def names_in(term: Poly) -> set[str | None]:
     """Those of its variables, apart from the integers."""
     atoms = descendants([term], into_binders=True)
     return {sequence_name(atom) for atom in atoms if not atom.integer or atom.args} - {None}

@@ -151,13 +151,19 @@ def _comparisons(statement: Statement, assumption: Expr, outer: tuple[Loop, ...]
                     yield relation(a, symbol, b)
 
 
+def _unindexed(expr: Expr) -> tuple[Expr, tuple[Expr, ...]]:
+    """The array, and the positions at which the expression reads it."""
+    if isinstance(expr, Call) and expr.head == "index":
+        array, positions = _unindexed(expr.args[0])
+        return array, (*positions, *expr.args[1:])
+    return expr, ()
+
+
 def _whole_variable(statement: Statement, expr: Expr, loops: tuple[Loop, ...]) -> Node | None:
     """The number that the expression is, or the variable that it runs through in full as the loops do."""
     if isinstance(expr, Number):
         return const(expr.value)
-    positions: tuple[Expr, ...] = ()
-    while isinstance(expr, Call) and expr.head == "index":
-        expr, positions = expr.args[0], (*expr.args[1:], *positions)
+    expr, positions = _unindexed(expr)
     names = {loop.name for loop in loops}
     if not isinstance(expr, Name) or expr.name not in statement.variables or len(positions) != len(loops):
         return None
@@ -182,11 +188,9 @@ def matrix_readings(statement: Statement) -> list[frozenset[str]]:
     for parent in (part for expr in _expressions(statement) for part in walk(expr)):
         head = parent.head if isinstance(parent, Call) else ""
         for child in children(parent):
-            array, depth = child, 0
-            while isinstance(array, Call) and array.head == "index":
-                array, depth = array.args[0], depth + len(array.args) - 1
+            array, positions = _unindexed(child)
             if isinstance(array, Name) and array.name in general:
-                is_whole = depth == len(statement.variables[array.name].sizes) - 2
+                is_whole = len(positions) == len(statement.variables[array.name].sizes) - 2
                 is_entrywise = head in ("index", "sum", "mean", "len") or isinstance(parent, Each)
                 (letters if is_whole and not is_entrywise else tables if is_whole else set()).add(array.name)
     return list(dict.fromkeys(map(frozenset, (letters - tables, letters, ()))))
