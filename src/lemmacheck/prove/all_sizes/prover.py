@@ -320,7 +320,7 @@ class Prover:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7
         if depth >= _DEPTH - 1 and ops & {"det", "eig", "inv", "form", "trace", "eigmin", "eigmax", "opnorm"}:
             yield "diagonal", partial(self.reduced, diagonalised(context, gap), strictly, depth - 1, True), 0.7
-        yield "z3", partial(self.close, context, goal), 0.4, _BRIEF_STEPS
+        yield "z3", partial(self.close, context, goal), 0.4, _BRIEF_STEPS * (1 if depth == _DEPTH else 2)
         yield from (
             option for option in routine if option[0] in ("class", "combination", "substitution") and context.universals
         )
@@ -336,7 +336,7 @@ class Prover:
         if depth:
             simpler = reductions.reductions(context, gap)
             yield "reductions", partial(self.reduced, simpler, strictly, depth - 1, inducts), 0.65
-        yield "z3", partial(self.close, context, goal), 0.6
+        yield "z3", partial(self.close, context, goal), 0.7
         yield from routine
         if system and len(system.facts) <= 2:
             yield "certificate", partial(certificates.certify, system, self.meter), 0.7
