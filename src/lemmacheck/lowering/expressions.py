@@ -148,13 +148,21 @@ class Lowering:
         return exact.constant(node)
 
     def integer(self, expr: Expr, scope: Scope) -> int:
+        if isinstance(found := self.position(expr, scope), Node):
+            remedy = "Use a filter, as in sum(x[t] for t in 1..T if t <= tau)."
+            raise ClaimError("this end of a range varies with an index or with chance", remedy, expr.place)
+        return found
+
+    def position(self, expr: Expr, scope: Scope) -> int | Node:
+        """A node if it depends on the point, and is a whole number by its form, as floor(u*n) and an argmin are."""
         node = self.number(expr, scope)
         value = node.value if node.value is not None else None if node.shape else self.settled(node, expr)
         if value is None:
+            if not node.shape and _is_whole(
+                node, {variable.node for variable in self.variables if variable.is_integer}
+            ):
+                return node
             remedy = f'Indices, ranges and sizes are whole: round it, or declare for = {{ {_first(node)} = "int" }}.'
-            if self.computed_index(expr, scope):
-                remedy = "Use a filter, as in sum(x[t] for t in 1..T if t <= tau)."
-                raise ClaimError("this end of a range varies with an index or with chance", remedy, expr.place)
             raise ClaimError(f"`{show(expr)}` must be an integer", remedy, expr.place)
         if value is exact.UNDEFINED or getattr(value, "denominator", 1) != 1:
             raise NoInteger
@@ -162,14 +170,6 @@ class Lowering:
             remedy = "Wrap it in floor(...) or ceil(...), and keep it of a modest size."
             raise TooLarge(f"`{show(expr)}` cannot be written out as an integer", remedy, expr.place)
         return int(value.numerator)
-
-    def computed_index(self, expr: Expr, scope: Scope) -> Node | None:
-        """A position that depends on the point, and is a whole number by its form, as floor(u*n) and an argmin are."""
-        node = self.number(expr, scope)
-        if node.value is not None or node.shape or self.settled(node, expr) is not None:
-            return None
-        integers = {variable.node for variable in self.variables if variable.is_integer}
-        return node if _is_whole(node, integers) else None
 
     def use(self, name: str, args: tuple[Value, ...], expr: Expr) -> Value:
         if name not in self.statement.functions:

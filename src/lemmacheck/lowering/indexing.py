@@ -7,8 +7,7 @@ import numpy as np
 from lemmacheck.lowering import shapes
 from lemmacheck.lowering.values import NoInteger, Scope
 from lemmacheck.meaning.signatures import mismatch
-from lemmacheck.syntax.building import ZERO
-from lemmacheck.syntax.tree import Call, Constant, is_call
+from lemmacheck.syntax.tree import Call, Constant
 from lemmacheck.terms import graph, library
 from lemmacheck.terms.graph import Node
 
@@ -31,21 +30,20 @@ def indexed(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
     array, positions = graph.whole(lowering.node(expr.args[0], scope)), expr.args[1:]
     if len(positions) > len(array.shape):
         raise mismatch("this index", shapes.sorts_of([array]), "Give it an array with more axes.", expr)
-    for axis, position in enumerate(positions):
-        if not is_call(position, "slice") and (at := lowering.computed_index(position, scope)):
-            array = _picked(array, axis, at)
-            positions = (*positions[:axis], ZERO, *positions[axis + 1 :])
     index: list[int | slice] = []
     shape, inside = [], True
-    for position, length in zip(positions, array.shape, strict=False):
+    for axis, (position, length) in enumerate(zip(positions, array.shape, strict=False)):
         try:
             if isinstance(position, Call) and position.head == "slice":
                 start, stop = (length if e == Constant("inf") else lowering.integer(e, scope) for e in position.args)
                 index.append(slice(start, stop))
                 inside &= 0 <= start <= length and 0 <= stop <= length
                 shape.append(min(length, max(0, stop - start)))
+            elif isinstance(place := lowering.position(position, scope), Node):
+                array = _picked(array, axis, place)
+                index.append(0)
             else:
-                index.append(place := lowering.integer(position, scope))
+                index.append(place)
                 inside &= 0 <= place < length
         except NoInteger:
             inside = False

@@ -1,6 +1,5 @@
 """Functions and convex sets, at however many points these sizes evaluate them. Each new point gets new variables."""
 
-import contextlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -122,12 +121,14 @@ def asked(lowering: "Lowering", query: Call, scope: Scope) -> Node:
             else _shape(lowering, family)
         )
         result = graph.undefined(shape, query.head == "in")
-        if computed := lowering.computed_index(index, scope):
-            for i in span:
-                result = graph.apply("where", graph.relation(computed, "==", i), of((*indices, i)), result)
+        try:
+            place = lowering.position(index, scope)
+        except NoInteger:
             return result
-        with contextlib.suppress(NoInteger):
-            return of((*indices, i)) if (i := lowering.integer(index, scope)) in span else result
+        if not isinstance(place, Node):
+            return of((*indices, place)) if place in span else result
+        for i in span:
+            result = graph.apply("where", graph.relation(place, "==", i), of((*indices, i)), result)
         return result
 
     return of(())
