@@ -102,7 +102,7 @@ class Prober:
                         break
             verdict = schedule.run(shrink=not quick)
             self.spent += schedule.budget.spent
-        except ClaimError:
+        except (ClaimError, RecursionError):
             # Without one of its assumptions, a claim's shapes may not fit or its recursion may not end.
             return replace(unsettled(claim), detail="the claim is ill-formed")
         if time.monotonic() > self.deadline and not verdict.certificate:

@@ -72,7 +72,7 @@ class Screen:
         for slip in sorted(slips, key=self.removes_a_typo, reverse=True):
             if self.log.spent > steps:
                 break
-            with contextlib.suppress(ClaimError, NeedsValue), np.errstate(all="ignore"):
+            with contextlib.suppress(ClaimError, NeedsValue, RecursionError), np.errstate(all="ignore"):
                 found += self.rated(slip)
         # Edits with the same values everywhere are one repair, of which the shortest spelling is kept.
         distinct: dict[str, Nominee] = {}
