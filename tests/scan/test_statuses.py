@@ -11,6 +11,10 @@ from lemmacheck.scan.documents import read_document
 from lemmacheck.scan.scanning import scan
 
 LEMMA = r"\begin{lemma}\label{a} Let $c > 0$. Then \[ p(c) + q \le r(c) - s. \] \end{lemma}"
+MACROS = r"\def\L#1{\begin{lemma}\label{a}#1\end{lemma}} \def\P#1{\begin{proof}#1\end{proof}} "
+UNSUPPORTED = dict(
+    line.split(": ", 1) for line in Path(__file__).with_name("unsupported.txt").read_text().splitlines()[1:]
+)
 
 
 @pytest.fixture
@@ -50,25 +54,9 @@ def test_a_step_that_follows_is_verified(last, body):
     assert last(body).status == "verified"
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        pytest.param(LEMMA + proof(r"\[ p(c) + s \le r(c) - q \]"), id="its own conclusion"),
-        pytest.param(proof(r"Let $a = 2 b$.") + proof(r"\[ a + b = 3 b \]"), id="another proof"),
-        pytest.param(r"We want to show that \[ p + q \le r. \] Now \[ 2 p + 2 q \le 2 r. \]", id="a goal"),
-        pytest.param(r"Either $p \le q$ or $p \le r$. So \[ 2 p \le 2 q. \]", id="an alternative"),
-        pytest.param(r"\[ 2 p \le 2 q \] Later we learn this. We have $p \le q$.", id="a later fact"),
-        pytest.param(r"\[ \mathbb{E}[X Y] = \mathbb{E}[X] \mathbb{E}[Y] \]", id="dependence"),
-        pytest.param(r"\[ 2(X - \mathbb{E}[X]) = 0 \]", id="random outside"),
-        pytest.param(r"Let $A, B \in \mathbb{R}^{n \times n}$. \[ 2 A B = 2 B A \]", id="matrices"),
-        pytest.param(r"\[ \langle x, y \rangle^2 = \|x\|^2 \|y\|^2 \]", id="one dimension"),
-        pytest.param(r"Let $t = 2 m$. \[ \sum_{t=1}^T t = 2 m T \]", id="a bound index"),
-        pytest.param(r"Let $f(x) < 1$ for all $x$. \[ \sup_{y \in S} f(y) < 1 \]", id="a supremum"),
-        pytest.param(r"\[ f(a) + f(b) = f(a + b) \]", id="an unknown function"),
-    ],
-)
-def test_a_step_that_does_not_follow_is_neither_verified_nor_accused(last, body):
-    assert last(body).status in ("open", "tested", "doubt")
+@pytest.mark.parametrize("name", UNSUPPORTED)
+def test_a_step_that_does_not_follow_is_neither_verified_nor_accused(last, name):
+    assert last(MACROS + UNSUPPORTED[name]).status in ("open", "tested", "doubt")
 
 
 @pytest.mark.parametrize(

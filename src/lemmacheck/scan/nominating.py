@@ -5,11 +5,12 @@ from collections.abc import Generator
 from typing import Any, TypeAlias
 
 from lemmacheck.claims.verdict import Verdict
-from lemmacheck.scan.claims.drafts import Draft, draft
+from lemmacheck.scan.claims.drafts import draft
+from lemmacheck.scan.claims.gaps import says_less, says_more
 from lemmacheck.scan.claims.tables import Inexpressible
 from lemmacheck.scan.context.gathering import Gathering
 from lemmacheck.scan.context.scope import Scope
-from lemmacheck.scan.findings import Assumed, Finding
+from lemmacheck.scan.findings import Finding
 from lemmacheck.scan.notation.forms import bound_in
 from lemmacheck.scan.notation.symbols import shown
 from lemmacheck.scan.screen.doubts import miscopied, turned_round
@@ -66,8 +67,8 @@ def _prove(finding: Finding, support: Trial) -> Inquiry:
     finding.claim = written.table | {"effort": _EFFORT_TO_PROVE}
     (finding.verdict,) = yield [finding.claim]
     if finding.verdict and finding.verdict.kind in _HOLDS:
-        finding.status = "verified" if finding.verdict.kind == "proved" and written.is_faithful else "tested"
-        finding.facts = _assumed(written)
+        finding.status = "verified" if finding.verdict.kind == "proved" and not says_less(support.screen) else "tested"
+        finding.facts = written.facts
     else:
         # That the premises chosen do not suffice is no finding.
         finding.claim = finding.verdict = None
@@ -95,16 +96,14 @@ def _refute(finding: Finding, repair: Repair) -> Inquiry:
     finding.repair, finding.repaired, finding.facts = (
         repair.edit.words(shown),
         shown(repair.statement),
-        _assumed(written),
+        written.facts,
     )
     if kind != "refuted":
         finding.reason = "it fails in floating point, and no counterexample was certified"
     else:
-        finding.reason = repair.weakness or (
-            "its repair was not proved" if is_unproved or repaired_kind not in _HOLDS else ""
+        finding.reason = (
+            repair.weakness
+            or says_more(screen)
+            or ("its repair was not proved" if is_unproved or repaired_kind not in _HOLDS else "")
         )
     finding.status = "doubt" if finding.reason else "slip"
-
-
-def _assumed(written: Draft) -> list[Assumed]:
-    return list(dict.fromkeys(Assumed(premise.fact.span, shown(premise.statement)) for premise in written.premises))

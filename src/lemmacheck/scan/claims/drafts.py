@@ -1,26 +1,26 @@
 """The claim that a step follows from some premises, with the facts that went into it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from lemmacheck.scan.claims.scopes import Assumptions
 from lemmacheck.scan.claims.tables import table_of
-from lemmacheck.scan.notation.symbols import Unknown
+from lemmacheck.scan.findings import Assumed
+from lemmacheck.scan.notation.forms import heading, key, names
+from lemmacheck.scan.notation.symbols import INTEGRAL, Unknown, is_expectation, shown, symbols_in
 from lemmacheck.scan.screen.premises import Premise
-from lemmacheck.scan.screen.trials import Trial
-from lemmacheck.syntax.building import literal
-from lemmacheck.syntax.tree import Call, Compare, Each, Expr, call, compare, walk
+from lemmacheck.scan.screen.trials import Screen, Trial
+from lemmacheck.syntax.building import ZERO, literal
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, call, children, compare, walk
 
-_NEED_SIGNS = ("sqrt", "log", "abs", "max", "min", "if")
+_NEED_SIGNS = ("sqrt", "log", "abs", "max", "min", "if", "..", "implies")
 
 
 @dataclass(frozen=True)
 class Draft:
     table: dict[str, Any]
-    premises: Sequence[Premise]
-    # A supremum or a limit is written as a maximum, which keeps a strict inequality where they may not.
-    is_faithful: bool
+    facts: list[Assumed]
 
 
 def draft(goal: Compare, trial: Trial, *, to_refute: bool = False) -> Draft:
@@ -28,22 +28,54 @@ def draft(goal: Compare, trial: Trial, *, to_refute: bool = False) -> Draft:
     screen = trial.screen
     assumptions = Assumptions(goal, screen.world.constants)
     used: list[Premise] = []
+    # A refutation is not to owe itself to a guard that fails.
+    conditions = {p: p.statement if to_refute else _guarded(p, screen, used) for p in trial.premises}
     for _ in range(2):
-        used += [p for p in trial.premises if p not in used and assumptions.state_where_used(_guarded(p))]
+        used += [p for p in trial.premises if p not in used and assumptions.state_where_used(conditions[p])]
+    for granted in used:
+        assumptions.state_where_used(conditions.get(granted, granted.statement))
 
     def agree(first: Unknown, second: Unknown) -> bool:
         return to_refute or trial.of(compare(first, "==", second)).is_tight
+
+    def is_positive(expr: Expr) -> bool:
+        return trial.of(compare(expr, ">", ZERO)).holds
 
     assumptions.state_congruences(agree)
     statements = [goal, *assumptions.stated.values()]
     has_signs = any(_depends_on_signs(part) for statement in statements for part in walk(statement))
     if to_refute or has_signs or goal.relations != ("==",) or not all(p.is_equation for p in used):
-        assumptions.seen = [seen for seen in assumptions.seen if not seen.is_argument]
+        assumptions.seen = [seen for seen in assumptions.seen if not seen.is_argument or isinstance(seen.expr, Name)]
         used += [sign for sign in screen.signs if assumptions.state_where_used(sign.statement)]
-    extremes = [part.args[0] for part in walk(goal) if isinstance(part, Call) and part.head in ("max", "min")]
-    has_limit = any(isinstance(each, Each) and isinstance(each.loops[0].source, Unknown) for each in extremes)
-    is_faithful = not has_limit or goal.relations[0] in ("==", "<=", ">=")
-    return Draft(table_of(goal, assumptions.with_domains(statements), screen.world), used, is_faithful)
+    facts = [Assumed(premise.fact.span, shown(premise.statement)) for premise in used]
+    facts += [Assumed(screen.scope.step.span, text) for text in _presumed(goal, screen)]
+    table = table_of(goal, assumptions.with_domains(statements, is_positive), screen.world)
+    return Draft(table, list(dict.fromkeys(facts)))
+
+
+def _guarded(premise: Premise, screen: Screen, granted: list[Premise]) -> Expr:
+    """A guard that is itself a fact here is added to `granted`. The others must follow from the rest of the claim."""
+    guards = []
+    for fact, guard in zip(premise.fact.guards, premise.guards, strict=True):
+        if guard is fact.statement and not fact.bound and screen.scope.grants(fact):
+            granted.append(Premise(fact, fact.statement))
+        else:
+            guards.append(guard)
+    if not guards:
+        return premise.statement
+    return call("implies", call("and", *guards) if len(guards) > 1 else guards[0], premise.statement)
+
+
+def _presumed(goal: Compare, screen: Screen) -> Iterator[str]:
+    """What the reading takes for granted, and the paper may not."""
+    averaged = [symbol for part in walk(goal) if is_expectation(part) for symbol in symbols_in(part)]
+    if constants := dict.fromkeys(shown(s) for s in averaged if key(s) in screen.world.constants):
+        yield f"not random under the expectation: {', '.join(constants)}"
+    for loop in (loop for part in walk(goal) if isinstance(part, Each) for loop in part.loops):
+        is_integral = isinstance(loop.source, Unknown) and heading(loop.source).startswith(INTEGRAL)
+        if is_integral and len(loop.filters) == 2 and goal.relations != ("==",):
+            low, high = (children(limit)[1] for limit in loop.filters)
+            yield from [shown(compare(low, "<=", high))] * bool(names(low) | names(high))
 
 
 def _depends_on_signs(part: Expr) -> bool:
@@ -52,12 +84,4 @@ def _depends_on_signs(part: Expr) -> bool:
             return literal(exponent) is None
         case Call("norm", (inner, *_)):
             return isinstance(inner, Call) and inner.head in ("*", "/")
-    return isinstance(part, Call) and part.head in (*_NEED_SIGNS, "..")
-
-
-def _guarded(premise: Premise) -> Expr:
-    if not premise.guards:
-        return premise.statement
-    return call(
-        "implies", call("and", *premise.guards) if len(premise.guards) > 1 else premise.guards[0], premise.statement
-    )
+    return isinstance(part, Call) and part.head in _NEED_SIGNS

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from lemmacheck.scan.context.facts import INDEX_LETTERS
 from lemmacheck.scan.notation.forms import atoms, is_atom, key, names, offset, terms
 from lemmacheck.scan.notation.symbols import Unknown, is_bound, is_expectation, rank_of, symbols_in
-from lemmacheck.syntax.building import ZERO, plus
-from lemmacheck.syntax.tree import Call, Constant, Each, Expr, Loop, Name, call, children, compare, number
+from lemmacheck.syntax.building import ZERO, literal, plus
+from lemmacheck.syntax.tree import Call, Constant, Each, Expr, Loop, Name, call, children, compare, number, walk
 
 # The loops and the laws around a place, from the outside in.
 Around: TypeAlias = tuple[Loop | Unknown, ...]
@@ -84,7 +85,7 @@ class Assumptions:
                         call("implies", premise, compare(a.expr, "==", b.expr)), max(a.around, b.around, key=len)
                     )
 
-    def with_domains(self, needs_values: Sequence[Expr]) -> list[Expr]:
+    def with_domains(self, needs_values: Sequence[Expr], is_positive: Callable[[Expr], bool]) -> list[Expr]:
         """All that is stated, after the conditions under which these have values: a paper does not divide by zero."""
         stated, self.stated = self.stated, {}
         for seen in [seen for seen in self.seen if not seen.is_argument]:
@@ -94,7 +95,7 @@ class Assumptions:
             if isinstance(seen.expr, Unknown) and seen.expr.is_nonnegative:
                 self.state(compare(seen.expr, ">=", ZERO), seen.around)
         for seen in (seen for expr in needs_values for seen in occurrences(expr) if not seen.is_argument):
-            for condition in _domain(seen.expr):
+            for condition in _domain(seen.expr, is_positive):
                 self.state(condition, seen.around)
         return list((self.stated | stated).values())
 
@@ -105,7 +106,23 @@ def _is_random(expr: Expr, constants: frozenset[str]) -> bool:
     return not is_expectation(expr) and any(_is_random(child, constants) for child in children(expr))
 
 
-def _domain(expr: Expr) -> Iterator[Expr]:
+def is_whole(exponent: Expr) -> bool:
+    """Whether it is made of indices, so that a negative number may be raised to it."""
+    parts = list(walk(exponent))
+    is_plain = all(
+        isinstance(part, Name)
+        or literal(part) is not None
+        or (isinstance(part, Call) and part.head in ("+", "-", "*", "neg"))
+        for part in parts
+    )
+    return (
+        is_plain
+        and bool(names(exponent))
+        and all(name[0] in INDEX_LETTERS or name[0] in "TNKd" for name in names(exponent))
+    )
+
+
+def _domain(expr: Expr, is_positive: Callable[[Expr], bool]) -> Iterator[Expr]:
     match expr:
         case Call("/", (_, divisor)):
             yield from _unless_plain(divisor, "!=")
@@ -120,6 +137,8 @@ def _domain(expr: Expr) -> Iterator[Expr]:
                 yield compare(last, ">=", plus(first, number(-1)))
         case Call("inv", (matrix,)):
             yield compare(call("det", matrix), "!=", ZERO)
+        case Call("^", (base, exponent)) if is_whole(exponent) and not is_positive(base):
+            return
         case Call("^", (base, exponent)):
             found = terms(exponent)
             value = found.get((), 0) if found.keys() <= {()} else None

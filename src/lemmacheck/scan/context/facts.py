@@ -27,9 +27,23 @@ class Fact:
     piece: Piece
     mood: Mood
     generic: frozenset[str] = frozenset()
-    guards: tuple[Compare, ...] = ()
+    # Those of them that the paper says "for all" of.
+    quantified: frozenset[str] = frozenset()
     # The steps that it would be wrong without.
     steps: Sequence[Step] = field(default=(), repr=False)
+    # Whether it is given as the reason for the display before it.
+    is_reason: bool = False
+    guards: tuple["Fact", ...] = field(default=(), repr=False)
+    # The position up to which a case is open.
+    until: int = 0
+    # Whether it holds only with some probability.
+    is_likely: bool = False
+
+    @property
+    def sets_a_parameter(self) -> bool:
+        """As T = 1000 does, for one experiment or example."""
+        return self.statement.relations == ("==",) and not names(self.statement.terms[1])
+
     # Its instances so far, since neighbouring steps ask for the same ones.
     uses: dict[Any, Any] = field(default_factory=dict, repr=False)
 
@@ -49,7 +63,11 @@ class Fact:
 def quantified_in(text: str) -> set[str]:
     """The letters after "for all" and its kin."""
     listed = (re.split(r"\\in\b|[<>=:]|\\[lg]e", found[1])[0] for found in _FOR_ALL.finditer(text))
-    return {letter(name.lstrip("\\")) for part in listed for name in re.findall(r"\\[A-Za-z]+|[A-Za-z]", part)}
+    return {name for part in listed for name in letters_in(part)}
+
+
+def letters_in(latex: str) -> set[str]:
+    return {letter(name.lstrip("\\")) for name in re.findall(r"\\[A-Za-z]+|[A-Za-z]", latex)}
 
 
 def generic_names(statement: Compare, quantified: Collection[str] = (), is_definition: bool = False) -> frozenset[str]:

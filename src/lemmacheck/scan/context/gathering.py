@@ -1,24 +1,33 @@
 """Reads a paper from start to end, for its steps and for all that it says."""
 
 import contextlib
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.scan.context import words
-from lemmacheck.scan.context.facts import Fact, generic_names, quantified_in
+from lemmacheck.scan.context.conditions import attach_conditions
+from lemmacheck.scan.context.facts import Fact, generic_names, letters_in, quantified_in
 from lemmacheck.scan.context.moods import Mood, container, mood_after, mood_in, sentence_before
-from lemmacheck.scan.documents.model import Chain, Display, Document, Piece, Sentence, Step, Text
+from lemmacheck.scan.documents.model import Block, Chain, Display, Document, Piece, Sentence, Step, Text
 from lemmacheck.scan.notation import binders
-from lemmacheck.scan.notation.forms import atoms, heading, headings, key, names
+from lemmacheck.scan.notation.forms import atoms, bound_in, heading, headings, key, names, unknowns
 from lemmacheck.scan.notation.reading import PaperReading
 from lemmacheck.scan.notation.symbols import Unknown, is_symbol, rank_of
 from lemmacheck.scan.notation.usage import OWN_FAULT, Notation, Usage
 from lemmacheck.syntax.building import ZERO
-from lemmacheck.syntax.tree import Compare, Expr, compare
+from lemmacheck.syntax.tree import Call, Compare, Expr, Name, compare
 
 _DEFINING = (":=", "=:", r"\gets", r"\doteq", r"\equiv")
 _RELATIONS = {"=": "==", "<": "<", ">": ">", r"\le": "<=", r"\ge": ">=", r"\ne": "!="} | dict.fromkeys(_DEFINING, "==")
+_REWORDING = re.compile(r"(?i)becomes|rearrang|equivalent|that is|i\.e\.|reduces to|simplif|rewrit|amounts to")
+_TO_BE_SHOWN = re.compile(
+    r"(?i)[\s,(]*(as|which) (we (will |shall |now )?(show|prove|see)|(is|will be) (shown|proved))"
+)
+_REASON = re.compile(r"(?i)\b(where|here|since|because|as|for|using|uses?d?|by|with|follows|provided)\b|^\W*(if|when)")
+_CONSEQUENCE = re.compile(r"(?i)\b(?:so|which|hence|thus|therefore|then|i\.e|impl\w+|giv\w+|yield\w*)\b")
 _LINKS = ("implies", "implied by", "iff")
 
 
@@ -31,6 +40,9 @@ class Gathering:
         self.readings: dict[Step, Compare | str] = {}
         self.moods: dict[Step, Mood] = {}
         self.seen: set[str] = set()
+        self.last_goal = -10
+        # Where each symbol is said to be any real number.
+        self.reals: dict[str, list[Piece]] = defaultdict(list)
         for piece in document.pieces:
             with notation.surviving():
                 if isinstance(piece, Display):
@@ -38,6 +50,8 @@ class Gathering:
                     self.take_display(piece, sentence_before(document, piece))
                 else:
                     self.take_text(piece, piece, sentence_before(document, piece))
+        with notation.surviving():
+            attach_conditions(document, self.facts)
 
     @staticmethod
     def relation_of(step: Step) -> str:
@@ -49,10 +63,12 @@ class Gathering:
         quantified = quantified_in(" ".join([lead, *trail, *(note.text for note in display.notes)]))
         for note in display.notes:
             self.take_text(note, display, "for " if note.kind == "condition" else "since ")
-        recent = [fact for fact in self.facts[-8:] if fact.piece.position >= display.position - bool(lead)]
-        guards = [f.statement for f in recent if f.mood in ("supposed", "case") and f.statement.relations != ("==",)]
+        # A goal that is rearranged is still a goal.
+        is_goal = display.position - self.last_goal <= 2 and _REWORDING.search(lead)
+        own: Mood = "withheld" if is_goal or _TO_BE_SHOWN.match(" ".join(trail)) else mood_in(display, lead)
+        self.last_goal = display.position if own == "withheld" else self.last_goal
         for chain in display.chains:
-            mood = _mood_of(chain, "defined" if chain.connective == "where" else mood_in(display, lead))
+            mood = _mood_of(chain, "defined" if chain.connective == "where" else own)
             sides = self.sides(chain, display)
             links = [
                 _link(step, *pair, display.problem) for step, pair in zip(chain.steps, pairwise(sides), strict=False)
@@ -60,7 +76,7 @@ class Gathering:
             moods = self.moods_along(chain, links, mood)
             self.readings |= dict(zip(chain.steps, links, strict=True))
             self.moods |= dict(zip(chain.steps, moods, strict=True))
-            self.take_chain(chain, sides, moods, display, quantified, guards)
+            self.take_chain(chain, sides, moods, display, quantified)
 
     def take_text(self, text: Text, piece: Piece, lead: str) -> None:
         quantified, at = quantified_in(text.text), 0
@@ -69,24 +85,38 @@ class Gathering:
             before, at = lead + text.text[:start], start + len(formula.latex) + 2
             if formula.problem:
                 continue
+            first = len(self.facts)
+            for note in {id(note): note for chain in formula.chains for note in chain.conditions}.values():
+                self.take_text(note, piece, "for ")
+            for name in words.said_to_be_real(formula, before):
+                self.reals[name].append(piece)
             for said in words.said_of(formula, before, text.text[at:], self.notation, piece.position):
-                self.facts.append(Fact(said, formula.span, piece, "supposed", generic_names(said)))
+                self.facts.append(
+                    Fact(said, formula.span, piece, _mood_of_words(piece, before, text.text[at:]), generic_names(said))
+                )
             # In `a, b > 0` the first chain is a alone.
             subjects: list[str] = []
             for chain in formula.chains:
                 subjects += chain.terms[:1]
-                mood = _mood_of(chain, mood_in(piece, before) if text is piece else mood_after(before))
                 shares = len(chain.steps) == 1 and chain.steps[0].relation != "="
-                for subject in () if not chain.steps else subjects if shares else subjects[-1:]:
-                    sides = self.sides(chain, piece, subject)
+                # As in t = 1, ..., T.
+                is_listing = not shares and not formula.chains[-1].steps
+                for subject in () if not chain.steps or is_listing else subjects if shares else subjects[-1:]:
+                    sides = self.sides(chain, piece, subject.strip().removeprefix(r"\forall"))
                     links = [_link(step, *pair, "") for step, pair in zip(chain.steps, pairwise(sides), strict=False)]
+                    mood = mood_in(piece, before, all(map(_is_simple, links))) if text is piece else mood_after(before)
+                    mood = "withheld" if _TO_BE_SHOWN.match(text.text[at:]) else _mood_of(chain, mood)
                     moods = self.moods_along(chain, links, "withheld" if mood == "linked" else mood)
-                    self.take_chain(chain, sides, moods, piece, quantified, [])
+                    self.take_chain(chain, sides, moods, piece, quantified)
                 subjects = [] if chain.steps else subjects
-        mood = mood_in(piece, lead + text.text[: text.text.find("$")] + "$")
-        for said in words.properties_in(text, self.notation, piece.position) if mood != "withheld" else ():
+            for fact in self.facts[first:]:
+                fact.is_reason = bool(_REASON.search(_CONSEQUENCE.split(text.text[:start])[-1]))
+        for said, before in words.properties_in(text, self.notation, piece.position):
             generic = generic_names(said, words.POINTS) | (words.POINTS & names(said))
-            self.facts.append(Fact(said, text.span, piece, "supposed", generic))
+            mood = _mood_of_words(piece, lead + before, " is" * before.rstrip().endswith((" is", " are")))
+            self.facts.append(
+                Fact(said, text.span, piece, mood, generic, generic, is_reason=bool(_REASON.search(before)))
+            )
 
     def sides(self, chain: Chain, piece: Piece, first: str = "") -> list[Expr | ClaimError]:
         if not chain.steps:
@@ -105,6 +135,15 @@ class Gathering:
         if links and moods[0] != "defined":
             defines = isinstance(links[0], Compare) and self.defines(links[0], chain, mood)
             moods[0] = "defined" if defines else rest if len(links) > 1 or mood == "defined" else mood
+            if (
+                mood == "defined"
+                and not defines
+                and isinstance(links[0], Compare)
+                and is_symbol(links[0].terms[0])
+                and links[0].relations == ("==",)
+            ):
+                # As in "update n = n + 1".
+                moods[0] = "withheld"
         return moods
 
     def defines(self, link: Compare, chain: Chain, mood: Mood) -> bool:
@@ -115,7 +154,8 @@ class Gathering:
             return mood in ("defined", "supposed")
         is_recurrence = isinstance(left, Unknown) and left.name in headings(right) and "(" not in left.name
         is_in_the_open = chain.display is not None and container(chain.display) is None and len(chain.steps) == 1
-        return (heading(left) not in self.seen and "⟦" not in heading(left)) or (is_recurrence and is_in_the_open)
+        is_new = heading(left) not in self.seen and "⟦" not in heading(left) and heading(left) not in headings(right)
+        return is_new or (is_recurrence and is_in_the_open)
 
     def take_chain(
         self,
@@ -124,7 +164,6 @@ class Gathering:
         moods: Sequence[Mood],
         piece: Piece,
         quantified: set[str],
-        guards: Sequence[Compare],
     ) -> None:
         self.seen.update(name for side in sides if isinstance(side, Expr) for name in headings(side))
         block = container(piece)
@@ -138,9 +177,23 @@ class Gathering:
             mood: Mood = "defined" if is_definition else "supposed" if own == {"defined"} else moods[last]
             # A lemma is about any arguments.
             is_general = block is not None and block.kind == "statement" and mood == "asserted"
-            generic = generic_names(statement, names(statement) if is_general else quantified, is_definition)
-            limits = tuple(guard for guard in guards if names(guard) & generic)
-            self.facts.append(Fact(statement, steps[-1].span, piece, mood, generic, limits, steps))
+            generic = generic_names(
+                statement,
+                quantified | self.unnamed(statement, block) if block and is_general else quantified,
+                is_definition,
+            )
+            said = generic_names(statement, quantified) & quantified
+            if mood in ("supposed", "case") and not (block and block.kind == "statement") and not bound_in(statement):
+                generic &= said | generic_names(statement, quantified) - generic_names(statement)
+            self.facts.append(Fact(statement, steps[-1].span, piece, mood, generic, said, steps))
+
+    def unnamed(self, statement: Compare, block: Block) -> set[str]:
+        """Its plain letters, but for those that the lemma brings in one by one, which may be particular points."""
+        sentences = [piece for piece in self.document.within(block) if isinstance(piece, Sentence)]
+        alone = [formula.latex for sentence in sentences for formula in sentence.formulas if not formula.chains]
+        return {name for name in names(statement) if len(name) == 1} - {
+            name for latex in alone for name in letters_in(latex)
+        }
 
     def comparisons(
         self, chain: Chain, sides: Sequence[Expr | ClaimError], piece: Piece
@@ -169,8 +222,22 @@ class Gathering:
             yield from binders.membership(reading, member, reading.items)
 
 
+def _is_simple(link: Compare | str) -> bool:
+    """Whether it is a condition on a parameter, an equation, or a bound on a norm."""
+    if isinstance(link, str) or link.relations == ("==",) or bound_in(link) or not any(unknowns(link)):
+        return True
+    return isinstance(left := link.terms[0], Name) or (isinstance(left, Call) and left.head in ("norm", "abs"))
+
+
+def _mood_of_words(piece: Piece, before: str, after: str) -> Mood:
+    """An adjective describes what the paper works with. "f is convex" is said like a formula, and may be a lemma."""
+    mood = mood_in(piece, before)
+    is_predicate = after.startswith((" is", " are"))
+    return mood if mood in ("withheld", "case") or (is_predicate and mood == "asserted") else "supposed"
+
+
 def _mood_of(chain: Chain, mood: Mood) -> Mood:
-    if "or" in (chain.connective, chain.followed_by):
+    if "or" in (chain.connective, chain.followed_by) or chain.connective == "implied by":
         return "withheld"
     return "linked" if chain.followed_by in _LINKS or chain.connective in _LINKS else mood
 

@@ -7,34 +7,31 @@ from collections.abc import Iterable, Sequence
 
 from lemmacheck.scan.context.facts import Fact, generic_names
 from lemmacheck.scan.context.gathering import Gathering
+from lemmacheck.scan.context.moods import container, sentence_before
 from lemmacheck.scan.context.words import signs_used_in
 from lemmacheck.scan.documents.model import Block, Piece, Sentence, Step, Text
 from lemmacheck.scan.documents.vocabulary import PROVABLE
-from lemmacheck.scan.notation.forms import atoms, heading, headings, names
+from lemmacheck.scan.notation.forms import atoms, heading, headings, key
 from lemmacheck.syntax.building import ZERO
-from lemmacheck.syntax.tree import compare
+from lemmacheck.syntax.tree import Name, compare
 
 # How many sentences and displays back a reader keeps running text in mind, and how many facts about one symbol.
 _RECENT, _LOOKED_AT, _MOST_FOR_A_SYMBOL = 40, 150, 14
 _PAPER, _LEMMAS_IN_MIND = 600, 4
+_VARIABLES = frozenset("abxyzuvwspqXYZ")
 _EXPLANATION = re.compile(r"(?i)\W*(here|where|the (\w+ ){1,3}(follows|holds|uses|is))")
-
-
-def _sets_a_parameter(fact: Fact) -> bool:
-    """As T = 1000 does, for one experiment or example."""
-    return not names(fact.statement.terms[1])
 
 
 class Scopes:
     def __init__(self, gathered: Gathering) -> None:
-        self.document = gathered.document
+        self.document, self.reals, self.notation = gathered.document, gathered.reals, gathered.notation
         self.about: dict[str, list[Fact]] = defaultdict(list)
         # For each symbol, what shows it to be positive or at least 0, wherever that stands.
         self.signs: dict[str, list[Fact]] = defaultdict(list)
         self.of_piece: dict[int, list[Fact]] = defaultdict(list)
         self.order = {fact: at for at, fact in enumerate(gathered.facts)}
         negative: set[str] = set()
-        for fact in gathered.facts:
+        for fact in (fact for fact in gathered.facts if fact.mood != "withheld"):
             self.of_piece[fact.piece.position].append(fact)
             for name in headings(fact.statement):
                 self.about[name].append(fact)
@@ -60,6 +57,13 @@ class Scope:
         self.document, self.position = scopes.document, self.display.position
         self.enclosing = set(self.display.block.outwards())
         self.being_proved = self.statements_at_stake()
+        self.conclusions = {
+            key(fact.statement)
+            for block in self.being_proved - self.enclosing
+            for at in range(block.first, block.stop)
+            for fact in scopes.of_piece[at]
+            if fact.mood == "asserted"
+        }
         self.last = self.position + any(map(self.explains, self.document.pieces[self.position + 1 : self.position + 2]))
         self.lemmas = [block for block in scopes.lemmas if block.stop <= self.position][-_LEMMAS_IN_MIND - 1 :]
         if not self.being_proved:
@@ -102,7 +106,15 @@ class Scope:
                 if target.piece is not None:
                     facts = self.scopes.of_piece[target.piece.position]
                     on_row = [f for f in facts if f.steps and target.row in f.steps[-1].rows]
-                    found += (on_row or facts)[::-1]
+                    # What another proof supposes is not so here.
+                    found += [
+                        f
+                        for f in (on_row or facts)[::-1]
+                        if f.mood not in ("supposed", "case", "linked")
+                        or not f.block
+                        or f.block.kind != "proof"
+                        or f.block in self.enclosing
+                    ]
                 elif target.block.kind in ("statement", "algorithm"):
                     facts = [f for at in range(target.block.first, target.block.stop) for f in self.scopes.of_piece[at]]
                     found += [
@@ -115,31 +127,41 @@ class Scope:
     def is_earlier(self, fact: Fact) -> bool:
         if any(step in self.scopes.suspects for step in fact.steps) or fact.piece.position > self.last:
             return False
+        if fact.piece.position > self.position and not fact.is_reason:
+            return False
         chains = self.display.chains
         own = fact.steps[0].chain if fact.steps else None
         return fact.piece is not self.display or own not in chains or chains.index(own) < chains.index(self.step.chain)
 
     def is_at_stake(self, fact: Fact) -> bool:
-        return fact.mood == "asserted" and fact.block in self.being_proved and fact.block not in self.enclosing
+        """Whether it is, or repeats, a conclusion of the statement being proved."""
+        return key(fact.statement) in self.conclusions and (
+            fact.block not in self.enclosing
+            or fact.block is None
+            or not fact.steps
+            or fact.steps[0].chain.display is None
+        )
 
     def is_in_mind(self, fact: Fact) -> bool:
         block, piece = fact.block, fact.piece
         is_same_paragraph = piece.paragraph == self.display.paragraph
-        if block in self.being_proved:
+        if self.is_at_stake(fact) or block in self.being_proved:
             return not self.is_at_stake(fact)
         if fact.mood == "linked":
             is_concluded = bool(fact.steps) and not fact.steps[0].chain.followed_by and block in (None, *self.enclosing)
             return piece is self.display or (is_concluded and self.position - piece.position < 6)
         is_negative = fact.bound is not None and fact.bound[1][0] == "<" and fact.bound[2] <= 0
-        if fact.mood == "case" or (is_negative and block is None):
-            return (is_same_paragraph or self.position - piece.position < 6) and (
-                block is None or block in self.enclosing
-            )
+        if fact.mood == "case":
+            return self.position <= fact.until
+        if is_negative and block is None:
+            return is_same_paragraph or self.position - piece.position < 6
+        if fact.sets_a_parameter and isinstance(fact.statement.terms[0], Name) and (not block or block.kind == "proof"):
+            return is_same_paragraph
         if block in self.enclosing:
             return True
         if block is None:
             return (
-                (fact.is_definition and not _sets_a_parameter(fact))
+                (fact.is_definition and not fact.sets_a_parameter)
                 or (fact.bound is not None and fact.mood == "supposed")
                 or self.position - piece.position <= _RECENT
             )
@@ -148,7 +170,7 @@ class Scope:
             # Without its hypotheses, "the gradient is 0" would say too much.
             is_recalled = block in self.lemmas and min(len(atoms(side)) for side in fact.statement.terms) > 1
             return ((is_local or is_recalled) and fact.mood == "asserted") or (
-                fact.is_definition and not _sets_a_parameter(fact)
+                fact.is_definition and not fact.sets_a_parameter
             )
         if block.kind == "statement":
             return block.name in ("assumption", "condition", "definition")
@@ -156,7 +178,7 @@ class Scope:
 
     def is_at_hand(self, fact: Fact) -> bool:
         """Whether the author surely means it here: it is cited, or stands in this proof or just before."""
-        if fact.statement.relations == ("==",) and _sets_a_parameter(fact):
+        if fact.sets_a_parameter:
             return fact in self.cited or self.position - fact.piece.position <= 1
         is_own = fact.block is not None and fact.block in (*self.enclosing, *self.being_proved)
         return is_own or fact in self.cited or (fact.block is None and self.position - fact.piece.position <= 8)
@@ -190,14 +212,54 @@ class Scope:
             usable = [
                 fact for fact in dict.fromkeys([*near, *stated]) if self.is_earlier(fact) and self.is_in_mind(fact)
             ]
+            usable = _latest(
+                [fact for fact in usable if not fact.bound or fact.piece.position >= self.introduced(name)]
+            )
             lasting = [
                 fact for fact in usable[_MOST_FOR_A_SYMBOL:] if fact.bound or fact.is_definition or fact in stated
             ]
             self.known[name] = usable[:_MOST_FOR_A_SYMBOL] + lasting[:_MOST_FOR_A_SYMBOL]
         return self.known[name]
 
+    def introduced(self, name: str) -> int:
+        """Where this argument takes it to be any real number, which ends what was said of its sign. Otherwise -1."""
+        near = [p for p in self.scopes.reals.get(name, []) if p.position <= self.position]
+        own = [
+            p
+            for p in near
+            if container(p) in (self.enclosing | self.being_proved)
+            or (container(p) is None and self.position - p.position < 8)
+        ]
+        return max((piece.position for piece in own), default=-1)
+
     def sign_of(self, name: str) -> Fact | None:
-        """Notation keeps its sign through a paper, or a few pages of a book."""
-        shown = [fact for fact in self.scopes.signs.get(name, []) if abs(fact.piece.position - self.position) <= _PAPER]
-        nearest = sorted(shown, key=lambda fact: abs(fact.piece.position - self.position))[:4]
+        """A parameter keeps its sign through a paper, or a few pages of a book; a variable, through its argument."""
+        is_variable = name in _VARIABLES
+        shown = [
+            fact
+            for fact in self.scopes.signs.get(name, [])
+            if abs(fact.piece.position - self.position) <= _PAPER
+            and (not is_variable or (fact.piece.position < self.position and self.is_at_hand(fact)))
+        ]
+        nearest = (
+            sorted(shown, key=lambda fact: abs(fact.piece.position - self.position))[:4]
+            if self.introduced(name) < 0
+            else []
+        )
         return max(nearest, key=lambda fact: (fact.bound and (fact.bound[2], fact.bound[1] == ">")) or (), default=None)
+
+    def grants(self, guard: Fact) -> bool:
+        return self.is_earlier(guard) and self.is_in_mind(guard)
+
+    @property
+    def words(self) -> str:
+        """What the paper says around the step."""
+        near = self.document.pieces[max(0, self.position - 2) : self.last + 1]
+        texts = [text.text for text in (*self.display.notes, *near) if isinstance(text, Text)]
+        return " ".join([sentence_before(self.document, self.display), *texts])
+
+
+def _latest(facts: Sequence[Fact]) -> list[Fact]:
+    """A definition hides those of the same name in earlier places. The nearest facts come first."""
+    places: dict[str, Piece] = {}
+    return [f for f in facts if not f.is_definition or places.setdefault(key(f.statement.terms[0]), f.piece) is f.piece]

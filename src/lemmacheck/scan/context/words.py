@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lemmacheck.scan.context.facts import INDEX_LETTERS
+from lemmacheck.scan.context.facts import INDEX_LETTERS, letters_in
 from lemmacheck.scan.documents.model import Formula, Text
 from lemmacheck.scan.notation.forms import names
 from lemmacheck.scan.notation.symbols import HOLE, Unknown, is_bound, is_symbol, rank_of
@@ -22,24 +22,30 @@ _IS = r" (?:is|are|be|denotes?) (?:an? |the |some )?(?:strictly |universal |abso
 _SIGN_AFTER = re.compile(
     rf"(?i)(?P<above>-(?:smooth|strongly|Lipschitz|gradient)|{_IS}(?:{_POSITIVE}))|{_IS}(?:{_NONNEGATIVE})"
 )
+_NEGATIVE_BEFORE, _NEGATIVE_AFTER = (
+    re.compile(rf"(?i)(?<![\w-])negative{_NOUNS} ?$"),
+    re.compile(rf"{_IS}negative(?![- ](semi|def))"),
+)
+_AT_LEAST_ONE = re.compile(r"(?i)condition number|dimension|horizon|sample size")
+_REAL = re.compile(r"(?i)\breals?( numbers?)? (\$[^$]*\$,? (and )?)*$")
 _SYMMETRIC = re.compile(r"(?i)symmetric|Hermitian|definite|\bPSD\b|Laplacian|diagonal")
 
 # In these, F is the function, C the constant before the word, and U and V are any two points.
 _GAP = r"F(V) - F(U) - \langle \nabla F(U), V - U \rangle"
-_CONVEX = (
-    r"(?<!non-)(?<!not )(?<!quasi-)(?<!geodesically )(?<!g-)\bconvex"
-    r"(?! (?:set|hull|comb|dom|cone|body|conj|subset))"
+_QUALITIES = (
+    r"(?:(?:an?|and|is|also|a function that|\$[^$]*\$-(?:smooth|Lipschitz)|\w*differentiable"
+    r"|twice|continuous\w*|closed|proper|smooth|strictly|(?:\$[^$]*\$-)?strongly)[\s,-]+)*"
 )
 _PROPERTIES = {
-    _CONVEX: [
+    "convex": [
         (_GAP, ">=", "0"),
     ],
-    r"\$-strongly[- ]convex": [(_GAP, ">=", r"\frac{C}{2} \|V - U\|^2")],
-    r"\$-smooth": [
+    "-strongly[- ]convex": [(_GAP, ">=", r"\frac{C}{2} \|V - U\|^2")],
+    "-smooth": [
         (_GAP, "<=", r"\frac{C}{2} \|V - U\|^2"),
         (r"\|\nabla F(U) - \nabla F(V)\|", "<=", r"(C) \cdot \|U - V\|"),
     ],
-    r"\$-Lipschitz(?! (?:continuous )?(?:gradient|smooth|Hessian))": [
+    "-Lipschitz(?! (?:continuous )?(?:gradient|smooth|Hessian))": [
         (r"|F(U) - F(V)|", "<=", r"(C) \cdot \|U - V\|"),
         (r"|F(X) - F(Y)|", "<=", r"(C) \cdot |X - Y|"),
         (r"\|\nabla F(U)\|", "<=", "C"),
@@ -53,33 +59,59 @@ def said_of(formula: Formula, before: str, after: str, notation: Notation, posit
     """A sign, or symmetry, from the words on either side of a formula."""
     sign = _SIGN_BEFORE.search(before[-70:]) or _SIGN_AFTER.match(after)
     predicate = after[:45].partition("$")[0] if after.startswith((" is", " be", " are")) else ""
-    if not sign and not _SYMMETRIC.search(before[-40:].rpartition("$")[2] + predicate):
+    is_negative = _NEGATIVE_BEFORE.search(before[-70:]) or _NEGATIVE_AFTER.match(after)
+    if not sign and not is_negative and not _SYMMETRIC.search(before[-40:].rpartition("$")[2] + predicate):
         return
     for latex in [chain.terms[0] for chain in formula.chains if chain.terms] or formula.latex.split(","):
         (subject,) = notation.read([latex], position)
         if isinstance(subject, Expr) and is_symbol(subject):
-            if sign and not rank_of(subject):
+            if is_negative and not rank_of(subject):
+                yield compare(subject, "<", ZERO)
+            elif sign and _AT_LEAST_ONE.search(sign[0]) and not rank_of(subject):
+                yield compare(subject, ">=", ONE)
+            elif sign and not rank_of(subject):
                 yield compare(subject, ">" if sign["above"] else ">=", ZERO)
             elif not sign and rank_of(subject) == 2:
                 yield compare(call("T", subject), "==", subject)
 
 
-def properties_in(text: Text, notation: Notation, position: int) -> Iterator[Compare]:
-    """The inequalities that "convex", "L-smooth" and their kin stand for, if the sentence names one function."""
-    is_of_a_gradient = re.search(r"(?i)(\bgradients?|\\nabla[^$]*\$) (is|are|be)\b", text.text)
-    if not re.search("convex|smooth|Lipschitz", text.text) or is_of_a_gradient:
+def said_to_be_real(formula: Formula, before: str) -> set[str]:
+    is_real = re.search(r"\\in\s*\\mathbb\s*\{?R\}?\s*$", formula.latex) or (
+        _REAL.search(before[-40:]) and not formula.chains
+    )
+    return (
+        letters_in(formula.latex.partition(r"\in")[0]) if is_real and not _SIGN_BEFORE.search(before[-70:]) else set()
+    )
+
+
+def properties_in(text: Text, notation: Notation, position: int) -> Iterator[tuple[Compare, str]]:
+    """The inequalities that "convex", "L-smooth" and their kin stand for, each with the words before its function's."""
+    if not re.search("convex|smooth|Lipschitz", text.text) or re.search(
+        r"(?i)respect to|w\.r\.t|in the [^.]*norm", text.text
+    ):
         return
-    subjects = {re.split(r"\\colon|:|\(|\\left", formula.latex)[0].strip() for formula in text.formulas}
-    functions = [subject for subject in subjects if notation.names_a_function(subject)]
-    for pattern, inequalities in _PROPERTIES.items() if len(functions) == 1 else ():
-        if found := re.search(pattern, text.text):
-            parts = _POINTS | {"F": functions[0], "C": text.text[: found.start()].rpartition("$")[2]}
+    for formula in text.formulas:
+        function, place = re.split(r"\\colon|:|\(|\\left", formula.latex)[0].strip(), re.escape(f"${formula.latex}$")
+        for word, inequalities in _PROPERTIES.items() if notation.names_a_function(function) else ():
+            quality = rf"(?:\$(?P<constant>[^$]*)\$)?{word}"
+            found = re.search(
+                rf"(?P<lead>{place},? (?:is|be|are|to be)) {_QUALITIES}{quality}"
+                r"(?! (?:set|hull|comb|dom|cone|body|conj|subset))",
+                text.text,
+            )
+            found = found or re.search(
+                rf"(?P<lead>\b(?:an?|the|any|every|for|of|all)) {_QUALITIES}{quality},? {_QUALITIES}"
+                rf"(?:convex )?(?:function|loss|objective)\w* {place}",
+                text.text,
+            )
+            if not found or bool(found["constant"]) != word.startswith("-"):
+                continue
+            parts = _POINTS | {"F": function, "C": found["constant"]}
             holes = {ord(hole): f" {part} " for hole, part in parts.items()}
             for left, relation, right in inequalities:
-                sides = [side.translate(holes) for side in (left, right)]
-                low, high = notation.read(sides, position)
+                low, high = notation.read([left.translate(holes), right.translate(holes)], position)
                 if isinstance(low, Expr) and isinstance(high, Expr) and not rank_of(low) and not rank_of(high):
-                    yield compare(low, relation, high)
+                    yield compare(low, relation, high), text.text[: found.end("lead")]
 
 
 def signs_used_in(statement: Compare) -> Iterator[Compare]:

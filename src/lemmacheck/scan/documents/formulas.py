@@ -108,6 +108,10 @@ class Maker:
         formula = Formula(latex, self.loader.span(tokens), self.loader.unexpanded(tokens))
         if self.depth < 3 and any(token.text in words.RELATIONS for token in tokens):
             formula.chains = self.cut(tokens, "math").chains
+            solid = [token for token in tokens if not is_blank(token.text)]
+            if not formula.chains and solid[0].text == r"\forall":
+                # A quantifier by itself gives a range.
+                formula.chains = self.cut(tokens[tokens.index(solid[0]) + 1 :], "math").chains
         return formula
 
     def cut(self, tokens: list[Token], environment: str) -> Cut:

@@ -24,6 +24,7 @@ class Declaration:
     stems: tuple[str, ...]
     rank: int
     condition: Expr | None
+    is_rectangular: bool
 
 
 @contextmanager
@@ -64,4 +65,10 @@ def declaration(comment: Directive) -> Declaration | None:
         is_indexed = kind.span is not None or any(mark not in (*ACCENTS.values(), "star") for mark in rest)
         stems = [stem + "_"] if is_indexed else [stem, stem + "("]
         rank = 1 if kind.kind in VECTORS else 0 if kind.kind in ("real", "int") else 2
-        return Declaration(name, (*stems, *(decorated(stem[0], "") + stem[1:] for stem in stems)), rank, condition)
+        return Declaration(
+            name,
+            (*stems, *(decorated(stem[0], "") + stem[1:] for stem in stems)),
+            rank,
+            condition,
+            len(set(kind.args)) > 1,
+        )

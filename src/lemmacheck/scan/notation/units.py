@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -166,6 +167,8 @@ def _usual_rank(symbol: Symbol) -> int:
 
 def _symbol(reading: PaperReading, symbol: Symbol, factor: Factor, row: list[Node]) -> Expr:
     name = name_of(symbol)
+    if name in reading.usage.paper.complex:
+        raise Unreadable(f"{name} is a complex number", "")
     if name == "∞":
         raise Unreadable("it compares with infinity", "")
     if name in _HIDES_A_CONSTANT and symbol.subscript is None and group_after(row) is not None:
@@ -185,7 +188,7 @@ def _symbol(reading: PaperReading, symbol: Symbol, factor: Factor, row: list[Nod
         value = reading.symbol(
             template, args, stem, 0 if stem.endswith("(") and not symbol.bold else _usual_rank(symbol)
         )
-    if template.startswith(_NONNEGATIVE) and stem.endswith("("):
+    if re.split(r"[(\[]", template)[0] in _NONNEGATIVE and stem.endswith("("):
         value = reading.nonnegative(value)
     return scripted(reading, value, scripts, row)
 
@@ -486,7 +489,7 @@ def _measured(reading: PaperReading, factor: Factor) -> Expr:
         return replace(unknown) if rank_of(x) or which is not None else reading.call(group, "abs", x)
     if rank_of(x) == 0:
         reading.demand(x, 2 if which_text in ("F", "op") or _starts_with_capital(x) else 1)
-    if rank_of(x) == 1 and which_text in ("", "2", "1", "inf"):
+    if rank_of(x) == 1 and (which_text in ("2", "1", "inf") or (not which_text and reading.usage.is_euclidean)):
         exponents: dict[str, list[Expr]] = {"1": [ONE], "inf": [Constant("inf")]}
         return reading.call(group, "norm", x, *exponents.get(which_text, []))
     if rank_of(x) == 2 and (which_text == "op" or (which_text in ("", "2") and reading.usage.has_spectral_norm)):

@@ -14,7 +14,7 @@ from lemmacheck.errors import ClaimError
 from lemmacheck.limits import deep_recursion
 from lemmacheck.reading.latex.names import symbol_of
 from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor, parts, spelling
-from lemmacheck.scan.documents.model import Display, Document, Formula, Piece
+from lemmacheck.scan.documents.model import Display, Document, Formula, Piece, Sentence
 from lemmacheck.scan.notation import units
 from lemmacheck.scan.notation.declarations import declaration
 from lemmacheck.scan.notation.forms import heading
@@ -31,6 +31,10 @@ _SHOWS_RANKS = re.compile(r"\\\||Vert|\\top|\\langle|\^\{?T|\\nabla|\\det|\{[tT]
 _SPACE = re.compile(r"bbR(?P<shape>.*)")
 _NOUNS = {"vector": 1, "vectors": 1, "matrix": 2, "matrices": 2, "scalar": 0, "scalars": 0, "real": 0, "number": 0}
 _NOUNS |= {"constant": 0, "constants": 0, "integer": 0}
+_LIST = re.compile(r"(\$[^$]*\$,? (and )?)+$")
+_SAID_TO_BE = r"(?:,? (?:and )?\$[^$]*\$)* (?:be|is|are|denotes?) (?:(?!of |in |with |for |that |and \$)\S+ ){0,4}?"
+_PREDICATE = re.compile(_SAID_TO_BE + r"(?P<noun>matri(?:x|ces)|vectors?)\b")
+_GENERAL_NORM = re.compile(r"(?i)\b(arbitrary|general|dual|any|some) norm(?! of an? \w+ norm)")
 _USUAL_FUNCTIONS = ("f", "g", "h", "F", "ℓ", "ψ", "ϕ", "φ", "Φ", "Ψ", "f_", "F_", "ℓ_")
 # How many sentences and displays away the paper may show a rank.
 _REACH = 400
@@ -83,6 +87,11 @@ class Usage:
         """Whether a plain E before these round brackets is one."""
         return self.paper.speaks_of_expectations and "E" not in self.paper.left_sides and not units.is_list(group)
 
+    @property
+    def is_euclidean(self) -> bool:
+        """Whether a norm with no subscript is."""
+        return not any(-10 <= self.position - said <= _REACH / 2 for said in self.paper.general_norms)
+
     def is_pi(self, latex: str) -> bool:
         return self.paper.pi_is_a_number or bool(_CIRCLE.search(latex))
 
@@ -108,6 +117,12 @@ class Notation:
         # Where each symbol is applied to arguments, and where it is computed with as a value.
         self.functions: dict[str, list[int]] = defaultdict(list)
         self.values: dict[str, list[int]] = defaultdict(list)
+        self.complex: set[str] = set()
+        self.rectangular: set[str] = set()
+        self.random: set[str] = set()
+        self.general_norms = [
+            p.position for p in document.pieces if isinstance(p, Sentence) and _GENERAL_NORM.search(p.text)
+        ]
         self.labelled: set[str] = set()
         self.left_sides: set[str] = set()
         self.ranks: dict[str, list[tuple[int, int]]] = defaultdict(list)
@@ -115,6 +130,7 @@ class Notation:
         self.declared: dict[int, dict[str, int]] = defaultdict(dict)
         for piece in document.pieces:
             for comment in filter(None, map(declaration, piece.directives)):
+                self.rectangular.update(comment.stems if comment.is_rectangular else ())
                 self.declared[piece.position] |= dict.fromkeys(comment.stems, comment.rank)
         formulas = [(piece.position, latex) for piece in document.pieces for latex in _formulas(piece)]
         mathematics = "\n".join(latex for _, latex in formulas)
@@ -123,6 +139,7 @@ class Notation:
         self.has_gamma_function = bool(re.search(r"(?i)gamma\W{1,3}function", prose))
         self.has_spectral_norm = bool(re.search(r"(?i)(spectral|operator)\W{1,3}norm", prose))
         self.speaks_of_expectations = bool(re.search(r"(?i)expectation|expected value", prose))
+        self.has_binary_logarithms = bool(re.search(r"(?i)log\w* (\w+ ){0,4}base\W+(2|two)|base\W+2\W+log", prose))
         self.e_is_a_variable = bool(re.search(r"(?m)(?:^|[{(,\s])e\s*(?:\\in\b|\\notin|:?=)", mathematics))
         self.pi_is_a_number = bool(_CIRCLE.search(mathematics)) and not (
             re.search(r"(?m)\\pi\}?\s*(?:[_(:=']|\\in\b|\^\{?\\?[*s(])|[_^]\{?\\pi\b", mathematics)
@@ -197,8 +214,14 @@ class Notation:
                 self.note_left_side(chain.terms[0])
         formulas: Sequence[Formula] = () if isinstance(piece, Display) else piece.formulas
         for formula in formulas:
-            before = piece.text.partition(f"${formula.latex}$")[0].split()[-1:]  # type: ignore[union-attr]
-            rank = _NOUNS.get("".join(before).lower())
+            before, _, after = piece.text.partition(f"${formula.latex}$")  # type: ignore[union-attr]
+            predicate = _PREDICATE.match(after)
+            noun = predicate["noun"] if predicate else "".join(_LIST.sub("", before).split()[-1:])
+            rank = _NOUNS.get(noun.lower())
+            if re.search(r"(?i)random( \w+)? $|stopping time $", _LIST.sub("", before)) or re.match(
+                _SAID_TO_BE + r"(random|stopping)", after
+            ):
+                self.random.update(_subjects(self.structure(formula.latex)))
             if rank is not None or re.search(r"\\in\b|\\to\b|\\rightarrow|\\succ", formula.latex):
                 self.note_declaration(formula.latex, piece.position, rank)
 
@@ -225,7 +248,10 @@ class Notation:
             found = rank
             relation = clause.children[1] if kind(clause) == "chain" and subject is not None else ""
             if relation == r"\in":
+                self.complex.update(waiting if spelling(clause.children[2]) == "bbC" else ())
                 if space := _SPACE.fullmatch(spelling(clause.children[2])):
+                    sizes = space["shape"].strip("^").split("*")
+                    self.rectangular.update(waiting if len(set(sizes)) > 1 else ())
                     found = 2 if "*" in space["shape"] else int(space["shape"].startswith("^"))
             elif relation.startswith(r"\succ"):
                 found = 2
@@ -286,6 +312,12 @@ def _formulas(piece: Piece) -> Iterator[str]:
         yield from (term for chain in piece.chains for term in chain.terms)
     else:
         yield from (formula.latex for formula in piece.formulas)
+
+
+def _subjects(items: Node | None) -> list[str]:
+    clauses = parts(items)[0] if items is not None else []
+    subjects = [lone_factor(clause.children[0] if kind(clause) == "chain" else clause) for clause in clauses]
+    return [_stem(subject) for subject in subjects if subject is not None]
 
 
 def _distance(positions: Sequence[int], position: int) -> float:

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 
 from lemmacheck.scan.context.facts import Fact
 from lemmacheck.scan.documents.model import Step
-from lemmacheck.scan.notation.forms import key
+from lemmacheck.scan.notation.forms import key, offset
 from lemmacheck.scan.notation.symbols import HOLE, Unknown, rank_of
 from lemmacheck.scan.screen.premises import Premise
+from lemmacheck.syntax.building import ZERO
 from lemmacheck.syntax.tree import Call, Compare, Expr, call, compare
 
 _MOST_NORMS = 6
@@ -39,6 +40,6 @@ def _axioms(norms: list[Unknown]) -> Iterator[Compare]:
 
 
 def _is_one_norm(first: Unknown, second: Unknown) -> bool:
-    """A subscript that is a number may be 0, which counts entries and is no norm."""
+    """With a subscript below 1 it is no norm."""
     is_alike = first.name == second.name and list(map(key, first.args[1:])) == list(map(key, second.args[1:]))
-    return is_alike and "" not in map(key, first.args[1:])
+    return is_alike and all(bound is None or bound >= 1 for bound in (offset(arg, ZERO) for arg in first.args[1:]))

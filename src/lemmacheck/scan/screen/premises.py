@@ -24,7 +24,8 @@ class Premise:
 
     fact: Fact
     statement: Compare
-    guards: tuple[Compare, ...] = ()
+    # The fact's guards, at the same terms.
+    guards: tuple[Expr, ...] = ()
 
     @property
     def is_equation(self) -> bool:
@@ -114,7 +115,7 @@ def instances(fact: Fact, present: Mapping[str, Expr]) -> list[Premise]:
 
 def _instance(fact: Fact, keys: Keys, binding: Mapping[str, Expr]) -> Premise:
     if keys not in fact.uses:
-        guards = [replaced(guard, binding) for guard in fact.guards if names(guard) & binding.keys()]
+        guards = [replaced(guard.statement, binding) for guard in fact.guards]
         fact.uses[keys] = Premise(fact, replaced(fact.statement, binding), tuple(guards))  # type: ignore[arg-type]
     return fact.uses[keys]
 

@@ -4,18 +4,20 @@ An inequality can always be weakened until it holds, so holding is no evidence. 
 """
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from lemmacheck.scan.notation.forms import heading, key, names
+from lemmacheck.scan.notation.forms import heading, headings, key, names
 from lemmacheck.scan.notation.symbols import Unknown, is_bound, rank_of, symbols_in
 from lemmacheck.scan.screen.model import POINTS, TIGHT
 from lemmacheck.scan.screen.trials import Screen, Trial
 from lemmacheck.syntax.building import ONE, ZERO
 from lemmacheck.syntax.edits import Edit, edits, with_child
-from lemmacheck.syntax.tree import Call, Compare, Each, Expr, call, children, walk
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Number, call, children, walk
 
 _MOST_TRIALS, _MOST_SYMBOLS, _MOST_EDITS = 5, 8, 400
 _KINKED = ("abs", "max", "min", "norm", "if", "floor", "ceil", "sqrt")
@@ -49,6 +51,10 @@ def best_repair(screen: Screen, neighbours: Sequence[Compare | None], suspects_l
     reaches = [other for other in _other_reaches(goal) if isinstance(other, Compare)]
     if any(trial.of(other).is_tight for other in reaches for trial in failing[:_MOST_TRIALS]):
         return None
+    if _is_rounded(screen) or (
+        goal.relations != ("==",) and any(map(screen.holds_within, ((0.0, 1.0), (1.0, math.inf))))
+    ):
+        return None
     is_confirmed = [link is not None and screen.trial(()).of(link).is_tight for link in neighbours]
     symbols = list({key(s): s for s in symbols_in(goal) if not is_bound(heading(s))}.values())
     balanced = sorted((trial for trial in failing if trial.imbalance <= 1), key=lambda trial: trial.imbalance)[
@@ -71,9 +77,19 @@ def best_repair(screen: Screen, neighbours: Sequence[Compare | None], suspects_l
     return doubtful
 
 
+def _is_rounded(screen: Screen) -> bool:
+    """Whether a side is a decimal, and the other rounds to it or is cut off at it."""
+    for side, other in itertools.permutations(screen.goal.terms):
+        if isinstance(side, Number) and (places := len(show(side).partition(".")[2])) and not headings(other):
+            return bool((np.abs(screen.free(other) - float(side.value)) < 10.0**-places).all())
+    return False
+
+
 def _other_reaches(expr: Expr) -> Iterator[Expr]:
-    """With the term after a sum taken into it, as authors often mean without brackets."""
+    """With the term after a sum, or the power on a mean, taken into it, as authors often mean without brackets."""
     match expr:
+        case Call("^", (Call("E", (body, law)), exponent)):
+            yield call("E", call("^", body, exponent), law)
         case Call("+" | "-" as head, (first, last)):
             scale, total = first.args if isinstance(first, Call) and first.head == "*" else (ONE, first)
             if isinstance(total, Call) and total.head == "sum" and isinstance(each := total.args[0], Each):

@@ -180,9 +180,22 @@ class Screen:
         self.others = self.fitted()
         involved = [goal, *(premise.statement for premise in (*self.others, *self.definitions))]
         self.signs, bounds = self.signs_of(involved)
-        self.world = World(bounds, _integers(involved), _constants(involved))
+        self.world = World(bounds, _integers(involved), _constants(involved, self.random_symbols()))
         self.free = Model(self.world, {})
         self.trials: dict[frozenset[Premise], Trial] = {}
+
+    def random_symbols(self) -> set[str]:
+        """The headings of what is called random, is named like it, or is defined from what is averaged."""
+        called = self.scope.scopes.notation.random
+        expectations = [part.args for part in walk(self.goal) if isinstance(part, Call) and is_expectation(part)]
+        if not any(heading(law) == "E" for _, law in expectations):
+            return set()
+        inside = {heading(s) for body, _ in expectations for s in symbols_in(body)}
+        found = {name for name in inside if name.partition("{")[0] in called or name[0] in "XYZ"}
+        drawn = inside - {heading(s) for s in _outside(self.goal)} - _PARAMETERS
+        return found | {
+            heading(p.statement.terms[0]) for p in self.definitions if headings(p.statement.terms[1]) & (found | drawn)
+        }
 
     def fitted(self) -> list[Premise]:
         """The premises that best cover what only one side has, and bring in least that is new."""
@@ -190,8 +203,11 @@ class Screen:
         meant = [p.statement.terms[1] for p in self.definitions if key(p.statement.terms[0]) in left ^ right][:4]
         present = {name: atom for expr in meant for name, atom in atoms(expr).items()} | self.present
         facts = self.scope.facts_about({name for expr in (self.goal, *meant) for name in headings(expr)})
+        has_chance = any(map(is_expectation, walk(self.goal)))
         found: dict[str, tuple[float, Premise]] = {}
-        for distance, fact in enumerate([fact for fact in facts if not fact.bound][:_MOST_FACTS]):
+        for distance, fact in enumerate(
+            [fact for fact in facts if not fact.bound and not (fact.is_likely and has_chance)][:_MOST_FACTS]
+        ):
             for premise in instances(fact, present):
                 if _says_something(premise, present):
                     own = [
@@ -312,6 +328,18 @@ class Screen:
                 kept.remove(premise)
         return kept
 
+    def holds_within(self, interval: tuple[float, float]) -> bool:
+        """Whether it holds with no premise, if all parameters that the facts let lie in the interval do."""
+        bounds = dict(self.world.bounds)
+        for name in (heading(s) for s in symbols_in(self.goal) if isinstance(s, Name) and not is_bound(s.name)):
+            low, high = bounds.get(name, (-math.inf, math.inf))
+            if max(low, interval[0]) < min(high, interval[1]) and name not in self.world.integers:
+                bounds[name] = max(low, interval[0]), min(high, interval[1])
+        try:
+            return outcome(Model(replace(self.world, bounds=bounds), {}), self.goal).holds_if_positive
+        except Unmodelled:
+            return False
+
     def signs_needed(self, trial: Trial) -> str:
         """A comment that gives the step the signs that it holds with."""
         unsigned = {heading(s): s for s in symbols_in(self.goal) if not rank_of(s) and not is_bound(heading(s))}
@@ -376,18 +404,20 @@ def _counted(end: Expr) -> Iterator[Expr]:
         yield from (symbol for arg in end.args for symbol in _counted(arg))
 
 
-def _constants(statements: Sequence[Expr]) -> frozenset[str]:
+def _outside(expr: Expr) -> Iterator[Expr]:
+    """The symbols that stand in no expectation."""
+    if is_symbol(expr):
+        yield expr
+    elif not is_expectation(expr):
+        yield from (symbol for operand in operands(expr) for symbol in _outside(operand))
+
+
+def _constants(statements: Sequence[Expr], random: set[str]) -> frozenset[str]:
     """Parameters, and what stands beside an expectation, are not random, unless that leaves one nothing random."""
     bodies = [part.args[0] for s in statements for part in walk(s) if isinstance(part, Call) and is_expectation(part)]
-
-    def outside(expr: Expr) -> Iterator[Expr]:
-        if is_symbol(expr):
-            yield expr
-        elif not is_expectation(expr):
-            yield from (symbol for operand in operands(expr) for symbol in outside(operand))
-
-    found = {key(symbol) for s in statements if any(map(is_expectation, walk(s))) for symbol in outside(s)}
-    found |= {key(s) for body in bodies for s in symbols_in(body) if isinstance(s, Name) and s.name in _PARAMETERS}
+    beside = [symbol for s in statements if any(map(is_expectation, walk(s))) for symbol in _outside(s)]
+    parameters = [s for body in bodies for s in symbols_in(body) if isinstance(s, Name) and s.name in _PARAMETERS]
+    found = {key(symbol) for symbol in (*beside, *parameters) if heading(symbol) not in random}
     for body in bodies:
         if (inside := {key(symbol) for symbol in symbols_in(body)}) <= found:
             found -= inside - _PARAMETERS or inside

@@ -1,0 +1,73 @@
+"""Where a claim may say less than its step, so its proof is only a test, or more, so its witness is only a doubt."""
+
+import re
+
+from lemmacheck.scan.notation.forms import heading, key, names
+from lemmacheck.scan.notation.symbols import BOUND, LIMIT, OWN, Unknown, rank_of, symbols_in
+from lemmacheck.scan.screen.trials import Screen
+from lemmacheck.syntax.tree import Call, Each, Expr, walk
+
+_DESCRIBED = re.compile(
+    r"(?i)symmetr|orthogon|orthonorm|mean.zero|zero.mean|cent(e?red)|Bernoulli|Rademacher|unbiased|idempotent"
+    r"|unit (vector|norm)|projecti|\b(even|odd)\b|\\\{\s*(0|-1|\\pm)"
+)
+
+
+def _unlisted(goal: Expr) -> list[tuple[str, str]]:
+    """Each loop over an unknown domain, as its operator and the domain's name."""
+    calls = [part for part in walk(goal) if isinstance(part, Call) and part.args and isinstance(part.args[0], Each)]
+    return [(c.head, loop.source.name) for c in calls for loop in c.args[0].loops if isinstance(loop.source, Unknown)]  # type: ignore[attr-defined]
+
+
+def _nests_limits(goal: Expr) -> bool:
+    return any(
+        isinstance(part, Each) and isinstance(part.loops[0].source, Unknown) and _unlisted(part.body)
+        for part in walk(goal)
+    )
+
+
+def _heads(goal: Expr) -> set[str]:
+    return {part.head for part in walk(goal) if isinstance(part, Call)}
+
+
+def _hides_its_variable(screen: Screen) -> bool:
+    """Whether a symbol inside a loop is defined from that loop's letter, and does not show it."""
+    for each in (part for part in walk(screen.goal) if isinstance(part, Each)):
+        letter, inside = each.loops[0].name.partition(BOUND)[0], set(map(key, symbols_in(each.body)))
+        for definition in screen.definitions:
+            left, right = definition.statement.terms
+            if key(left) in inside and letter in names(right) - names(left):
+                return True
+    return False
+
+
+def says_less(screen: Screen) -> bool:
+    goal, notation = screen.goal, screen.scope.scopes.notation
+    domains, heads = _unlisted(goal), _heads(goal)
+    limits = {name for _, name in domains if name.startswith(LIMIT)}
+    has_extreme = any(head in ("max", "min") for head, _ in domains)
+    stems = {s.stem if isinstance(s, Unknown) else heading(s) for s in symbols_in(goal) if rank_of(s) == 2}
+    return bool(
+        # A domain is listed as a finite set that is not empty, and a supremum or a limit is attained on it.
+        (domains and goal.relations[0] not in ("==", "<=", ">="))
+        or (has_extreme and heads & {"floor", "ceil"})
+        or (limits and (any(name not in limits for _, name in domains) or _nests_limits(goal) or heads & {"E", "if"}))
+        # All matrices are square.
+        or (heads & {"det", "inv"} and stems & notation.rectangular)
+        or ("E" in heads and screen.world.integers & {"τ", *notation.random})
+        or _hides_its_variable(screen)
+    )
+
+
+def says_more(screen: Screen) -> str:
+    """Why a witness may be none, if there is a reason."""
+    goal, heads = screen.goal, _heads(screen.goal)
+    is_plain = re.compile(rf"{OWN} ∈ [^ℝ\[(]*")
+    if any(head in ("max", "min") and not is_plain.fullmatch(name) for head, name in _unlisted(goal)):
+        return "a limit or an extreme is taken over a finite set in its witness"
+    if "log" in heads and screen.scope.scopes.notation.has_binary_logarithms:
+        return "its logarithms may be to base 2"
+    is_sensitive = heads & {"E", "dot", "@", "norm"} or "\\{" in screen.scope.words
+    if (is_sensitive and _DESCRIBED.search(screen.scope.words)) or _hides_its_variable(screen):
+        return "it may rest on a fact that the paper gives in words"
+    return ""

@@ -1,0 +1,120 @@
+"""Ties each fact to the conditions that it was stated under, and keeps it to the indices that it was stated for."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from lemmacheck.scan.context.facts import INDEX_LETTERS, Fact, letters_in
+from lemmacheck.scan.context.moods import container
+from lemmacheck.scan.documents.model import Block, Display, Document, Piece, Sentence
+from lemmacheck.scan.documents.vocabulary import PROVABLE
+from lemmacheck.scan.notation.forms import atoms, headings, key, names
+from lemmacheck.syntax.tree import Name
+
+_NEW_BRANCH = re.compile(r"(?i)\b(otherwise|else|other hand|case|if|when|conversely|similarly|in general|finally)\b")
+_ONE_VALUE = re.compile(
+    r"(?i)(?:there (?:is|are|exists?)|\bsome|\bat)\b[^$.]{0,25}\$(?P<after>[^$]*)\$"
+    r"|\$(?P<before>[^$=<>]*)\$ (?:be|denotes?|is) the\b"
+)
+_IN_A_SUBSET = re.compile(r"([A-Za-z, ]+)\\(?:not)?in\s*(?:[A-Z]|\\(?:hat|bar|tilde))")
+_AT_ONE_INDEX = re.compile(r"(?i)\b(?:at|for|when|if) \$\s*([a-z])\s*=\s*[0-9]+\s*\$")
+_AT_ONE_VALUE = re.compile(r"(?i)\b(?:at|for) \$[^$=]{1,12}=")
+_LIKELY = re.compile(r"(?i)with (high )?probability|w\.h\.p|on the (\w+ )?event")
+
+
+def attach_conditions(document: Document, facts: Sequence[Fact]) -> None:
+    of_piece: dict[int, list[Fact]] = defaultdict(list)
+    for fact in facts:
+        of_piece[fact.piece.position].append(fact)
+    cases: list[Fact] = []
+    for sentence in _sentences(document):
+        own = [fact for piece in sentence for fact in of_piece[piece.position]]
+        text = " ".join(_words(piece) for piece in sentence)
+        first = sentence[0]
+        if _NEW_BRANCH.search(text) or any(case.piece.paragraph != first.paragraph for case in cases):
+            cases = []
+        for fact in own if _AT_ONE_VALUE.search(text) else ():
+            if fact.sets_a_parameter and fact.mood == "defined" and isinstance(fact.statement.terms[0], Name):
+                fact.mood = "case"
+        new = [fact for fact in own if fact.mood == "case"]
+        for fact in own:
+            _guard(fact, [other for other in own if other is not fact], cases)
+            fact.generic -= {
+                name for found in _IN_A_SUBSET.finditer(text) for name in letters_in(found[1]) if not fact.is_definition
+            }
+            fact.generic -= {found[1] for found in _AT_ONE_INDEX.finditer(text)}
+            fact.is_likely = bool(_LIKELY.search(text))
+        cases += new
+        for case in cases:
+            case.until = sentence[-1].position
+        # A condition and its consequence in one line of prose open no branch, and nor does a value that is put in.
+        is_passing = _AT_ONE_VALUE.search(text) or not any(isinstance(piece, Display) for piece in sentence)
+        if new and is_passing and not re.search(r"(?i)\bcase\b", text):
+            cases = []
+    for block in document.blocks:
+        inside = [fact for at in range(block.first, block.stop) for fact in of_piece[at] if fact.block is block]
+        if block.kind == "statement" and block.name in PROVABLE:
+            hypotheses = [fact for fact in inside if fact.mood in ("supposed", "case") and not fact.generic]
+            for fact in (fact for fact in inside if fact.mood == "asserted"):
+                fact.guards += tuple(
+                    h for h in hypotheses if h not in fact.guards and headings(h.statement) & headings(fact.statement)
+                )
+        if block.kind == "algorithm":
+            _forget_overwritten(inside)
+    _fix_indices(document, of_piece)
+
+
+def _sentences(document: Document) -> list[list[Piece]]:
+    found: list[list[Piece]] = []
+    for piece in document.pieces:
+        before = found[-1][-1] if found else None
+        goes_on = (
+            piece.continues
+            if isinstance(piece, Sentence)
+            else isinstance(before, Sentence) and not before.text.rstrip().endswith(".")
+        )
+        found += [] if goes_on and before and container(before) is container(piece) else [[]]
+        found[-1].append(piece)
+    return found
+
+
+def _words(piece: Piece) -> str:
+    return piece.text if isinstance(piece, Sentence) else " ".join(note.text for note in piece.notes)
+
+
+def _guard(fact: Fact, neighbours: Sequence[Fact], cases: Sequence[Fact]) -> None:
+    suppositions = [other for other in neighbours if other.mood == "supposed" and other.statement.relations != ("==",)]
+    ranges = [
+        other for other in suppositions if all(isinstance(atom, Name) for atom in atoms(other.statement).values())
+    ]
+    guards = [other for other in ranges if names(other.statement) & fact.generic]
+    if fact.mood == "asserted":
+        guards += [other for other in ranges if names(other.statement) & names(fact.statement)]
+        guards += [other for other in (*cases, *neighbours) if other.mood == "case"]
+    fact.guards = tuple(dict.fromkeys(guards))
+
+
+def _forget_overwritten(assignments: Sequence[Fact]) -> None:
+    counts = Counter(key(fact.statement.terms[0]) for fact in assignments if fact.is_definition)
+    for fact in assignments:
+        if any(counts[name] > 1 for name in atoms(fact.statement)):
+            fact.mood = "withheld"
+
+
+def _fix_indices(document: Document, of_piece: dict[int, list[Fact]]) -> None:
+    """A letter that names one particular value, or that an induction runs over, stands for no other."""
+    fixed: dict[Block | int, set[str]] = defaultdict(set)
+    for piece in document.pieces:
+        stretch, text = container(piece) or piece.paragraph, _words(piece)
+        for found in _ONE_VALUE.finditer(text):
+            fixed[stretch].update(
+                letters_in(re.split(r"\\in\b|[<>=]|\\[lg]e", found["after"] or found["before"] or "")[0])
+            )
+        if re.search("(?i)induct", text):
+            fixed[stretch] |= INDEX_LETTERS
+        for fact in of_piece[piece.position]:
+            left = fact.statement.terms[0]
+            if fact.statement.relations == ("==",) and isinstance(left, Name) and fact.mood != "asserted":
+                fixed[stretch].add(left.name)
+            if not fact.is_definition and not fact.bound:
+                fact.generic -= fixed[stretch] - fact.quantified
