@@ -175,6 +175,10 @@ def test_series_limits_extremes_and_laws(fact):
     [
         ("sum((-1)^t for t in 0..inf) < 5", "undefined"),
         ("sum(1/(t - 5)^2 for t in 0..inf) < 5", "undefined"),
+        ("E((-1)^K*factorial(K)/3^K/(K + 1)) < 5", "undefined"),
+        ("P(U^(1/U) > 1/4) > 0.7", "undecided"),
+        ("sup(limit(b^n/n, n, inf) for b in real if 0 < b <= 1) > 0", "violated"),
+        ("limit(limit(floor(p)*n + gamma(floor(p) + 1), n, inf), p, 1/2) == 0", "undecided"),
         ("limit(1/u, u, 0) > 0", "undefined"),
         ("limit((-1)^n, n, inf) < 5", "undefined"),
         ("limit(floor(u), u, 1) == 1", "undefined"),

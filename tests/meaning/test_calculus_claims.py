@@ -20,6 +20,8 @@ TABLES = tomllib.loads(MANUAL) | {
         "claim": "p > -1",
         "expect": "fails",
     },
+    "rate-that-vanishes": {"assume": "0 < b <= 7/3", "claim": "limit(n*(3*b/7)^n, n, inf) <= 1", "expect": "fails"},
+    "zero-to-the-zero": {"assume": "p >= -7/3", "claim": "limit(0^(p + 7/3) + 1/n, n, inf) == 0", "expect": "fails"},
     "no-closed-form": {"assume": "p > 1", "claim": "sum(1/t^p for t in 1..inf) <= 1/(p - 1) + 0.9", "expect": "fails"},
     "vector-mean": {
         "for": {"U": "uniform(0, 1)", "v": "vector(2)"},

@@ -58,7 +58,7 @@ def aggregate(interpreter: "Interpreter", expr: Call, scope: "Scope") -> Value:
         ]
     except NoValue:
         # One part may be empty, or may not attain its own extreme, although the whole does.
-        if leading:
+        if len(leading) + len(block) > 1:
             raise CannotTell from None
         raise
     if head in ("all", "any"):

@@ -11,7 +11,7 @@ from lemmacheck.terms import graph
 from lemmacheck.terms.exact.constants import moving_parts, substituted
 from lemmacheck.terms.exact.eventually import GROWING
 from lemmacheck.terms.exact.problems import Problem
-from lemmacheck.terms.exact.sums import summed
+from lemmacheck.terms.exact.sums import summed_in_any_order
 from lemmacheck.terms.graph import Node, apply
 from lemmacheck.terms.signs import NONNEGATIVE, NONPOSITIVE, Signs
 
@@ -90,4 +90,4 @@ def _mean_over(scalars: Scalars, body: Scalar, u: Node, law: Standard) -> Scalar
             return calculus.integral(scalars, body * density, u, ZERO, INFINITY)
     rate = scalars.node(law.parameter)
     term = body * apply("exp", -rate) * rate**u / apply("gamma", u + 1)
-    return calculus.solved(scalars, Problem(summed, ((substituted(term, u, GROWING),),)))
+    return calculus.solved(scalars, Problem(summed_in_any_order, (substituted(term, u, GROWING),)))

@@ -24,11 +24,12 @@ class Form(Quotient):
 
 
 class Algebra:
-    """Terms as quotients of polynomials in atoms. A form equals its term wherever that has a value."""
+    """Terms as quotients of polynomials in atoms. A form equals its term where that and its `premises` have values."""
 
     def __init__(self) -> None:
         self.atoms: list[Node] = []
         self.forms: dict[Node, Form] = {}
+        self.shifted: set[Node] = set()
 
     def form(self, node: Node) -> Form:
         if node not in self.forms:
@@ -67,12 +68,17 @@ class Algebra:
             return self.form(node.args[0].args[0])
         if node.op == "pow" and (base := node.args[0].value) and base.numerator == 1 < base.denominator:
             return Form.number(1) / self.form(graph.const(base.denominator) ** node.args[1])
-        if node.op in ("gamma", "pow") and (shift := self.whole_part(node.args[-1])) in range(1, 20):
-            rest = node.args[-1] - shift
-            if node.op == "gamma":
-                return self.form(functools.reduce(times, [rest + k for k in range(shift)], apply("gamma", rest)))
-            return self.form(node.args[0] ** rest * node.args[0] ** shift)
+        can_shift = node.op == "gamma" or (node.op == "pow" and node.args[0] is not ZERO)
+        if can_shift and (shift := self.whole_part(node.args[-1])) in range(1, 20):
+            rest = self.simplified(node.args[-1] - shift)
+            self.shifted.add(lower := graph.rebuild(node, [*node.args[:-1], rest]))
+            factors = [rest + k if node.op == "gamma" else node.args[0] for k in range(shift)]
+            return self.form(functools.reduce(times, factors, lower))
         return self.exponential(node) if node.op == "exp" else self.atom(node)
+
+    def premises(self, node: Node) -> list[Node]:
+        """gamma(x + 1) is x*gamma(x), and b^(p + 1) is b*b^p, only where gamma(x) and b^p have values."""
+        return [part for part in graph.order([self.simplified(node)]) if part in self.shifted] if self.shifted else []
 
     def whole_part(self, node: Node) -> int:
         """Of a polynomial's constant term."""

@@ -61,8 +61,10 @@ class _Case(Constants):
                 form = self.algebra.form(node)
                 (k, top), (j, bottom) = form.top.factor(), form.bottom.factor()
                 self.tree.factored[node] = k * j, [*top, *((p, -n) for p, n in bottom)]
+                self.tree.premises[node] = dict.fromkeys(self.algebra.premises(node))
             except Unsupported:
                 self.tree.factored[node] = None
+        self.needs |= self.tree.premises.get(node, {})
         return self.tree.factored[node]
 
     def require_value(self, node: Node, cause: str = "") -> Node:
@@ -83,11 +85,16 @@ class _Case(Constants):
         for polynomial, n in found[1]:
             if not total or (sign := self.sign_of_factor(polynomial)) is None or (n < 0 and not sign):
                 return None if total else 0
+            if not sign and self.settled.get(str(polynomial)) != {0}:
+                # Such as log(b) where b is 1. This run has taken it for a term that counts, so it starts again.
+                raise _Fork(polynomial, frozenset({0}))
             total *= sign ** abs(n)
         return total
 
     def sign_of_factor(self, polynomial: Any) -> int | None:
         node = self.algebra.written(polynomial)
+        if self.settled.get(str(polynomial)) == {0}:
+            return 0
         if "open" not in self.tree.kinds(node):
             return super().sign(node)
         if node.op == "log" or (
@@ -159,6 +166,9 @@ class _Case(Constants):
         if condition.op in ("and", "or", "not"):
             return apply(condition.op, *map(self.remaining, condition.args))
         if condition.op in _STATED:
+            with contextlib.suppress(Unsupported):
+                if any(map(self.algebra.premises, condition.args)):
+                    return condition
             with contextlib.suppress(_Fork):
                 if (sign := self.sign(condition.args[1] - condition.args[0])) is not None:
                     return graph.const(sign in _STATED[condition.op])
@@ -175,6 +185,7 @@ class _Tree:
         self.method, self.constants, self.open = method, constants, set(open_)
         self.algebra, self.shapes, self.runs = Algebra(), Signs([]), 0
         self.factored: dict[Node, Any] = {}
+        self.premises: dict[Node, dict[Node, None]] = {}
         self.found: dict[Node, frozenset[str]] = {}
 
     def kinds(self, root: Node) -> frozenset[str]:

@@ -274,7 +274,7 @@ def _fraction(root: Node, moving: Mapping[Node, None]) -> tuple[Node, list[Node]
         elif node.op == "div":
             found[node] = times(a, d), times(b, c)
             divisors.append(node.args[1])
-        elif node.op == "pow" and c.value in range(-8, 9):
+        elif node.op == "pow" and node.args[1].value in range(-8, 9):
             found[node] = (a**c, b**c) if c.value >= 0 else (b**-c, a**-c)
             divisors += [node.args[0]] * (c.value < 0)
         else:

@@ -9,6 +9,7 @@ from flint import arb, ctx, fmpq
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.terms import graph
+from lemmacheck.terms.exact import integrals
 from lemmacheck.terms.exact.algebra import Algebra
 from lemmacheck.terms.exact.constants import Constants, End, Undefined, known, moving_parts, substituted, within
 from lemmacheck.terms.exact.eventually import GROWING, expansion
@@ -39,6 +40,11 @@ def summed(block: Sequence[Node], constants: Constants) -> End:
     elif not all(term.growth <= 0 or term.sign * total > 0 for term in terms):
         raise Unsupported("the partial sums may have no limit")
     return total
+
+
+def summed_in_any_order(term: Node, constants: Constants) -> End:
+    """As a mean is: it has no value if the positive terms and the negative ones both diverge."""
+    return integrals.total([_sum(part, constants) for part in without_negative_bases([term], constants)])
 
 
 def without_negative_bases(block: Sequence[Node], constants: Constants) -> list[Node]:
