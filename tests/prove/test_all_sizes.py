@@ -107,6 +107,11 @@ TRAPS = [
     ("j(n) >= 0", MAPS, [], []),
     ("g(x[0]) == g(x[n - 1])", MAPS, [], []),
     ("len(hadamard(X - X, X - X).T) == n", ROWS, ["n <= d <= n + floor(n/200000)"], []),
+    # The constant of a class is no length, although it is an absolute value.
+    (
+        "sum(f(x + t*y) - f(x) for t in 1..n) <= sum(dot(grad(f, x), t*y) + abs(c)*norm(t*y)^2/3 for t in 1..n)",
+        *({"f": "smooth(n, abs(c))", **VECTORS}, [], []),
+    ),
     # The sign of a - b is an open question while that of its logarithm is asked.
     ("sqrt(a - b)*log(a - b)*sum(x^2) <= 0", VECTORS, ["a > b", "a >= log(a - b)", "a - b <= n/5"], []),
     ("sqrt(a - b)*sum(log(a - b)/t for t in 1..n) <= 0", COUNT, ["n >= 1", "a > b", "a >= log(a - b)"], []),

@@ -100,7 +100,7 @@ class Operations:
 
     def extreme(self, context: Context, op: str, value: Value) -> Poly:
         for size in shape(value):
-            self.needs(context, above(size))
+            self.require(context, above(size))
         return simplify(context, arrays.folded(context, value, functools.partial(extreme_over, op)))
 
     def norm(self, context: Context, x: Value, p: Poly) -> Poly:

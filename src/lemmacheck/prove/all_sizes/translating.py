@@ -358,7 +358,7 @@ class Translator:
         if (head != "sum" and shape(term)) or any(index in size.inside for size in shape(term)):
             raise Unsupported(f"`{head}` of arrays")
         if head in _EXTREMES:
-            self.needs(context, conditions.above(count))
+            (self.needs if head in ("min", "max") else self.require)(context, conditions.above(count))
         if head == "prod" and not self.recursions.is_defining and self.postponed is None:
             context = self.with_positive_factors(context, count, index, arrays.leaf(term))
         binder = _BINDERS.get(head) or functools.partial(extreme_over, _EXTREMES[head])

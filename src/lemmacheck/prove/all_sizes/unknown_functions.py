@@ -200,7 +200,7 @@ class UnknownFunctions:
             entries[_placeholder(sample.point)] = simplify(inner, words.entry(point.vector, index.term))
             entries[_placeholder(sample.gradient)] = leaf(self.image(point, "grad", context).at(index.term))
         for gap in self.templates(kind, self.is_minimiser(b, context), is_consequence):
-            parts = split(gap, lambda atom: atom in entries or atom.op == "abs")
+            parts = split(gap, lambda atom: not atom.inside.isdisjoint(entries))
             terms = [substitute(parts.pop(ONE, ZERO), values)]
             for part, scale in parts.items():
                 if part.op == "abs":
