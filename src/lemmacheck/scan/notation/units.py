@@ -467,6 +467,9 @@ def _measured(reading: PaperReading, factor: Factor) -> Expr:
         ("", []) if which is None else (sign(which), []) if kind(which) == "MARK" else _script(reading, which)
     )
     suffix, which_text = label and f"_{{{label}}}", spelling(which) if which is not None else ""
+    if "𝐅" in (label, *map(heading, filter(is_symbol, extra))):
+        # In bold it is a matrix, such as Fisher's, and not Frobenius.
+        which_text = "𝐅"
     clauses, separators = parts(contents(group))
     if bracket(group) == "<":
         if len(clauses) != 2 or any(kind(clause) != "sum" for clause in clauses):

@@ -85,7 +85,7 @@ class Usage:
 
     def is_expectation(self, group: Node) -> bool:
         """Whether a plain E before these round brackets is one."""
-        return self.paper.speaks_of_expectations and "E" not in self.paper.left_sides and not units.is_list(group)
+        return self.paper.averages_with_e and "E" not in self.paper.left_sides and not units.is_list(group)
 
     @property
     def is_euclidean(self) -> bool:
@@ -138,7 +138,8 @@ class Notation:
         self.uses_top = bool(re.search(r"\\top|\\intercal", mathematics))
         self.has_gamma_function = bool(re.search(r"(?i)gamma\W{1,3}function", prose))
         self.has_spectral_norm = bool(re.search(r"(?i)(spectral|operator)\W{1,3}norm", prose))
-        self.speaks_of_expectations = bool(re.search(r"(?i)expectation|expected value", prose))
+        has_its_own_sign = re.search(r"\\math(bb|ds)\s*\{?E", mathematics)
+        self.averages_with_e = bool(re.search(r"(?i)expectation|expected value", prose)) and not has_its_own_sign
         self.has_binary_logarithms = bool(re.search(r"(?i)log\w* (\w+ ){0,4}base\W+(2|two)|base\W+2\W+log", prose))
         self.e_is_a_variable = bool(re.search(r"(?m)(?:^|[{(,\s])e\s*(?:\\in\b|\\notin|:?=)", mathematics))
         self.pi_is_a_number = bool(_CIRCLE.search(mathematics)) and not (
