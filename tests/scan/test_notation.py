@@ -24,6 +24,8 @@ def reading(paper):
         (r"a(b + c) = 1", "Let $a(u) = u$.", "a(b + c) == 1"),
         (r"\|x\|_{\mathbf{F}} = \|A\|_F", "", "‖x‖_𝐅 == fro(A)"),
         (r"E_k(x) = \mathbb{E}[X]", "We take an expectation.", "E_k(x) == E[X]"),
+        (r"\mathrm{Wealth}_t + g = \mathrm{Wealth}_t (1 + g)", "", "Wealth_t + g == Wealth_t*(1 + g)"),
+        (r"T.2 \sqrt{x} = 1", "", "this dot may multiply, or begin a decimal"),
         (r"e(t + 1) = e(t)", "", "e(t + 1) == e(t)"),
         (r"\psi''(\xi(t)) = (Kg)(x)", "", "ψ′′(ξ(t)) == (K*g)(x)"),
         (r"Wealth_t = r_{1k} + p_{int}", "", "Wealth_t == r_{1, k} + p_{int.}"),

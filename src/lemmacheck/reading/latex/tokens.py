@@ -340,6 +340,8 @@ class Tokeniser:
             raise TooLarge(problem, "Write it as a power, such as 10^{5000}.", Place(self.field, self.text, self.start))
         if _SCIENTIFIC.match(self.text, self.offset) and self.last != "SCRIPT":
             raise self.error("LaTeX has no numbers like 1e-5", r"Write 10^{-5}, or 2 \cdot e - 5 for Euler's number.")
+        if digits[0] == "." and self.last in ("NUMBER", "LETTER", "CLOSE"):
+            raise self.error("this dot may multiply, or begin a decimal", r"Write T \cdot 2 or T \cdot 0.2.")
         if re.match("0[0-9]", digits) and self.last == "SEPARATOR":
             raise self.error("a comma cannot separate thousands", "Write 1000 or 1{,}000.")
         if self.last == "PAIR" and digits[:2].isdigit() and len(digits) > 1:

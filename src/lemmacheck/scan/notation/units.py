@@ -274,7 +274,13 @@ def _is_called(reading: PaperReading, stem: str, symbol: Symbol, row: list[Node]
     is_word = _is_word(symbol)
     if (group := group_after(row, "([{" if is_word else "([")) is None:
         return False
-    if is_word or is_list(group) or holds_one_symbol(group, has_power=len(row[0].children) > 1):
+    # A subscripted word, such as Wealth_t, that the formula also computes with is a factor.
+    is_named_value = symbol.subscript is not None and stem in reading.usage.values
+    if (
+        (is_word and not is_named_value)
+        or is_list(group)
+        or holds_one_symbol(group, has_power=len(row[0].children) > 1)
+    ):
         return True
     return reading.usage.is_function(stem) or (symbol.primes > 0 and reading.usage.is_function(stem.replace("′", "")))
 
