@@ -75,6 +75,7 @@ def test_matching_finds_the_terms(name):
     assert (found.kind, found.proof.rests_on) == ("conditional", ("lemma",))
 
 
+MARKOV = stated("P(X >= t) <= E(X)/t", "X >= 0", "t > 0", X="random(k)")
 MISUSED = {
     "an assumption": (stated("sin(x) <= x/9", "x > 0"), stated("sin(a) <= a/9")),
     "the domain of an assumption": (stated("sin(x) <= x/9", "0*log(x) == 0"), stated("sin(a) <= a/9")),
@@ -103,6 +104,7 @@ MISUSED = {
         stated("E(c*X) == c*E(X)", X="random(k)"),
         stated("E(Y*Z) == Y*E(Z)", Y="random(k)", Z="random(k)"),
     ),
+    "a random filter": (MARKOV, stated("all(P(X >= t) <= E(X)/t for t in 1..3 if X >= 0)", X="random(k)")),
     "one law for two": (
         stated("E(U*V) == E(U)*E(V)", U="binomial(n, p)", V="binomial(n, p)"),
         stated("E(W*W) == E(W)*E(W)", W="binomial(n, p)"),
@@ -247,6 +249,7 @@ def unaided(claim):
         stated("sum(x^2) >= dot(x, y) - sum(y^2)", "dist(u, v) > 1", M="metric", u="M", v="M", **VECTORS),
         stated("x^2 + 1 >= 2*x", "E(abs(Z)^x) <= 9", Z="normal(0, 1)"),
         stated("sum(Phi(x)) >= 0", x="vector(n)"),
+        stated("slope(a + 1) == 2*a + 2", let=["slope(x) = diff(x^2, x)"]),
         stated("2*sort(x)[0] <= 2", "sort(x)[0] <= 1", x="vector(n)"),
     ],
     ids=lambda claim: claim.claim,
@@ -263,6 +266,7 @@ def test_what_a_prover_cannot_read_costs_no_proof(claim):
         stated("H(X given X^2) == 0", **RANDOM),
         stated("sort(x)[1] == sort(x)[1]", x="vector(n)"),
         stated("sort(x)[1] == sort(x)[1]", "n == 1 or sort(x)[1] > 0", x="vector(n)"),
+        stated("norm(grad(f, x)) == norm(grad(f, y))", let=["y = x"], f="convex(d)", x="vector(d)"),
         stated("kl(p, q) < kl(p, q) + 1", "kl(p, q) >= 0", p="simplex(n)", q="simplex(n)"),
     ],
     ids=lambda claim: claim.claim,

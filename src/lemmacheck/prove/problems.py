@@ -163,7 +163,8 @@ def canonical(expr: Expr, depth: int = 0) -> Expr:
         case Each(body, (first, *others)):
             index = f"`{depth}"
             inner = Each(call("list", body, *first.filters), tuple(others))
-            rest = canonical(substitute(inner, {first.name: Name(index)}), depth + 1)
+            # In this order, since renaming the variable of a derivative makes a new loop.
+            rest = substitute(canonical(inner, depth + 1), {first.name: Name(index)})
             return Each(rest, (Loop(index, canonical(first.source, depth)),))
         case Each(body, ()):
             return canonical(body, depth)

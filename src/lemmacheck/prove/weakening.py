@@ -119,7 +119,7 @@ class Abstraction:
     def __init__(self, opened: Opened, functions: frozenset[str]) -> None:
         self.opened, self.functions, source = opened, functions, opened.statement
         # `grad` of a convex function is chosen for each point as written, and writing in place would merge choices.
-        if opened.uses and any(kind.kind == "convex" for kind in source.variables.values()):
+        if opened.lets and any(kind.kind == "convex" for kind in source.variables.values()):
             raise Unsupported("subgradients depend on the spelling")
         self.variables = {name: kind for name, kind in source.variables.items() if kind in NUMBERS}
         if functions == RATIONAL:

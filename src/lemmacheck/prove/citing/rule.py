@@ -93,6 +93,9 @@ class _Citation:
         self.reads_positions = bool(heads & {"argmin", "argmax", "~"})
         self.laws = {name: kind for name, kind in lemma.variables.items() if kind.kind in LAWS}
         self.is_about_chance = bool(self.laws or heads & {*AVERAGES})
+        # Under a random filter the demands would hold on some outcomes only, and an average reads them all.
+        if self.is_about_chance and loops:
+            _require(not self.typing.sort(call("sum", Each(ONE, loops)), {}).chance, "the turns taken may be random")
         # Any finite random term is a variable on some number of outcomes, if the lemma says no more of that number.
         self.has_any_space = all(kind.kind == "random" for kind in self.laws.values())
 
