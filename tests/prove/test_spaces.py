@@ -4,6 +4,7 @@ import contextlib
 
 import pytest
 
+from lemmacheck import lemma
 from lemmacheck.budget import Budget
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.spaces import prove_on_numbers, prove_on_spaces
@@ -125,3 +126,11 @@ def test_functions_have_their_lemmas_under_a_quantifier(claim, right, wrong):
 
 def test_a_bounded_function_has_an_infimum():
     assert prove("inf(g(z) for z in X) <= g(x)", ["all(g(z) >= c for z in X)"], SCORED, [])
+
+
+@pytest.mark.parametrize(("relation", "is_defined"), [(">", True), (">=", False)])
+def test_a_rounded_end_of_a_range_must_have_a_value(relation, is_defined):
+    claim = lemma("all(dist(x, y) + t >= 0 for t in range(ceil(1/eps)))", assume=f"eps {relation} 0", types=METRIC)
+    with Budget(400) as budget:
+        proof = prove_on_spaces(claim.statement, budget)
+    assert bool(proof) == is_defined

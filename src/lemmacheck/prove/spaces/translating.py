@@ -7,7 +7,20 @@ from collections.abc import Mapping, Sequence
 from lemmacheck.errors import Unsupported
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, Number, Use, free_names, walk
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Constant,
+    Doubted,
+    Each,
+    Expr,
+    Loop,
+    Name,
+    Number,
+    Use,
+    free_names,
+    walk,
+)
 from lemmacheck.syntax.types import SPACES
 from lemmacheck.terms import formulas, graph
 from lemmacheck.terms.graph import ONE, TRUE, Node, apply, conjunction, relation
@@ -102,6 +115,8 @@ class Translator:
                 return self.use(name, [self.term(arg, scope, names) for arg in args], names)
             case Call("all" | "any" | "inf" | "sup" | "min" | "max" as head, (Each() as each,)):
                 return self.aggregated(head, each, scope, names)
+            case Doubted(_, (inner,)):
+                return implies(surely(node := self.condition(inner, scope, names)), node)
             case Call(head, args) if head in _CONNECTIVES:
                 return formulas.call(head, *(self.condition(arg, scope, names) for arg in args))
             case Call("if", (test, *branches)):
