@@ -76,6 +76,10 @@ LEMMAS = {
     ),
 }
 
+FIRST_BEST = (
+    "sum(sum(i for i in range(t + 2) if all(x[{1}] < x[{0}] for j in range(i))"
+    " and all(x[{1}] <= x[{0}] for j in range(t + 2))) for t in 0..0)"
+)
 # Each would be true if its terms had a value everywhere, or if a name meant what it usually does.
 TRAPS = [
     ("x[1] <= max(x)", VECTORS, [], []),
@@ -112,6 +116,9 @@ TRAPS = [
         "sum(f(x + t*y) - f(x) for t in 1..n) <= sum(dot(grad(f, x), t*y) + abs(c)*norm(t*y)^2/3 for t in 1..n)",
         *({"f": "smooth(n, abs(c))", **VECTORS}, [], []),
     ),
+    (f"{FIRST_BEST.format('i', 'j')} == {FIRST_BEST.format('t + 1 - i', 't + 1 - j')}", VECTORS, ["n >= 2"], []),
+    ("r(x, n) == r(c, n)", VECTORS, ["x == c"], ["r(v, k) = norm(v) if k <= 0 else r(v, k - 1)"]),
+    ("all(h(x) == h(c) for n in 1..1)", VECTORS, ["x == c"], ["h(v) = norm(v)"]),
     # The sign of a - b is an open question while that of its logarithm is asked.
     ("sqrt(a - b)*log(a - b)*sum(x^2) <= 0", VECTORS, ["a > b", "a >= log(a - b)", "a - b <= n/5"], []),
     ("sqrt(a - b)*sum(log(a - b)/t for t in 1..n) <= 0", COUNT, ["n >= 1", "a > b", "a >= log(a - b)"], []),

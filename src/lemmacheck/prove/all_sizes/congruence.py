@@ -4,7 +4,7 @@ The normal form multiplies out what surrounds the one place where the sides of a
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from lemmacheck.claims.verdict import Proof
@@ -137,8 +137,13 @@ class Congruence:
             case Call(head, args), Call(other, others) if head == other and len(args) == len(others):
                 return self.of_arguments(pair, head, args, others)
             case Use(name, args), Use(other, others) if name == other and pair.relation == "==":
-                return [pair.of(x, y) for x, y in zip(args, others, strict=True)]
+                pairs = list(zip(args, others, strict=True))
+                return [pair.of(*both) for both in pairs] if all(self.are_alike(pair, both) for both in pairs) else []
         return []
+
+    def are_alike(self, pair: Pair, terms: Iterable[Expr]) -> bool:
+        """Numbers broadcast, so terms of two shapes can be equal entry by entry, and yet not be the same."""
+        return len({shape(self.translator.value(term, pair.scope, pair.context)) for term in terms}) == 1
 
     def of_terms(self, pair: Pair, a: Expr, loops: tuple[Loop, ...], b: Expr, others: tuple[Loop, ...]) -> list[Pair]:
         if (
@@ -166,11 +171,10 @@ class Congruence:
 
     def of_arguments(self, pair: Pair, head: str, args: tuple[Expr, ...], others: tuple[Expr, ...]) -> list[Pair]:
         x, y, side = args[0], others[0], 0
-        # Numbers broadcast, so arrays of two lengths could be compared part by part.
         is_looped = isinstance(x, Each) and isinstance(y, Each) and head in ("sum", "mean", "prod", *_EXTREMES)
         if head in _FOLDS and not is_looped:
             whole = [z for z in (*args, *others) if head == "dot" or z is x or z is y]
-            if len({shape(self.translator.value(z, pair.scope, pair.context)) for z in whole}) > 1:
+            if not self.are_alike(pair, whole):
                 return []
         if head in (*_RISING, *_ADDING, *_EXTREMES):
             side = 1

@@ -338,11 +338,16 @@ def substitute(term: Poly, values: Mapping[Atom, Poly]) -> Poly:
 def _substituted(atom: Atom, pairs: tuple[tuple[Atom, Poly], ...]) -> Poly:
     if atom in (values := dict(pairs)):
         return values[atom]
-    if atom.index:
-        index = unused_index(atom.term, *values.values(), *(key.term for key in values))
-        body = substitute(atom.args[1], {**values, atom.index: index.term})
-        return BUILDERS[atom.op](substitute(atom.args[0], values), index, body)
-    return rebuilt(atom, [substitute(arg, values) for arg in atom.args])
+    binder = atom.args[0].atoms[0] if atom.op == "choice" else atom
+    if not binder.index:
+        return rebuilt(atom, [substitute(arg, values) for arg in atom.args])
+    index = unused_index(binder.term, *values.values(), *(key.term for key in values))
+    count, body = substitute(binder.args[0], values), substitute(binder.args[1], {**values, binder.index: index.term})
+    if binder is atom:
+        return BUILDERS[atom.op](count, index, body)
+    # A chosen index keeps its binder as it is: written out, [a, b] and [b, a] have one maximum, at different places.
+    sign = NONNEGATIVE if binder.op == "any" else body.sign
+    return rebuilt(atom, [bind(binder.op, count, index, body, sign, body.is_integer)])
 
 
 def rebuilt(atom: Atom, args: list[Poly]) -> Poly:
