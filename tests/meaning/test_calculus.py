@@ -93,6 +93,11 @@ def test_no_value(term):
     assert outcome(f"{term} < 100") == "undefined"
 
 
+def test_a_limit_in_a_bounded_variable_may_be_meant_from_one_side():
+    statement = read_statement("limit(exp(-1/x), x, 0) == 0", types={"x": "(0, inf)"})
+    assert rule(Typing(statement).check(), {"x": "1"}, most_bits=128).outcome == "undecided"
+
+
 @pytest.mark.parametrize("term", ["integral(sin(u^2), u, 0, inf)", "E(exp(Z^2)*W)", "E(exp(Z^2 + W) - exp(W^2))"])
 def test_what_cannot_be_computed_is_not_called_undefined(term):
     assert outcome(f"{term} < 100") == "undecided"

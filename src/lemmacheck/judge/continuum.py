@@ -12,12 +12,12 @@ from lemmacheck.judge.values import CannotTell, NoValue, Scalar, Value, entrywis
 from lemmacheck.meaning.ranges import endless_loop, is_endless, is_whole_limit, unnested
 from lemmacheck.meaning.sequences import PERIOD, PREFIX, stored_at
 from lemmacheck.syntax.printer import show
-from lemmacheck.syntax.tree import Call, is_call
+from lemmacheck.syntax.tree import Call, free_names, is_call
 from lemmacheck.terms import graph
 from lemmacheck.terms.exact.constants import substituted
 from lemmacheck.terms.exact.eventually import GROWING
 from lemmacheck.terms.exact.extremes import extreme, fails_somewhere
-from lemmacheck.terms.exact.limits import approaches, limit_of_sequence, limit_within_domain
+from lemmacheck.terms.exact.limits import approaches, limit_if_sides_agree, limit_of_sequence, limit_within_domain
 from lemmacheck.terms.exact.problems import Problem, bound
 from lemmacheck.terms.exact.sums import blocks, counter, first_of_residue, late_block, summed
 from lemmacheck.terms.graph import Node, apply
@@ -102,9 +102,9 @@ def limit(interpreter: "Interpreter", expr: Call, scope: "Scope") -> Value:
     if is_whole_limit(interpreter.statement, expr):
         return entrywise(along, *map(at, late_block(counter(x), *_lengths(interpreter))))
     point = end_of(scalars, interpreter.number(expr.args[2], scope))
-    return entrywise(
-        lambda y: solved(scalars, Problem(limit_within_domain, (approaches(scalars.node(y), x, point),))), at(x)
-    )
+    is_bounded = any(expr.args[1] in free_names(fact) for fact in interpreter.statement.assumptions)
+    method = limit_if_sides_agree if is_bounded and isinstance(point, Node) else limit_within_domain
+    return entrywise(lambda y: solved(scalars, Problem(method, (approaches(scalars.node(y), x, point),))), at(x))
 
 
 def _lengths(interpreter: "Interpreter") -> tuple[int, int]:

@@ -1,19 +1,19 @@
 """Laws with infinitely many values. A draw is a term in an open variable, which a mean integrates or sums out."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from lemmacheck.judge import calculus
 from lemmacheck.judge.scalars import Scalars
-from lemmacheck.judge.values import INFINITY, ONE, ZERO, CannotTell, Scalar
+from lemmacheck.judge.values import INFINITY, ONE, ZERO, CannotTell, Scalar, Value, entrywise, flat
 from lemmacheck.terms import graph
 from lemmacheck.terms.exact.constants import moving_parts, substituted
 from lemmacheck.terms.exact.eventually import GROWING
 from lemmacheck.terms.exact.problems import Problem
 from lemmacheck.terms.exact.sums import summed_in_any_order
 from lemmacheck.terms.graph import Node, apply
-from lemmacheck.terms.signs import NONNEGATIVE, NONPOSITIVE, Signs
+from lemmacheck.terms.signs import Signs
 
 # What keeps all moments finite.
 _TAME = frozenset(["var", "add", "sub", "mul", "neg", "abs", "min", "max", "sign", "floor", "where", "sin", "cos"])
@@ -53,12 +53,34 @@ def mean(scalars: Scalars, body: Scalar, laws: Mapping[Node, Standard]) -> Scala
     def iterated(term: Scalar) -> Scalar:
         return functools.reduce(lambda inner, u: _mean_over(scalars, inner, u, laws[u]), laws, term)
 
-    signs = Signs([])(body)
-    is_safe = len(laws) == 1 or signs <= NONNEGATIVE or signs <= NONPOSITIVE or _is_tame(body, list(laws))
-    if not (is_safe or type(size := iterated(apply("abs", body))) is not float):
+    if len(laws) == 1 or _keeps_its_sign([body]) or _is_tame(body, list(laws)):
+        return iterated(body)
+    return _if_finite(scalars, iterated(apply("abs", body)), iterated(body))
+
+
+def joint_mean(scalars: Scalars, iterated: Callable[[Callable[[Value], Value]], Value]) -> Value:
+    """`iterated` takes means, one law after another, of a function of the body. The same proviso holds."""
+    bodies: list[Node] = []
+
+    def noted(value: Value) -> Value:
+        bodies.extend(scalars.node(x) for x in flat(value) if type(x) is not float)
+        return value
+
+    result = iterated(noted)
+    if _keeps_its_sign(bodies) or all(_is_tame(body, scalars.open_in(body)) for body in bodies):
+        return result
+    sizes = iterated(functools.partial(entrywise, functools.partial(scalars, "abs")))
+    return entrywise(functools.partial(_if_finite, scalars), sizes, result)
+
+
+def _if_finite(scalars: Scalars, size: Scalar, result: Scalar) -> Scalar:
+    if type(size) is float:
         raise CannotTell
-    result = iterated(body)
-    return result if is_safe or type(size) is not Node else scalars("add", result, scalars("mul", ZERO, size))
+    return scalars("add", result, scalars("mul", ZERO, size)) if type(size) is Node else result
+
+
+def _keeps_its_sign(bodies: Sequence[Node]) -> bool:
+    return not frozenset().union(*map(Signs([]), bodies)) >= {-1, 1}
 
 
 def _is_tame(body: Node, variables: list[Node]) -> bool:

@@ -1,6 +1,6 @@
 """Means under laws with a density, and under Poisson's, as integrals and series."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.lowering.forms.gaussians import Gaussians
@@ -51,17 +51,18 @@ def joint_mean(laws: Mapping[str, Type], gaussians: Gaussians, body: Expr, names
     def mean(part: Expr) -> Expr:
         return mean_under(laws, gaussians.mean(part, origin), origin)
 
-    if names.isdisjoint(laws) or not _needs_absolute_mean(body, names):
+    return mean(body) if names.isdisjoint(laws) else by_fubini(mean, body, names)
+
+
+def by_fubini(mean: Callable[[Expr], Expr], body: Expr, names: set[str], have_all_moments: bool = True) -> Expr:
+    """`mean` takes the variables one at a time. The result has no value unless that gives their joint mean."""
+    if len(names) < 2 or is_call(body, "exp", "abs", "sqrt", "relu") or (have_all_moments and is_tame(body, names)):
         return mean(body)
     return call("+", mean(body), call("*", ZERO, mean(call("abs", body))))
 
 
-def _needs_absolute_mean(body: Expr, names: set[str]) -> bool:
-    """Whether means over these variables in turn might have a value where the joint mean has none."""
-    if len(names) < 2 or is_call(body, "exp", "abs", "sqrt", "relu"):
-        return False
-
-    def is_tame(part: Expr) -> bool:
+def is_tame(body: Expr, names: set[str]) -> bool:
+    def keeps_moments(part: Expr) -> bool:
         match part:
             case Call("/", (_, divisor)):
                 return not any(name.name in names for name in free_names(divisor))
@@ -70,7 +71,7 @@ def _needs_absolute_mean(body: Expr, names: set[str]) -> bool:
         is_random = any(name.name in names for name in free_names(part))
         return isinstance(part, (Name, Compare)) or is_call(part, *_TAME) or not is_random
 
-    return not all(map(is_tame, walk(body)))
+    return all(map(keeps_moments, walk(body)))
 
 
 def _mean(x: Name, law: Type, body: Expr, origin: Expr) -> Expr:

@@ -4,6 +4,7 @@ import contextlib
 import math
 from collections.abc import Sequence
 
+from lemmacheck.errors import Unsupported
 from lemmacheck.terms.exact.constants import Constants, End, Undefined, substituted
 from lemmacheck.terms.exact.eventually import GROWING, from_leading_terms
 from lemmacheck.terms.exact.series import Frame
@@ -34,6 +35,14 @@ def limit_within_domain(sides: Sequence[Node], constants: Constants) -> End:
         with contextlib.suppress(Undefined):
             limits.append(limit(side, constants))
     return _common(limits, constants)
+
+
+def limit_if_sides_agree(sides: Sequence[Node], constants: Constants) -> End:
+    """For a variable with bounds of its own, of which only one side may be meant."""
+    try:
+        return limit_within_domain(sides, constants)
+    except Undefined as reason:
+        raise Unsupported(*reason.args) from None
 
 
 def limit_of_sequence(block: Sequence[Node], constants: Constants) -> End:
