@@ -5,11 +5,14 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from flint import fmpq
 
 from lemmacheck import ClaimError
 from lemmacheck.claims.tables import claims_in_table
 from lemmacheck.engine.running import preload, run_claim
 from lemmacheck.engine.settings import Settings
+from lemmacheck.lowering import lower
+from lemmacheck.terms import exact
 
 (MANUAL,) = re.findall(r"```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/calculus.md").read_text(), re.S)
 TABLES = tomllib.loads(MANUAL) | {
@@ -41,6 +44,29 @@ def test_the_verdict(name):
     preload()
     result = run_claim(claims_in_table(name, TABLES[name])[-1], Settings(effort=0.15))
     assert result.status == 0, result
+
+
+@pytest.mark.parametrize(
+    "term", ["limit(sum(1/t^p for t in 1..inf)/n, n, inf)", "E(p*s/u^2 for u ~ uniform(0, 1) for s ~ rademacher)"]
+)
+def test_a_part_with_no_finite_value_does_not_cancel_in_a_closed_form(term):
+    side = lower(claims_in_table("cancelled", {"claim": f"{term} < p"})[-1].statement, {}).goal.args[0]
+    assert not exact.is_number(exact.evaluate([side], {"p": fmpq(1)}, exact.Arithmetic())[side])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"for": {"X": "bernoulli(p)"}, "claim": "sup(Var(X) for p in real if 0 <= p <= 1) == 1/4"},
+        {"for": {"X": "bernoulli(p)"}, "let": "v(p) = Var(X)", "claim": "v(1/2) == 1/4"},
+        {"for": {"S": "iid(normal(0, 1), n)"}, "claim": "limit(Var(mean(S)), n, inf) == 0"},
+        {"assume": "y == 2*x", "claim": "integral(y, x, 0, 1) == 1"},
+        {"assume": "y == 2*x", "claim": "diff(y, x) == 2"},
+    ],
+)
+def test_what_seems_to_move_with_a_running_variable_is_refused(table):
+    with pytest.raises(ClaimError, match=r"may or may not be this|would stay fixed"):
+        claims_in_table("refused", table)[-1].validate()
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,9 @@ def gradient(scalars: Scalars, body: Scalar, variables: Sequence[Node], point: S
     except Unsupported:
         raise CannotTell from None
     level, *slopes = graph.replace([height, *formulas], there)
+    if not set(MARKS).isdisjoint(graph.variables_in(height)):
+        # Where the term is infinite or was not worked out, it only looks constant.
+        slopes = [slope + 0 * level for slope in slopes]
 
     def slope_at(x: Node, slope: Node) -> Scalar:
         if is_number(value := scalars.closed(slope)):

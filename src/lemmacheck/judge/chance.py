@@ -223,6 +223,12 @@ class Chance:
             raise NoValue(_IMPOSSIBLE)
         return entrywise(functools.partial(self.scalars, "div"), self.mean(lambda: restricted(compute)), mass)
 
+    def joint_mean(self, loops: tuple[Loop, ...], scope: "Scope", compute: Callable[["Scope"], Value]) -> Value:
+        """Taken one law at a time, E(y/x) of two normals would be 0."""
+        if all(law.kind in FINITE_LAWS for law in filter(None, map(drawn_from, loops[:-1]))):
+            return self.mean_over(loops, scope, compute)
+        return densities.joint_mean(self.scalars, lambda f: self.mean_over(loops, scope, lambda at: f(compute(at))))
+
     def mean_over(self, loops: tuple[Loop, ...], scope: "Scope", compute: Callable[["Scope"], Value]) -> Value:
         """Over indices with named laws, in the world as it is."""
         if not loops or not (law := drawn_from(loops[0])):
@@ -254,7 +260,7 @@ class Chance:
         """It is the same in all worlds that agree on what is given, unless a derivative has moved a variable."""
         interpreter = self.interpreter
         if each := draws_in(expr):
-            return self.moment(expr.head, (each.body,), functools.partial(self.mean_over, each.loops, scope))
+            return self.moment(expr.head, (each.body,), functools.partial(self.joint_mean, each.loops, scope))
         given = [] if expr.head in INFORMATION else self.conditioned(expr)[1]
         known = [interpreter.number(variable, scope) for variable in given]
         moved, reads = interpreter.world.moved, interpreter.reads

@@ -17,6 +17,7 @@ from lemmacheck.terms.signs import Signs
 
 # What keeps all moments finite.
 _TAME = frozenset(["var", "add", "sub", "mul", "neg", "abs", "min", "max", "sign", "floor", "where", "sin", "cos"])
+_TAME |= {"sqrt", "tanh"}
 
 
 class Standard(NamedTuple):
@@ -55,7 +56,8 @@ def mean(scalars: Scalars, body: Scalar, laws: Mapping[Node, Standard]) -> Scala
 
     if len(laws) == 1 or _keeps_its_sign([body]) or _is_tame(body, list(laws)):
         return iterated(body)
-    return _if_finite(scalars, iterated(apply("abs", body)), iterated(body))
+    nothing = _zero_if_finite(scalars, iterated(apply("abs", body)))
+    return scalars("add", iterated(body), nothing)
 
 
 def joint_mean(scalars: Scalars, iterated: Callable[[Callable[[Value], Value]], Value]) -> Value:
@@ -70,13 +72,13 @@ def joint_mean(scalars: Scalars, iterated: Callable[[Callable[[Value], Value]], 
     if _keeps_its_sign(bodies) or all(_is_tame(body, scalars.open_in(body)) for body in bodies):
         return result
     sizes = iterated(functools.partial(entrywise, functools.partial(scalars, "abs")))
-    return entrywise(functools.partial(_if_finite, scalars), sizes, result)
+    return entrywise(lambda x, size: scalars("add", x, _zero_if_finite(scalars, size)), result, sizes)
 
 
-def _if_finite(scalars: Scalars, size: Scalar, result: Scalar) -> Scalar:
+def _zero_if_finite(scalars: Scalars, size: Scalar) -> Scalar:
     if type(size) is float:
         raise CannotTell
-    return scalars("add", result, scalars("mul", ZERO, size)) if type(size) is Node else result
+    return scalars("mul", ZERO, size)
 
 
 def _keeps_its_sign(bodies: Sequence[Node]) -> bool:

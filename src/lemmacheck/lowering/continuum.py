@@ -204,7 +204,8 @@ def closed_form(lowering: "Lowering", expr: Call, problem: Problem, x: Node) -> 
     lowering.count(20 * size + 5 * len(graph.order([answer])), expr)
     if UNSOLVED in graph.variables_in(answer):
         return None
-    return view.restored([answer])[0]
+    # What has no formula may have no value either, although it has dropped out of the answer.
+    return graph.whole(view.restored([answer])[0], *view.names)
 
 
 @functools.lru_cache(maxsize=256)

@@ -10,25 +10,10 @@ from lemmacheck.syntax.types import Type
 
 _INFINITY, _MOST_DRAWS = Constant("inf"), 4
 # What keeps all moments finite.
-_TAME: tuple[str, ...] = (
-    "+",
-    "-",
-    "*",
-    "neg",
-    "abs",
-    "min",
-    "max",
-    "relu",
-    "floor",
-    "sign",
-    "if",
-    "and",
-    "or",
-    "not",
-    "list",
-    "index",
+_TAME = frozenset(
+    ["+", "-", "*", "neg", "abs", "min", "max", "relu", "floor", "sign", "if", "and", "or", "not", "list"]
 )
-_TAME = (*_TAME, "sum", "mean")
+_TAME |= {"index", "sum", "mean", "dot", "@", "T", "outer", "trace", "sqrt", "sin", "cos", "tanh", "sigmoid"}
 
 
 def sample_size(name: str, size: Expr) -> int:
@@ -68,8 +53,10 @@ def is_tame(body: Expr, names: set[str]) -> bool:
                 return not any(name.name in names for name in free_names(divisor))
             case Call("^", (_, exponent)) if (literal(exponent) or 0) > 0:
                 return True
+            case Call("norm", (_,)):
+                return True
         is_random = any(name.name in names for name in free_names(part))
-        return isinstance(part, (Name, Compare)) or is_call(part, *_TAME) or not is_random
+        return isinstance(part, (Name, Compare, Each)) or is_call(part, *_TAME) or not is_random
 
     return all(map(keeps_moments, walk(body)))
 

@@ -3,7 +3,7 @@
 import functools
 from dataclasses import dataclass, replace
 
-from lemmacheck.lowering.forms.densities import mean_under
+from lemmacheck.lowering.forms.densities import by_fubini, is_tame, mean_under
 from lemmacheck.lowering.forms.gaussians import Gaussians
 from lemmacheck.lowering.forms.totality import only_if, varies_in_domain
 from lemmacheck.meaning.implied import is_plain
@@ -87,10 +87,19 @@ def _averaged(typing: Typing, expr: Expr, written: Expr, scope: Scope) -> Expr:
     body = Call("if", (each.body, ONE, ZERO), place=expr.place) if expr.head == "P" else each.body
     inner = functools.reduce(typing.looped, each.loops, scope)
 
-    def mean(body: Expr) -> Expr:
+    names, laws = {loop.name for loop in each.loops}, list(filter(None, map(drawn_from, each.loops)))
+
+    def iterated(body: Expr) -> Expr:
         for loop in reversed(each.loops):
             body = require_small(_mean_over(loop, body, typing, inner, expr), expr.place)
         return body
+
+    def mean(body: Expr) -> Expr:
+        if all(law.kind in FINITE_LAWS for law in laws[:-1]):
+            return iterated(body)
+        # A law's parameters may depend on earlier draws.
+        scales = [over(ONE, arg) if law.kind == "exponential" else arg for law in laws for arg in law.args]
+        return by_fubini(iterated, body, names, is_tame(call("list", *scales), names))
 
     return minus(mean(power(body, 2)), power(mean(body), 2)) if expr.head == "Var" else mean(body)
 

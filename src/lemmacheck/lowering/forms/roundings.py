@@ -52,7 +52,9 @@ class _Roundings:
                 return part
             if isinstance(part, Name) and part.name in self.statement.values:
                 body = self.statement.values[part.name].body
-                return part if (opened := self.pinned(body, {})) == body else opened
+                opened = self.pinned(body, {})
+                is_captured = any(name.name in bound or name.name in scope for name in free_names(opened))
+                return part if opened == body or is_captured else opened
             if not is_call(part, "floor", "ceil", "//") or not self.statement.depends_on(part, self.reals):
                 return part
             if (sort := self.typing.guess(part, {})).kind != "number" or sort.rank or sort.chance or sort.uses:

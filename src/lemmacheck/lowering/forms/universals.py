@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from lemmacheck.meaning.ranges import endless_loop
 from lemmacheck.meaning.wide_ranges import bound_on_all, guarded, hint_name, type_of_loop, wide_each
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import (
@@ -96,6 +97,6 @@ def _is_continuous(body: Expr, statement: Statement) -> bool:
                 return False
             case Compare() | Call("kl" | "xlogy" | "diff" | "limit" | "integral"):
                 return False
-            case Call(head) if head in _JUMPS:
+            case Call(head) if head in (*_JUMPS, "in", "loewner", "H", "I", "given") or endless_loop(part):
                 return False
     return True

@@ -216,7 +216,8 @@ class _Tree:
             return case.guarded(INFINITE if result > 0 else -INFINITE, case.needs)
         tidy = result
         with contextlib.suppress(Unsupported):
-            tidy = self.algebra.tidy(result)
+            # What may be infinite, or is not known, must not cancel.
+            tidy = result if "bound" in self.kinds(result) else self.algebra.tidy(result)
         return case.guarded(tidy, [*case.needs, result, tidy])
 
     def forked(self, case: _Case, fork: _Fork, unsolved: Node) -> Node:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from lemmacheck.errors import Unsupported
 from lemmacheck.terms import graph
 from lemmacheck.terms.derivatives import derivative_formula
-from lemmacheck.terms.exact.constants import Constants, End, known, moving_parts
+from lemmacheck.terms.exact.constants import INFINITE, Constants, End, known, moving_parts
 from lemmacheck.terms.exact.integrals import integrate, total
 from lemmacheck.terms.exact.series import plus, times
 from lemmacheck.terms.graph import ONE, ZERO, Node, apply
@@ -39,6 +39,8 @@ class _Means:
             return body
         if along := (body if len(normals) == 1 else self.in_one_direction(body, normals)):
             return integrate(along, normals[0], -math.inf, math.inf, self.constants, is_gaussian=True)
+        if INFINITE in graph.variables_in(body):
+            raise Unsupported("an infinite factor")
         try:
             return self.of_product(_factors(body))
         except Unsupported as reason:

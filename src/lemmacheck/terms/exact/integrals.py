@@ -27,7 +27,7 @@ _NO_VALUE = "an integrand that has no value on part of its range"
 def integrate(body: Node, x: Node, low: End, high: End, constants: Constants, is_gaussian: bool = False) -> End:
     """Raises Undefined if it has no value, and Unsupported if it cannot be told."""
     first, last = (end if isinstance(end, Node) else None for end in (low, high))
-    if first and last and not body.partial and constants.is_symbolic:
+    if first and last and constants.is_symbolic and not (body.partial or INFINITE in graph.variables_in(body)):
         # This saves the cases in which the ends are equal or reversed.
         with contextlib.suppress(Unsupported):
             return exact_area(Piece(body, first, last), x, constants, is_gaussian)
