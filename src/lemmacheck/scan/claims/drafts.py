@@ -46,7 +46,12 @@ def draft(goal: Compare, trial: Trial, *, to_refute: bool = False) -> Draft:
     has_signs = any(_depends_on_signs(part) for statement in statements for part in walk(statement))
     if to_refute or has_signs or goal.relations != ("==",) or not all(p.is_equation for p in used):
         assumptions.seen = [seen for seen in assumptions.seen if not seen.is_argument or isinstance(seen.expr, Name)]
-        used += [sign for sign in screen.signs if assumptions.state_where_used(sign.statement)]
+        for sign in screen.signs:
+            # A bound that was derived holds under its own conditions only.
+            is_derived = sign.fact.mood == "asserted" and not to_refute
+            needed: list[Premise] = []
+            if assumptions.state_where_used(_guarded(sign, screen, needed) if is_derived else sign.statement):
+                used += [sign, *(p for p in needed if assumptions.state_where_used(p.statement))]
     facts = [Assumed(premise.fact.span, shown(premise.statement)) for premise in used]
     facts += [Assumed(screen.scope.step.span, text) for text in _presumed(goal, screen)]
     table = table_of(goal, assumptions.with_domains(statements, is_positive), screen.world)

@@ -10,6 +10,12 @@ from lemmacheck.syntax.tree import Call, Each, Expr, walk
 _DESCRIBED = re.compile(
     r"(?i)symmetr|orthogon|orthonorm|mean.zero|zero.mean|cent(e?red)|Bernoulli|Rademacher|unbiased|idempotent"
     r"|unit (vector|norm)|projecti|\b(even|odd)\b|\\\{\s*(0|-1|\\pm)"
+    r"|i\.i\.d|\biid\b|identically|stationarity|exchangeab|martingale|cross.terms?|uncorrelated"
+)
+# After these, a relation is not meant to hold for all real values.
+_LOOSE = re.compile(
+    r"(?i)up to (\w+ )?(constant|factor)|(ignor|neglect)\w+ [^.]*(terms|constants|factors)|modulo|cyclic|are binary"
+    r"|convention|\bbalanced? (at|when)|absurd|a contradiction|\\mathbb\s*\{?F\}?_"
 )
 
 
@@ -67,6 +73,15 @@ def says_more(screen: Screen) -> str:
         return "a limit or an extreme is taken over a finite set in its witness"
     if "log" in heads and screen.scope.scopes.notation.has_binary_logarithms:
         return "its logarithms may be to base 2"
+    if _LOOSE.search(screen.scope.words) or names(goal) & screen.scope.scopes.varying:
+        return "the text suggests that it is not meant to hold exactly, or for all values"
+    for definition in screen.definitions:
+        name = heading(definition.statement.terms[0])
+        defining = [f for f in screen.scope.scopes.about[name] if f.is_definition]
+        blocks = {f.block for f in defining if heading(f.statement.terms[0]) == name}
+        is_shared = sum(block is not None and block.kind == "algorithm" for block in blocks) > 1
+        if is_shared and (block := definition.fact.block) and block.kind == "algorithm":
+            return "several algorithms assign one of its symbols"
     is_sensitive = heads & {"E", "dot", "@", "norm"} or "\\{" in screen.scope.words
     if (is_sensitive and _DESCRIBED.search(screen.scope.words)) or _hides_its_variable(screen):
         return "it may rest on a fact that the paper gives in words"

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from lemmacheck.scan.context.branches import Passage, close_branches, separate_parts, suspend_announced
 from lemmacheck.scan.context.facts import INDEX_LETTERS, Fact, letters_in
 from lemmacheck.scan.context.moods import container
 from lemmacheck.scan.documents.model import Block, Display, Document, Piece, Sentence
@@ -14,12 +15,20 @@ from lemmacheck.syntax.tree import Name
 _NEW_BRANCH = re.compile(r"(?i)\b(otherwise|else|other hand|case|if|when|conversely|similarly|in general|finally)\b")
 _ONE_VALUE = re.compile(
     r"(?i)(?:there (?:is|are|exists?)|\bsome|\bat)\b[^$.]{0,25}\$(?P<after>[^$]*)\$"
-    r"|\$(?P<before>[^$=<>]*)\$ (?:be|denotes?|is) the\b"
+    r"|\$(?P<before>[^$=<>]*)\$ (?:be|denotes?|is) (?:the|an?(?! arbitrary| (?:\S+ )?integer))\b"
 )
-_IN_A_SUBSET = re.compile(r"([A-Za-z, ]+)\\(?:not)?in\s*(?:[A-Z]|\\(?:hat|bar|tilde))")
+_IN_A_SUBSET = re.compile(
+    r"([A-Za-z, ]+)(?:\\(?:not)?in\s*(?:[A-Z]|\\(?:hat|bar|tilde))|(?:(?<=\b[ijkt])|(?<=\b[ijkt] ))\\in\s*\\mathcal)"
+)
+_SOME_INDICES = re.compile(
+    r"\b(?:large|even|odd|(?:sub-?)?optimal|active|good|bad)(?: \w+)? \$([a-z])\$"
+    r"|\$([a-z])\$ (?:is )?(?:large enough|sufficiently large|even|odd)\b"
+)
 _AT_ONE_INDEX = re.compile(r"(?i)\b(?:at|for|when|if) \$\s*([a-z])\s*=\s*[0-9]+\s*\$")
 _AT_ONE_VALUE = re.compile(r"(?i)\b(?:at|for) \$[^$=]{1,12}=")
 _LIKELY = re.compile(r"(?i)with (high )?probability|w\.h\.p|on the (\w+ )?event")
+_ON_AN_EVENT = re.compile(r"(?i)(condition\w*|work) on the (\w+ )?event|(assume|suppose) (that )?the (\w+ )?event")
+_FIXES = re.compile(r"(?i)\W*(fix|let|consider|take)\b")
 
 
 def attach_conditions(document: Document, facts: Sequence[Fact]) -> None:
@@ -27,9 +36,11 @@ def attach_conditions(document: Document, facts: Sequence[Fact]) -> None:
     for fact in facts:
         of_piece[fact.piece.position].append(fact)
     cases: list[Fact] = []
-    for sentence in _sentences(document):
-        own = [fact for piece in sentence for fact in of_piece[piece.position]]
-        text = " ".join(_words(piece) for piece in sentence)
+    passages = [
+        Passage(pieces, " ".join(map(_words, pieces)), [fact for piece in pieces for fact in of_piece[piece.position]])
+        for pieces in _sentences(document)
+    ]
+    for sentence, text, own in passages:
         first = sentence[0]
         if _NEW_BRANCH.search(text) or any(case.piece.paragraph != first.paragraph for case in cases):
             cases = []
@@ -43,7 +54,15 @@ def attach_conditions(document: Document, facts: Sequence[Fact]) -> None:
                 name for found in _IN_A_SUBSET.finditer(text) for name in letters_in(found[1]) if not fact.is_definition
             }
             fact.generic -= {found[1] for found in _AT_ONE_INDEX.finditer(text)}
+            fact.generic -= {found[1] or found[2] for found in _SOME_INDICES.finditer(text)}
             fact.is_likely = bool(_LIKELY.search(text))
+            if (
+                fact.is_likely
+                and fact.is_definition
+                and re.search(r"\$,? with probability \$(?!1\s*-\s*\\delta)", text)
+            ):
+                # One of the values that a random variable may take.
+                fact.mood = "withheld"
         cases += new
         for case in cases:
             case.until = sentence[-1].position
@@ -54,6 +73,7 @@ def attach_conditions(document: Document, facts: Sequence[Fact]) -> None:
     for block in document.blocks:
         inside = [fact for at in range(block.first, block.stop) for fact in of_piece[at] if fact.block is block]
         if block.kind == "statement" and block.name in PROVABLE:
+            separate_parts(block, inside)
             hypotheses = [fact for fact in inside if fact.mood in ("supposed", "case") and not fact.generic]
             for fact in (fact for fact in inside if fact.mood == "asserted"):
                 fact.guards += tuple(
@@ -61,7 +81,30 @@ def attach_conditions(document: Document, facts: Sequence[Fact]) -> None:
                 )
         if block.kind == "algorithm":
             _forget_overwritten(inside)
+            _forget_conditional(document, inside)
     _fix_indices(document, of_piece)
+    _carry_settings(passages)
+    close_branches(passages)
+    suspend_announced(passages)
+
+
+def _carry_settings(passages: Sequence[Passage]) -> None:
+    """In a proof, "fix t >= 2" and "condition on the event" govern the sentences that follow."""
+    ranges: dict[Block, dict[str, list[Fact]]] = defaultdict(dict)
+    on_an_event: set[Block] = set()
+    for pieces, text, facts in passages:
+        if not (block := container(pieces[0])) or block.kind != "proof":
+            continue
+        on_an_event.update([block] if _ON_AN_EVENT.search(text) else [])
+        for fact in (fact for fact in facts if fact.mood == "asserted"):
+            fact.is_likely |= block in on_an_event
+            fact.guards += tuple(
+                g for name in sorted(fact.generic - fact.quantified) for g in ranges[block].get(name, ())
+            )
+        limits = [f for f in facts if f.mood == "supposed" and f.bound and _FIXES.match(text)]
+        for name in INDEX_LETTERS:
+            if own := [f for f in limits if Name(name) in f.statement.terms]:
+                ranges[block][name] = own
 
 
 def _sentences(document: Document) -> list[list[Piece]]:
@@ -91,7 +134,17 @@ def _guard(fact: Fact, neighbours: Sequence[Fact], cases: Sequence[Fact]) -> Non
     if fact.mood == "asserted":
         guards += [other for other in ranges if names(other.statement) & names(fact.statement)]
         guards += [other for other in (*cases, *neighbours) if other.mood == "case"]
+    if fact.is_definition:
+        # As in "h(x) = x if x > 0".
+        guards += [other for other in neighbours if other.mood == "case" and names(other.statement) & fact.generic]
     fact.guards = tuple(dict.fromkeys(guards))
+
+
+def _forget_conditional(document: Document, assignments: Sequence[Fact]) -> None:
+    for fact in assignments:
+        before = document.pieces[max(0, fact.piece.position - 1)]
+        if isinstance(before, Sentence) and before.keyword.endswith("if") and not before.keyword.startswith("end"):
+            fact.mood = "withheld"
 
 
 def _forget_overwritten(assignments: Sequence[Fact]) -> None:

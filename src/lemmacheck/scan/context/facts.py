@@ -1,5 +1,6 @@
 """One thing that a paper says, as a comparison, and the names in it that a use of it may replace."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
@@ -36,6 +37,10 @@ class Fact:
     guards: tuple["Fact", ...] = field(default=(), repr=False)
     # The position up to which a case is open.
     until: int = 0
+    # The position after which the argument has left the supposition that it rests on.
+    ends: float = math.inf
+    # The positions at which it is being proved, having been announced.
+    pending: range = range(0)
     # Whether it holds only with some probability.
     is_likely: bool = False
 

@@ -23,11 +23,14 @@ from lemmacheck.syntax.tree import Call, Compare, Expr, Name, compare
 _DEFINING = (":=", "=:", r"\gets", r"\doteq", r"\equiv")
 _RELATIONS = {"=": "==", "<": "<", ">": ">", r"\le": "<=", r"\ge": ">=", r"\ne": "!="} | dict.fromkeys(_DEFINING, "==")
 _REWORDING = re.compile(r"(?i)becomes|rearrang|equivalent|that is|i\.e\.|reduces to|simplif|rewrit|amounts to")
-_TO_BE_SHOWN = re.compile(
+_TAKEN_BACK = re.compile(
     r"(?i)[\s,(]*(as|which) (we (will |shall |now )?(show|prove|see)|(is|will be) (shown|proved))"
+    r"|[\s,]*((holds )?(if and only if|iff)|(does|need|may) not hold|is (false|not true)|(can |may )?fails?)\b"
 )
 _REASON = re.compile(r"(?i)\b(where|here|since|because|as|for|using|uses?d?|by|with|follows|provided)\b|^\W*(if|when)")
 _CONSEQUENCE = re.compile(r"(?i)\b(?:so|which|hence|thus|therefore|then|i\.e|impl\w+|giv\w+|yield\w*)\b")
+_NAMING = re.compile(r" (be|denote) (the|an?|any)\b(?![^.]*\b(defined|as in|from|above|Lemma|Theorem)\b)")
+_ANY = re.compile(r"(?i)\bfor (any|all|every) $")
 _LINKS = ("implies", "implied by", "iff")
 
 
@@ -43,6 +46,8 @@ class Gathering:
         self.last_goal = -10
         # Where each symbol is said to be any real number.
         self.reals: dict[str, list[Piece]] = defaultdict(list)
+        # Where each is given a meaning in words, or let range over all values.
+        self.named: dict[str, list[Piece]] = defaultdict(list)
         for piece in document.pieces:
             with notation.surviving():
                 if isinstance(piece, Display):
@@ -65,7 +70,7 @@ class Gathering:
             self.take_text(note, display, "for " if note.kind == "condition" else "since ")
         # A goal that is rearranged is still a goal.
         is_goal = display.position - self.last_goal <= 2 and _REWORDING.search(lead)
-        own: Mood = "withheld" if is_goal or _TO_BE_SHOWN.match(" ".join(trail)) else mood_in(display, lead)
+        own: Mood = "withheld" if is_goal or _TAKEN_BACK.match(" ".join(trail)) else mood_in(display, lead)
         self.last_goal = display.position if own == "withheld" else self.last_goal
         for chain in display.chains:
             mood = _mood_of(chain, "defined" if chain.connective == "where" else own)
@@ -90,6 +95,13 @@ class Gathering:
                 self.take_text(note, piece, "for ")
             for name in words.said_to_be_real(formula, before):
                 self.reals[name].append(piece)
+            is_any = _ANY.search(before) and formula.chains and formula.chains[0].terms
+            if is_any or (not formula.chains and _NAMING.match(text.text[at:])):
+                (symbol,) = self.notation.read(
+                    [formula.chains[0].terms[0] if is_any else formula.latex], piece.position
+                )
+                if isinstance(symbol, Expr) and is_symbol(symbol):
+                    self.named[heading(symbol)].append(piece)
             for said in words.said_of(formula, before, text.text[at:], self.notation, piece.position):
                 self.facts.append(
                     Fact(said, formula.span, piece, _mood_of_words(piece, before, text.text[at:]), generic_names(said))
@@ -105,7 +117,7 @@ class Gathering:
                     sides = self.sides(chain, piece, subject.strip().removeprefix(r"\forall"))
                     links = [_link(step, *pair, "") for step, pair in zip(chain.steps, pairwise(sides), strict=False)]
                     mood = mood_in(piece, before, all(map(_is_simple, links))) if text is piece else mood_after(before)
-                    mood = "withheld" if _TO_BE_SHOWN.match(text.text[at:]) else _mood_of(chain, mood)
+                    mood = "withheld" if _TAKEN_BACK.match(text.text[at:]) else _mood_of(chain, mood)
                     moods = self.moods_along(chain, links, "withheld" if mood == "linked" else mood)
                     self.take_chain(chain, sides, moods, piece, quantified)
                 subjects = [] if chain.steps else subjects

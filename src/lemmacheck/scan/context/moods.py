@@ -14,7 +14,10 @@ _CUES: dict[Mood, str] = {
     r"|suffic\w+|enough to|wants?|wish|needs?|requir\w+|claims?|goal|aim|would"
     r"|whether|equivalent to|only if|iff|not|cannot"
     r"|unless|either|or|hope|contradiction|contrary|solv\w+|instead of|event|set of|conjectur\w+|might|may|subject to"
-    r"|once|mistake\w*|wrong\w*|incorrect\w*|tempting|the statement",
+    r"|once|mistake\w*|wrong\w*|incorrect\w*|tempting|the statement"
+    r"|by (?:showing|proving)|probability that|until|(?:rounds|steps|times|iterations) (?:in|at|for) which"
+    r"|without assuming"
+    r"|(?:prior|previous|earlier|existing) (?:works?|analys[ei]s) assumes?|up to (?:\w+ )?(?:constants|factors)",
     "defined": r"defin\w+|denot\w+|writ(?:e|ing)|put(?:ting)?|introduc\w+|set(?:ting)?|updates?|iterat\w+|notation",
     "supposed": r"let(?:ting)?(?! us)|suppos\w+|assum\w+|fix(?:ed)?|given|consider\w*|choos\w+|choice|pick\w*"
     r"|tak(?:e|ing)|where"
@@ -30,7 +33,8 @@ _ENDED = re.compile(r"[,:]\s*$")
 # A preposition governs the next formula, or a list of them.
 _ADJOINS = re.compile(r"(?:[\s,]*[\w-]+){0,4}[\s,]*(?:\$\s*(?:,|and|, and)(?:\s*[\w-]+){0,2}\s*)*")
 _PREPOSITIONS = ("for", "any", "with", "where", "given", "taking", "choice", "fixed", "considering")
-_FLEETING, _REASONS = ("or", "not", "event", "set of", "may"), ("since", "because", "where", "recall", "using")
+_FLEETING = ("or", "not", "event", "set of", "may", "until", "probability that")
+_REASONS = ("since", "because", "where", "recall", "using")
 _HYPOTHESES = ("assumption", "condition", "definition")
 
 

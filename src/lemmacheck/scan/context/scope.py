@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from lemmacheck.scan.context.facts import Fact, generic_names
+from lemmacheck.scan.context.facts import Fact, generic_names, letters_in
 from lemmacheck.scan.context.gathering import Gathering
 from lemmacheck.scan.context.moods import container, sentence_before
 from lemmacheck.scan.context.words import signs_used_in
@@ -19,12 +19,19 @@ from lemmacheck.syntax.tree import Name, compare
 _RECENT, _LOOKED_AT, _MOST_FOR_A_SYMBOL = 40, 150, 14
 _PAPER, _LEMMAS_IN_MIND = 600, 4
 _VARIABLES = frozenset("abxyzuvwspqXYZ")
+_VARIES = re.compile(r"(?i)line to line|place to place|(each|every) (occurrence|appearance)")
 _EXPLANATION = re.compile(r"(?i)\W*(here|where|the (\w+ ){1,3}(follows|holds|uses|is))")
 
 
 class Scopes:
     def __init__(self, gathered: Gathering) -> None:
         self.document, self.reals, self.notation = gathered.document, gathered.reals, gathered.notation
+        self.named = gathered.named
+        sentences = [piece for piece in self.document.pieces if isinstance(piece, Sentence)]
+        # Constants whose value may change from line to line.
+        self.varying = {
+            name for s in sentences if _VARIES.search(s.text) for f in s.formulas for name in letters_in(f.latex)
+        } & set("cCK")
         self.about: dict[str, list[Fact]] = defaultdict(list)
         # For each symbol, what shows it to be positive or at least 0, wherever that stands.
         self.signs: dict[str, list[Fact]] = defaultdict(list)
@@ -42,6 +49,7 @@ class Scopes:
                 signs.append(compare(fact.bound[0], ">" if fact.bound[2] else fact.bound[1], ZERO))
             for sign in signs:
                 used = Fact(sign, fact.span, fact.piece, "supposed", generic_names(sign))
+                used.ends = fact.ends if fact.bound else used.ends
                 self.signs[heading(sign.terms[0])].append(used)
         self.signs = {name: facts for name, facts in self.signs.items() if name not in negative}
         self.lemmas = [block for block in self.document.blocks if block.kind == "statement" and block.name in PROVABLE]
@@ -127,6 +135,8 @@ class Scope:
     def is_earlier(self, fact: Fact) -> bool:
         if any(step in self.scopes.suspects for step in fact.steps) or fact.piece.position > self.last:
             return False
+        if self.position > fact.ends or self.position in fact.pending:
+            return False
         if fact.piece.position > self.position and not fact.is_reason:
             return False
         chains = self.display.chains
@@ -147,6 +157,8 @@ class Scope:
         is_same_paragraph = piece.paragraph == self.display.paragraph
         if self.is_at_stake(fact) or block in self.being_proved:
             return not self.is_at_stake(fact)
+        if fact.is_definition and self.is_renamed(fact):
+            return False
         if fact.mood == "linked":
             is_concluded = bool(fact.steps) and not fact.steps[0].chain.followed_by and block in (None, *self.enclosing)
             return piece is self.display or (is_concluded and self.position - piece.position < 6)
@@ -175,6 +187,17 @@ class Scope:
         if block.kind == "statement":
             return block.name in ("assumption", "condition", "definition")
         return block.kind == "algorithm" and (fact.is_definition or fact.bound is not None)
+
+    def is_renamed(self, definition: Fact) -> bool:
+        """Whether its symbol has since been given another meaning, in this argument."""
+        left, block = definition.statement.terms[0], definition.block
+        is_local = block is not None and (block.kind == "proof" or block.name in PROVABLE)
+        places = self.scopes.named.get(heading(left), []) if is_local else []
+        return any(
+            definition.piece.position < piece.position <= self.position
+            and container(piece) in (self.enclosing | self.being_proved)
+            for piece in places
+        )
 
     def is_at_hand(self, fact: Fact) -> bool:
         """Whether the author surely means it here: it is cited, or stands in this proof or just before."""
@@ -239,6 +262,7 @@ class Scope:
             fact
             for fact in self.scopes.signs.get(name, [])
             if abs(fact.piece.position - self.position) <= _PAPER
+            and self.position <= fact.ends
             and (not is_variable or (fact.piece.position < self.position and self.is_at_hand(fact)))
         ]
         nearest = (

@@ -252,6 +252,8 @@ class Screen:
         present = {name: atom for statement in statements for name, atom in atoms(statement).items()}
         symbols = sorted({name for statement in statements for name in headings(statement)})
         facts = [fact for fact in self.scope.facts_about(symbols) if fact.bound and heading(fact.bound[0]) in symbols]
+        if any(map(is_expectation, walk(self.goal))):
+            facts = [fact for fact in facts if not fact.is_likely or fact.mood != "asserted"]
         signs: list[Premise] = []
         strict: set[str] = set()
         bounds: dict[str, tuple[float, float]] = {}
