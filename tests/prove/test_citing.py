@@ -56,6 +56,10 @@ FOUND = {
         stated("E(X^3) <= E(X)", "X >= 0", X="random(k)"),
         stated("E(abs(Y - 1)^3) <= E(abs(Y - 1))", Y="random(m)"),
     ),
+    "a named law for a random variable": (
+        stated("E(X^3) <= E(X)", "X >= 0", X="random(k)"),
+        stated("E((2*B)^3) <= E(2*B)", B="bernoulli(p)"),
+    ),
     "a function of a class": (
         stated("f(x - grad(f, x)/L) <= f(x) - 1", f="smooth(d, L)", x="vector(d)"),
         stated("g(z - grad(g, z)/M) < g(z)", g="smooth(n, M)", z="vector(n)"),
@@ -110,6 +114,10 @@ MISUSED = {
         stated("E(W*W) == E(W)*E(W)", W="binomial(n, p)"),
     ),
     "more outcomes": (stated("E(X^3) == E(X)^3", X="random(1)"), stated("E(Y^3) == E(Y)^3", Y="random(k)")),
+    "a bound on the outcomes": (
+        stated("E(X^3) == E(X)^3", "k <= 1", X="random(k)"),
+        stated("E(B^3) == E(B)^3", B="bernoulli(p)"),
+    ),
     "another class": (
         stated("f(x/2) <= (f(x) + f(0*x))/2", f="smooth_convex(d, L)", x="vector(d)"),
         stated("f(x/2) <= (f(x) + f(0*x))/2", f="smooth(d, L)", x="vector(d)"),

@@ -208,7 +208,8 @@ class _Citation:
         if len(counts) > 1:
             others = [size for other in self.lemma.variables.values() for size in other.parameters]
             mentions = [*self.lemma.mentions(), *(x for size in others for x in free_names(size))]
-            is_free = isinstance(kind.args[0], Name) and mentions.count(kind.args[0]) == len(self.laws)
+            harmless = len(self.laws) + self.lemma.assumptions.count(compare(kind.args[0], ">=", ONE))
+            is_free = isinstance(kind.args[0], Name) and mentions.count(kind.args[0]) == harmless
             _require(is_free and {law.args[0] for law in self.laws.values()} == {kind.args[0]}, "another sample space")
         return None
 
