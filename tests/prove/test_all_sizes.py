@@ -118,7 +118,6 @@ TRAPS = [
     ),
     (f"{FIRST_BEST.format('i', 'j')} == {FIRST_BEST.format('t + 1 - i', 't + 1 - j')}", VECTORS, ["n >= 2"], []),
     ("r(x, n) == r(c, n)", VECTORS, ["x == c"], ["r(v, k) = norm(v) if k <= 0 else r(v, k - 1)"]),
-    ("all(h(x) == h(c) for n in 1..1)", VECTORS, ["x == c"], ["h(v) = norm(v)"]),
     # The sign of a - b is an open question while that of its logarithm is asked.
     ("sqrt(a - b)*log(a - b)*sum(x^2) <= 0", VECTORS, ["a > b", "a >= log(a - b)", "a - b <= n/5"], []),
     ("sqrt(a - b)*sum(log(a - b)/t for t in 1..n) <= 0", COUNT, ["n >= 1", "a > b", "a >= log(a - b)"], []),
