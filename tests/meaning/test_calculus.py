@@ -189,6 +189,8 @@ def test_series_limits_extremes_and_laws(fact):
         ("sup(E(sup(a*u for u in real)*Z*W) for a in real) == 0", "undecided"),
         ("E(y/u for u ~ normal(0, 1) for y ~ normal(0, 1)) == 0", "undecided"),
         ("E(s/u^2 for u ~ uniform(0, 1) for s ~ rademacher) == 0", "undecided"),
+        ("sup(kl([1/2, 1/2], [q, 1 - q]) for q in real if 0 <= q <= 1) < 5", "violated"),
+        ("limit(kl([q, 1 - q], [0, 1]), q, 1/2) < 5", "undecided"),
         ("limit(1/u, u, 0) > 0", "undefined"),
         ("limit((-1)^n, n, inf) < 5", "undefined"),
         ("limit(floor(u), u, 1) == 1", "undefined"),

@@ -47,7 +47,12 @@ def test_the_verdict(name):
 
 
 @pytest.mark.parametrize(
-    "term", ["limit(sum(1/t^p for t in 1..inf)/n, n, inf)", "E(p*s/u^2 for u ~ uniform(0, 1) for s ~ rademacher)"]
+    "term",
+    [
+        "limit(sum(1/t^p for t in 1..inf)/n, n, inf)",
+        "limit(kl([abs(x), 1 - abs(x)], [relu(x), 1 - relu(x)]), x, 0)",
+        "E(p*s/u^2 for u ~ uniform(0, 1) for s ~ rademacher)",
+    ],
 )
 def test_a_part_with_no_finite_value_does_not_cancel_in_a_closed_form(term):
     side = lower(claims_in_table("cancelled", {"claim": f"{term} < p"})[-1].statement, {}).goal.args[0]
@@ -61,11 +66,12 @@ def test_a_part_with_no_finite_value_does_not_cancel_in_a_closed_form(term):
         {"for": {"X": "bernoulli(p)"}, "let": "v(p) = Var(X)", "claim": "v(1/2) == 1/4"},
         {"for": {"S": "iid(normal(0, 1), n)"}, "claim": "limit(Var(mean(S)), n, inf) == 0"},
         {"assume": "y == 2*x", "claim": "integral(y, x, 0, 1) == 1"},
+        {"assume": "eta > 0", "claim": "min(1/eta + eta for eta in real) == 2"},
         {"assume": "y == 2*x", "claim": "diff(y, x) == 2"},
     ],
 )
 def test_what_seems_to_move_with_a_running_variable_is_refused(table):
-    with pytest.raises(ClaimError, match=r"may or may not be this|would stay fixed"):
+    with pytest.raises(ClaimError, match=r"may or may not be this|would stay fixed|does not hold inside"):
         claims_in_table("refused", table)[-1].validate()
 
 
@@ -75,6 +81,7 @@ def test_what_seems_to_move_with_a_running_variable_is_refused(table):
         ("sum(r) >= 0", "a sequence without end"),
         ("prod(r[t] for t in 0..inf) >= 0", "exp\\(sum\\(log"),
         ("sum(u for u in real) >= 0", "integral"),
+        ("E(U^2 given U == 1/2) == 1/4", "one value of a law"),
         ("limit(sum(1/t for t in 1..n), n, inf) > 0", "counts terms"),
         ("max(u*v for u in real for v in real) > 0", "Nest them"),
         ("sup(h - x for x in real if 0 <= x <= 1) >= 0", "may or may not be this"),
@@ -82,4 +89,6 @@ def test_what_seems_to_move_with_a_running_variable_is_refused(table):
 )
 def test_a_refusal_names_its_cause(claim, words):
     with pytest.raises(ClaimError, match=words):
-        claims_in_table("refused", {"claim": claim, "for": {"r": "real[0..inf]"}, "let": "h = x^2"})[-1].validate()
+        claims_in_table(
+            "refused", {"claim": claim, "for": {"r": "real[0..inf]", "U": "uniform(0, 1)"}, "let": "h = x^2"}
+        )[-1].validate()

@@ -97,6 +97,11 @@ def relative_entropy(scalars: Scalars, p: Array, q: Array) -> Scalar:
     def term(a: Scalar, b: Scalar) -> Scalar:
         if type(a) is Node or type(b) is Node:
             usual = scalars("mul", a, scalars("log", scalars.node(a) / scalars.node(b)))
+            if type(b) is Node or not scalars.sign(b):
+                is_infinite = graph.conjunction(
+                    [graph.relation(scalars.node(b), "==", 0), graph.relation(scalars.node(a), ">", 0)]
+                )
+                usual = graph.apply("where", is_infinite, scalars.open_infinity(), usual)
             return scalars("where", scalars("eq", scalars.node(a), ZERO), ZERO, usual)
         if not scalars.sign(a):
             return ZERO

@@ -9,6 +9,7 @@ from flint import fmpq
 from lemmacheck.judge.values import INFINITY, ONE, ZERO, CannotTell, NoValue, Scalar
 from lemmacheck.terms import exact, graph
 from lemmacheck.terms.exact import UNDECIDED, UNDEFINED, UNKNOWN, Arithmetic, Real
+from lemmacheck.terms.exact.constants import INFINITE
 from lemmacheck.terms.graph import Node
 
 CAUSES = {
@@ -109,6 +110,11 @@ class Scalars:
     def variable(self) -> Node:
         """A new open variable."""
         return graph.variable(next(self.names))
+
+    def open_infinity(self) -> Node:
+        """Infinity inside an open term. Only calculus can work with it."""
+        self.parameters[INFINITE.data] = UNKNOWN
+        return INFINITE
 
     def node(self, x: Scalar) -> Node:
         if type(x) is Real:

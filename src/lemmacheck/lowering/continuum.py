@@ -34,7 +34,7 @@ from lemmacheck.terms.exact.cases import UNSOLVED, UNSOLVED_TIE, by_cases
 from lemmacheck.terms.exact.constants import INFINITE, Constants, End, substituted
 from lemmacheck.terms.exact.eventually import GROWING
 from lemmacheck.terms.exact.extremes import extreme
-from lemmacheck.terms.exact.limits import approaches, limit_of_sequence, limit_within_domain
+from lemmacheck.terms.exact.limits import approaches, limit_from_all_sides, limit_of_sequence, limit_within_domain
 from lemmacheck.terms.exact.problems import Problem, bound
 from lemmacheck.terms.exact.sums import blocks, counter, first_of_residue, late_block, summed
 from lemmacheck.terms.graph import FALSE, Node, apply, relation
@@ -104,10 +104,16 @@ def limit(lowering: "Lowering", expr: Call, scope: Scope) -> Node:
     is_whole = is_whole_limit(lowering.statement, expr)
     indices = late_block(x := counter(x), *_lengths(lowering)) if is_whole else [x]
     heights, limits = [lowering.number(expr.args[0], {**scope, show(expr.args[1]): index}) for index in indices], []
+    # The lowered forms of these may lack a value on a side where they have one, and which therefore counts.
+    parts = [
+        part for root in (expr.args[0], *(let.body for let in lowering.statement.definitions)) for part in walk(root)
+    ]
+    is_doubted = any(is_call(part, "kl", "powm", "diff", "integral", "limit") or endless_loop(part) for part in parts)
+    of_reals = limit_from_all_sides if is_doubted else limit_within_domain
     for terms in zip(*map(entries, heights), strict=True):
         sides = tuple(side for term in terms for side in approaches(term, x, point))
         either = apply("where", relation(GROWING, ">", 0), sides[0], substituted(sides[-1], GROWING, -GROWING))
-        problem = Problem(limit_of_sequence if is_whole else limit_within_domain, (sides,))
+        problem = Problem(limit_of_sequence if is_whole else of_reals, (sides,))
         limits.append(_solved(lowering, expr, problem, "limit", either, GROWING))
     return graph.join(limits, heights[0].shape)
 

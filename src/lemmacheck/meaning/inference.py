@@ -8,7 +8,7 @@ from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.meaning import interpolation, ranges, wide_ranges
 from lemmacheck.meaning.interpolation import asked_of
-from lemmacheck.meaning.laws import AVERAGES, INFORMATION, drawn_from, draws_in, is_event
+from lemmacheck.meaning.laws import AVERAGES, INFORMATION, drawn_from, draws_in, is_event, pins_a_density
 from lemmacheck.meaning.signatures import (
     block_axes,
     block_rows,
@@ -576,6 +576,9 @@ class Typing:
         """Given a variable, an average varies with it. Given an event, it does not."""
         sort = self.value(condition, scope)
         if is_event(condition, self.statement):
+            if pins_a_density(condition, self.statement):
+                remedy = "Put the value in its place, or condition on an interval."
+                raise ClaimError("cannot condition on one value of a law with a density", remedy, condition.place)
             return replace(self.condition(condition, scope), chance=frozenset())
         if sort.kind == "condition" and not sort.rank:
             remedy = "Write the comparison out for the event, or (1 if ... else 0) for its indicator."

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from lemmacheck.syntax.building import ONE, ZERO
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, Use, call, compare
-from lemmacheck.syntax.types import NAMED_LAWS, Type
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, Use, call, compare, conjuncts, is_call
+from lemmacheck.syntax.types import NAMED_LAWS, SPREAD_LAWS, Type
 
 INFORMATION = ("H", "I")
 AVERAGES = ("E", "P", "Var", "Cov", "surely", *INFORMATION)
@@ -43,6 +43,21 @@ def is_event(expr: Expr, statement: Statement) -> bool:
         case Use(name) if name in statement.functions and name not in statement.recursive:
             return is_event(statement.functions[name].body, statement)
     return isinstance(expr, Compare) or (isinstance(expr, Call) and expr.head in _CONDITIONS)
+
+
+def pins_a_density(event: Expr, statement: Statement) -> bool:
+    """Such as X + Y == 1 for Gaussians. It has probability 0, and yet a reader would give a mean on it a value."""
+
+    def is_spread(expr: Expr) -> bool:
+        match expr:
+            case Name(name) if name in statement.values:
+                return is_spread(statement.values[name].body)
+            case Name(name) if name in statement.variables:
+                return statement.variables[name].law.kind in {"normal", *SPREAD_LAWS} - {"poisson"}
+        return is_call(expr, "+", "-", "/", "*", "neg", "index", "sum", "mean") and any(map(is_spread, expr.args))
+
+    links = [part for part in conjuncts(event) if isinstance(part, Compare) and part.relations == ("==",)]
+    return any(is_spread(term) for link in links for term in link.terms)
 
 
 def parameter_conditions(law: Type) -> Iterator[Expr]:

@@ -1,12 +1,13 @@
-"""Refuses to let a name run where the writer may expect other variables to run with it, although they stay fixed."""
+"""A name that runs hides the variable of that name. Refuses where the two may have been meant as one."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from lemmacheck.errors import ClaimError
-from lemmacheck.meaning.ranges import is_endless
+from lemmacheck.meaning.ranges import REALS, is_endless
+from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, conjuncts, is_wide, walk
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, conjuncts, free_names, is_wide, walk
 
 
 class _Binder(NamedTuple):
@@ -35,6 +36,20 @@ def refuse_tied_variables(statement: Statement) -> None:
             if is_idle and head != "index" and _is_tied(y, x, statement):
                 problem = f"an assumption ties `{y}` to `{x}`, but `{y}` would stay fixed here while `{x}` moves"
                 raise ClaimError(problem, f'Define it instead, as in let = "{y}({x}) = ...".', body.place)
+
+
+def refuse_stray_bounds(statement: Statement) -> None:
+    """With eta > 0 assumed, and eta nowhere else, the bound is likely meant for min(... for eta in real)."""
+    roots = [statement.goal, *(parameter for kind in statement.variables.values() for parameter in kind.parameters)]
+    eaches = [part for expr in (statement.goal, *(let.body for let in statement.definitions)) for part in walk(expr)]
+    for loop in (loop for each in eaches if isinstance(each, Each) for loop in each.loops):
+        if loop.filters or not (loop.source == REALS or is_wide(loop.source)):
+            continue
+        bound = next((fact for fact in statement.assumptions if Name(loop.name) in free_names(fact)), None)
+        if bound and not any(statement.depends_on(root, {loop.name}) for root in roots):
+            problem = f"this assumption on `{loop.name}` does not hold inside `for {loop.name} in {show(loop.source)}`"
+            remedy = f"Make it a filter, as in `for {loop.name} in real if {loop.name} > 0`, or rename one of them."
+            raise ClaimError(problem, remedy, bound.place)
 
 
 def _binders(statement: Statement) -> Iterator[_Binder]:

@@ -37,6 +37,10 @@ def limit_within_domain(sides: Sequence[Node], constants: Constants) -> End:
     return _common(limits, constants)
 
 
+def limit_from_all_sides(sides: Sequence[Node], constants: Constants) -> End:
+    return _common([limit(side, constants) for side in sides], constants)
+
+
 def limit_if_sides_agree(sides: Sequence[Node], constants: Constants) -> End:
     """For a variable with bounds of its own, of which only one side may be meant."""
     try:
