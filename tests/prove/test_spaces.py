@@ -134,3 +134,9 @@ def test_a_rounded_end_of_a_range_must_have_a_value(relation, is_defined):
     with Budget(400) as budget:
         proof = prove_on_spaces(claim.statement, budget)
     assert bool(proof) == is_defined
+
+
+@pytest.mark.parametrize(("assumption", "is_finite"), [("S <= c", True), ("S >= c", False), ("not S <= c", False)])
+def test_only_an_upper_bound_makes_a_supremum_finite(assumption, is_finite):
+    proof = prove("S < S + 1", [assumption], SCORED, ["S = sup(g(z) for z in X)"], steps=200)
+    assert bool(proof) == is_finite

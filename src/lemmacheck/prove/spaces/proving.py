@@ -11,8 +11,22 @@ from lemmacheck.prove.portfolio import settle
 from lemmacheck.prove.smt.encoding import encode_with_quantifiers
 from lemmacheck.prove.smt.solver import solve
 from lemmacheck.prove.spaces.translating import FAR, SLACK, Scope, Translator, implies, maybe, names_read, surely
-from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Expr, conjuncts, unused_name
+from lemmacheck.syntax.building import ZERO
+from lemmacheck.syntax.statement import Definition, Statement
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Doubted,
+    Each,
+    Expr,
+    Name,
+    Use,
+    children,
+    conjuncts,
+    is_call,
+    unused_name,
+    walk,
+)
 from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Node, apply, conjunction, relation
 from lemmacheck.terms.sequent import Sequent
@@ -26,6 +40,45 @@ _ABOUT_SLACK = (
 )
 
 
+def _with_doubt(assumption: Expr, statement: Statement) -> Expr:
+    """An infinite extreme has no value here, and yet `sup(...) > 1` is true of it."""
+    is_doubted = any(_may_be_infinite(part, statement) for part in _unbounded_parts(assumption, statement))
+    return Doubted("and", (assumption,)) if is_doubted else assumption
+
+
+def _unbounded_parts(condition: Expr, statement: Statement) -> Iterator[Expr]:
+    """Its parts, without a supremum that it bounds from above or an infimum that it bounds from below."""
+    match condition:
+        case Call("all", (Each(body, loops),)):
+            yield from (*_unbounded_parts(body, statement), Each(ZERO, loops))
+        case Compare((small, big), ("<" | "<=",)) | Compare((big, small), (">" | ">=",)):
+            for side, head in ((small, "sup"), (big, "inf")):
+                let = _definition(side, statement)
+                yield from children(side) if let else ()
+                term = let.body if let else side
+                yield term.args[0] if is_call(term, head) else term
+        case _:
+            yield condition
+
+
+def _definition(expr: Expr, statement: Statement) -> Definition | None:
+    lets = statement.functions if isinstance(expr, Use) else statement.values
+    return lets.get(expr.name) if isinstance(expr, (Name, Use)) else None
+
+
+def _may_be_infinite(expr: Expr, statement: Statement) -> bool:
+    named = {let.key for part in walk(expr) if (let := _definition(part, statement))}
+    used = named.union(*(statement.reach[key] for key in named))
+    bodies = [let.body for let in statement.definitions if let.key in used]
+    for part in (part for root in (expr, *bodies) for part in walk(root)):
+        match part:
+            case Call("inf", (Each(Call("dist" | "abs", _), _),)):
+                pass
+            case Call("sup" | "inf", (Each(_, loops),)) if not all(is_call(x.source, "range", "..") for x in loops):
+                return True
+    return False
+
+
 class SpaceProver:
     """An assumption that cannot be translated is left out."""
 
@@ -34,7 +87,7 @@ class SpaceProver:
         self.translator = Translator(statement)
         self.names = self.translator.variables
         self.assumptions: dict[Expr, Node] = {}
-        for part in (part for hypothesis in statement.hypotheses for part in conjuncts(hypothesis)):
+        for part in (_with_doubt(x, statement) for hypothesis in statement.hypotheses for x in conjuncts(hypothesis)):
             with contextlib.suppress(Unsupported):
                 self.assumptions[part] = self.translator.condition(part, {}, self.names)
         self.goal = self.translator.condition(statement.goal, {}, self.names)
