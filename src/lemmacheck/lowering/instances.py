@@ -15,7 +15,7 @@ from lemmacheck.lowering.wide_ranges import NoClosedForm, instances, is_general
 from lemmacheck.meaning.inference import Typing
 from lemmacheck.reading.statements import read_constant
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Doubted
+from lemmacheck.syntax.tree import Doubted, Each, is_call, walk
 from lemmacheck.terms import graph
 from lemmacheck.terms.graph import Node
 from lemmacheck.terms.instance import Instance, Term, Variable
@@ -140,7 +140,9 @@ def validate(statement: Statement) -> list[str]:
     """
     names, admissible, too_large = shape_names(statement), 0, False
     # A sample of n draws is written out outcome by outcome, which takes a second at the usual sizes.
-    has_sample = any(kind.kind == "iid" and kind.element for kind in statement.variables.values())
+    comprehensions = (part for expr in statement.expressions for part in walk(expr) if isinstance(part, Each))
+    sources = (loop.source for part in comprehensions for loop in part.loops)
+    has_sample = any(is_call(source, "range") and is_call(source.args[-1], "^") for source in sources)
     for sizes in (*_SAMPLE_SIZES * has_sample, *_TRIAL_SIZES):
         while not (too_large and 2 < max(sizes) < 12):
             try:
