@@ -21,6 +21,7 @@ from lemmacheck.terms.instance import Variable
 LOOSE = ("real", "int", "index")
 SYMMETRIC = ("symmetric", "psd", "pd")
 _MOST_PAIRS, _MOST_DERIVED, _MOST_SCALINGS, _MOST_TRIED, _MOST_EFFORT = 6, 150, 64, 24, 30
+_MOST_NODES = 10_000
 
 
 @dataclass(frozen=True)
@@ -238,7 +239,9 @@ class _Planner:
         derived = [need for _, needs in used for need in needs]
         roots = [limit.node for limit in limits if limit.side == EQUAL]
         others = [atom for atom in atoms if atom is not equation]
-        if len(roots) != 1 or not others or self.effort > _MOST_EFFORT:
+        # Each substitution can multiply the nodes, as in solving A @ B == eye(d) entry by entry.
+        is_spent = self.effort > _MOST_EFFORT or len(self.dependence.masks) > _MOST_NODES
+        if len(roots) != 1 or not others or is_spent:
             return limits, derived + self.pairs(limits)
         entries = [roots[0] if i == position else graph.entry(variable.node, i) for i in range(variable.node.size)]
         self.effort += 0.005 * len(entries) + 0.03 * len(others)
