@@ -6,6 +6,7 @@ from flint import ctx, fmpq
 
 from lemmacheck import lemma
 from lemmacheck.lowering import lower
+from lemmacheck.search.charts import plan
 from lemmacheck.search.explorer import Explorer
 from lemmacheck.search.findings import Findings
 from lemmacheck.search.landscape import OUTSIDE, TIE
@@ -83,3 +84,9 @@ def test_any_fraction_reads_back_exactly():
             x = fmpq(int(rng.integers(-999, 999)), int(rng.choice([1, 3, 64]))) * fmpq(10) ** int(rng.integers(-35, 35))
             x += int(rng.integers(-1, 2))
             assert from_text(to_text(x), Arithmetic()) == x
+
+
+def test_solving_a_matrix_equation_takes_few_steps():
+    claim = lemma("trace(A @ B) == 5", assume="A @ B == eye(5)", types={"A": "matrix(5, 5)", "B": "matrix(5, 5)"})
+    instance = lower(claim.statement, {})
+    assert plan(instance.variables, instance.assumptions).effort < 500
