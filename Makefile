@@ -1,8 +1,10 @@
 # Each target sets up .venv first. Only Python 3.11 or later and make are needed.
 PYTHON ?= python3
 BIN := .venv/bin
+# Each core already has a worker, so the threads of BLAS would only wait for each other.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto
 
-.PHONY: verify test lint benchmark
+.PHONY: verify test test-slow lint benchmark
 
 verify: .venv/installed
 	$(BIN)/lemmacheck check properties
@@ -10,7 +12,12 @@ verify: .venv/installed
 	$(BIN)/lemmacheck scan examples/paper.tex; test $$? -eq 1
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto
+	$(PYTEST) -m "not slow" tests
+
+# The audits as pytest runs them, and the tests that train networks or run whole pages and corpora.
+test-slow: .venv/installed-dev
+	$(PYTEST) -m slow tests
+	$(PYTEST) properties
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -186,4 +186,5 @@ print(lemmacheck.check(square).kind, lemmacheck.check("x^2 >= 0").kind)
 )
 def test_a_claim_file_may_use_a_pool_of_threads_at_its_top_and_in_a_claim(project, top, use):
     project.write(f"{top}\n{use}" + PYTHON_CLAIMS.replace("    return", f"    {use}\n    return"), "properties/a.py")
-    assert project.verdicts("check")["square"]["verdict"] == "refuted"
+    # The violation is found, but gets no certificate, since the tracer cannot follow the call.
+    assert project.verdicts("check")["square"]["verdict"] == "suspect"

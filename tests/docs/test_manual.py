@@ -25,6 +25,7 @@ def test_the_python_interface(project):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.slow
 def test_the_tutorial(project):
     """A `$` line is a command. The lines under it must appear in its output, apart from what `...` leaves out."""
     page = (ROOT / "docs/tutorial.md").read_text()

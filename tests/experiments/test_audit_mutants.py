@@ -8,6 +8,7 @@ import pytest
 from lemmacheck import check
 from lemmacheck.claims.load import load_file
 
+pytestmark = pytest.mark.slow
 AUDIT = Path(__file__).parents[2] / "properties" / "price_of_robustness"
 
 

@@ -11,6 +11,7 @@ from lemmacheck.prove import Lemma
 from lemmacheck.prove.citing.proving import Citing
 from lemmacheck.prove.problems import problem_of
 
+pytestmark = pytest.mark.slow
 PROPERTIES = Path(__file__).parents[2] / "properties"
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from lemmacheck import instruments
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 
 

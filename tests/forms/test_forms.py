@@ -13,6 +13,7 @@ CORPUS = ROOT / "benchmarks" / "corpus"
 
 
 @pytest.mark.parametrize("claim", load([ROOT / "examples", CORPUS / "traps.toml"]), ids=lambda claim: claim.id)
+@pytest.mark.slow
 def test_examples_and_traps(claim):
     # Search that finds nothing is the slow part, and less of it is enough to show no false alarm.
     result = run_claim(claim, Settings(effort=0.25 if claim.expect == "holds" else 1))
@@ -20,6 +21,7 @@ def test_examples_and_traps(claim):
 
 
 @pytest.mark.parametrize("claim", load([CORPUS / "asymptotic.toml"]), ids=lambda claim: claim.id)
+@pytest.mark.slow
 def test_asymptotic_corpus(claim):
     is_series = "series" in claim.id
     verdict = check(claim, effort=0.2 if is_series else 1)
@@ -191,6 +193,7 @@ def test_a_point_with_no_value_does_not_leave_the_domain_of_a_function_class():
         ("log(n) >= c*n", {"exists": {"c": []}, "assume": ["c > 0", "n >= 2"]}),
     ],
 )
+@pytest.mark.slow
 def test_a_family_is_found_and_holds_up_when_it_is_given(claim, keys):
     found = check(claim, **keys)
     assert found.kind == "refuted"

@@ -26,7 +26,7 @@ TERMS += ["norm(x - y)", "sum(abs(x*y))", "norm(x, inf)", "sum(relu(y))", "sum(x
 
 @pytest.mark.parametrize("claim", CLAIMS)
 def test_lemmas_hold(claim):
-    prover = Prover(lemma(claim, types=TYPES, assume=["p > 0", "q > 0"]).statement, as_words=False)
+    prover = Prover(lemma(claim, types=TYPES, assume=["p > 0", "q > 0"]).statement, as_words=frozenset())
     goal = prover.translated()
     root = prover.translator.root
     closing = Closing(root, goal, prover.translator)

@@ -291,7 +291,7 @@ def _refuse_glued(written: Name, others: set[str]) -> None:
     if (
         not name.isascii()
         and len(name) <= 3
-        and name.isalpha()
+        and all(letter.islower() or letter.isupper() for letter in name)
         and name[0] not in "Δδ"
         and name[1:] not in ("max", "min")
     ):
