@@ -67,7 +67,8 @@ def _prove(finding: Finding, support: Trial) -> Inquiry:
     finding.claim = written.table | {"effort": _EFFORT_TO_PROVE}
     (finding.verdict,) = yield [finding.claim]
     if finding.verdict and finding.verdict.kind in _HOLDS:
-        finding.status = "verified" if finding.verdict.kind == "proved" and not says_less(support.screen) else "tested"
+        is_partial = says_less(support.screen) or any(premise.fact.is_hedged for premise in support.premises)
+        finding.status = "verified" if finding.verdict.kind == "proved" and not is_partial else "tested"
         finding.facts = written.facts
     else:
         # That the premises chosen do not suffice is no finding.

@@ -28,6 +28,10 @@ _AT_ONE_INDEX = re.compile(r"(?i)\b(?:at|for|when|if) \$\s*([a-z])\s*=\s*[0-9]+\
 _AT_ONE_VALUE = re.compile(r"(?i)\b(?:at|for) \$[^$=]{1,12}=")
 _LIKELY = re.compile(r"(?i)with (high )?probability|w\.h\.p|on the (\w+ )?event")
 _ON_AN_EVENT = re.compile(r"(?i)(condition\w*|work) on the (\w+ )?event|(assume|suppose) (that )?the (\w+ )?event")
+_HEDGE = re.compile(
+    r"(?i)in expectation|on average|(provided|as long as) (?!(that )?\$)|(small|large) enough|sufficiently|experiments"
+)
+_UP_TO = re.compile(r"[a-z]\s*(?:=\s*[01]\s*,[^$]{0,12}dots\s*,?|\\in\s*\[)\s*([A-Za-z])\s*[$\],.]")
 _FIXES = re.compile(r"(?i)\W*(fix|let|consider|take)\b")
 
 
@@ -56,6 +60,8 @@ def attach_conditions(document: Document, facts: Sequence[Fact]) -> None:
             fact.generic -= {found[1] for found in _AT_ONE_INDEX.finditer(text)}
             fact.generic -= {found[1] or found[2] for found in _SOME_INDICES.finditer(text)}
             fact.is_likely = bool(_LIKELY.search(text))
+            fact.is_hedged = not fact.is_definition and bool(_HEDGE.search(text))
+            fact.last_index = Name(found[1]) if (found := _UP_TO.search(text)) else None
             if (
                 fact.is_likely
                 and fact.is_definition

@@ -43,6 +43,10 @@ class Fact:
     pending: range = range(0)
     # Whether it holds only with some probability.
     is_likely: bool = False
+    # Whether its sentence has a condition in words, which no guard states.
+    is_hedged: bool = False
+    # The T of "for t = 1, ..., T".
+    last_index: Name | None = None
 
     @property
     def sets_a_parameter(self) -> bool:

@@ -88,6 +88,8 @@ def _solved(side: Expr, target: Expr) -> Iterator[tuple[Expr, Expr]]:
 def instances(fact: Fact, present: Mapping[str, Expr]) -> list[Premise]:
     """The uses of a fact that share most with the atoms that are present."""
     bindings = _bindings(fact, [atom for atom in present.values() if isinstance(atom, Unknown)]) if fact.generic else []
+    if last := fact.last_index:
+        bindings = [(keys, b) for keys, b in bindings if all((offset(value, last) or 0) <= 0 for value in b.values())]
     found = [_instance(fact, keys, binding) for keys, binding in (((), {}), *bindings)]
 
     def shared(premise: Premise) -> tuple[bool, int]:
