@@ -106,7 +106,7 @@ class Schedule:
                     self.attempt("prove", prove.prove, self.steps * 0.6)
         while self.open and not self.is_settled and planned < self.steps:
             # The last round takes all that is left, since a prover cannot use two small turns as one large one.
-            if planned + share * (1 + _GROWTH) > self.steps:
+            if is_last := planned + share * (1 + _GROWTH) > self.steps:
                 share = self.steps - planned
             planned += share
             if self.budget.seconds_left < share * (1 + _GROWTH) / 1000:
@@ -116,7 +116,7 @@ class Schedule:
                 self.compare()
             self.report(self.verdict())
             before = headway(self.budget)
-            self.attempt("prove", prove.prove, share * 0.6)
+            self.attempt("prove", prove.prove, share * (0.7 if is_last else 0.6))
             self.is_promising = "prove" in self.open and headway(self.budget) > before + _LEAST_HEADWAY
             if share >= _FIRST_LIBRARY_ROUND:
                 self.attempt("worst case", prove.look_for_worst_case, share / 2)
