@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from lemmacheck.claims.verdict import Verdict
 from lemmacheck.scan.claims.drafts import draft
-from lemmacheck.scan.claims.gaps import says_less, says_more
+from lemmacheck.scan.claims.gaps import rests_on_a_special_case, says_less, says_more
 from lemmacheck.scan.claims.tables import Inexpressible
 from lemmacheck.scan.context.gathering import Gathering
 from lemmacheck.scan.context.scope import Scope
@@ -67,7 +67,7 @@ def _prove(finding: Finding, support: Trial) -> Inquiry:
     finding.claim = written.table | {"effort": _EFFORT_TO_PROVE}
     (finding.verdict,) = yield [finding.claim]
     if finding.verdict and finding.verdict.kind in _HOLDS:
-        is_partial = says_less(support.screen) or any(premise.fact.is_hedged for premise in support.premises)
+        is_partial = says_less(support.screen) or rests_on_a_special_case(support)
         finding.status = "verified" if finding.verdict.kind == "proved" and not is_partial else "tested"
         finding.facts = written.facts
     else:

@@ -2,9 +2,10 @@
 
 import re
 
-from lemmacheck.scan.notation.forms import heading, key, names
+from lemmacheck.scan.context.facts import INDEX_LETTERS
+from lemmacheck.scan.notation.forms import heading, key, names, unknowns
 from lemmacheck.scan.notation.symbols import BOUND, LIMIT, OWN, Unknown, rank_of, symbols_in
-from lemmacheck.scan.screen.trials import Screen
+from lemmacheck.scan.screen.trials import Screen, Trial
 from lemmacheck.syntax.tree import Call, Each, Expr, walk
 
 _DESCRIBED = re.compile(
@@ -44,6 +45,17 @@ def _hides_its_variable(screen: Screen) -> bool:
             left, right = definition.statement.terms
             if key(left) in inside and letter in names(right) - names(left):
                 return True
+    return False
+
+
+def rests_on_a_special_case(trial: Trial) -> bool:
+    """Whether a fact has a condition in words, or gives all the terms of a sequence one value, as an example does."""
+    for fact in (premise.fact for premise in trial.premises):
+        left, right = fact.statement.terms
+        is_indexed = fact.statement.relations == ("==",) and isinstance(left, Unknown) and bool(names(left))
+        is_uniform = is_indexed and not any(unknowns(right)) and names(left).isdisjoint(names(right))
+        if fact.is_hedged or (is_uniform and names(left) & INDEX_LETTERS):
+            return True
     return False
 
 
