@@ -49,12 +49,12 @@ def _hides_its_variable(screen: Screen) -> bool:
 
 
 def rests_on_a_special_case(trial: Trial) -> bool:
-    """Whether a fact has a condition in words, or gives all the terms of a sequence one value, as an example does."""
+    """Whether a fact has a condition in words, or gives a sequence or a function one value throughout."""
     for fact in (premise.fact for premise in trial.premises):
         left, right = fact.statement.terms
         is_indexed = fact.statement.relations == ("==",) and isinstance(left, Unknown) and bool(names(left))
         is_uniform = is_indexed and not any(unknowns(right)) and names(left).isdisjoint(names(right))
-        if fact.is_hedged or (is_uniform and names(left) & INDEX_LETTERS):
+        if fact.is_hedged or (is_uniform and names(left) & (INDEX_LETTERS | fact.generic)):
             return True
     return False
 
