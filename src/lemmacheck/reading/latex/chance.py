@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from lark import Tree
-
 from lemmacheck.reading.latex import factors, products, reach
 from lemmacheck.reading.latex.names import Symbol, index_of, symbol_of
 from lemmacheck.reading.latex.syntax import (
     Factor,
     Node,
+    Tree,
     bracket,
     is_dots,
     kind,

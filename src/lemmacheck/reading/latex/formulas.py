@@ -5,14 +5,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice, pairwise
 
-from lark import Tree
-
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, Place, TooLarge
 from lemmacheck.reading.latex import factors, functions, loops, products, reach, sets
 from lemmacheck.reading.latex.context import Context, Rank, Ranks, Scope
 from lemmacheck.reading.latex.names import Symbol, index_of, symbol_of, with_label
-from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor, parts, structure
+from lemmacheck.reading.latex.syntax import Factor, Node, Tree, bracket, kind, leaves, lone_factor, parts, structure
 from lemmacheck.reading.latex.vocabulary import FUNCTION_NAMES, GREEK
 from lemmacheck.syntax.functions import ALIASES, ARITIES
 from lemmacheck.syntax.parser import RELATIONS, require_shallow

@@ -6,13 +6,14 @@ import re
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from lark import Token, Tree
+from lark import Token
 
 from lemmacheck.reading.latex import factors, products
 from lemmacheck.reading.latex.names import index_of
 from lemmacheck.reading.latex.syntax import (
     Factor,
     Node,
+    Tree,
     kind,
     leaves,
     row_of_factors,

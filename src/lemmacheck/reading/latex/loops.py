@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from lark import Token, Tree
+from lark import Token
 
 from lemmacheck.reading.latex import factors, products, ranges, reach
 from lemmacheck.reading.latex.context import COUNTERS
@@ -17,6 +17,7 @@ from lemmacheck.reading.latex.names import index_of, symbol_of
 from lemmacheck.reading.latex.syntax import (
     Factor,
     Node,
+    Tree,
     bracket,
     is_dots,
     kind,

@@ -8,13 +8,14 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from lark import Token, Tree
+from lark import Token
 
 from lemmacheck.reading.latex import reach, sets
 from lemmacheck.reading.latex.context import COUNTERS, axes, counts_with
 from lemmacheck.reading.latex.names import index_of
 from lemmacheck.reading.latex.syntax import (
     Node,
+    Tree,
     is_dots,
     kind,
     leaves,

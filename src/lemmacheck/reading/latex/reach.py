@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from lark import Token, Tree
+from lark import Token
 
 from lemmacheck.reading.latex import integrals
 from lemmacheck.reading.latex.names import symbol_of
 from lemmacheck.reading.latex.syntax import (
     Factor,
     Node,
+    Tree,
     bracket,
     kind,
     leaves,

@@ -6,13 +6,25 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from lark import Lark, Token, Tree, UnexpectedToken
+import lark
+from lark import Lark, Token, UnexpectedToken
 from lark.lexer import Lexer
 
 from lemmacheck.errors import ClaimError, Place
 from lemmacheck.reading.latex.tokens import Tokeniser
 
 Node: TypeAlias = Any  # A lark tree or token: the grammar fixes which, where a type checker cannot see it.
+
+
+class Tree(lark.Tree[Token]):
+    """It is never changed, so it keeps its tokens. Like a token, it has its kind in `type`."""
+
+    children: list[Node]
+
+    def __init__(self, data: str, children: list[Node], meta: Any = None) -> None:
+        self.type = self.data = str(data)
+        self.children, self._meta = children, meta
+        self.tokens: list[Token] | None = None
 
 
 class _Tokenised(Lexer):
@@ -25,7 +37,8 @@ class _Tokenised(Lexer):
 
 @cache
 def grammar() -> Lark:
-    return Lark(Path(__file__).with_name("grammar.lark").read_text("utf-8"), parser="lalr", lexer=_Tokenised)
+    rules = Path(__file__).with_name("grammar.lark").read_text("utf-8")
+    return Lark(rules, parser="lalr", lexer=_Tokenised, tree_class=Tree)
 
 
 def structure(text: str, field: str, names: Container[str]) -> Node:
@@ -45,21 +58,27 @@ def structure(text: str, field: str, names: Container[str]) -> Node:
 
 def kind(node: Node) -> str:
     """The rule of a tree, or the type of a token."""
-    return str(node.data if isinstance(node, Tree) else node.type)
+    return node.type
 
 
 def leaves(node: Node) -> Iterator[Token]:
-    pending = [node]
-    while pending:
-        if isinstance(current := pending.pop(), Tree):
-            pending.extend(reversed(current.children))
-        else:
-            yield current
+    if not isinstance(node, Tree):
+        return iter((node,))
+    if node.tokens is None:
+        node.tokens, pending = [], [node]
+        while pending:
+            if not isinstance(current := pending.pop(), Tree):
+                node.tokens.append(current)
+            elif current.tokens and current is not node:
+                node.tokens += current.tokens
+            else:
+                pending += current.children[::-1]
+    return iter(node.tokens)
 
 
 def bracket(node: Node) -> str:
     """The kind of bracket around a group, or "" for any other atom."""
-    return str(node.children[0]) if kind(node) == "group" else ""
+    return node.children[0].value if node.type == "group" else ""
 
 
 def parts(items: Node) -> tuple[list[Node], list[Node]]:
@@ -90,7 +109,7 @@ def is_dots(node: Node) -> bool:
 
 def spelling(node: Node) -> str:
     """The node's tokens run together, without braces: `op` for _{\\mathrm{op}}."""
-    return "".join(leaf for leaf in leaves(node) if leaf != "brace" or leaf.type == "WORD")
+    return "".join([leaf for leaf in leaves(node) if leaf != "brace" or leaf.type == "WORD"])
 
 
 @dataclass
@@ -103,6 +122,8 @@ class Factor:
     @classmethod
     def of(cls, node: Node) -> "Factor":
         atom, *rest = node.children
+        if not rest:
+            return cls(atom, [])
         pieces = iter(rest)
         return cls(atom, [(str(piece), next(pieces) if piece.type == "SCRIPT" else piece) for piece in pieces])
 

@@ -25,25 +25,25 @@ _MARKS = {
 }
 _ANY_MARK = "|".join(_MARKS.values())
 _UPRIGHT = "|".join(map(re.escape, words.UPRIGHT))
-_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\})*+\}"
+GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\})*+\}"
 _THIN = r"(?:\s|\\[,;!])*"
-_OPERATOR = rf"(?:\\arg{_THIN})?\\(?:max|min|sup|inf|lim|argm[a-z]+|E)|(?:\\mathbb|{_UPRIGHT})\*?\s*{_GROUP}"
+_OPERATOR = rf"(?:\\arg{_THIN})?\\(?:max|min|sup|inf|lim|argm[a-z]+|E)|(?:\\mathbb|{_UPRIGHT})\*?\s*{GROUP}"
 _ROW_END = r"(?:\s|\\[,;!]|\\q?quad|[&.,])*+(?:\\\\|\\end|\\label|\\tag|\\nonumber|\\notag|\\qedhere|\$|\Z)"
 _PIECE = re.compile(
     rf"""(?P<space>\s+|%[^\n]*\n|[\^_]\s*\{{\s*\}}|\{{\s*\}}(?!\s*[\^_])
-        |\\(?:label|vspace\*?|[hv]?phantom|color)\s*{_GROUP})
+        |\\(?:label|vspace\*?|[hv]?phantom|color)\s*{GROUP})
     | (?P<wide>\\hspace\*?\s*\{{(?P<width>[^{{}}]*)\}})
-    | (?P<tag>\\tag\*?\s*(?P<caption>{_GROUP}))
+    | (?P<tag>\\tag\*?\s*(?P<caption>{GROUP}))
     | (?P<aside>\(\s*\\(?:text[a-z]*|mbox)\s*\{{(?P<said>[^{{}}]*)\}}\s*\)(?={_ROW_END}))
     | (?P<cases>\\left\s*\\\{{\s*\\begin\s*\{{(?:array\}}\s*\{{[^{{}}]*|aligned)\}})
-    | (?P<below>\\underset\s*(?P<limits>{_GROUP})\s*\{{\s*(?P<operator>{_OPERATOR})\s*\}})
+    | (?P<below>\\underset\s*(?P<limits>{GROUP})\s*\{{\s*(?P<operator>{_OPERATOR})\s*\}})
     | (?P<row>\\\\(?:\[\s*-?[0-9.]+\s*(?:pt|mm|cm|ex|em)\s*\])?)
     | (?P<environment>\\(?P<end>begin|end)\s*\{{(?P<name>[A-Za-z]+)\*?\}})
     | (?P<boxed>\{{\s*(?P<delimiter>\\[lr](?:[vV]ert|angle|floor|ceil)|[()\[\]=<>]|\\[lg]eq?)\s*\}})
     | (?P<primes>\^\s*\{{(?:\s*\\prime){{2,}}\s*\}})
     | (?P<mark>[\^_]\s*(?:\{{\s*(?:\\!\s*)?(?:{_ANY_MARK})\s*\}}|(?:{_ANY_MARK})))
     | (?P<entrywise>\^\s*\{{\s*\\(?:odot|circ)(?![A-Za-z]))
-    | (?P<annotated>\\(?:overset|underset|stackrel)\s*(?P<label>{_GROUP})\s*
+    | (?P<annotated>\\(?:overset|underset|stackrel)\s*(?P<label>{GROUP})\s*
         (?:\{{\s*(?P<braced>\\[A-Za-z]+|[<=>])\s*\}}|(?P<bare>\\[A-Za-z]+|[<=>])))
     | (?P<upright>(?:{_UPRIGHT})\*?\s*\{{(?P<words>(?:[^{{}}]|\{{[^{{}}]*\}})*)\}}
         |\{{\s*\\(?:rm|sf)\s(?P<old>[^{{}}]*)\}}|\\mathrm\s+(?P<single>[A-Za-z]))
@@ -57,7 +57,7 @@ _PIECE = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _SCIENTIFIC = re.compile("[eE][-+]?[0-9]")
-_LABEL = re.compile(rf"\s*(?:\\limits\s*)?[_^]\s*(?:{_GROUP}|\\[A-Za-z]+\s*{_GROUP}|\\[A-Za-z]+|[A-Za-z0-9])")
+_LABEL = re.compile(rf"\s*(?:\\limits\s*)?[_^]\s*(?:{GROUP}|\\[A-Za-z]+\s*{GROUP}|\\[A-Za-z]+|[A-Za-z0-9])")
 _EQUATION_NUMBER = re.compile(rf"(?:(?:[A-Z]\.)?[0-9]+(?:\.[0-9]+)*|\*|\\star|\\ast)\)(?={_ROW_END})")
 _ASIDE = re.compile(rf"\((?:[^()]|\([^()]*\))*+\)(?={_ROW_END})")
 # No more of a row is looked at for each token.
@@ -186,7 +186,7 @@ class Tokeniser:
     @staticmethod
     def has_relation(text: str) -> bool:
         """In its first row, outside subscripts."""
-        row = re.sub(rf"_{_GROUP}", "", text.partition("\\\\")[0])
+        row = re.sub(rf"_{GROUP}", "", text.partition("\\\\")[0])
         return any(piece[0] in words.RELATIONS for piece in _PIECE.finditer(row))
 
     def within(self, *kinds: str) -> bool:
@@ -237,7 +237,7 @@ class Tokeniser:
     def read_environment(self, found: re.Match[str]) -> None:
         name = found["name"]
         if found["end"] == "begin" and name in ("array", "alignat", "alignedat"):
-            self.skip(rf"\s*{_GROUP}")
+            self.skip(rf"\s*{GROUP}")
         if found["end"] == "end" and name in ("array", "aligned") and self.within("cases"):
             name = "cases"
         if name in words.TABLES:
@@ -410,8 +410,8 @@ class Tokeniser:
 
     def drop_braces(self, word: str) -> None:
         if word == r"\textcolor":
-            self.skip(rf"\s*(?:\[\w+\])?{_GROUP}")
-        group = re.compile(rf"\s*({_GROUP})").match(self.text, self.offset)
+            self.skip(rf"\s*(?:\[\w+\])?{GROUP}")
+        group = re.compile(rf"\s*({GROUP})").match(self.text, self.offset)
         if group and self.last not in ("SCRIPT", "DECORATION", "ROOT", "PAIR"):
             self.dropped |= {group.start(1), group.end(1) - 1}
 

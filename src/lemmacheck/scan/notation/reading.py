@@ -13,7 +13,7 @@ from lemmacheck.reading.latex.context import Context, Rank
 from lemmacheck.reading.latex.formulas import Reading
 from lemmacheck.reading.latex.names import Symbol
 from lemmacheck.reading.latex.syntax import Factor, Node, kind, parts
-from lemmacheck.scan.notation import binders, units
+from lemmacheck.scan.notation import binders, reach, rows, units
 from lemmacheck.scan.notation.spelling import spelled
 from lemmacheck.scan.notation.symbols import BOUND, HOLE, Array, PaperRanks, Unknown, rank_of
 from lemmacheck.scan.notation.tokens import OPERATORS, Parsed
@@ -39,7 +39,7 @@ class PaperReading(Reading):
         self.bound: dict[str, Expr] = {}
 
     def knows(self, name: str) -> bool:
-        return name not in ("e", *units.KNOWN_FUNCTIONS)
+        return name not in ("e", *rows.KNOWN_FUNCTIONS)
 
     def rank(self, expr: Expr) -> Rank:
         return rank_of(expr)
@@ -86,7 +86,7 @@ class PaperReading(Reading):
 
     def sum(self, pieces: list[Node]) -> Expr:
         result: Expr | None = None
-        pieces = binders.with_reach(self, pieces)
+        pieces = reach.with_reach(self, pieces)
         signs: list[Node] = []
         for piece in pieces:
             if kind(piece) == "SIGN":
@@ -128,7 +128,7 @@ class PaperReading(Reading):
 
     def bound_name(self, symbol: Symbol) -> str:
         below = spelled(self.parsed, [symbol.subscript], lambda *_: None)[0] if symbol.subscript is not None else ""
-        return units.name_of(symbol) + (below and "_" + below.strip("{}"))
+        return rows.name_of(symbol) + (below and "_" + below.strip("{}"))
 
     def bound_as(self, value: Expr, stem: str, usual: int) -> Expr:
         """A bound variable, with the rank that its letter has."""

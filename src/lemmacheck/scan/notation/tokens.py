@@ -14,7 +14,7 @@ from lark import Token, UnexpectedToken
 from lemmacheck.errors import ClaimError
 from lemmacheck.reading.latex import vocabulary as words
 from lemmacheck.reading.latex.syntax import Node, grammar
-from lemmacheck.reading.latex.tokens import Tokeniser
+from lemmacheck.reading.latex.tokens import GROUP, Tokeniser
 
 
 def _table(pairs: str) -> dict[str, str]:
@@ -41,7 +41,6 @@ _WORDS = (*PREFIXES, "deg", "dim", "ker", "gcd", "lg", "arg", "Re", "Im", "coth"
 _TYPED_WORDS = frozenset(
     "Tr tr Pr KL Var var Cov diag det log ln exp max min sup inf sign sgn rank dist sin cos".split()
 )
-_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}"
 _RESPELLINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\\raisebox\s*\{[^{}]*\}\s*\{\$([^$]*)\$\}", r"{\1}"),
     (r"\^\s*(?:-|\{\s*-\s*\})(?![0-9])", r"^{\\mathrm{minus}}"),
@@ -54,7 +53,7 @@ _RESPELLINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     *[(r"\{\s*\{\s*(\\top|\\intercal|\*|\\star)\s*\}\s*\}", r"{\1}")] * 3,
     (r"\{\s*(\\[lr][vV]ert|\\[lr]angle|[()\[\]=<>])\s*\}", r" \1 "),
     (r"\\(?:operatorname\*?|mathrm|text)\s*\{\s*arg\W*(?:\\)?(min|max)\s*\}|\\arg\W*?\\(min|max)", r"\\arg\1\2 "),
-    (rf"\\underset\s*({_GROUP})\s*(\{{\s*\\(?!le|ge|sim|to|approx)(?:[^{{}}]|\{{[^{{}}]*\}})*\}})", r"\2_\1"),
+    (rf"\\underset\s*({GROUP})\s*(\{{\s*\\(?!le|ge|sim|to|approx)(?:[^{{}}]|\{{[^{{}}]*\}})*\}})", r"\2_\1"),
     (r"\{\s*(\\(?:arg)?(?:min|max|sup|inf|lim|sum|prod))\s*\}", r" \1 "),
     (r"\\textbf(?![A-Za-z])", r"\\mathbf"),
     (r"\\(Tilde|Hat|Bar)(?![A-Za-z])", lambda found: found[0].lower()),
@@ -62,7 +61,7 @@ _RESPELLINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\\(?:eq)?ref\s*\{([^{}]*)\}", lambda found: rf"\mathrm{{ref{re.sub('[^A-Za-z0-9]', '', found[1])}}}"),
     (r"\\mfrac", r"\\frac"),
     (r"\\not\s*\\in(?![A-Za-z])", r"\\notin "),
-    (r"\\[sS]et\s*\{((?:[^{}]|" + _GROUP + r")*)\}", r"\\{\1\\}"),
+    (r"\\[sS]et\s*\{((?:[^{}]|" + GROUP + r")*)\}", r"\\{\1\\}"),
     (r"\\mid\s*\\mid", r"\\parallel "),
     (r"\\text\s*\{\s*(if|for|when)\s*\$([^$]*)\$[\s,.;]*\}", r"\\text{\1} \2"),
     (r"\.\.\.", r"\\dots "),

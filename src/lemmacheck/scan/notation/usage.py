@@ -15,7 +15,7 @@ from lemmacheck.limits import deep_recursion
 from lemmacheck.reading.latex.names import symbol_of
 from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor, parts, spelling
 from lemmacheck.scan.documents.model import Display, Document, Formula, Piece, Sentence
-from lemmacheck.scan.notation import units
+from lemmacheck.scan.notation import rows
 from lemmacheck.scan.notation.declarations import declaration
 from lemmacheck.scan.notation.forms import heading
 from lemmacheck.scan.notation.reading import PaperReading
@@ -85,7 +85,7 @@ class Usage:
 
     def is_expectation(self, group: Node) -> bool:
         """Whether a plain E before these round brackets is one."""
-        return self.paper.averages_with_e and "E" not in self.paper.left_sides and not units.is_list(group)
+        return self.paper.averages_with_e and "E" not in self.paper.left_sides and not rows.is_list(group)
 
     @property
     def is_euclidean(self) -> bool:
@@ -203,9 +203,9 @@ class Notation:
             self.values[stem].append(position)
         for term in items.find_data("term") if items is not None else ():
             for at, node in enumerate(term.children[:-1]):
-                if kind(node) == "factor" and (group := units.group_after(term.children[at + 1 :])) is not None:
+                if kind(node) == "factor" and (group := rows.group_after(term.children[at + 1 :])) is not None:
                     has_power = len(term.children[at + 1].children) > 1
-                    if (units.is_list(group) or units.holds_one_symbol(group, has_power)) and (stem := _stem(node)):
+                    if (rows.is_list(group) or rows.holds_one_symbol(group, has_power)) and (stem := _stem(node)):
                         self.functions[stem].append(position)
 
     def listen(self, piece: Piece) -> None:
@@ -332,7 +332,7 @@ def _stem_of(symbol: Expr) -> str:
 
 def _stem(factor: Node) -> str:
     symbol = symbol_of(Factor.of(factor))
-    return units.name_of(symbol) + "_" * (symbol.subscript is not None) if symbol else ""
+    return rows.name_of(symbol) + "_" * (symbol.subscript is not None) if symbol else ""
 
 
 def _numbers(items: Node | None) -> Iterator[str]:
@@ -362,7 +362,7 @@ def _values(items: Node | None) -> Iterator[str]:
             row = term.children if kind(term) == "term" else []
             for at, node in enumerate(row):
                 is_computed_with = len(row) > 1 or len(sum_.children) > 1
-                if is_computed_with and kind(node) == "factor" and units.group_after(row[at + 1 :]) is None:
+                if is_computed_with and kind(node) == "factor" and rows.group_after(row[at + 1 :]) is None:
                     stem = _stem(node)
                     if stem and stem not in _USUAL_FUNCTIONS and unicodedata.category(stem[0]) != "Sm":
                         yield stem

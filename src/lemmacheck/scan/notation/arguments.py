@@ -1,0 +1,175 @@
+"""Tells which scripts and brackets belong to a symbol, and reads them as its arguments."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from lemmacheck.errors import ClaimError
+from lemmacheck.reading.latex import products
+from lemmacheck.reading.latex.names import Symbol
+from lemmacheck.reading.latex.syntax import (
+    Factor,
+    Node,
+    bracket,
+    kind,
+    leaves,
+    row_of_factors,
+    spelling,
+)
+from lemmacheck.scan.notation.ranks import usual_rank
+from lemmacheck.scan.notation.rows import (
+    BUILT_IN,
+    contents,
+    group_after,
+    holds_one_symbol,
+    is_list,
+    name_of,
+    starts_row,
+)
+from lemmacheck.scan.notation.spelling import sign
+from lemmacheck.scan.notation.symbols import (
+    HOLE,
+    Unknown,
+)
+from lemmacheck.syntax.tree import Expr
+
+if TYPE_CHECKING:
+    from lemmacheck.scan.notation.reading import PaperReading
+
+
+def applied(
+    reading: PaperReading, symbol: Symbol, row: list[Node]
+) -> tuple[str, list[Expr], str, list[tuple[str, Node]]]:
+    """A symbol with its subscript, labels and arguments, as a template. Then its stem, and the scripts on its value."""
+    stem = template = name_of(symbol)
+    args: list[Expr] = []
+    if (whole := reading.bound_name(symbol)) in reading.bound:
+        template, args = HOLE, [reading.bound[whole]]
+        stem += "_" * (symbol.subscript is not None)
+    elif template in reading.bound:
+        template, args = HOLE, [reading.bound[template]]
+    if symbol.subscript is not None and whole not in reading.bound:
+        text, more = read_script(reading, symbol.subscript)
+        template, args, stem = f"{template}_{{{text}}}", args + more, stem + "_"
+    scripts: list[tuple[str, Node]] = []
+    is_called = _is_called(reading, stem, symbol, row)
+    for sort, script in symbol.rest:
+        if sort == "^" and not scripts and _is_label(reading, stem, symbol, script, is_called):
+            text, more = read_script(reading, script)
+            template, args = f"{template}^{{{text}}}", args + more
+        else:
+            scripts.append((sort, script))
+    if is_called:
+        group = group_after(row, "([{")
+        assert group is not None
+        text, more = listed(reading, contents(group))
+        scripts += Factor.of(row.pop(0)).scripts
+        template, args, stem = (
+            f"{template}{sign(group.children[0])}{text}{sign(group.children[2])}",
+            args + more,
+            stem + "(",
+        )
+    elif _is_word(symbol) and not (symbol.subscript or symbol.rest or reading.usage.is_value(stem)) and starts_row(row):
+        # An operator without brackets, as in Var X, whose reach is not known.
+        text, more = reading.spell(row)
+        template, args, stem, row[:] = f"{template} {text}", args + more, stem + "(", []
+    return template, args, stem, scripts
+
+
+def _is_word(symbol: Symbol) -> bool:
+    return symbol.token.type == "WORD" and len(symbol.token) > 1
+
+
+def _is_called(reading: PaperReading, stem: str, symbol: Symbol, row: list[Node]) -> bool:
+    is_word = _is_word(symbol)
+    if (group := group_after(row, "([{" if is_word else "([")) is None:
+        return False
+    # A subscripted word, such as Wealth_t, that the formula also computes with is a factor.
+    is_named_value = symbol.subscript is not None and stem in reading.usage.values
+    if (
+        (is_word and not is_named_value)
+        or is_list(group)
+        or holds_one_symbol(group, has_power=len(row[0].children) > 1)
+    ):
+        return True
+    return reading.usage.is_function(stem) or (symbol.primes > 0 and reading.usage.is_function(stem.replace("′", "")))
+
+
+def _is_label(reading: PaperReading, stem: str, symbol: Symbol, script: Node, is_called: bool) -> bool:
+    """Whether a superscript is part of the name, as in x^{(k)} and V^π, and so no power."""
+    text, tokens = spelling(script), list(leaves(script))
+    row = row_of_factors(script) or []
+    is_bracketed = len(row) == 1 and bracket(row[0].children[0]) in ("(", "[") and len(row[0].children) == 1
+    if text == "T":
+        return False
+    if is_bracketed or bracket(script) in ("(", "["):
+        inner = row[0].children[0] if is_bracketed else script
+        return not any(token.type in ("PAIR", "TIMES") or token == "alpha" for token in leaves(inner))
+    if any(
+        token.type in ("SEPARATOR", "RELATION") or (token.type == "WORD" and token not in BUILT_IN) for token in tokens
+    ):
+        return True
+    if text.isdigit() and text not in ("0", "1"):
+        return False
+    if is_called or text in ("0", "pi") or (text == "1" and not symbol.bold):
+        return True
+    is_arithmetic = any(token.type in ("PAIR", "TIMES", "ROOT") for token in tokens) or text.startswith("-")
+    names_a_parameter = text.startswith("pi") or (text.startswith("theta") and not symbol.token.islower())
+    rank = reading.usage.rank(stem, usual_rank(symbol))
+    return not is_arithmetic and (rank == 1 or reading.usage.is_labelled(stem) or names_a_parameter)
+
+
+def read_script(reading: PaperReading, script: Node) -> tuple[str, list[Expr]]:
+    row = row_of_factors(script) if bracket(script) == "brace" else None
+    # Nobody multiplies by 0 or 1, so r_{1k} has two indices.
+    if (
+        row
+        and len(row) > 1
+        and all(
+            (
+                kind(f.children[0]) == "LETTER"
+                or f.children[0] in ("0", "1")
+                or (f is not row[0] and kind(f.children[0]) == "NUMBER")
+            )
+            and len(f.children) <= 2
+            for f in row
+        )
+    ):
+        pieces = [read_argument(reading, factor, [factor]) for factor in row]
+        return ", ".join(text for text, _ in pieces), [arg for _, args in pieces for arg in args]
+    if row and len(row) == 1 and bracket(row[0].children[0]) in ("(", "[") and len(row[0].children) == 1:
+        script = row[0].children[0]
+    if bracket(script):
+        text, args = listed(reading, contents(script))
+        return (
+            text if bracket(script) == "brace" else sign(script.children[0]) + text + sign(script.children[2])
+        ), args
+    return read_argument(reading, script, None)
+
+
+def listed(reading: PaperReading, items: Node) -> tuple[str, list[Expr]]:
+    """Arguments. Each that can be read is a hole, and so is each side of a relation."""
+    text, args = "", list[Expr]()
+    for item in items.children:
+        for piece in item.children if kind(item) == "chain" else [item]:
+            part, more = read_argument(reading, piece, None) if hasattr(piece, "children") else (sign(piece), [])
+            text, args = text + part, args + more
+    return text, args
+
+
+def read_argument(reading: PaperReading, node: Node, row: list[Node] | None) -> tuple[str, list[Expr]]:
+    tokens = [token for token in leaves(node) if token != "brace"]
+    if all(token.type in ("WORD", "DOTS") or token == "inf" for token in tokens):
+        return reading.spell([node])
+    nesting = reading.nesting
+    try:
+        if row is not None:
+            value = products.product(reading, row)
+        else:
+            value = reading.value(node) if kind(node) == "sum" else reading.unit(Factor(node), [])
+    except ClaimError:
+        reading.nesting = nesting
+        return reading.spell([node])
+    if isinstance(value, Unknown) and value.name.startswith("⟦"):
+        return value.name[1:-1], list(value.args)
+    return HOLE, [value]

@@ -1,0 +1,69 @@
+"""Reads norms, absolute values and inner products."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from lemmacheck.reading.latex.syntax import (
+    Factor,
+    bracket,
+    kind,
+    parts,
+    spelling,
+)
+from lemmacheck.scan.notation.arguments import listed, read_script
+from lemmacheck.scan.notation.forms import heading
+from lemmacheck.scan.notation.ranks import starts_with_capital
+from lemmacheck.scan.notation.rows import contents
+from lemmacheck.scan.notation.spelling import sign
+from lemmacheck.scan.notation.symbols import (
+    HOLE,
+    Unknown,
+    is_symbol,
+    rank_of,
+)
+from lemmacheck.syntax.building import ONE
+from lemmacheck.syntax.tree import Constant, Expr, call
+
+if TYPE_CHECKING:
+    from lemmacheck.scan.notation.reading import PaperReading
+
+
+def measured(reading: PaperReading, factor: Factor) -> Expr:
+    group, which = factor.atom, factor.take("_") or factor.take("star")
+    label, extra = (
+        ("", []) if which is None else (sign(which), []) if kind(which) == "MARK" else read_script(reading, which)
+    )
+    suffix, which_text = label and f"_{{{label}}}", spelling(which) if which is not None else ""
+    if "𝐅" in (label, *map(heading, filter(is_symbol, extra))):
+        # In bold it is a matrix, such as Fisher's, and not Frobenius.
+        which_text = "𝐅"
+    clauses, separators = parts(contents(group))
+    if bracket(group) == "<":
+        if len(clauses) != 2 or any(kind(clause) != "sum" for clause in clauses):
+            raise reading.error(group, "this is no inner product", "")
+        x, y = map(reading.value, clauses)
+        for side in (x, y):
+            reading.demand(side, max(1, rank_of(x), rank_of(y)))
+        if (rank_of(x), rank_of(y)) == (1, 1) and which_text in ("", "2"):
+            return reading.call(group, "dot", x, y)
+        if (rank_of(x), rank_of(y)) == (2, 2) and which_text in ("", "F"):
+            return call("trace", call("@", call("T", x), y))
+        return Unknown(f"⟨{HOLE}, {HOLE}⟩{suffix}", (x, y, *extra))
+    text, args = listed(reading, contents(group))
+    fence = bracket(group)
+    unknown = Unknown(f"{fence}{text}{fence}{suffix}", (*args, *extra), is_nonnegative=True)
+    if text != HOLE or separators:
+        return unknown
+    (x,) = args
+    if fence == "|":
+        return replace(unknown) if rank_of(x) or which is not None else reading.call(group, "abs", x)
+    if rank_of(x) == 0:
+        reading.demand(x, 2 if which_text in ("F", "op") or starts_with_capital(x) else 1)
+    if rank_of(x) == 1 and (which_text in ("2", "1", "inf") or (not which_text and reading.usage.is_euclidean)):
+        exponents: dict[str, list[Expr]] = {"1": [ONE], "inf": [Constant("inf")]}
+        return reading.call(group, "norm", x, *exponents.get(which_text, []))
+    if rank_of(x) == 2 and (which_text == "op" or (which_text in ("", "2") and reading.usage.has_spectral_norm)):
+        return reading.call(group, "opnorm", x)
+    return reading.call(group, "fro", x) if rank_of(x) == 2 and which_text == "F" else unknown

@@ -1,0 +1,129 @@
+"""Finds the variables that an operator binds, and the terms after it that it acts on."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from lark import Token
+
+from lemmacheck.reading.latex.names import symbol_of
+from lemmacheck.reading.latex.syntax import (
+    Factor,
+    Node,
+    Tree,
+    bracket,
+    kind,
+    leaves,
+    lone_factor,
+    parts,
+)
+from lemmacheck.scan.notation.rows import clauses_of, name_of
+from lemmacheck.scan.notation.spelling import spelled
+from lemmacheck.scan.notation.tokens import PREFIXES, letter
+from lemmacheck.syntax.tree import Expr
+
+if TYPE_CHECKING:
+    from lemmacheck.scan.notation.reading import PaperReading
+
+HEADS = {"sum": "sum", "prod": "prod", "max": "max", "sup": "max", "min": "min", "inf": "min"}
+
+
+def variables_of(reading: PaperReading, node: Node) -> list[str]:
+    """The names in `i`, `x'`, `a_t` or `(s, a)`."""
+    factor = lone_factor(node) if kind(node) in ("sum", "items") else None
+    held = Factor.of(factor) if factor is not None else Factor(node)
+    if bracket(held.atom) in ("(", "{"):
+        return [name for clause in parts(held.atom.children[1])[0] for name in variables_of(reading, clause)]
+    symbol = symbol_of(held)
+    return [reading.bound_name(symbol)] if symbol and not symbol.rest and symbol.token.type == "LETTER" else []
+
+
+def bound_by(reading: PaperReading, script: Node) -> list[str]:
+    """The variables that a subscript brings in. Where that is in doubt, taking too many only loses a proof."""
+    names: list[str] = []
+    for clause in clauses_of(script):
+        if kind(clause) != "chain":
+            names += variables_of(reading, clause)
+            continue
+        terms, relations = clause.children[::2], clause.children[1::2]
+        if len(terms) > 2 and set(relations) <= {"<", "<="}:
+            terms = terms[1:-1]
+        elif relations[0] in (r"\in", "∼", "==", "⊆", "⊂", "∉") or names:
+            terms = terms[:1] * (not names or relations[0] in (r"\in", "∼", "=="))
+        found = [name for term in terms for name in variables_of(reading, term)]
+        names += [name for name in found if name not in reading.bound or len(terms) == 1]
+    if names:
+        return list(dict.fromkeys(names))
+    seen: list[str] = []
+    spelled(reading.parsed, [script], lambda name, is_alone: seen.append(name))
+    return [name for name in dict.fromkeys(seen) if name not in reading.bound]
+
+
+def with_reach(reading: PaperReading, pieces: list[Node]) -> list[Node]:
+    """Brackets the later terms into an operator, as far as they use its variable or lead to its differential."""
+    for at, piece in enumerate(pieces[:-1]):
+        last = piece.children[-1] if kind(piece) == "term" else None
+        if last is not None and last.children[0] in ("sum", "prod", "int") and at + 2 < len(pieces):
+            # The sign after it belongs to its first term.
+            joined = Tree("term", [*piece.children, _bracketed(pieces[at + 1 : at + 3], last)])
+            return with_reach(reading, [*pieces[:at], joined, *pieces[at + 3 :]])
+    for at, piece in enumerate(pieces[:-1]):
+        for start, node in enumerate(piece.children[:-1] if kind(piece) == "term" else ()):
+            symbol = symbol_of(Factor.of(node)) if kind(node) == "factor" else None
+            if symbol is None or symbol.token.type != "WORD":
+                continue
+            later = range(at + 1, len(pieces))
+            if symbol.token == "int" and differential(piece.children) is None:
+                reached = [
+                    i for i in later if kind(pieces[i]) == "term" and differential(pieces[i].children) is not None
+                ][:1]
+            elif symbol.token in (*HEADS, *PREFIXES) and symbol.subscript is not None:
+                names = set(bound_by(reading, symbol.subscript)[:1]) - set(reading.bound)
+                reached = [i for i in later if kind(pieces[i]) == "term" and uses_freely(reading, pieces[i], names)]
+            else:
+                continue
+            if reached:
+                last, after = pieces[reached[-1]], []
+                if symbol.token == "int":
+                    cut = differential(last.children)
+                    last, after = Tree("term", last.children[:cut]), last.children[cut:]
+                terms = [Tree("term", piece.children[start + 1 :]), *pieces[at + 1 : reached[-1]], last]
+                joined = Tree("term", [*piece.children[: start + 1], _bracketed(terms, node), *after])
+                return [*pieces[:at], joined, *with_reach(reading, pieces[reached[-1] + 1 :])]
+    return pieces
+
+
+def _bracketed(terms: list[Node], place: Node) -> Node:
+    ends: list[Node] = [Token(end, "(", next(leaves(place)).start_pos) for end in ("OPEN", "CLOSE")]
+    return Tree("factor", [Tree("group", [ends[0], Tree("items", [Tree("sum", terms)]), ends[1]])])
+
+
+def uses_freely(reading: PaperReading, node: Node, names: set[str]) -> bool:
+    if kind(node) in ("term", "sum"):
+        for child in node.children:
+            for part in child.children if kind(child) == "term" else [child]:
+                symbol = symbol_of(Factor.of(part)) if kind(part) == "factor" else None
+                if symbol and symbol.subscript is not None and symbol.token in (*HEADS, *PREFIXES, "E", "E_bb"):
+                    names = names - set(bound_by(reading, symbol.subscript))
+                if uses_freely(reading, part, names):
+                    return True
+        return False
+    if isinstance(node, Token):
+        return node.type == "LETTER" and letter(node) in names
+    if kind(node) == "decorated":
+        symbol = symbol_of(Factor(node))
+        return symbol is not None and name_of(symbol) in names
+    return any(uses_freely(reading, child, names) for child in node.children)
+
+
+def body_of(reading: PaperReading, token: Node, row: list[Node]) -> Expr:
+    if not row or kind(row[0]) != "factor":
+        raise reading.error(token, "an operator has nothing to act on", "")
+    nodes, row[:] = list(row), []
+    return reading.term(Tree("term", nodes))
+
+
+def differential(row: list[Node]) -> int | None:
+    """Where the last dx of the row stands."""
+    found = [at for at, node in enumerate(row[:-1]) if kind(node) == "factor" and node.children == ["d"]]
+    return found[-1] if found and kind(row[found[-1] + 1]) == "factor" else None
