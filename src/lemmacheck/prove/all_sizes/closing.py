@@ -30,9 +30,9 @@ def _tiers(translator: Translator) -> list[list[Maker]]:
     families = (moments.among_sums, convexity.convexity, spectra.among_matrices)
     between_norms = partial(moments.between_norms, norms=translator.norms)
     recurrences = partial(instances.recurrences, recursions=translator.recursions)
-    rearrangements = [instances.exchanged_sums, instances.similarly_ordered]
+    rearrangements = [instances.exchanged_sums, instances.similarly_ordered, series.monotone_sums]
     return [
-        [instances.plain_facts, instances.quantified_facts, recurrences],
+        [instances.plain_facts, instances.quantified_facts, recurrences, series.above_each_term],
         [instances.related_sums, instances.equal_arguments, between_norms, series.known_series],
         [*(partial(family, fresh=0) for family in families), *rearrangements],
         [elementary.tangents, elementary.powers],

@@ -122,6 +122,10 @@ class Induction:
         if self.start is None or not self.context.knows(self.variable.term - self.start):
             return None
         k, context, prover = self.k, self.context, self.prover
+        two_cases = [("two cases", partial(self.from_two_cases, depth), 0.4)]
+        question = (self.gap, self.strictly, self.variable, "two cases")
+        if not is_equation and self.looks_two_back() and (proof := prover.first(context, question, two_cases)):
+            return proof
         outer = context.assuming(
             at_least(k.term, self.start), at_least(self.variable.term, k.term + 1), depth=context.depth + 1
         )
@@ -140,6 +144,43 @@ class Induction:
                 argument = f"By induction on {name}. First case: {base.argument} Step: {step.argument}"
                 return joined([Proof("induction", ""), step, *filter(None, bases)], argument)
         return None
+
+    def looks_two_back(self) -> bool:
+        """Whether a member of a sequence in the goal is given by the two before it."""
+        for atom in descendants([self.gap], into_binders=True):
+            if (recurrence := self.recursions.of(atom)) and isinstance(recurrence.step, Poly):
+                sources = [recurrence.step]
+            else:
+                sources = [x.term for x in self.context.universals if atom.op == "symbol" and atom.args]
+            for source in sources:
+                places = [x.args[0] for x in descendants([source], into_binders=True) if x.args and x.data == atom.data]
+                lags = {(a - b).value for a in places for b in places}
+                if (1 if recurrence else 2) in lags:
+                    return True
+        return False
+
+    def from_two_cases(self, depth: int) -> Proof | None:
+        """From the claims at k and k + 1 to that at k + 2."""
+        k, context, prover, variable = self.k, self.context, self.prover, self.variable
+        assert self.start is not None
+        if sizes_a_matrix(self.gap, variable) or k.sign < variable.sign:
+            return None
+        outer = context.assuming(
+            at_least(k.term, self.start), at_least(variable.term, k.term + 2), depth=context.depth + 1
+        )
+        claims = [simplify(outer, substitute(self.gap, {variable: k.term + ahead})) for ahead in range(3)]
+        supposing = outer.assuming(*(at_least(claim, strictly=self.strictly) for claim in claims[:2]))
+        goals = [(supposing, self.advanced(outer, claims[1], claims[2]))]
+        for first in (self.start, self.start + 1):
+            reached = context.assuming(at_least(variable.term, first))
+            goals.append((reached, rewritten(reached, substitute(self.gap, {variable: first}), self.unfolded)))
+        proofs = []
+        for inner, goal in goals:
+            if not (proof := prover.inequality(inner, goal, self.strictly, depth, inducts=False)):
+                return None
+            proofs.append(proof)
+        argument = f"By induction from two first cases. Step: {proofs[0].argument}"
+        return joined([Proof("induction", ""), *proofs], argument)
 
     def unfolded(self, context: Context, atom: Atom) -> Poly | None:
         """An early member of a recursion, written out."""

@@ -9,6 +9,7 @@ from functools import partial
 from lemmacheck.budget import Budget
 from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.all_sizes import certificates, reductions, words
+from lemmacheck.prove.all_sizes.classical import classical_methods
 from lemmacheck.prove.all_sizes.closing import Closing
 from lemmacheck.prove.all_sizes.combining import Combination
 from lemmacheck.prove.all_sizes.conditions import TRUE, at_least, both, equal, innermost, negation
@@ -312,6 +313,7 @@ class Prover:
         ]
         is_first = bool(variables) and is_sequential(context, gap)
         has_arrays = _has_arrays(gap)
+        yield from classical_methods(self, context, gap, strictly, depth) if inducts else ()
         if is_first and context.universals and gap.height == 1:
             yield "z3", partial(self.close, context, goal), 0.2, _BRIEF_STEPS
         yield from inductions if is_first else ()

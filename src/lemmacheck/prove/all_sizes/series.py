@@ -2,13 +2,27 @@
 
 from collections.abc import Iterator
 
-from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, implies
+from lemmacheck.prove.all_sizes.conditions import above, at_least, both, equal, implies, in_range
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.functions import HALF, PI, exponential, factorial, inverse, logarithm, power
 from lemmacheck.prove.all_sizes.ground_terms import GroundTerms, Lemma
+from lemmacheck.prove.all_sizes.instances import EACH_TERM, positions
 from lemmacheck.prove.all_sizes.moments import over
 from lemmacheck.prove.all_sizes.simplifying import simplify
-from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, factors, linear_in, product
+from lemmacheck.prove.all_sizes.sums import sum_over
+from lemmacheck.prove.all_sizes.terms import (
+    ONE,
+    POSITIVE,
+    ZERO,
+    Atom,
+    Poly,
+    body_at,
+    factors,
+    linear_in,
+    opened,
+    product,
+    substitute,
+)
 
 _TAYLOR = "Taylor's theorem"
 
@@ -45,6 +59,34 @@ def known_series(ground: GroundTerms) -> Iterator[Lemma]:
                 yield from _tilted(context, tail, ratio, rest.args[0], start, -1)
     for atom in ground.of("binomial", "factorial"):
         yield from _counting(context, atom)
+
+
+def above_each_term(ground: GroundTerms) -> Iterator[Lemma]:
+    """A sum of two or more positive terms exceeds each of them."""
+    for binder in (atom for atom in ground.of("sum") if atom.sign == POSITIVE):
+        count = binder.args[0]
+        for position in positions(ground, binder) if ground.context.knows(count - 2) else ():
+            yield Lemma(EACH_TERM, implies(in_range(position, count), above(binder.term, body_at(binder, position))))
+
+
+def monotone_sums(ground: GroundTerms) -> Iterator[Lemma]:
+    """A sequence that rises by at least c in each step lies between two lines, and its sums between theirs."""
+    for binder in ground.context.universals if ground.sums else ():
+        (index, body), last = opened(binder), binder.args[0]
+        rise = body.args[0] - (offset := body.args[0].offset) if body.op in ("ge", "gt") else ZERO
+        for term in (
+            -x for x in rise.parts() if len(rise.terms) == 2 and substitute(-x, {index: index.term + 1}) + x == rise
+        ):
+            level = term + index.term * offset
+            for count in (x.args[0] for x in ground.of("sum") if body_at(x, index.term) == term * (1 / term.lead)):
+                whole = sum_over(count, index, term) + count * (count - 1) * HALF * offset
+                for place in dict.fromkeys([ZERO, *positions(ground, binder)]):
+                    if ground.context.knows(place) and ground.context.knows(count):
+                        excess = count * substitute(level, {index: place}) - whole
+                        inside = both(at_least(last, place), at_least(last + 1, count))
+                        is_after = both(inside, at_least(place + 1, count))
+                        yield Lemma("monotonicity", implies(is_after, at_least(excess)))
+                        yield Lemma("monotonicity", implies(both(inside, equal(place)), at_least(-excess)))
 
 
 def geometric_part(context: Context, body: Poly, index: Atom) -> tuple[Poly, Poly] | None:
