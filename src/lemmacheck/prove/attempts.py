@@ -10,6 +10,7 @@ from lemmacheck.claims.verdict import Proof
 from lemmacheck.errors import Unsupported
 from lemmacheck.prove.smt.proofs import Satisfiable
 
+EVERYWHERE = "Every point that meets the assumptions."
 _WORTH_REPEATING = 1.5
 
 

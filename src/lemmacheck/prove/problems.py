@@ -11,10 +11,12 @@ from lemmacheck.errors import ClaimError, Unsupported
 from lemmacheck.lowering import validate
 from lemmacheck.lowering.forms import expand
 from lemmacheck.meaning.inference import Typing
+from lemmacheck.meaning.ranges import is_endless
 from lemmacheck.meaning.signatures import ENTRYWISE_HEADS
 from lemmacheck.meaning.sorts import Sort
 from lemmacheck.meaning.statements import typed
 from lemmacheck.prove.smt.sizes import Sizes
+from lemmacheck.syntax.building import ONE, ZERO, minus
 from lemmacheck.syntax.statement import Definition, Statement
 from lemmacheck.syntax.tree import (
     Call,
@@ -155,6 +157,18 @@ def _small(expr: Expr) -> Expr:
     if next(islice(walk(expr), _MOST_PARTS, None), None):
         raise Unsupported("the claim is too long to write out")
     return expr
+
+
+def ends_of(source: Expr) -> tuple[Expr, Expr] | None:
+    """The first and the last value of a range that has one."""
+    match source:
+        case Call("..", (first, last)) if not is_endless(source):
+            return first, last
+        case Call("range", (stop,)):
+            return ZERO, minus(stop, ONE)
+        case Call("range", (start, stop)):
+            return start, minus(stop, ONE)
+    return None
 
 
 def canonical(expr: Expr, depth: int = 0) -> Expr:

@@ -13,7 +13,7 @@ from lemmacheck.errors import ClaimError, Unsupported
 from lemmacheck.lowering import NeedsValue, shape_names, validate
 from lemmacheck.meaning.laws import INFORMATION
 from lemmacheck.prove import Conclusion
-from lemmacheck.prove.attempts import Attempt, first_proof, joined
+from lemmacheck.prove.attempts import EVERYWHERE, Attempt, first_proof, joined
 from lemmacheck.prove.portfolio import settle
 from lemmacheck.prove.problems import NUMBERS, ON_NUMBERS, Problem, problem_of
 from lemmacheck.prove.smt.proofs import prove_by_z3
@@ -30,8 +30,7 @@ from lemmacheck.terms.sequent import Sequent
 
 _MOST_CASES, _MOST_LEVELS = 600, 8
 _EMPTINESS_STEPS, _BRIEF_TURN, _FIRST_TURN = 10, 20, 100
-_EVERYWHERE = "Every point that meets the assumptions."
-_ASSUMED = Proof("assumption", "It is one of the assumptions.", _EVERYWHERE)
+_ASSUMED = Proof("assumption", "It is one of the assumptions.", EVERYWHERE)
 # With less than this, a proof whose assumptions may be contradictory waits for the next round.
 _PATIENCE = 200
 
@@ -51,12 +50,12 @@ def prove_at_once(claim: TextClaim, budget: Budget) -> Proof | None:
         return None
     with contextlib.suppress(NeedsValue, Unsupported):
         proof = QuickSplitter(lambda _: ()).prove(problem.sizes.instance({}, budget)[1], budget)
-        return proof and replace(proof, scope=_EVERYWHERE)
+        return proof and replace(proof, scope=EVERYWHERE)
     return None
 
 
 def prove_problem(problem: Problem, budget: Budget) -> Proof | None:
-    return first_proof(problem, _attempts(problem), budget)
+    return first_proof(problem, _attempts(problem, budget), budget)
 
 
 def concluded(
@@ -100,7 +99,7 @@ def _integers(statement: Statement) -> list[str]:
     return [name for name, kind in statement.variables.items() if kind.kind == "int" and not kind.span]
 
 
-def _attempts(problem: Problem) -> Iterator[Attempt]:
+def _attempts(problem: Problem, budget: Budget) -> Iterator[Attempt]:
     written, kinds = problem.written, problem.written.variables.values()
     if problem.is_assumed:
         yield Attempt("assumed", lambda _: _ASSUMED)
@@ -115,11 +114,20 @@ def _attempts(problem: Problem) -> Iterator[Attempt]:
     if problem.has_citations and not is_plain:
         yield Attempt("arithmetic", partial(_with_unknowns, problem, ARITHMETIC), 0.6, 4 * _FIRST_TURN)
     with contextlib.suppress(Unsupported):
+        yield from () if is_plain else _reduced_attempts(problem, budget)
+    with contextlib.suppress(Unsupported):
         yield from _attempts_as_it_stands(problem, 1 if is_plain else 0.9)
     if not is_plain:
         yield Attempt("unknowns", partial(_with_unknowns, problem, ON_NUMBERS), 0.5)
         if narrow := narrowed(written):
             yield Attempt("narrowed", partial(prove_problem, problem.derived("narrowed", narrow)))
+
+
+def _reduced_attempts(problem: Problem, budget: Budget) -> Iterator[Attempt]:
+    from lemmacheck.prove.reducing.proving import prove_reduced, reductions_of
+
+    for position, reduction in enumerate(budget.kept(reductions_of, problem)):
+        yield Attempt(f"reduction {position}", partial(prove_reduced, problem, position, prove_problem), reduction.part)
 
 
 def _is_on_numbers(problem: Problem) -> bool:
@@ -171,7 +179,7 @@ def _with_unknowns(problem: Problem, functions: frozenset[str], budget: Budget) 
     opening = f"It holds with {names} taken for unknown numbers. " if names else ""
     opening += "".join(f"The unknowns obey {theorem}. " for theorem in abstraction.theorems)
     whole = joined([proof for proof in proofs if proof], opening + proofs[0].argument)
-    return replace(whole, method=proofs[0].method, scope=_EVERYWHERE, rests_on=(*abstraction.theorems, *whole.rests_on))
+    return replace(whole, method=proofs[0].method, scope=EVERYWHERE, rests_on=(*abstraction.theorems, *whole.rests_on))
 
 
 def _at_any_size(statement: Statement) -> Statement | None:
@@ -202,7 +210,7 @@ def _generally(general: Statement, budget: Budget) -> Proof | None:
     except ClaimError:
         return None
     proof = prove_for_all_sizes(general, budget)
-    return proof and replace(proof, argument=f"It holds at every size. {proof.argument}", scope=_EVERYWHERE)
+    return proof and replace(proof, argument=f"It holds at every size. {proof.argument}", scope=EVERYWHERE)
 
 
 def _directly(problem: Problem, budget: Budget) -> Proof | None:
@@ -210,7 +218,7 @@ def _directly(problem: Problem, budget: Budget) -> Proof | None:
         proof = _settle(problem, problem.sizes.instance({}, budget)[1], budget)
     except NeedsValue:
         return None
-    scope = _EVERYWHERE if problem.statement.variables else "It has no variables."
+    scope = EVERYWHERE if problem.statement.variables else "It has no variables."
     return proof and replace(proof, scope=scope)
 
 
@@ -235,7 +243,7 @@ def _by_cases(problem: Problem, budget: Budget) -> Proof | None:
     if not proofs:
         return None
     opening = f"The assumptions imply {_shown(ranges)}, and each case is proved."
-    return replace(_summary(proofs, opening), scope=_EVERYWHERE)
+    return replace(_summary(proofs, opening), scope=EVERYWHERE)
 
 
 def _all_instances(problem: Problem, ranges: Mapping[str, range], budget: Budget) -> list[Proof] | None:

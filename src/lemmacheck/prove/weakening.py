@@ -6,7 +6,8 @@ from dataclasses import replace
 from lemmacheck.errors import Unsupported
 from lemmacheck.meaning.laws import drawn_from
 from lemmacheck.prove import information
-from lemmacheck.prove.problems import CONNECTIVES, NUMBERS, ON_NUMBERS, Opened, canonical
+from lemmacheck.prove.citing.terms import sum_of, summands
+from lemmacheck.prove.problems import CONNECTIVES, NUMBERS, ON_NUMBERS, Opened, canonical, ends_of
 from lemmacheck.prove.smt.sizes import reads
 from lemmacheck.syntax.building import ZERO, literal
 from lemmacheck.syntax.printer import show
@@ -26,6 +27,7 @@ from lemmacheck.syntax.tree import (
     conjuncts,
     free_names,
     is_call,
+    rewrite,
     unused_name,
     walk,
 )
@@ -59,7 +61,7 @@ def is_finite_law(kind: Type, statement: Statement) -> bool:
     return kind.kind in ("random", *FINITE_LAWS)
 
 
-def _has_finite_laws(statement: Statement) -> bool:
+def has_finite_laws(statement: Statement) -> bool:
     return all(is_finite_law(kind, statement) for kind in statement.variables.values() if kind.kind in LAWS)
 
 
@@ -74,7 +76,7 @@ def is_total(term: Expr, statement: Statement) -> bool:
             return True
         case Call("norm" | "sum" | "mean", (x,)) if not any(isinstance(part, Each) for part in walk(x)):
             return is_total(x, statement)
-        case Call(head, args) if head not in _TOTAL or (head in _AVERAGES and not _has_finite_laws(statement)):
+        case Call(head, args) if head not in _TOTAL or (head in _AVERAGES and not has_finite_laws(statement)):
             return False
         case Call("given", args) if not all(isinstance(arg, Name) for arg in args):
             return False
@@ -88,7 +90,7 @@ def is_total(term: Expr, statement: Statement) -> bool:
     return all(is_total(child, statement) for child in children(term))
 
 
-def _never_infinite(term: Expr, statement: Statement) -> bool:
+def never_infinite(term: Expr, statement: Statement) -> bool:
     bodies = [let.body for let in statement.definitions]
     is_recursive = any(isinstance(part, Use) and part.name in statement.functions for part in walk(term))
     for part in (part for root in (term, *(bodies if is_recursive else ())) for part in walk(root)):
@@ -99,7 +101,7 @@ def _never_infinite(term: Expr, statement: Statement) -> bool:
                 pass
             case Call(head, _) if head not in _NEVER_INFINITE:
                 return False
-            case Call(head, _) if head in _AVERAGES and not _has_finite_laws(statement):
+            case Call(head, _) if head in _AVERAGES and not has_finite_laws(statement):
                 return False
             case Constant("inf"):
                 return False
@@ -137,9 +139,18 @@ class Abstraction:
         goal = self.abstracted(source.goal)
         shannon = list(information.shannon_conditions(self.terms, opened, self.fresh))
         self.theorems = (information.THEOREM,) if shannon else ()
-        self.statement = Statement(self.variables, (), (*assumptions, *shannon), goal)
+        self.statement = Statement(self.variables, (), (*assumptions, *shannon, *self.nested_events()), goal)
         unsure = (self.terms[x] for x in dict.fromkeys(free_names(goal)) if x in self.terms and x not in evaluated)
         self.needs = [has_value(term) for term in unsure if not is_total(term, source)]
+
+    def nested_events(self) -> Iterator[Expr]:
+        """A strict inequality is no likelier than the weak one."""
+        for key, strict in self.unknowns.items():
+            match key:
+                case Call("P", (Compare(terms, (">",)),)) if weak := self.unknowns.get(
+                    call("P", Compare(terms, (">=",)))
+                ):
+                    yield compare(strict, "<=", weak)
 
     def abstracted(self, expr: Expr) -> Expr:
         if not _is_single(self.opened, expr):
@@ -159,9 +170,9 @@ class Abstraction:
         return all(_is_single(self.opened, arg) for arg in args)
 
     def unknown(self, term: Expr) -> Name:
-        if self.opened.sort(term).kind == "condition" or not _never_infinite(term, self.opened.statement):
+        if self.opened.sort(term).kind == "condition" or not never_infinite(term, self.opened.statement):
             raise Unsupported("this may be no real number")
-        if (key := canonical(term)) not in self.unknowns:
+        if (key := spelling(term)) not in self.unknowns:
             self.unknowns[key] = self.fresh(show(self.opened.as_written(term)))
             self.terms[self.unknowns[key]] = term
         return self.unknowns[key]
@@ -170,6 +181,21 @@ class Abstraction:
         name = unused_name(text, set(self.variables))
         self.variables[name] = Type("real")
         return Name(name)
+
+
+def spelling(term: Expr) -> Expr:
+    """For a term with no infinite part. A sum's range is given by its ends, and an event has its terms on one side."""
+    return canonical(rewrite(term, _in_one_spelling))
+
+
+def _in_one_spelling(part: Expr, _: frozenset[str]) -> Expr:
+    match part:
+        case Call("sum" | "prod", (Each(body, (loop,)),)) if ends := ends_of(loop.source):
+            return call(part.head, Each(body, (replace(loop, source=call("..", *ends)),)))
+        case Call("P", (Compare((a, b), ("<" | "<=" | ">" | ">=" as relation,)),)):
+            gap = summands(call("-", a, b), 1 if ">" in relation else -1)
+            return call("P", compare(sum_of(sorted(gap, key=repr)), relation.replace("<", ">"), ZERO))
+    return part
 
 
 def _is_power(expr: Expr) -> bool:

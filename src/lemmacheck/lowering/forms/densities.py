@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.lowering.forms.gaussians import Gaussians
-from lemmacheck.syntax.building import ONE, TWO, ZERO, literal, minus, over, plus, times
+from lemmacheck.syntax.building import ONE, TWO, ZERO, literal, minus, over, plus, power, times
 from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, call, free_names, is_call, walk
 from lemmacheck.syntax.types import Type
 
@@ -61,24 +61,33 @@ def is_tame(body: Expr, names: set[str]) -> bool:
     return all(map(keeps_moments, walk(body)))
 
 
-def _mean(x: Name, law: Type, body: Expr, origin: Expr) -> Expr:
-    def area(density: Expr, low: Expr, high: Expr = _INFINITY) -> Expr:
-        return Call("integral", (times(body, density), x, low, high), place=origin.place)
+def density(x: Name, law: Type) -> tuple[Expr, Expr, Expr]:
+    """For a law on the line that has one, with the ends of the interval on which that is the formula."""
+    a, b, bottom = law.args[0], law.args[-1], call("neg", _INFINITY)
+    match law.kind:
+        case "uniform":
+            return over(ONE, minus(b, a)), a, b
+        case "exponential":
+            return times(a, call("exp", call("neg", times(a, x)))), ZERO, _INFINITY
+        case "laplace":
+            return over(call("exp", call("neg", over(call("abs", minus(x, a)), b))), times(TWO, b)), bottom, _INFINITY
+        case "normal":
+            bell = call("exp", call("neg", over(power(minus(x, a), 2), times(TWO, b))))
+            return over(bell, call("sqrt", times(TWO, Constant("pi"), b))), bottom, _INFINITY
+    half = over(a, TWO)
+    shape = times(call("^", x, minus(half, ONE)), call("exp", call("neg", over(x, TWO))))
+    return over(shape, times(call("^", TWO, half), call("gamma", half))), ZERO, _INFINITY
 
+
+def _mean(x: Name, law: Type, body: Expr, origin: Expr) -> Expr:
     a, b = law.args[0], law.args[-1]
     match law.kind:
         case "multinormal":
             return Call("E", (Each(body, (Loop(x.name, call("~", Call(law.kind, law.args))),)),), place=origin.place)
         case "uniform":
-            return over(area(ONE, a, b), minus(b, a))
-        case "exponential":
-            return area(times(a, call("exp", call("neg", times(a, x)))), ZERO)
-        case "laplace":
-            density = over(call("exp", call("neg", over(call("abs", minus(x, a)), b))), times(TWO, b))
-            return area(density, call("neg", _INFINITY))
-        case "chi2":
-            half = over(a, TWO)
-            shape = times(call("^", x, minus(half, ONE)), call("exp", call("neg", over(x, TWO))))
-            return area(over(shape, times(call("^", TWO, half), call("gamma", half))), ZERO)
-    term = call("/", times(body, call("exp", call("neg", a)), call("^", a, x)), call("gamma", plus(x, ONE)))
-    return Call("sum", (Each(term, (Loop(x.name, call("..", ZERO, _INFINITY)),)),), place=origin.place)
+            return over(Call("integral", (body, x, a, b), place=origin.place), minus(b, a))
+        case "poisson":
+            term = call("/", times(body, call("exp", call("neg", a)), call("^", a, x)), call("gamma", plus(x, ONE)))
+            return Call("sum", (Each(term, (Loop(x.name, call("..", ZERO, _INFINITY)),)),), place=origin.place)
+    height, low, high = density(x, law)
+    return Call("integral", (times(body, height), x, low, high), place=origin.place)

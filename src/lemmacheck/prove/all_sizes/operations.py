@@ -199,6 +199,10 @@ class Operations:
                 if isinstance(x, Matrix):
                     return simplify(context, raised(words.inner(x.term, x.term), HALF))
                 return self.norm(context, x, poly(2))
+            case "powm", (2, 0) if len(set(shape(x))) == 1 and (exponent := as_number(args[1])).is_integer:
+                self.require(context, at_least(exponent))
+                size, matrix = shape(x)[0], as_matrix(context, x).term
+                return Matrix(size, size, simplify(context, words.whole_power(size, matrix, exponent)))
             case "opnorm", (2,):
                 return words.operator_norm(shape(x)[0], shape(x)[1], as_matrix(context, x).term)
             case _, (2,) | (2, 2) if len({size for arg in args for size in shape(arg)}) == 1:

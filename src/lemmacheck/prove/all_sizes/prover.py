@@ -390,6 +390,10 @@ class Prover:
         return terms and others and (terms if others is _BY_SIGNS else _together([terms, others]))
 
     def induction(self, context: Context, gap: Poly, strictly: bool, variable: Atom, depth: int) -> Proof | None:
+        if longer := reductions.from_the_first_term(context, gap, variable):
+            method = partial(self.induction, *longer[:2], strictly, longer[2], depth)
+            if proof := self.first(context, (gap, strictly, variable, depth, "count"), [("count", method, 0.7)]):
+                return proof
         whole = context.cleared(gap) if least_exponent(gap, variable) < 0 else gap
         claims = [
             (reason, whole - potential, strictly and not context.knows(potential, strictly=True))

@@ -11,6 +11,7 @@ from lemmacheck.prove.all_sizes.simplifying import simplify
 from lemmacheck.prove.all_sizes.sums import extreme_over
 from lemmacheck.prove.all_sizes.terms import (
     ONE,
+    POSITIVE,
     ZERO,
     Atom,
     Poly,
@@ -73,6 +74,19 @@ def at_the_worst_index(context: Context, binder: Atom) -> Poly | None:
     if body.op != "ge" or not context.knows(binder.args[0] - 1) or not any(fact.height for fact in ties):
         return None
     return extreme_over("least", binder.args[0], index, body.args[0])
+
+
+def from_the_first_term(context: Context, gap: Poly, variable: Atom) -> tuple[Context, Poly, Atom] | None:
+    """For nested sums of T + 1 terms: the goal at every count up to that, so that an induction starts from one term."""
+    counts = [x.args[0] for x in descendants([gap], into_binders=True) if x.index and variable in x.args[0].inside]
+    extras = {(count - variable.term).value for count in counts}
+    if gap.height < 2 or len(extras) != 1 or not (extra := extras.pop()) or extra < 0 or not variable.sign:
+        return None
+    count = make("symbol", data=f"{variable.data} + {extra}", sign=POSITIVE, integer=True)
+    general = substitute(gap, {variable: count.term - extra})
+    if substitute(general, {count: variable.term + extra}) != gap:
+        return None
+    return context.assuming(at_least(variable.term + extra, count.term)), general, count
 
 
 def cases(context: Context, gap: Poly, strictly: bool) -> Poly | None:

@@ -116,6 +116,8 @@ def _atom(context: Context, atom: Atom) -> Poly:
             return exponential(args[1] * split_logarithm(args[0]))
         case "power" if args[1].is_integer and args[1].offset > 0 and context.knows(args[1] - 1):
             return args[0] * power(args[0], args[1] - 1)
+        case "power" if args[1].is_integer and args[1].atoms[1:] and all(map(context.knows, args[1].parts())):
+            return product(power(args[0], part) for part in args[1].parts())
         case "ge" | "gt" | "eq" if len(args[0].terms) == 2 and any(x.op == "exp" for x in args[0].atoms):
             large, small = sorted(args[0].parts(), key=lambda part: -part.lead)
             if large.sign == (-small).sign == POSITIVE:
@@ -125,6 +127,10 @@ def _atom(context: Context, atom: Atom) -> Poly:
             return (args[0] - 1) * named(args[0] - 1, "gamma")
         case "and":
             return _first_maximiser(context, atom)
+        case "matrix" if atom.data == words.POWER and args[2] == ZERO:
+            return words.identity(args[0])
+        case "matrix" if atom.data == words.POWER and 0 < args[2].offset < 8 and context.knows(args[2] - 1):
+            return words.multiplied(args[3], words.whole_power(args[0], args[3], args[2] - 1))
         case "det" | "inv":
             return _without_rank_one(context, atom)
     return atom.term

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-from lemmacheck.prove.citing.rule import ends_of
+from lemmacheck.prove.problems import ends_of
 from lemmacheck.syntax.building import literal
 from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Name, Number, Use
 
@@ -47,6 +47,8 @@ def fingerprint(expr: Expr, values: Values, depth: int = 0) -> int:
             return pow(of(base) or 1, k, _PRIME)
         case Call("index", (Name(name), at)) if callable(entry := values.get(f"{name}[]")):
             return entry(of(at))
+        case Call("P", (Compare(terms, ("<" | ">" as relation,)),)):
+            return of(Call("P", (Compare(terms, (f"{relation}=",)),)))
         case Call("abs" | "norm" as head, (x,)):
             return _hashed(head, of(x) ** 2 % _PRIME)
         case Call(head, args):

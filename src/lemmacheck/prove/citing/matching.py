@@ -15,9 +15,9 @@ from lemmacheck.budget import Budget
 from lemmacheck.meaning.sorts import axes_of
 from lemmacheck.prove.citing import terms as view
 from lemmacheck.prove.citing.fingerprints import Values, fingerprint
-from lemmacheck.prove.citing.rule import MEMBERSHIPS, ends_of
+from lemmacheck.prove.citing.rule import MEMBERSHIPS
 from lemmacheck.prove.citing.terms import Parts
-from lemmacheck.prove.problems import NUMBERS, Opened
+from lemmacheck.prove.problems import NUMBERS, Opened, ends_of
 from lemmacheck.syntax.building import ONE, ZERO, literal, minus, plus
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tree import (
@@ -38,7 +38,7 @@ from lemmacheck.syntax.tree import (
     unused_name,
     walk,
 )
-from lemmacheck.syntax.types import Type
+from lemmacheck.syntax.types import NAMED_LAWS, Type
 
 # A lemma's variable x is `?x` here. For a sequence, `?x[]` holds its entry at the index _AT.
 Bindings: TypeAlias = Mapping[str, Expr]
@@ -282,6 +282,12 @@ class _Matcher:
                     [(c, d), (d, c)] if is_equation else [(c, d) if ("<" in relation) == ("<" in other) else (d, c)]
                 )
                 yield from (new for order in orders for new in self.match_all((a, b), order, bindings))
+                # An event about a named law may have other terms beside the variable.
+                if isinstance(a, Name) and self.pattern.kinds.get(a.name, Type("")).kind in NAMED_LAWS:
+                    parts = view.summands(call("-", *orders[0]))
+                    for x in (x for x, sign in parts if sign > 0 and isinstance(x, Name) and x != orders[0][0]):
+                        level = view.sum_of([(y, -sign) for y, sign in parts if (y, sign) != (x, 1)])
+                        yield from self.match_all((a, b), (x, level), bindings)
             case Call(head, args), Call(other, values) if head == other:
                 for order in (values, values[::-1]) if head in _COMMUTATIVE and len(values) == 2 else (values,):
                     yield from self.match_all(args, order, bindings)
@@ -307,6 +313,8 @@ class _Matcher:
         if (wanted := ends_of(own.source)) and (found := ends_of(other.source)) and literal(wanted[0]) is not None:
             shift = minus(found[0], wanted[0])
             shifted, sources = plus(index, shift), (wanted[1], _tidied(minus(found[1], shift)))
+        elif wanted and found:
+            sources = call("list", *wanted), call("list", *map(_tidied, found))
         bodies = [Each(pattern.body, tuple(inner)) if inner else pattern.body, *own.filters]
         values = [Each(term.body, tuple(rest)) if rest else term.body, *other.filters]
         patterns = [sources[0], *(substitute(body, {own.name: index}) for body in bodies)]

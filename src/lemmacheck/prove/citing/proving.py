@@ -20,14 +20,16 @@ from lemmacheck.prove.citing.matching import Pattern, Proposal, Target, proposal
 from lemmacheck.prove.citing.rule import Instance, cite
 from lemmacheck.prove.problems import Opened, Problem, problem_of
 from lemmacheck.prove.statements import concluded, prove_problem
-from lemmacheck.prove.weakening import has_value
+from lemmacheck.prove.weakening import has_value, never_infinite, spelling
 from lemmacheck.search.findings import Findings
 from lemmacheck.syntax.printer import show
-from lemmacheck.syntax.tree import Call, Compare, Expr, Name, call
+from lemmacheck.syntax.tree import Call, Compare, Expr, Name, call, compare
 from lemmacheck.terms.exact import PRECISIONS
 
 _MOST_OF_A_USED_CLAIM, _MOST_OF_A_THEOREM, _MOST_CITED = 6, 3, 12
 _STEPS_PER_CITATION, _STEPS_PER_DEMAND, _FEWEST_STEPS_TO_SPARE = 1.5, 150, 40
+# A lemma with a free term in its bound can be made to be any goal, so that counts for less than a telling part.
+_WORTH_OF_THE_GOAL = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +66,16 @@ class Citing:
         self.steps: dict[Citation, Step] = {}
 
     def prove(self, lemmas: Sequence[Lemma], example: Trial | None, budget: Budget) -> Proof | None:
-        theorems = map(library.lemma, library.relevant(self.target.parts))
+        laws = [kind.kind for kind in self.problem.written.variables.values() if "P" in self.target.parts]
+        theorems = map(library.lemma, library.relevant([*self.target.parts, *laws]))
         own = [self.citations_of(lemma, example, budget, is_used=True) for lemma in lemmas]
         general: list[Citation] = []
         for lemma in theorems:
             general += (found := self.citations_of(lemma, example, budget, is_used=False))
             # A theorem that is the goal itself ends the matching.
-            if self.established([citation for citation in found if citation.proposal.is_the_goal], budget):
+            if self.established([x for x in found if x.proposal.is_the_goal and x.proposal.fit > 0], budget):
                 break
-        general.sort(key=lambda found: (not found.proposal.is_the_goal, -found.proposal.fit))
+        general.sort(key=lambda found: -found.proposal.fit - _WORTH_OF_THE_GOAL * found.proposal.is_the_goal)
         ranked = [found for row in itertools.zip_longest(*own) for found in row if found]
         groups = [ranked[: len(lemmas)], ranked, general[:1], [*ranked, *general[:_MOST_CITED]]]
         groups = [group for i, group in enumerate(groups) if group and group not in groups[:i]]
@@ -135,7 +138,21 @@ class Citing:
             yield first_proof((problem, "demand"), [attempt], budget)
 
     def from_steps(self, steps: Sequence[Step], budget: Budget) -> Proof | None:
-        return prove_problem(self.problem.variant(self.problem.written.goal, _conclusions(steps)), budget)
+        whole = self.problem.variant(self.problem.written.goal, _conclusions(steps))
+        attempts = [Attempt("with the citations", partial(prove_problem, whole))]
+        if len(steps) == 1 and (rest := self.rest_of_the_chain(steps[0].citation.instance.conclusion)):
+            attempts.insert(0, Attempt("chain", partial(prove_problem, self.problem.variant(rest)), 0.7))
+        return first_proof((whole, "cited"), attempts, budget)
+
+    def rest_of_the_chain(self, conclusion: Expr) -> Expr | None:
+        """C <= B, where the goal is A <= B and the conclusion is A <= C."""
+        opened = self.problem.opened
+        match opened.statement.goal, opened.opened(conclusion):
+            case Compare((side, bound), ("<=" | "<" as relation,)), Compare((same, middle), ("<=",)):
+                is_same = never_infinite(side, opened.statement) and spelling(side) == spelling(same)
+                if is_same and spelling(middle) != spelling(bound) and not self.problem.has_function_class:
+                    return compare(middle, relation, bound)
+        return None
 
     def pared(self, steps: list[Step], proof: Proof, cost: float, budget: Budget) -> tuple[list[Step], Proof]:
         """Without the steps that the proof can spare, and first of all those that are not proved."""

@@ -9,9 +9,8 @@ from dataclasses import dataclass, replace
 from lemmacheck.errors import ClaimError, Unsupported
 from lemmacheck.meaning.inference import Scope, Typing
 from lemmacheck.meaning.laws import AVERAGES
-from lemmacheck.meaning.ranges import is_endless
 from lemmacheck.meaning.sorts import Sort, axes_of
-from lemmacheck.prove.problems import Opened, Problem, canonical
+from lemmacheck.prove.problems import Opened, Problem, canonical, ends_of
 from lemmacheck.prove.weakening import has_value, is_finite_law, is_total
 from lemmacheck.syntax.building import ONE, ZERO, literal, minus, plus
 from lemmacheck.syntax.parser import parse
@@ -195,6 +194,8 @@ class _Citation:
                 return self.claim.variables.get(name) == Type("int")
             case Call("+" | "-" | "*" | "neg", args):
                 return all(map(self.is_integer, args))
+            case Call("floor" | "ceil", _):
+                return True
         return literal(term) is not None
 
     def require_chance(self, name: str, kind: Type, sort: Sort) -> None:
@@ -245,18 +246,6 @@ def _is_plain(condition: Expr) -> bool:
 def _minimisers(*exprs: Expr) -> set[Call]:
     parts = (part for expr in exprs for part in walk(expr))
     return {p for p in parts if is_call(p, "argmin") and not isinstance(p.args[0], Each)}
-
-
-def ends_of(source: Expr) -> tuple[Expr, Expr] | None:
-    """The first and the last value of a range that has one."""
-    match source:
-        case Call("..", (first, last)) if not is_endless(source):
-            return first, last
-        case Call("range", (stop,)):
-            return ZERO, minus(stop, ONE)
-        case Call("range", (start, stop)):
-            return start, minus(stop, ONE)
-    return None
 
 
 def _as_table(term: Expr) -> tuple[Loop, Expr, tuple[Expr, Expr]] | None:

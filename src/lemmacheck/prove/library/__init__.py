@@ -10,10 +10,11 @@ from typing import Any
 from lemmacheck.claims.claim import TextClaim
 from lemmacheck.claims.tables import claims_in_table
 from lemmacheck.prove import Lemma
+from lemmacheck.syntax.types import NAMED_LAWS
 
 # Matching sees all of these as sums.
 _SUMS = dict.fromkeys(("dot", "mean"), "sum")
-_FUNCTIONS = re.compile(r"\b(?!range|all|implies)[A-Za-z]\w*(?=\()|\^(?!\d)")
+_FUNCTIONS = re.compile(r"\b(?!range|all|implies|min\()[A-Za-z]\w*(?=\()|\^(?!\d)")
 
 
 @functools.cache
@@ -38,7 +39,7 @@ def lemma(name: str) -> Lemma:
 
 
 def relevant(functions: Iterable[str]) -> list[str]:
-    """The entries that are about these functions, and at most one other, the closest first. It parses none of them."""
+    """The entries that are about these functions or laws, and at most one other, the closest first. It parses none."""
     present, own = set(functions), _functions()
     found = [name for name in own if own[name] & present and len(own[name] - present) <= 1]
     return sorted(found, key=lambda name: (len(own[name] - present), -len(own[name])))
@@ -50,5 +51,8 @@ def _functions() -> dict[str, set[str]]:
     for name, table in tables().items():
         lets = table.get("let", [])
         own = {let.partition("(")[0] for let in lets} | set(table.get("for", ()))
-        found[name] = {_SUMS.get(head, head) for head in _FUNCTIONS.findall(" ".join([table["claim"], *lets]))} - own
+        laws = {kind.partition("(")[0] for kind in table.get("for", {}).values()} & {*NAMED_LAWS}
+        found[name] = (
+            laws or {_SUMS.get(head, head) for head in _FUNCTIONS.findall(" ".join([table["claim"], *lets]))} - own
+        )
     return found

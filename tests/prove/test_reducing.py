@@ -1,0 +1,136 @@
+"""Each rule proves a claim, and leaves a false statement for each near miss of it."""
+
+from dataclasses import replace
+
+import pytest
+
+from lemmacheck import lemma
+from lemmacheck.budget import Budget
+from lemmacheck.prove import prove, prove_by_citing
+from lemmacheck.prove.problems import problem_of
+from lemmacheck.prove.reducing.proving import reductions_of
+from lemmacheck.search.findings import Findings
+from lemmacheck.syntax.printer import show
+
+
+def stated(claim, *assume, let=(), **types):
+    return lemma(claim, assume=assume, types=types, let=let, id="claim")
+
+
+def is_proved(claim, steps=500):
+    with Budget(steps) as budget:
+        return prove(claim, Findings(), budget) is not None
+    return False
+
+
+def changed(claim, old, new):
+    texts = [text.replace(old, new) for text in (claim.claim, *claim.assume)]
+    assert texts != [claim.claim, *claim.assume]
+    return replace(claim, claim=texts[0], assume=tuple(texts[1:]))
+
+
+XYZ = dict.fromkeys("XYZ", "random(k)")
+REWARDS = {"r": "real[0..inf]", "g": "[0, 1)"}
+POSITIVE = ("a > 0", "b > 0")
+# Each true claim, with edits that make it false or undefined.
+CASES = {
+    "tower": (stated("E(E(X given Y, Z) given Y) == E(X given Y)", **XYZ), ("given Y, Z", "given Z")),
+    "least squares": (
+        stated("E((Y - E(Y given X))^2) <= E((Y - X^3)^2)", **XYZ),
+        ("X^3", "Z^3"),
+        ("<= E((Y - X^3)^2)", "<= E((Y - X^3)^2 given X)"),
+    ),
+    "total variance": (
+        stated("E(Var(X given Y)) <= Var(X)", **XYZ),
+        ("<=", "=="),
+        ("E(Var(X given Y))", "Var(X given Y)"),
+    ),
+    "a mean is not known in each cell": (
+        stated("E(X*Y) == E(Y)^2", "E(X given Y) == E(Y)", **XYZ),
+        ("given Y) == E(Y)", "given Y) == Y"),
+    ),
+    "balancing": (
+        stated("min(a/x + b*x for x in real if 0 < x <= 1) <= 2*sqrt(a*b) + a", *POSITIVE),
+        ("+ a", "+ a/100"),
+        ("x <= 1", "x < 1"),
+    ),
+    "a least value needs a rising term": (
+        stated("min(a/x + b*x^3 for x in real if x > 0) < 1 + 4*(a^3*b)^(1/4)", *POSITIVE),
+        ("b > 0", "b >= 0"),
+    ),
+    "discounting": (
+        stated("sum(g^t*r[t] for t in 0..inf) <= 1/(1 - g)", "0 <= r <= 1", **REWARDS),
+        ("<= 1/", "< 1/"),
+        ("0 <= r <= 1", "r <= 1 and r[0] >= 0 and r != 2 and g < 2"),
+    ),
+    "Bellman's equation": (
+        stated(
+            "sum(g^t*r[t] for t in 0..inf) == r[0] + g*sum(g^t*r[t + 1] for t in 0..inf)",
+            "all(abs(r[t]) <= 5 for t in 0..inf)",
+            **REWARDS,
+        ),
+        ("t in 0..inf)", "t in 1..inf)"),
+        ("abs(r[t])", "r[t]"),
+    ),
+    "each term": (
+        stated("all(r[t] <= 2 for t in 1..inf)", "all(r[t + 1] <= 1 for t in 0..inf)", **REWARDS),
+        ("1..inf", "0..inf"),
+        ("r[t + 1]", "r[2*t]"),
+    ),
+    "rounding": (stated("E(floor(x + U)) == x", U="uniform(0, 1)"), ("x + U", "x + 2*U - 1/4"), ("floor", "ceil")),
+    "integrands": (
+        stated("P(sin(X) > c) <= 2*P(sin(Y) > c)", X="uniform(0, 1)", Y="uniform(0, 2)"),
+        ("2*P", "1.9*P"),
+        ("P(sin(X) > c) <= 2*P(sin(Y) > c)", "P(sin(Y) > c) <= 9*P(sin(X) > c)"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_rule_proves_the_claim_and_no_near_miss(name):
+    claim, *edits = CASES[name]
+    assert is_proved(claim)
+    for edit in edits:
+        assert not is_proved(changed(claim, *edit), 120), edit
+
+
+def tower_facts(claim):
+    return [show(fact.conclusion) for reduction in reductions_of(problem_of(claim)) for fact in reduction.facts]
+
+
+def test_the_tower_rule_only_multiplies_by_what_is_given():
+    claim = stated(
+        "E(sum(X)^2) == sum(E(X[t]^2) for t in 1..T)",
+        "all(E(X[t] given X[1..t - 1]) == 0 for t in 1..T)",
+        X="random(k)[1..T]",
+        Y="random(k)[1..T]",
+    )
+    assert is_proved(claim, 900)
+    assert len(tower_facts(claim)) > 1
+    for edit in [("1..t - 1", "1..t - 2"), ("1..t - 1", "2..t - 1"), ("X[1..t - 1]", "X[t - 1]"), ("n X", "n Y")]:
+        assert not any("sum" in fact for fact in tower_facts(changed(claim, *edit))), edit
+
+
+def test_an_iterate_is_only_given_with_all_the_noise_that_it_holds():
+    claim = stated(
+        "E(w[T + 1]^2) <= T",
+        "all(E(X[t] given X[1..t - 1]) == 0 for t in 1..T)",
+        let=["w[1] = 0", "w[t + 1] = w[t] + X[t]"],
+        X="random(k)[1..T]",
+    )
+    assert any("w[t_]" in fact for fact in tower_facts(claim))
+    assert not any("w[" in fact for fact in tower_facts(changed(claim, "1..t - 1", "1..t - 2")))
+
+
+@pytest.mark.parametrize(
+    ("claim", "edit"),
+    [
+        (stated("P(X - m > t) <= exp(-t^2/(2*(m + t)))", "t > 0", X="poisson(m)"), ("X - m", "X + m")),
+        (stated("spectral_radius(A)^m <= opnorm(powm(A, m))", "m >= 0", A="matrix(n, n)", m="int"), ("<=", "==")),
+    ],
+    ids=["a tail", "a power"],
+)
+def test_a_theorem_is_cited_in_another_spelling(claim, edit):
+    assert prove_by_citing([], claim, Findings(), Budget(900))
+    with Budget(150) as budget:
+        assert not prove_by_citing([], changed(claim, *edit), Findings(), budget)
