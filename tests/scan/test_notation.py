@@ -1,6 +1,7 @@
 import pytest
 
 from lemmacheck.scan.context.gathering import Gathering
+from lemmacheck.scan.notation.forms import names
 from lemmacheck.scan.notation.symbols import shown
 from lemmacheck.scan.notation.usage import Notation
 
@@ -41,9 +42,72 @@ def reading(paper):
         (r"\operatorname{Var} X = Tr(A B)", "", "E[(X - E[X])^2] == trace(A @ B)"),
         (r"y = 1/2x", "", "y == ⟦1/2x⟧"),
         (r"a = O(n)", "", "O(...) hides a constant"),
-        (r"a = a_1 + \dots + a_n", "", "dots leave a pattern to the reader"),
+        (r"a = a_1 + a_3 + \dots + a_n", "", "dots leave a pattern to the reader"),
+        (r"a = a_t + \dots + a_T", "", "dots leave a pattern to the reader"),
+        (r"a = c + b_1 x_0 + b_2 x_1 + \dots + b_n x_{n-1} - z", "", "a == c + sum(b_i*x_{i - 1} for i in 1..n) - z"),
+        (r"a = u_n + \dots + u_0", "", "a == sum(u_i for i in 0..n)"),
+        (
+            r"\psi_d(n/2) = c (n/2) + \pi_i [w_i]_+",
+            "Let $c > 0$ and $a = b c$.",
+            "ψ_d(n/2) == c*(n/2) + π_i*max(w_i, 0)",
+        ),
+        (r"g^\top (x - u) = 1", "", "g @ (x - u) == 1"),
+        (r"g_{t,i} - \langle g_t, p \rangle \le |g_i|", "", "g_{t, i} - dot(g_t, p) <= abs(g_i)"),
+        (r"S^\top V S \le 1", "", "S @ (V @ S) <= 1"),
+        (r"\|x^{k+1} - \gamma^k g^k\| = 1", "", "norm(x^{k + 1} - γ^k*g^k) == 1"),
+        (r"\Psi^{k+1} \le \rho^k \Psi^0", "", "Ψ^{k + 1} <= ρ^k*Ψ^0"),
+        (r"C B = 1", r"Let $C \in \mathbb{R}^{1 \times d}$ and $B \in \mathbb{R}^{d \times 1}$.", "C @ B == 1"),
+        (r"\mathbf{q} \mathbf{P} = \mathbf{r}", "", "𝐪 @ 𝐏 == 𝐫"),
+        (r"(a^\top + b^\top) x = \nabla f(x) \cdot (x - y)", "", "(a + b) @ x == dot(∇f(x), x - y)"),
+        (r"\log\det V_t = \log 1/\delta + \log T/T", "", "log(det(V_t)) == log(1/δ) + log(T)/T"),
+        (r"y = 2 \ln a b + e^{-t^2/2n}", "", "y == 2*⟦lnab⟧ + exp(-t^2/(2*n))"),
+        (
+            r"\max\{a_i : i \in [n]\} = \sum a_j + \sum_0^n b_k",
+            "",
+            "max(a_i for i in 1..n) == sum(a_j for j) + sum(b_k for k in 0..n)",
+        ),
+        (r"\sum_i a_i = 1", r"Both $\sum_{i=1}^n b_i$ and $\sum_{i=1}^n c_i$ vanish.", "sum(a_i for i in 1..n) == 1"),
+        (r"\sum_i a_i = 1", r"Both $\sum_{i=1}^n b_i$ and $\sum_{i \in S} c_i$ vanish.", "sum(a_i for i) == 1"),
+        (
+            r"y = \sum_{i=1}^n a_i + \sum_{i=1}^m b_i - c_i",
+            "",
+            "y == sum(a_i for i in 1..n) + sum(b_i - c_i for i in 1..m)",
+        ),
+        (
+            r"\int_0^1 f(u) du \int_0^1 g(v) dv = \int h(x) \nu(dx)",
+            "",
+            "∫_0^1(f(u)) du*∫_0^1(g(v)) dv == ∫(h(x)) dν(x)",
+        ),
+        (r"\mathbb{1}_S(X) = \llbracket X \in S \rrbracket", "", "𝟙[X ∈ S] == 𝟙[X ∈ S]"),
+        (r"\mathbb{E}[X \big\lvert Y] = \mathrm{Reg}[T] - \mathrm{Reg}(T)", "", "E[X | Y] == Reg(T) - Reg(T)"),
+        (r"y = 1 + \sqrt{(a + b}", "", "y == 1 + sqrt(⟦(a+b⟧)"),
+        (r"\text{total loss} \le <x, y>", "", "total loss <= dot(x, y)"),
+        (r"T_1 + (II) \le (1)", r"\[ a = \underbrace{b c}_{=: T_1} + \underbrace{d}_{(II)} \] Now", "b*c + d <= (1)"),
+        (r"A \le 1", r"\[ A + 1 = \underbrace{b c}_{A} + 1 \] Now", "A <= 1"),
+        (r"\le c", r"\[ a = b \] which is", "b <= c"),
+        (r"a \le \dots \le c", "", "a <= c"),
         (r"a = \unheard{b}", "", r"cannot read `\unheard`"),
     ],
 )
 def test_a_formula_is_read_as_its_paper_means_it(reading, formula, before, meant):
     assert reading(formula, before) == meant
+
+
+@pytest.mark.parametrize(
+    ("formula", "free"),
+    [
+        (r"y = \sup_{\|u\| \le B} u^\top x", {"y", "B", "x"}),
+        (r"y = \sum_{s < t} a_s b_t", {"y", "t"}),
+        (r"y = \sum_{j \ne i} a_j b_i", {"y", "i"}),
+        (r"y = \sum_{i < j} a_j b_i", {"y"}),
+    ],
+)
+def test_an_operator_binds_its_variable_and_not_its_limit(paper, formula, free):
+    document = paper(rf"\begin{{document}} \[ {formula} \]\end{{document}}")
+    assert names(Gathering(document, Notation(document)).readings[document.steps[0]]) == free
+
+
+def test_a_class_that_redefines_a_font_leaves_it_a_font(paper):
+    text = r"\documentclass{journal}\begin{document} \[ {\rm Loss} = 1 \]\end{document}"
+    document = paper(text, others={"journal.cls": r"\def\rm{\warn\rm}"})
+    assert [step.latex for step in document.steps] == [r"{\rm Loss} = 1"]

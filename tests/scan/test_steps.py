@@ -40,7 +40,7 @@ CUTS = [
     (r"\[ \begin{cases} a = b \\ c = d \end{cases} \]", "a=b | c=d"),
     (r"\[ \left\{ \begin{array}{l} a = b, \\ c = d \end{array} \right. \]", "a=b | c=d"),
     (r"\[ \sum_{t=1}^T P(X \le t) \ge 1,000.5 x \]", r"\sum_{t=1}^TP(X\le t)\ge1,000.5x"),
-    (r"\[ a = <x, y> \le \left< u, v \right> \]", r"a=<x,y> | <x,y>\le\left<u,v\right>"),
+    (r"\[ a = <x, y> \le \left< u, v \right> \]", r"a=\langlex,y\rangle | \langlex,y\rangle\le\left<u,v\right>"),
     (r"\[ \boxed{a \coloneqq b} \quad c \mathrel{\mathop:}= d, e \overset{\text{def}}{=} f \]", "a:=b | c:=d | e:=f"),
     (r"\[ {\color{red} a \not= b} \]", r"a\ne b"),
     (

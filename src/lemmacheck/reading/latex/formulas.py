@@ -66,6 +66,10 @@ class Reading:
         """One factor, with what it takes off the row after it. A paper's symbols are read otherwise."""
         return functions.applied(self, factor, row) or factors.plain(self, factor, row)
 
+    def takes_as_row(self, vector: Expr) -> bool:
+        """Whether it may stand before a matrix with no transpose, as in a paper a law does before a Markov kernel."""
+        return False
+
     def knows(self, name: str) -> bool:
         return name in self.scope or name in self.declared
 

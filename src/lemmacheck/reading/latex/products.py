@@ -172,7 +172,7 @@ def _times(reading: Reading, left: Expr, piece: _Piece) -> Expr:
         return reading.call(node, "*", left, right)
     if ranks == (1, 1) and piece.operator == ".":
         return reading.call(node, "dot", left, right)
-    if ranks[0] == 2 and ranks[1] in (1, 2):
+    if (ranks[0] == 2 and ranks[1] in (1, 2)) or (ranks == (1, 2) and reading.takes_as_row(left)):
         return reading.call(node, "@", left, right)
     if None in ranks:
         return reading.call(node, "@" if 2 in ranks else "*", left, right)

@@ -169,9 +169,16 @@ def _command(reader: _Reader, depth: int) -> list[Atom]:
         source.optional()
         size = joined(source.required())
         return reader.atom(Kind.GAP if text in (r"\hspace", r"\mspace") and "-" not in size else Kind.SPACE)
+    if text in words.COUNTERS:
+        for _ in range(words.COUNTERS[text]):
+            source.required()
+        return reader.atom(Kind.SPACE)
     if text in words.TEXT or text in words.UPRIGHT:
         source.accept("*")
-        return reader.atom(Kind.TEXT, text, source.required())
+        inner = source.required()
+        if text in words.UPRIGHT and joined(inner) in words.RELATIONS:
+            return _relation(reader, words.RELATIONS[joined(inner)], [])
+        return reader.atom(Kind.TEXT, text, inner)
     if text in words.REFERENCES or text.startswith(r"\cite"):
         source.optional()
         source.required()

@@ -6,7 +6,7 @@ from typing import Literal
 
 from lemmacheck.scan.documents import vocabulary as words
 from lemmacheck.scan.documents.atoms import Atom, Kind, atoms_of
-from lemmacheck.scan.documents.segments import CONDITION, Segment, number_rows, phrase, segments_of, space_at
+from lemmacheck.scan.documents.segments import CONDITION, Segment, is_dots, number_rows, phrase, segments_of, space_at
 from lemmacheck.syntax.macros.tokens import Token
 
 NoteKind = Literal["condition", "label", "remark", "intertext"]
@@ -36,6 +36,12 @@ class Draft:
                 self.terms.append([])
             elif self.terms[-1] or atom.kind != Kind.SPACE:
                 self.terms[-1].append(atom)
+
+    def skip_dots(self) -> None:
+        r"""`a \le \dots \le b` says that a is at most b."""
+        for at in reversed(range(1, len(self.relations))):
+            if is_dots(self.terms[at]) and self.relations[at - 1].value == self.relations[at].value:
+                del self.terms[at], self.relations[at - 1]
 
     @property
     def is_unfinished(self) -> bool:
@@ -86,8 +92,17 @@ class Cutter:
                 self.aside = None
             if segment.is_words:
                 self._words(segment, self.segments[index + 1 : index + 2])
-            else:
+            elif not self._omits_rows(segment, self.segments[index + 1 : index + 2]):
                 self._mathematics(segment, self.segments[index + 1 : index + 4])
+        for draft in self.drafts:
+            draft.skip_dots()
+
+    def _omits_rows(self, segment: Segment, following: list[Segment]) -> bool:
+        """Whether it is a row of dots between two whole rows."""
+        if not (segment.is_dots and "row" in segment.before and self.current and self.current.relations):
+            return False
+        is_whole = all("row" in other.before and other.first.kind != Kind.OPERATOR for other in following)
+        return is_whole and not self.current.is_unfinished
 
     def _open_aside(self, kind: NoteKind, segment: Segment) -> Aside:
         if not self.aside or (kind, self.aside.kind) == ("condition", "remark"):

@@ -114,13 +114,14 @@ class Maker:
                 formula.chains = self.cut(tokens[tokens.index(solid[0]) + 1 :], "math").chains
         return formula
 
-    def cut(self, tokens: list[Token], environment: str) -> Cut:
+    def cut(self, tokens: list[Token], environment: str, last_term: str = "") -> Cut:
+        """`last_term` is the left side of a relation that the formula begins with."""
         self.depth += 1
         cutter = Cutter(tokens, environment)
         rows = [Row() for _ in range(cutter.atoms[-1].row + 1 if cutter.atoms else 1)]
         asides = cutter.asides + [a for atom in cutter.atoms if atom.kind == Kind.ASIDE for a in _aside(atom, rows)]
         notes = sorted((self._note(aside) for aside in asides if aside.tokens), key=lambda note: note.row)
-        chains = [self._chain(draft, notes) for draft in cutter.drafts]
+        chains = [self._chain(draft, notes, "" if at else last_term) for at, draft in enumerate(cutter.drafts)]
         for chain, following in pairwise(chains):
             chain.followed_by = following.connective
         taken = {row for chain in chains for step in chain.steps for row in step.rows}
@@ -134,8 +135,10 @@ class Maker:
     def _note(self, aside: Aside) -> Note:
         return Note(**vars(self.text(aside.tokens)), kind=aside.kind, row=aside.row)
 
-    def _chain(self, draft: Draft, notes: list[Note]) -> Chain:
+    def _chain(self, draft: Draft, notes: list[Note], last_term: str) -> Chain:
         chain = Chain([_latex(term) for term in draft.terms], draft.connective)
+        if last_term and draft.relations and not chain.terms[0]:
+            chain.terms[0] = last_term
         for index, relation in enumerate(draft.relations):
             atoms = [*draft.terms[index], relation, *draft.terms[index + 1]]
             solid = [atom for atom in atoms if atom.kind != Kind.SPACE]

@@ -135,6 +135,8 @@ class Loader:
                 expander.groups, expander.conditionals = [], []
                 expander.output += [token for token in self._expanded(*found) if token.text[0] == "%"]
                 expander.groups, expander.conditionals, expander.math = outer
+                for font in words.OLD_FONTS if suffix == ".cls" else ():
+                    expander.meanings.pop(font, None)
 
     def _end_input(self, expander: Expander, token: Token, arguments: Arguments) -> None:
         if all(expander.conditionals):

@@ -31,6 +31,10 @@ class Segment:
         return self.atoms[0]
 
     @property
+    def is_dots(self) -> bool:
+        return is_dots(self.atoms)
+
+    @property
     def is_parenthesised(self) -> bool:
         inside = _inside_brackets(self.atoms)
         return self.first.tokens[-1].text in "([" and len(inside) > 2 and all(inside[1:-1]) and not self.cuts
@@ -55,6 +59,10 @@ class Segment:
         if relations <= {r"\in", r"\notin", r"\subseteq", r"\subset", r"\to"}:
             return bool(relations) and sizes[0] <= _SHORT_TERM
         return not relations & {"=", ":=", r"\gets"} and max(sizes) <= _SHORT_TERM
+
+
+def is_dots(atoms: list[Atom]) -> bool:
+    return [token.text in words.DOTS for atom in atoms if atom.kind not in LAYOUT for token in atom.tokens] == [True]
 
 
 def _size(atoms: list[Atom]) -> int:
@@ -104,7 +112,8 @@ def _pair_angles(atoms: list[Atom], index: int) -> None:
     if any(atom.value == "," for atom in atoms[index:end]):
         opens = not index or atoms[index - 1].kind in (Kind.RELATION, Kind.OPERATOR, Kind.OPEN)
         if opens or end + 1 == len(atoms) or atoms[end + 1].kind not in (Kind.MATH, Kind.OPEN):
-            atoms[index].kind, atoms[end].kind, atoms[end].value = Kind.OPEN, Kind.CLOSE, "<"
+            for atom, kind, text in ((atoms[index], Kind.OPEN, r"\langle"), (atoms[end], Kind.CLOSE, r"\rangle")):
+                atom.kind, atom.value, atom.tokens = kind, "<", [atom.tokens[0]._replace(text=text)]
 
 
 def _inside_brackets(atoms: list[Atom]) -> list[bool]:
@@ -135,13 +144,17 @@ def _is_words(atom: Atom, last: Atom | None, following: Atom | None, parted: boo
         return False
     if said.lower().strip(".,:") in words.CONNECTING_WORDS or (CONDITION.match(said) and said[1:].islower()):
         return True
-    if not said.strip(".,;"):
+    if not said.strip(".,;") or (said.endswith(":") and parted):
         return True
     ends_row = following is None or following.row != atom.row or following.kind == Kind.PUNCTUATION
     if not ends_row and following and following.kind in (Kind.RELATION, Kind.OPERATOR):
         return said[0] in "([" and following.column > atom.column and last is not None and parted
     is_phrase = atom.value not in words.UPRIGHT and (" " in said or said[0] in "([\\" or said.lower() in _REASONS)
     return (is_phrase and (parted or ends_row or " " in joined(atom.tokens))) or (parted and ends_row)
+
+
+def _is_tag(atom: Atom) -> bool:
+    return atom.kind == Kind.TEXT and bool(re.fullmatch(r"\(\w{1,3}\)", phrase(atom)))
 
 
 _REASONS = ("by", "since", "because", "using", "from")
@@ -184,7 +197,9 @@ def segments_of(atoms: list[Atom], columns_part: bool) -> list[Segment]:
                 continue
         elif not inside and kind == Kind.TEXT:
             parted = last is None or bool(before - {"&"})
-            is_words = _is_words(atom, last, following[0] if following else None, parted)
+            # Where the first row names a term, as (i) does, so do the later ones.
+            is_name = parted and all(map(_is_tag, (atom, solid[0]))) and "row" in before
+            is_words = not is_name and _is_words(atom, last, following[0] if following else None, parted)
         elif not inside:
             is_words = kind in (Kind.CONNECTIVE, Kind.QUANTIFIER)
         if is_words or not segments or segments[-1].is_words or before - {"&"}:

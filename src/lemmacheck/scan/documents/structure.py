@@ -20,6 +20,8 @@ _CLOSERS = {r"\[": r"\]", "$$": "$$"} | {
     rf"\begin{{{name}}}": rf"\end{{{name}}}" for name in DISPLAYS if not name.startswith("dgroup")
 }
 _SECTIONS = {rf"\{name}": name for name in words.SECTIONS}
+# Sentences that may interrupt a chain.
+_WORDS_BETWEEN = 3
 _RUN_IN_PROOF = re.compile(r"Proof( sketch| of .{1,80})? ?[.:]?|Proof( of .{1,80}?)? ?:.*")
 
 
@@ -303,12 +305,21 @@ class Structure:
             problem = "" if closed else "the display is never closed"
             if len(body) > limits.DISPLAY_TOKENS:
                 problem = f"the display is longer than the limit of {limits.DISPLAY_TOKENS:,} tokens"
-            cut = self.maker.cut(body, name) if len(body) <= limits.DISPLAY_TOKENS else Cut([Row()], [], [])
+            is_short = len(body) <= limits.DISPLAY_TOKENS
+            cut = self.maker.cut(body, name, self._last_term()) if is_short else Cut([Row()], [], [])
             cut.rows[0].labels += re.findall(r"label ?= ?\{?([^,{}]+)", joined(options))
             span = self.loader.span([opening, *body, source.stack[source.at]] if closed else [opening, *body])
             place = self.block, len(self.document.pieces), self.paragraph, (*self.in_force, *self.for_next_display)
             self._add(Display(name, latex, span, cut.rows, cut.chains, cut.notes, *place, problem), opening)
         self.in_force = outer_directives
+
+    def _last_term(self) -> str:
+        """Where the display before ended, if it was one chain, and only a few words of this block came between."""
+        for piece in reversed(self.document.pieces[-_WORDS_BETWEEN - 1 :]):
+            if isinstance(piece, Display):
+                is_one = piece.block is self.block and len(piece.chains) == 1 and len(piece.steps) > 0
+                return piece.chains[0].terms[-1] if is_one and not piece.steps[-1].problem else ""
+        return ""
 
     def _next_display_goes_on(self) -> bool:
         """Whether a display follows at once and begins with a relation or a sum, as the next row of this one."""

@@ -44,6 +44,7 @@ IGNORED = FONT_SIZES | commands(
 IGNORED_WITH_OPTION = commands("displaybreak allowdisplaybreaks pagebreak nopagebreak linebreak MoveEqLeft")
 THIN_SPACES = commands(", ; : > thinspace medspace thickspace") | {"~", "\\ ", "\\\n", "\\\t"}
 WIDE_SPACES = commands("quad qquad enspace enskip")
+COUNTERS = {r"\addtocounter": 2, r"\setcounter": 2, r"\stepcounter": 1, r"\refstepcounter": 1}
 # Their argument is part of the formula around them.
 BOXES = commands("boxed lefteqn shoveleft shoveright mathclap mathllap mathrlap smash Aboxed mathrel mathbin")
 ALIGNMENTS = DISPLAYS | {"aligned", "alignedat", "split", "gathered", "multlined", "lgathered", "subequations"}
@@ -93,10 +94,22 @@ QUANTIFIERS = commands("forall exists nexists") | {"∀", "∃"}
 OPERATORS = commands("times cdot pm mp otimes odot oplus circ cup cap setminus wedge vee div") | set("+-/*−×·")
 DOTS = commands("dots ldots cdots dotsc hdots vdots")
 OPENERS = _spellings(
-    {"(": r"( [ \lbrack", "{": r"\{ \lbrace", "<": r"\langle ⟨", "|": r"\lvert \lVert", "f": r"\lfloor \lceil"}
+    {
+        "(": r"( [ \lbrack \llbracket",
+        "{": r"\{ \lbrace",
+        "<": r"\langle ⟨",
+        "|": r"\lvert \lVert",
+        "f": r"\lfloor \lceil",
+    }
 )
 CLOSERS = _spellings(
-    {"(": r") ] \rbrack", "{": r"\} \rbrace", "<": r"\rangle ⟩", "|": r"\rvert \rVert", "f": r"\rfloor \rceil"}
+    {
+        "(": r") ] \rbrack \rrbracket",
+        "{": r"\} \rbrace",
+        "<": r"\rangle ⟩",
+        "|": r"\rvert \rVert",
+        "f": r"\rfloor \rceil",
+    }
 )
 SIZES = commands("left right middle") | {
     rf"\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r", "m")
@@ -115,9 +128,12 @@ KEPT = (
     | FONT_SIZES
     | REFERENCES
 )
+# A class may redefine these to warn of them, where an author would give them a meaning.
+OLD_FONTS = commands("rm bf it sf tt sc sl cal")
 # Papers often ship a copy of these, which holds none of the author's notation.
 STANDARD_PACKAGES = frozenset(
     "algorithm algorithmic algorithm2e algorithmicx algpseudocode amsmath amssymb amsthm amsfonts mathtools bm natbib "
     "fancyhdr hyperref cleveref url breakurl eso-pic minted listings microtype booktabs caption subcaption subfigure "
-    "subfig xcolor color graphicx times nicefrac thmtools thm-restate breqn lineno enumitem todonotes wrapfig".split()
+    "subfig xcolor color graphicx times nicefrac thmtools thm-restate breqn lineno enumitem todonotes wrapfig "
+    "IEEEtran".split()
 )

@@ -10,6 +10,7 @@ from lemmacheck.reading.latex.names import Symbol
 from lemmacheck.reading.latex.syntax import (
     Factor,
     Node,
+    Tree,
     bracket,
     kind,
     leaves,
@@ -21,10 +22,14 @@ from lemmacheck.scan.notation.rows import (
     BUILT_IN,
     contents,
     group_after,
+    holds_a_product,
     holds_one_symbol,
     is_list,
+    is_positive_part,
     name_of,
+    ranked_as,
     starts_row,
+    stem_of,
 )
 from lemmacheck.scan.notation.spelling import sign
 from lemmacheck.scan.notation.symbols import (
@@ -41,18 +46,19 @@ def applied(
     reading: PaperReading, symbol: Symbol, row: list[Node]
 ) -> tuple[str, list[Expr], str, list[tuple[str, Node]]]:
     """A symbol with its subscript, labels and arguments, as a template. Then its stem, and the scripts on its value."""
-    stem = template = name_of(symbol)
+    template, stem = name_of(symbol), ranked_as(symbol)
     args: list[Expr] = []
-    if (whole := reading.bound_name(symbol)) in reading.bound:
+    # Under min_x, x_i is an entry of x, but x_t is the iterate.
+    is_iterate = stem.endswith("_") and reading.usage.is_updated(stem)
+    if (whole := reading.bound_name(symbol) if reading.bound else "") in reading.bound:
         template, args = HOLE, [reading.bound[whole]]
-        stem += "_" * (symbol.subscript is not None)
-    elif template in reading.bound:
+    elif template in reading.bound and not is_iterate:
         template, args = HOLE, [reading.bound[template]]
     if symbol.subscript is not None and whole not in reading.bound:
         text, more = read_script(reading, symbol.subscript)
-        template, args, stem = f"{template}_{{{text}}}", args + more, stem + "_"
+        template, args = f"{template}_{{{text}}}", args + more
     scripts: list[tuple[str, Node]] = []
-    is_called = _is_called(reading, stem, symbol, row)
+    is_called = _is_called(reading, stem_of(symbol), symbol, row)
     for sort, script in symbol.rest:
         if sort == "^" and not scripts and _is_label(reading, stem, symbol, script, is_called):
             text, more = read_script(reading, script)
@@ -64,11 +70,9 @@ def applied(
         assert group is not None
         text, more = listed(reading, contents(group))
         scripts += Factor.of(row.pop(0)).scripts
-        template, args, stem = (
-            f"{template}{sign(group.children[0])}{text}{sign(group.children[2])}",
-            args + more,
-            stem + "(",
-        )
+        # A plain letter may have entries in one sort of brackets, and arguments in the other.
+        opener, closer = map(sign, group.children[::2]) if template[0].islower() and not _is_word(symbol) else "()"
+        template, args, stem = f"{template}{opener}{text}{closer}", args + more, stem + "("
     elif _is_word(symbol) and not (symbol.subscript or symbol.rest or reading.usage.is_value(stem)) and starts_row(row):
         # An operator without brackets, as in Var X, whose reach is not known.
         text, more = reading.spell(row)
@@ -82,7 +86,7 @@ def _is_word(symbol: Symbol) -> bool:
 
 def _is_called(reading: PaperReading, stem: str, symbol: Symbol, row: list[Node]) -> bool:
     is_word = _is_word(symbol)
-    if (group := group_after(row, "([{" if is_word else "([")) is None:
+    if (group := group_after(row, "([{" if is_word else "([")) is None or is_positive_part(row[0]):
         return False
     # A subscripted word, such as Wealth_t, that the formula also computes with is a factor.
     is_named_value = symbol.subscript is not None and stem in reading.usage.values
@@ -92,7 +96,14 @@ def _is_called(reading: PaperReading, stem: str, symbol: Symbol, row: list[Node]
         or holds_one_symbol(group, has_power=len(row[0].children) > 1)
     ):
         return True
-    return reading.usage.is_function(stem) or (symbol.primes > 0 and reading.usage.is_function(stem.replace("′", "")))
+    if stem[0].islower() and any(sort == "top" or spelling(script) == "T" for sort, script in symbol.rest):
+        return False
+    plain = stem.replace("′", "").replace("\u0307", "")
+    if plain != stem and plain not in reading.bound and reading.usage.is_function(plain):
+        # Its derivative.
+        return True
+    is_array = bool(reading.usage.rank(ranked_as(symbol), usual_rank(symbol)))
+    return reading.usage.is_function(stem, not is_array and len(row[0].children) == 1 and holds_a_product(group))
 
 
 def _is_label(reading: PaperReading, stem: str, symbol: Symbol, script: Node, is_called: bool) -> bool:
@@ -116,11 +127,18 @@ def _is_label(reading: PaperReading, stem: str, symbol: Symbol, script: Node, is
     is_arithmetic = any(token.type in ("PAIR", "TIMES", "ROOT") for token in tokens) or text.startswith("-")
     names_a_parameter = text.startswith("pi") or (text.startswith("theta") and not symbol.token.islower())
     rank = reading.usage.rank(stem, usual_rank(symbol))
-    return not is_arithmetic and (rank == 1 or reading.usage.is_labelled(stem) or names_a_parameter)
+    return not is_arithmetic and (rank == 1 or reading.usage.is_labelled(stem_of(symbol)) or names_a_parameter)
 
 
 def read_script(reading: PaperReading, script: Node) -> tuple[str, list[Expr]]:
     row = row_of_factors(script) if bracket(script) == "brace" else None
+    first: Node = next(leaves(contents(script))) if bracket(script) == "brace" else ""
+    if first in ("<", ">", "<=", ">="):
+        # As in X_{<t}.
+        (term, *later), others = contents(script).children[0].children, contents(script).children[1:]
+        if first.type == "WORD" and kind(term) == "term" and len(term.children) > 1 and not others:
+            text, args = read_argument(reading, Tree("sum", [Tree("term", term.children[1:]), *later]), None)
+            return first + text, args
     # Nobody multiplies by 0 or 1, so r_{1k} has two indices.
     if (
         row
@@ -167,8 +185,9 @@ def read_argument(reading: PaperReading, node: Node, row: list[Node] | None) -> 
             value = products.product(reading, row)
         else:
             value = reading.value(node) if kind(node) == "sum" else reading.unit(Factor(node), [])
-    except ClaimError:
+    except ClaimError as error:
         reading.nesting = nesting
+        reading.usage.failures += [error.problem] if "mixes" in error.problem else []
         return reading.spell([node])
     if isinstance(value, Unknown) and value.name.startswith("⟦"):
         return value.name[1:-1], list(value.args)

@@ -25,8 +25,32 @@ from lemmacheck.reading.latex.syntax import (
     spelling,
 )
 from lemmacheck.scan.notation import chance
-from lemmacheck.scan.notation.reach import HEADS, body_of, bound_by, differential, uses_freely, variables_of
-from lemmacheck.scan.notation.rows import clauses_of, group_after, name_of, script_tokens, starts_row
+from lemmacheck.scan.notation.ranks import column_of
+from lemmacheck.scan.notation.reach import (
+    HEADS,
+    body_of,
+    bound_by,
+    differential,
+    implied_index,
+    measured_by,
+    uses_freely,
+    variables_of,
+)
+from lemmacheck.scan.notation.rows import (
+    bracketed,
+    clauses_of,
+    contents,
+    group_after,
+    group_of,
+    holds_one_symbol,
+    is_list,
+    name_of,
+    script_tokens,
+    scripts_of,
+    starts_row,
+    sum_of,
+)
+from lemmacheck.scan.notation.scripts import scripted
 from lemmacheck.scan.notation.symbols import (
     BOUND,
     HOLE,
@@ -61,9 +85,11 @@ def operator(reading: PaperReading, factor: Factor, row: list[Node]) -> Expr | N
         return _rest_of_term(reading, factor, row)
     if is_word and symbol.token == "int":
         return _integral(reading, symbol, row)
-    if is_word and symbol.token in HEADS and (symbol.subscript is not None or symbol.token in ("sum", "prod")):
-        return _loop(reading, symbol, row)
     group = group_after(row, "([{")
+    if is_word and symbol.token in ("sum", "prod"):
+        return _loop(reading, _with_index(reading, symbol, row), row)
+    if is_word and symbol.token in HEADS and (symbol.subscript is not None or _builds_set(group)):
+        return _loop(reading, symbol, row) if symbol.subscript is not None else _over_set(reading, symbol, row)
     holds_event = group is not None and any(leaf.type == "RELATION" for leaf in leaves(group))
     if name in chance.EXPECTATIONS or (
         name == "E"
@@ -76,6 +102,40 @@ def operator(reading: PaperReading, factor: Factor, row: list[Node]) -> Expr | N
     if group is not None and (name in chance.PROBABILITIES or (name in ("P", "𝐏") and holds_event)):
         return chance.probability(reading, symbol, group, row)
     return None
+
+
+def _with_index(reading: PaperReading, symbol: Symbol, row: list[Node]) -> Symbol:
+    r"""Completes \sum a_i and \sum_1^n a_i."""
+    below = symbol.subscript
+    if (below is not None and not spelling(below).isdigit()) or (index := implied_index(reading, row)) is None:
+        return symbol
+    if below is None:
+        return replace(symbol, subscript=index)
+    ends = [sum_of([Tree("factor", [end])]) for end in (index, below)]
+    chain = Tree("chain", [ends[0], Token("RELATION", "=="), ends[1]])
+    return replace(symbol, subscript=group_of([chain], index, "brace"))
+
+
+def _builds_set(group: Node | None) -> bool:
+    items = contents(group).children if group is not None and bracket(group) == "{" else []
+    return len(items) > 2 and kind(items[1]) == "SEPARATOR" and items[1] in (":", "|")
+
+
+def _over_set(reading: PaperReading, symbol: Symbol, row: list[Node]) -> Expr:
+    """max {f(x) : x in S} is the maximum of f(x) over x in S."""
+    member, _, *conditions = items = contents(group_after(row, "{")).children
+    after = Factor.of(row.pop(0))
+    if kind(member) == "chain":
+        member, conditions = member.children[0], items
+    # The clause that brings the variable in goes first.
+    brings = [c for c in conditions if kind(c) == "chain" and c.children[1] == r"\in"][:1]
+    if not (brings := conditions[:1] if conditions is items else brings):
+        raise reading.error(symbol.token, "a set does not say what it runs over", "")
+    if brings[0] is not conditions[0]:
+        conditions = [*brings, Token("SEPARATOR", ":"), *conditions]
+    below = group_of(conditions, member, "brace")
+    value = _loop(reading, replace(symbol, subscript=below), [bracketed([member])])
+    return scripted(reading, value, after.scripts, row)
 
 
 def _is_big(reading: PaperReading, symbol: Symbol, row: list[Node]) -> bool:
@@ -100,7 +160,7 @@ def _limit(reading: PaperReading, symbol: Symbol, row: list[Node]) -> Expr:
 
 
 def _rest_of_term(reading: PaperReading, factor: Factor, row: list[Node], takes_rest: bool = True) -> Expr:
-    scripts = [token for sort, script in factor.scripts for token in script_tokens(sort, script)]
+    scripts = scripts_of(factor)
     value = reading.unread([factor.atom, *scripts, *row * takes_rest])
     row[:] = [] if takes_rest else row
     return value
@@ -115,7 +175,7 @@ def _is_derivative(factor: Factor) -> bool:
     )
 
 
-def _fresh(reading: PaperReading, name: str) -> str:
+def fresh(reading: PaperReading, name: str) -> str:
     taken = {value.name for value in reading.bound.values() if isinstance(value, Name)}
     name += BOUND
     while name in taken:
@@ -131,8 +191,8 @@ def _loop(reading: PaperReading, symbol: Symbol, row: list[Node]) -> Expr:
     if not names:
         raise reading.error(symbol.token, "a sum does not say what it runs over", "")
     if ranges := _ranges(reading, names, symbol.subscript, above):
-        scope: dict[str, Expr] = {name: Name(_fresh(reading, name)) for name in names}
-        loops = [Loop(_fresh(reading, name), source) for name, source in zip(names, ranges, strict=True)]
+        scope: dict[str, Expr] = {name: Name(fresh(reading, name)) for name in names}
+        loops = [Loop(fresh(reading, name), source) for name, source in zip(names, ranges, strict=True)]
     else:
         scripts = [symbol.subscript, *([Token("SCRIPT", "^"), *above] if above else [])]
         scope, loop = _over(reading, names, scripts, "")
@@ -161,9 +221,10 @@ def _loop(reading: PaperReading, symbol: Symbol, row: list[Node]) -> Expr:
         return Unknown(f"⟦{text}⟧", tuple(args), 2)
     if head != "sum" and rank_of(body):
         raise reading.error(symbol.token, "it takes an array for a number", "")
+    body, is_row = column_of(body) or body, column_of(body) is not None
     for loop in reversed(loops):
         body = call(head, Each(body, (loop,)))
-    return body
+    return call("T", body) if is_row else body
 
 
 def _limits(reading: PaperReading, clauses: list[Node], counts_up: bool) -> Iterator[Compare]:
@@ -202,7 +263,7 @@ def membership(reading: PaperReading, member: Expr, node: Node) -> Iterator[Comp
 
 def _over(reading: PaperReading, names: list[str], nodes: list[Node], prefix: str) -> tuple[dict[str, Expr], Loop]:
     """One loop over an unknown domain. Several variables are functions of the one that it binds."""
-    index = Name(_fresh(reading, ",".join(names)))
+    index = Name(fresh(reading, ",".join(names)))
     with reading.binds({name: Name(OWN if len(names) == 1 else name + OWN) for name in names}):
         text, args = reading.spell(nodes)
     pieces, kept = text.split(HOLE), []
@@ -259,20 +320,21 @@ def _integers_in(reading: PaperReading, node: Node) -> tuple[Expr, Expr] | None:
 
 
 def _integral(reading: PaperReading, symbol: Symbol, row: list[Node]) -> Expr:
-    at = differential(row)
-    measure = row[at + 1 :] if at is not None else []
-    group = group_after(measure[1:], "(")
-    names = (
-        variables_of(reading, group.children[1] if group is not None else Tree("sum", [Tree("term", measure[:1])]))
-        if measure
-        else []
-    )
-    if not names or len(measure) != 1 + (group is not None) or at is None:
+    if (at := differential(row)) is None:
         raise reading.error(symbol.token, "an integral does not end in its differential", "")
+    # As in dμ(x). After the measure of ∫ dx (...), a bracket holds the integrand.
+    group = group_after(row[at + 2 :], "(")
+    is_applied = group is not None and (is_list(group) or holds_one_symbol(group, False))
+    measure, after = row[at : at + 2 + is_applied], row[at + 2 + is_applied :]
+    variable = measured_by(measure[1]) or measure[1]
+    names = variables_of(reading, group.children[1] if group is not None and is_applied else sum_of([variable]))
+    if not names or (at and uses_freely(reading, Tree("term", after), set(names))):
+        raise reading.error(symbol.token, "an integral does not end in its differential", "")
+    measure = measure[1:] if measure[0].children == ["d"] else [measure[0], group_of([sum_of([variable])], variable)]
     scripts = [Token("SCRIPT", "_"), symbol.subscript] * (symbol.subscript is not None)
     scripts += [piece for sort, script in symbol.rest for piece in (Token("SCRIPT", sort), script)]
     scope, loop = _over(reading, names, [*scripts, Token("WORD", " d"), *measure], INTEGRAL + " " * (not scripts))
-    integrand, row[:] = row[:at], []
+    integrand, row[:] = (row[:at], after) if at or not starts_row(after) else (after, [])
     with reading.binds(scope):
         body = body_of(reading, symbol.token, integrand) if integrand else ONE
     ends = [symbol.subscript, *(script for _, script in symbol.rest)]

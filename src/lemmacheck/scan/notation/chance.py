@@ -21,7 +21,7 @@ from lemmacheck.reading.latex.syntax import (
 )
 from lemmacheck.scan.notation.arguments import listed
 from lemmacheck.scan.notation.reach import body_of
-from lemmacheck.scan.notation.rows import contents, group_after, holds_one_symbol, name_of
+from lemmacheck.scan.notation.rows import contents, group_after, holds_one_symbol, is_list, name_of, sum_of
 from lemmacheck.scan.notation.scripts import scripted
 from lemmacheck.scan.notation.symbols import (
     EVENT,
@@ -78,14 +78,14 @@ def expectation(reading: PaperReading, symbol: Symbol, row: list[Node]) -> Expr:
 def covariance(reading: PaperReading, symbol: Symbol, group: Node | None, row: list[Node]) -> Expr | None:
     """Also a variance. That of an array has several readings, and stays unknown."""
     node = row[0]
-    items, given = (
-        _conditioned(group) if group is not None else (Tree("items", [Tree("sum", [Tree("term", [node])])]), [])
-    )
+    items, given = _conditioned(group) if group is not None else (Tree("items", [sum_of([node])]), [])
     clauses, separators = parts(items)
     if len(clauses) != MOMENTS[name_of(symbol)] or set(separators) - {","} or any(kind(c) != "sum" for c in clauses):
         return None
     values, law = [reading.value(clause) for clause in clauses], _law(reading, symbol, given)
     if any(map(rank_of, values)):
+        # The X that is an array may be that of another section.
+        reading.usage.failures += ["it takes the variance of an array"] * name_of(symbol).lower().startswith("v")
         return None
     centred = [call("-", value, call("E", value, law)) for value in values]
     product = call("*", *centred) if len(centred) == 2 else call("^", centred[0], TWO)
@@ -105,6 +105,12 @@ def indicator(reading: PaperReading, factor: Factor, row: list[Node]) -> Expr | 
         return None
     event = factor.scripts[0][1] if factor.scripts else group_after(row, "([{")
     is_event = event is not None and bracket(event) != "" and any(leaf.type == "RELATION" for leaf in leaves(event))
+    if factor.scripts and not is_event and text in ("1", "bb1") and (point := group_after(row, "(")) is not None:
+        # The indicator of a set, at a point.
+        where = sum_of([Tree("factor", [event])])
+        member = Tree("chain", [contents(point).children[0], Token("RELATION", r"\in"), where])
+        if not is_list(point):
+            return scripted(reading, _event(reading, Tree("items", [member])), Factor.of(row.pop(0)).scripts, row)
     if event is None or not (is_event or (text == "bb1" and not factor.scripts)):
         return None
     scripts = [] if factor.scripts else Factor.of(row.pop(0)).scripts
@@ -114,7 +120,12 @@ def indicator(reading: PaperReading, factor: Factor, row: list[Node]) -> Expr | 
 
 
 def _event(reading: PaperReading, items: Node) -> Expr:
-    """1 where it happens, and otherwise 0. An event that is not read is one that an unknown number is positive."""
+    """1 where it happens, and otherwise 0."""
+    return call("if", test(reading, items), ONE, ZERO)
+
+
+def test(reading: PaperReading, items: Node) -> Expr:
+    """An event that is not read is one that an unknown number is positive."""
     clauses, separators = parts(items)
     nesting, tests = reading.nesting, []
     try:
@@ -122,10 +133,11 @@ def _event(reading: PaperReading, items: Node) -> Expr:
             relations = clause.children[1::2] if kind(clause) == "chain" else [""]
             if set(relations) <= {"<", "<=", ">", ">="} and kind(clause.children[0]) == "sum":
                 terms = tuple(map(reading.value, clause.children[::2]))
+                reading.usage.failures += ["an event compares arrays"] * any(map(rank_of, terms))
                 tests += [] if any(map(rank_of, terms)) else [Compare(terms, tuple(map(str, relations)))]
     except ClaimError:
         reading.nesting = nesting
     if len(tests) != len(clauses):
         text, args = listed(reading, items)
         tests = [Compare((Unknown(f"{EVENT}{text})", tuple(args)), ZERO), (">",))]
-    return call("if", tests[0] if len(tests) == 1 else call("and", *tests), ONE, ZERO)
+    return tests[0] if len(tests) == 1 else call("and", *tests)

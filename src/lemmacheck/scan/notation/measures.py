@@ -50,6 +50,8 @@ def measured(reading: PaperReading, factor: Factor) -> Expr:
             return reading.call(group, "dot", x, y)
         if (rank_of(x), rank_of(y)) == (2, 2) and which_text in ("", "F"):
             return call("trace", call("@", call("T", x), y))
+        if not (rank_of(x) and rank_of(y)):
+            reading.usage.failures.append("an inner product takes arrays")
         return Unknown(f"⟨{HOLE}, {HOLE}⟩{suffix}", (x, y, *extra))
     text, args = listed(reading, contents(group))
     fence = bracket(group)
@@ -61,6 +63,8 @@ def measured(reading: PaperReading, factor: Factor) -> Expr:
         return replace(unknown) if rank_of(x) or which is not None else reading.call(group, "abs", x)
     if rank_of(x) == 0:
         reading.demand(x, 2 if which_text in ("F", "op") or starts_with_capital(x) else 1)
+        if is_symbol(x):
+            reading.usage.failures.append("a norm takes an array")
     if rank_of(x) == 1 and (which_text in ("2", "1", "inf") or (not which_text and reading.usage.is_euclidean)):
         exponents: dict[str, list[Expr]] = {"1": [ONE], "inf": [Constant("inf")]}
         return reading.call(group, "norm", x, *exponents.get(which_text, []))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from lark import Token
@@ -16,8 +17,10 @@ from lemmacheck.reading.latex.syntax import (
     leaves,
     lone_factor,
     parts,
+    row_of_factors,
+    spelling,
 )
-from lemmacheck.scan.notation.rows import clauses_of, name_of
+from lemmacheck.scan.notation.rows import bracketed, clauses_of, name_of, stem_of
 from lemmacheck.scan.notation.spelling import spelled
 from lemmacheck.scan.notation.tokens import PREFIXES, letter
 from lemmacheck.syntax.tree import Expr
@@ -50,7 +53,10 @@ def bound_by(reading: PaperReading, script: Node) -> list[str]:
             terms = terms[1:-1]
         elif relations[0] in (r"\in", "∼", "==", "⊆", "⊂", "∉") or names:
             terms = terms[:1] * (not names or relations[0] in (r"\in", "∼", "=="))
-        found = [name for term in terms for name in variables_of(reading, term)]
+        elif not _is_pair(terms):
+            # The other side is a limit, as in s < t and ‖u‖ <= B.
+            terms = [term for term in terms if any(leaf.type == "LETTER" for leaf in leaves(term))][:1]
+        found = [name for term in terms for name in variables_of(reading, term) or _letters_in(reading, term)]
         names += [name for name in found if name not in reading.bound or len(terms) == 1]
     if names:
         return list(dict.fromkeys(names))
@@ -59,13 +65,42 @@ def bound_by(reading: PaperReading, script: Node) -> list[str]:
     return [name for name in dict.fromkeys(seen) if name not in reading.bound]
 
 
+def _is_pair(terms: list[Node]) -> bool:
+    first, second = map(spelling, terms[:2])
+    return first + second in ("ij", "jk", "kl", "xy", "uv", "ab") or second == first + "'"
+
+
+def _letters_in(reading: PaperReading, node: Node) -> list[str]:
+    """Those that stand alone if there are any, and else those with a subscript."""
+    symbols, pending = [], [node]
+    while pending:
+        current = pending.pop()
+        if kind(current) == "factor" and (symbol := symbol_of(Factor.of(current))):
+            symbols += [symbol] if symbol.token.type == "LETTER" else []
+        elif isinstance(current, Tree):
+            pending += current.children[: 1 if kind(current) == "factor" else None][::-1]
+    symbols = [symbol for symbol in symbols if not reading.usage.is_function(stem_of(symbol))] or symbols
+    return [reading.bound_name(s) for s in [symbol for symbol in symbols if symbol.subscript is None] or symbols]
+
+
+def implied_index(reading: PaperReading, row: list[Node]) -> Node | None:
+    """The i of a sum that does not name it, if that is the only letter in its subscripts which may run."""
+    tokens = [token for node in row for token in leaves(node) if token != "brace"]
+    indices = {
+        str(token): token
+        for before, token in pairwise(tokens)
+        if token.type == "LETTER" and token in tuple("ijkt" if before == "_" else "i") and token not in reading.bound
+    }
+    return indices.popitem()[1] if len(indices) == 1 else None
+
+
 def with_reach(reading: PaperReading, pieces: list[Node]) -> list[Node]:
     """Brackets the later terms into an operator, as far as they use its variable or lead to its differential."""
     for at, piece in enumerate(pieces[:-1]):
         last = piece.children[-1] if kind(piece) == "term" else None
         if last is not None and last.children[0] in ("sum", "prod", "int") and at + 2 < len(pieces):
             # The sign after it belongs to its first term.
-            joined = Tree("term", [*piece.children, _bracketed(pieces[at + 1 : at + 3], last)])
+            joined = Tree("term", [*piece.children, bracketed([Tree("sum", pieces[at + 1 : at + 3])])])
             return with_reach(reading, [*pieces[:at], joined, *pieces[at + 3 :]])
     for at, piece in enumerate(pieces[:-1]):
         for start, node in enumerate(piece.children[:-1] if kind(piece) == "term" else ()):
@@ -73,13 +108,18 @@ def with_reach(reading: PaperReading, pieces: list[Node]) -> list[Node]:
             if symbol is None or symbol.token.type != "WORD":
                 continue
             later = range(at + 1, len(pieces))
-            if symbol.token == "int" and differential(piece.children) is None:
+            if symbol.token == "int" and differential(piece.children[start + 1 :]) is None:
                 reached = [
                     i for i in later if kind(pieces[i]) == "term" and differential(pieces[i].children) is not None
                 ][:1]
+            elif symbol.token in ("argmin", "argmax") and symbol.subscript is None:
+                reached = [len(pieces) - 1]
             elif symbol.token in (*HEADS, *PREFIXES) and symbol.subscript is not None:
                 names = set(bound_by(reading, symbol.subscript)[:1]) - set(reading.bound)
-                reached = [i for i in later if kind(pieces[i]) == "term" and uses_freely(reading, pieces[i], names)]
+                # A later sum over the same index takes the terms after it.
+                own = [i for i in later if kind(pieces[i]) == "term"]
+                ends = [i for i in own if symbol.token == "sum" and _sums_over(reading, pieces[i], names)]
+                reached = [i for i in own if i < [*ends, len(pieces)][0] and uses_freely(reading, pieces[i], names)]
             else:
                 continue
             if reached:
@@ -88,14 +128,14 @@ def with_reach(reading: PaperReading, pieces: list[Node]) -> list[Node]:
                     cut = differential(last.children)
                     last, after = Tree("term", last.children[:cut]), last.children[cut:]
                 terms = [Tree("term", piece.children[start + 1 :]), *pieces[at + 1 : reached[-1]], last]
-                joined = Tree("term", [*piece.children[: start + 1], _bracketed(terms, node), *after])
+                joined = Tree("term", [*piece.children[: start + 1], bracketed([Tree("sum", terms)]), *after])
                 return [*pieces[:at], joined, *with_reach(reading, pieces[reached[-1] + 1 :])]
     return pieces
 
 
-def _bracketed(terms: list[Node], place: Node) -> Node:
-    ends: list[Node] = [Token(end, "(", next(leaves(place)).start_pos) for end in ("OPEN", "CLOSE")]
-    return Tree("factor", [Tree("group", [ends[0], Tree("items", [Tree("sum", terms)]), ends[1]])])
+def _sums_over(reading: PaperReading, term: Node, names: set[str]) -> bool:
+    sums = [Factor.of(node) for node in term.children if kind(node) == "factor" and node.children[0] == "sum"]
+    return any((below := each.take("_")) is not None and names & {*bound_by(reading, below)[:1]} for each in sums)
 
 
 def uses_freely(reading: PaperReading, node: Node, names: set[str]) -> bool:
@@ -124,6 +164,21 @@ def body_of(reading: PaperReading, token: Node, row: list[Node]) -> Expr:
 
 
 def differential(row: list[Node]) -> int | None:
-    """Where the last dx of the row stands."""
-    found = [at for at, node in enumerate(row[:-1]) if kind(node) == "factor" and node.children == ["d"]]
-    return found[-1] if found and kind(row[found[-1] + 1]) == "factor" else None
+    """Where the dx or the μ(dx) stands that ends an integral over this row."""
+    found, inner = None, 0
+    for at, (node, following) in enumerate(pairwise(row)):
+        if kind(node) != "factor" or kind(following) != "factor":
+            continue
+        if node.children[0] == "int":
+            if found is not None:
+                break
+            inner += 1
+        elif node.children == ["d"] or (measured_by(following) is not None and symbol_of(Factor.of(node))):
+            found, inner = (found, inner - 1) if inner else (at, 0)
+    return found
+
+
+def measured_by(factor: Node) -> Node | None:
+    """The x of (dx)."""
+    inner = row_of_factors(factor.children[0].children[1]) if bracket(factor.children[0]) == "(" else None
+    return inner[1] if inner and len(inner) == 2 and inner[0].children == ["d"] else None

@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import reduce
 from typing import TYPE_CHECKING
 
 from lemmacheck.errors import ClaimError, TooLarge
 from lemmacheck.reading.latex import products
 from lemmacheck.reading.latex.context import Context, Rank
 from lemmacheck.reading.latex.formulas import Reading
-from lemmacheck.reading.latex.names import Symbol
-from lemmacheck.reading.latex.syntax import Factor, Node, kind, parts
-from lemmacheck.scan.notation import binders, reach, rows, units
+from lemmacheck.reading.latex.names import Symbol, symbol_of
+from lemmacheck.reading.latex.syntax import Factor, Node, Tree, bracket, is_dots, kind, parts
+from lemmacheck.scan.notation import binders, chance, ranks, reach, rows, units
+from lemmacheck.scan.notation.forms import heading, key
+from lemmacheck.scan.notation.progressions import summed
 from lemmacheck.scan.notation.spelling import spelled
-from lemmacheck.scan.notation.symbols import BOUND, HOLE, Array, PaperRanks, Unknown, rank_of
+from lemmacheck.scan.notation.symbols import HOLE, Array, PaperRanks, Unknown, is_symbol, rank_of
 from lemmacheck.scan.notation.tokens import OPERATORS, Parsed
-from lemmacheck.syntax.building import ZERO
 from lemmacheck.syntax.functions import ALIASES
-from lemmacheck.syntax.tree import Call, Each, Expr, Name, Number
+from lemmacheck.syntax.tree import Call, Each, Expr, Name, call
 
 if TYPE_CHECKING:
     from lemmacheck.scan.notation.usage import Usage
 
+_FOREIGN = frozenset(OPERATORS.values())
 _ON_ARRAYS = ("+", "-", "*", "/", "@", "neg", "T", "sum", "E", "dot", "norm", "outer", "trace", "det", "inv", "fro")
 _ON_ARRAYS += ("opnorm", "sqrtm", "expm", "logm", "eigmin", "eigmax", "loewner")  # type: ignore[assignment]
-_SELDOM_ARRAYS = "αγδεηκρστϵcnmkijtTLKN"
 
 
 class PaperReading(Reading):
@@ -39,16 +42,35 @@ class PaperReading(Reading):
         self.bound: dict[str, Expr] = {}
 
     def knows(self, name: str) -> bool:
-        return name not in ("e", *rows.KNOWN_FUNCTIONS)
+        return name != "e" and name not in rows.KNOWN_FUNCTIONS
 
     def rank(self, expr: Expr) -> Rank:
         return rank_of(expr)
+
+    def takes_as_row(self, vector: Expr) -> bool:
+        return is_symbol(vector) and unicodedata.normalize("NFKC", heading(vector))[0] in "pqdvxπμνρ"
 
     def untyped(self, expr: Expr) -> list[str]:
         return []
 
     def unit(self, factor: Factor, row: list[Node]) -> Expr:
-        return binders.operator(self, factor, row) or units.unit(self, factor, row)
+        """What cannot be read is an unknown of its own, with as much of the row as it may act on."""
+        nesting, rest, whole = self.nesting, list(row), [factor.atom, *rows.scripts_of(factor)]
+        try:
+            return binders.operator(self, factor, row) or units.unit(self, factor, row)
+        except TooLarge:
+            raise
+        except ClaimError as error:
+            is_operator = symbol_of(factor) is not None
+            if not is_operator and (row != rest or rows.group_after(rest) or bracket(factor.atom) == "brace"):
+                raise
+            self.nesting, row[:] = nesting, [] if is_operator else rest
+            self.usage.failures.append(error.problem)
+            return self.unread(whole + rest * is_operator)
+
+    def condition(self, node: Node) -> Expr:
+        is_plain = kind(node) == "chain" and node.children[1] in ("==", "!=")
+        return super().condition(node) if is_plain else chance.test(self, Tree("items", [node]))
 
     def call(self, node: Node, head: str, *args: Expr) -> Call:
         if head == "list" or any(isinstance(arg, Each) for arg in args):
@@ -58,13 +80,16 @@ class PaperReading(Reading):
         if head in ("expm", "logm", "sqrtm"):
             # The claim language has these only for symmetric matrices.
             return Unknown(f"{head[:-1]}({HOLE})", args, 2)  # type: ignore[return-value]
-        head, ranks = ALIASES.get(head, head), [rank_of(arg) for arg in args]
-        if head in ("+", "-", "dot") and not self.level(args):
+        head, found = ALIASES.get(head, head), [rank_of(arg) for arg in args]
+        if head in ("+", "-", "dot") and not ranks.level(self.usage, args):
             raise self.error(node, "it mixes numbers, vectors and matrices", "")
-        if (any(ranks) and head not in _ON_ARRAYS) or (head == "/" and ranks[1]) or (head == "*" and all(ranks)):
+        if (any(found) and head not in _ON_ARRAYS) or (head == "/" and found[1]) or (head == "*" and all(found)):
             for arg in {"/": args[1:], "*": args[:1]}.get(head, args):
                 self.demand(arg, 0)
             raise self.error(node, "it takes an array for a number", "")
+        columns = [*filter(None, map(ranks.column_of, args))] if any(found) else []
+        if len(columns) == {"+": 2, "-": 2, "/": 1}.get(head):
+            return call("T", self.call(node, head, *columns, *args[len(columns) :]))
         return self.product(node, *args) if head == "@" else super().call(node, head, *args)
 
     def product(self, node: Node, left: Expr, right: Expr) -> Call:
@@ -87,6 +112,8 @@ class PaperReading(Reading):
     def sum(self, pieces: list[Node]) -> Expr:
         result: Expr | None = None
         pieces = reach.with_reach(self, pieces)
+        if at := next((at for at, piece in enumerate(pieces[2:-2], 2) if is_dots(piece)), 0):
+            result, pieces = self.progression(pieces[:at], pieces[at + 1 : at + 3]), pieces[at + 3 :]
         signs: list[Node] = []
         for piece in pieces:
             if kind(piece) == "SIGN":
@@ -100,18 +127,24 @@ class PaperReading(Reading):
         assert result is not None
         return result
 
+    def progression(self, before: list[Node], after: list[Node]) -> Expr:
+        """The terms and signs before the dots, and the sign and the term after them."""
+        if all(kind(sign) == "SIGN" and sign == "+" for sign in [*before[1::2], after[0]]) and kind(after[1]) == "term":
+            terms = [self.term(piece) for piece in before[::2]]
+            if total := summed(terms, self.term(after[1]), Name(binders.fresh(self, "i"))):
+                return reduce(lambda left, right: self.call(after[0], "+", left, right), [*terms, total])
+        raise units.Unreadable(units.DOTS_UNREAD, "")
+
     def term(self, node: Node, sign: Node | None = None) -> Expr:
         """A product that cannot be read in one way only is an unknown of its own."""
         self.require_short(node)
         nesting, row = self.nesting, list(node.children)
         try:
-            if not any(
-                (part if kind(part) == "TIMES" else part.children[0]) in OPERATORS.values()
-                for part in row
-                if kind(part) != "SIGN"
-            ):
-                return products.product(self, row, sign)
-            value = self.unread(row)
+            cuts = [at for at, part in enumerate(row) if _is_foreign(part)]
+            if not cuts:
+                return products.product(self, rows.with_denominator(self.text, row), sign)
+            is_bilinear = len(cuts) == 1 and kind(row[cuts[0]]) == "TIMES" and row[cuts[0]] == "⊙"
+            value = self.entrywise(row[: cuts[0]], row[cuts[0] + 1 :]) if is_bilinear else self.unread(row)
         except TooLarge:
             raise
         except ClaimError as error:
@@ -119,6 +152,13 @@ class PaperReading(Reading):
             self.usage.failures.append(error.problem)
             value = self.unread([node])
         return self.call(sign, "neg", value) if sign == "-" else value
+
+    def entrywise(self, left: list[Node], right: list[Node]) -> Expr:
+        factors = [products.product(self, row) for row in (left, right)]
+        rank = max(1, *map(rank_of, factors))
+        for factor in factors:
+            self.demand(factor, rank)
+        return Unknown(f"({HOLE}⊙{HOLE})", tuple(sorted(factors, key=key)), rank)
 
     def side(self) -> Expr:
         clauses, separators = parts(self.items)
@@ -133,6 +173,8 @@ class PaperReading(Reading):
     def bound_as(self, value: Expr, stem: str, usual: int) -> Expr:
         """A bound variable, with the rank that its letter has."""
         rank = self.usage.rank(stem, usual)
+        if rank == ranks.ROW:
+            return call("T", replace(value, rank=1) if isinstance(value, Unknown) else Array(heading(value), 1))
         if isinstance(value, Unknown):
             return replace(value, rank=rank)
         return Array(value.name, rank) if rank and isinstance(value, Name) else value
@@ -141,9 +183,10 @@ class PaperReading(Reading):
         """`usual` is its rank where the paper shows no other."""
         args, stem = tuple(args), stem or template
         rank = self.usage.rank(stem, usual)
-        if args or stem != template:
-            return Unknown(template, args, rank, stem)
-        return Array(template, rank) if rank else Name(template)
+        is_row, rank = rank == ranks.ROW, 1 if rank == ranks.ROW else rank
+        value: Expr = Array(template, rank) if rank else Name(template)
+        value = Unknown(template, args, rank, stem) if args or stem != template else value
+        return call("T", value) if is_row else value
 
     def spell(self, nodes: Iterable[Node]) -> tuple[str, list[Expr]]:
         def variable(name: str, is_alone: bool) -> Expr | None:
@@ -159,56 +202,14 @@ class PaperReading(Reading):
         template = f"⟦{text}⟧"
         return Unknown(template, tuple(args), self.usage.rank(template, usual), template)
 
-    def level(self, terms: Iterable[Expr]) -> bool:
-        """Whether they have one rank. If not, the others are asked to take the highest."""
-        terms = [term for term in terms if term != ZERO]
-        ranks = [rank_of(term) for term in terms]
-        is_number = any(not rank_of(term) and not _may_be_an_array(term) for term in terms)
-        for term in terms if len(set(ranks)) > 1 else ():
-            self.demand(term, 0 if is_number else 1 if 1 in ranks else 2)
-        return len(set(ranks)) <= 1
-
     def demand(self, expr: Expr, rank: int) -> None:
-        """Notes which symbol must change its rank for the whole to have this one."""
-        if rank_of(expr) == rank:
-            return
-        match expr:
-            case Unknown(stem=stem) | Name(stem):
-                self.usage.demand(stem.partition(BOUND)[0], rank)
-            case Call("+" | "-", terms):
-                for term in terms:
-                    self.demand(term, rank)
-            case Call("neg" | "/" | "E" | "sum", (first, *_)) | Each(first, _):
-                self.demand(first, rank)
-            case Call("*", (left, right)):
-                is_left = rank_of(left) or (not rank_of(right) and _is_coefficient(right) and not _is_coefficient(left))
-                self.demand(left if is_left else right, rank)
-            case Call("@", (_, right)) if rank == 1 and rank_of(expr) == 2:
-                self.demand(right, rank)
+        ranks.demand(self.usage, expr, rank)
 
     def nonnegative(self, expr: Expr) -> Expr:
         return replace(expr, is_nonnegative=True, rank=0) if isinstance(expr, Unknown) else expr
 
 
-def _may_be_an_array(expr: Expr) -> bool:
-    match expr:
-        case Call("+" | "-", parts):
-            return all(map(_may_be_an_array, parts))
-        case Call("*", parts):
-            return any(map(_may_be_an_array, parts))
-        case Call("neg" | "/" | "E" | "sum", (first, *_)) | Each(first, _):
-            return _may_be_an_array(first)
-    return isinstance(expr, Name) or (isinstance(expr, Unknown) and not expr.is_nonnegative)
-
-
-def _is_coefficient(expr: Expr) -> bool:
-    match expr:
-        case Unknown(name) | Name(name):
-            return name[0] in _SELDOM_ARRAYS
-        case Call("+" | "-" | "*", parts):
-            return all(map(_is_coefficient, parts))
-        case Call("neg" | "/", (first, *_)):
-            return _is_coefficient(first)
-        case Call("sum" | "E", _):
-            return False
-    return isinstance(expr, (Number, Call))
+def _is_foreign(part: Node) -> bool:
+    """Whether it is an operation that the claim language has not got."""
+    token = part.children[0] if kind(part) == "factor" else part
+    return kind(token) in ("TIMES", "WORD") and token in _FOREIGN

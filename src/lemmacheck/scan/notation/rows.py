@@ -10,8 +10,10 @@ from lemmacheck.reading.latex.names import Symbol, symbol_of
 from lemmacheck.reading.latex.syntax import (
     Factor,
     Node,
+    Tree,
     bracket,
     kind,
+    leaves,
     lone_factor,
     parts,
     row_of_factors,
@@ -39,12 +41,13 @@ BUILT_IN = (
     "min",
 )
 OF_MATRICES = ("tr", "Tr", "trace", "det")
+SEVERAL, ENTRY = ",", "i"
 KNOWN_FUNCTIONS = (*BUILT_IN, *OF_MATRICES)
 
 
 def name_of(symbol: Symbol) -> str:
     text = sign(symbol.token)
-    for decoration in ("",) * symbol.bold + tuple(symbol.suffixes):
+    for decoration in (*symbol.suffixes, *[""] * symbol.bold):
         text = decorated(text, decoration)
     return text + "′" * symbol.primes
 
@@ -60,6 +63,21 @@ def script_tokens(sort: str, script: Node) -> list[Node]:
     return [script] if kind(script) == "MARK" else [Token("SCRIPT", sort), script]
 
 
+def scripts_of(factor: Factor) -> list[Node]:
+    return [token for sort, script in factor.scripts for token in script_tokens(sort, script)]
+
+
+def with_denominator(text: str, row: list[Node]) -> list[Node]:
+    """Nobody means half of t^2 n by t^2/2n, though 1/2x and a/2 x^2 have two readings."""
+    at = next((at for at, node in enumerate(row) if kind(node) == "TIMES" and node == "/"), 0)
+    below = row[at + 1 :]
+    if not at or [kind(node) == "factor" and kind(node.children[0]) for node in below] != ["NUMBER", "LETTER"]:
+        return row
+    if Factor.of(row[at - 1]).take("^") is None or not text[below[1].children[0].start_pos - 1].isdigit():
+        return row
+    return [*row[: at + 1], bracketed([sum_of(below)])]
+
+
 def is_list(atom: Node) -> bool:
     """A set, a tuple or an interval."""
     if bracket(atom) not in ("(", "[", "{"):
@@ -72,6 +90,10 @@ def is_list(atom: Node) -> bool:
 def starts_row(row: list[Node]) -> bool:
     """Whether a factor follows, and no operator."""
     return bool(row) and kind(row[0]) == "factor"
+
+
+def is_positive_part(factor: Node) -> bool:
+    return any(kind(child) == "MARK" and child == "positive" for child in factor.children)
 
 
 def holds_one_symbol(group: Node, has_power: bool) -> bool:
@@ -114,3 +136,38 @@ def clauses_of(script: Node) -> list[Node]:
             return parts(script.children[1])[0]
         script = inner.children[0]
     return [script]
+
+
+def stem_of(symbol: Symbol) -> str:
+    """What all its uses share, such as x_ for x_t and x_i."""
+    return name_of(symbol) + "_" * (symbol.subscript is not None)
+
+
+def ranked_as(symbol: Symbol) -> str:
+    """The stem that its rank is filed under. x_t is often a vector where x_i and x_{t,i} are its entries."""
+    if symbol.subscript is None:
+        return name_of(symbol)
+    tokens = [token for token in leaves(symbol.subscript) if token.type not in ("OPEN", "CLOSE")]
+    letters = "".join([token for token in tokens if token.type == "LETTER"])
+    has_two = "," in tokens or (len(tokens) == len(letters) == 2 and letters.islower())
+    return stem_of(symbol) + (SEVERAL if has_two else ENTRY if letters in ("i", "j") else "")
+
+
+def holds_a_product(group: Node) -> bool:
+    """Whether there is no sum between these brackets, so that a factor would not need them."""
+    items = contents(group).children
+    return len(items) == 1 and kind(items[0]) == "sum" and len(items[0].children) == 1
+
+
+def sum_of(row: list[Node]) -> Node:
+    return Tree("sum", [Tree("term", row)])
+
+
+def group_of(items: list[Node], place: Node, sort: str = "(") -> Node:
+    """Brackets that the author did not write."""
+    opener, closer = (Token(end, sort, next(leaves(place)).start_pos) for end in ("OPEN", "CLOSE"))
+    return Tree("group", [opener, Tree("items", items), closer])
+
+
+def bracketed(items: list[Node]) -> Node:
+    return Tree("factor", [group_of(items, items[0])])

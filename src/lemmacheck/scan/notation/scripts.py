@@ -48,6 +48,9 @@ def scripted(reading: PaperReading, value: Expr, scripts: list[tuple[str, Node]]
         if is_power and not rank_of(value):
             value = reading.call(script, "^", value, factors.argument(reading, script))
             continue
+        is_bracket = not isinstance(value, (Name, Unknown)) and not rank_of(value)
+        if is_bracket and sort == "plus":
+            sort = "positive"
         if sort in ("top", "!", "positive") or (is_power and not _is_odd_power(value, script)):
             value = factors.scripted(reading, value, Factor(script, [(sort, script)]))
             continue

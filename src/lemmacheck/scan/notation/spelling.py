@@ -1,5 +1,6 @@
 """Names a piece of a formula that is not read, by its text, with a hole for each variable that stands alone in it."""
 
+import functools
 from collections.abc import Callable, Iterable
 
 from lark import Token
@@ -16,16 +17,27 @@ _SIGNS |= {r"\succ": "≻", "and": "∧", "or": "∨", "not": "¬", "all": "∀"
 _OTHERS = {("TIMES", "."): "·", ("TIMES", "*"): "×", ("MARK", "star"): "⋆", ("MARK", "top"): "ᵀ", ("DOTS", ""): "…"}
 _OTHERS |= {("MARK", "plus"): "⁺", ("MARK", "positive"): "₊", ("SEPARATOR", "row"): "; ", ("SEPARATOR", ","): ", "}
 _OTHERS |= {("WORD", "nabla"): "∇", ("WORD", "partial"): "∂", ("WORD", "sum"): "Σ", ("WORD", "prod"): "∏"}
-_OTHERS |= {("WORD", "int"): "∫", ("WORD", "E_bb"): "𝔼", ("PAIR", "/"): "frac", ("ROOT", "sqrt"): "√"}
+_OTHERS |= {
+    ("WORD", "minus"): "⁻",
+    ("WORD", "int"): "∫",
+    ("WORD", "E_bb"): "𝔼",
+    ("PAIR", "/"): "frac",
+    ("ROOT", "sqrt"): "√",
+}
 _OTHERS |= {("SEPARATOR", "|"): " | ", ("SEPARATOR", "&"): " ", ("SEPARATOR", "‖"): " ‖ ", ("SEPARATOR", ":"): ": "}
 
 
 def sign(token: Token) -> str:
-    if token.type in ("OPEN", "CLOSE"):
-        return (_OPEN if token.type == "OPEN" else _CLOSE).get(token, str(token))
-    if token.type in ("RELATION", "AND", "OR", "NOT", "QUANTIFIER", "IMPLIES"):
-        return f" {_SIGNS.get(token, token)} "
-    return letter(token) if token.type == "LETTER" else _OTHERS.get((token.type, token), str(token))
+    return _sign(token.type, token.value)
+
+
+@functools.lru_cache(maxsize=4096)
+def _sign(kind: str, value: str) -> str:
+    if kind in ("OPEN", "CLOSE"):
+        return (_OPEN if kind == "OPEN" else _CLOSE).get(value, str(value))
+    if kind in ("RELATION", "AND", "OR", "NOT", "QUANTIFIER", "IMPLIES"):
+        return f" {_SIGNS.get(value, value)} "
+    return letter(value) if kind == "LETTER" else _OTHERS.get((kind, value), str(value))
 
 
 def spelled(
@@ -38,7 +50,7 @@ def spelled(
         for leaf in leaves(node)
         for token in (parsed.unparsed[leaf.start_pos or 0] if (leaf.type, leaf) == ("WORD", "") else [leaf])
     ]
-    text, args, at = "", [], 0
+    tokens, text, args, at = _as_printed(tokens), "", [], 0
     while at < len(tokens):
         name, after = _symbol(tokens, at)
         following = tokens[after] if after < len(tokens) else Token("END", "")
@@ -49,6 +61,33 @@ def spelled(
         text += name or (f"{tokens[at] or 'bold'}" if tokens[at].type == "DECORATION" else sign(tokens[at]))
         at = after
     return " ".join(text.split()), args
+
+
+def _as_printed(tokens: list[Token]) -> list[Token]:
+    """Without the braces around one character or one word, and with a subscript before its superscript."""
+    kept: list[Token] = []
+    for token in tokens:
+        kept.append(token)
+        if token.type == "CLOSE" and token == "brace" and len(kept) > 2 and kept[-3].type == "OPEN":
+            is_argument = len(kept) > 3 and kept[-4].type in ("SCRIPT", "PAIR", "ROOT", "CLOSE")
+            if len(sign(kept[-2])) == 1 or not is_argument:
+                kept[-3:] = kept[-2:-1]
+    for at, token in enumerate(kept):
+        if token.type == "SCRIPT" and token == "^":
+            middle = _end_of_script(kept, at)
+            if middle < len(kept) and (kept[middle].type, kept[middle]) == ("SCRIPT", "_"):
+                end = _end_of_script(kept, middle)
+                kept[at:end] = kept[middle:end] + kept[at:middle]
+    return kept
+
+
+def _end_of_script(tokens: list[Token], start: int) -> int:
+    depth = 0
+    for at in range(start + 1, len(tokens)):
+        depth += (tokens[at].type == "OPEN") - (tokens[at].type == "CLOSE")
+        if depth <= 0 and tokens[at].type != "DECORATION":
+            return at + 1
+    return len(tokens)
 
 
 def _symbol(tokens: list[Token], at: int) -> tuple[str, int]:

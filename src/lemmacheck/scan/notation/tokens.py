@@ -36,25 +36,39 @@ _GLYPHS = _table(
 ) | {"?": "?", ".": "."}
 # Each acts on all the rest of its term.
 PREFIXES = ("lim", "limsup", "liminf", "argmin", "argmax", "bigcup", "bigcap", "bigoplus", "bigotimes", "bigvee")
-PREFIXES += ("bigwedge", "bigsqcup", "iint", "oint")  # type: ignore[assignment]
+PREFIXES += ("bigwedge", "bigsqcup", "iint", "oint", "esssup", "essinf")  # type: ignore[assignment]
 _WORDS = (*PREFIXES, "deg", "dim", "ker", "gcd", "lg", "arg", "Re", "Im", "coth")
 _TYPED_WORDS = frozenset(
     "Tr tr Pr KL Var var Cov diag det log ln exp max min sup inf sign sgn rank dist sin cos".split()
 )
+_UPRIGHT = r"\\(?:operatorname\*?|mathrm|mathop|text(?:up|rm|normal)?)\s*"
+# How a proof names a term.
+TAG = r"\(\s*(?:[IVX]{1,4}|[iv]{1,3}|[1-9A-Ha-d]|\*{1,3}|\\star|\\ast|\\dagger)\s*\)"
 _RESPELLINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\\raisebox\s*\{[^{}]*\}\s*\{\$([^$]*)\$\}", r"{\1}"),
+    (r"\^\s*\{\s*\\(?:mathsf|mathrm|text)\s*\{\s*(?:\\(?:tiny|scriptscriptstyle)\s*)?T\s*\}\s*\}", r"^{\\top}"),
     (r"\^\s*(?:-|\{\s*-\s*\})(?![0-9])", r"^{\\mathrm{minus}}"),
     (
-        r"\\(?:upshape|(?:script)*(?:script|display|text)style|mathopen|mathclose|enskip|hfill|tiny|small|strut)(?![A-Za-z])",
+        r"\\(?:upshape|(?:script)*(?:script|display|text)style|mathopen|mathclose|enskip|hfill|tiny|small|strut|sc)(?![A-Za-z])",
         " ",
     ),
     (r"(?<![A-Za-z}])\{\s*\}|(?<=\\mathop)\{\s*\}|\\textcolor\{[^{}]*\}|\\mathpunct", " "),
     (r"[_^]\s+(?=\\left|[(\[])|[_^]\{\s*\}", " "),
     *[(r"\{\s*\{\s*(\\top|\\intercal|\*|\\star)\s*\}\s*\}", r"{\1}")] * 3,
     (r"\{\s*(\\[lr][vV]ert|\\[lr]angle|[()\[\]=<>])\s*\}", r" \1 "),
-    (r"\\(?:operatorname\*?|mathrm|text)\s*\{\s*arg\W*(?:\\)?(min|max)\s*\}|\\arg\W*?\\(min|max)", r"\\arg\1\2 "),
+    (r"\\emph(?![A-Za-z])", r"\\text"),
+    (r"([0-9.]+)\s*\\%", r"\\frac{\1}{100}"),
+    (rf"(^|[-+])\s*(\(\s*){_UPRIGHT}\{{(\w+)\}}\s*\)", r"\1(\3)"),
+    (rf"(^|[-+]|\\mathbb\{{E\}}\s*(?:\\left)?\[)\s*({TAG})(?=\s*(?:$|[-+\]]|\\right\]))", r"\1\\mathrm{\2}"),
+    (r"(?<![A-Za-z{^])\((I{2,3}|IV)\)", r"\\mathrm{(\1)}"),
+    # Twice, since one upright font often stands inside another.
+    *[(rf"{_UPRIGHT}\{{\s*\\?(arg|ess|lim)\W*(min|max|sup|inf)\s*\}}|\\(arg)\W*?\\(min|max)", r"\\\1\2\3\4 ")] * 2,
+    (r"\\llbracket([^=<>,]*),([^=<>,]*)\\rrbracket", r"\\{\1, \\dots, \2\\}"),
+    (r"\\llbracket(.*?)\\rrbracket", r"\\mathbb{1}[\1]"),
+    (r"\\condition\s*\{\s*\$([^$]*)\$[\s.,]*\}", r"& \1"),
+    (r"\\exists\s*!", r"\\exists \\mathrm{one}"),
     (rf"\\underset\s*({GROUP})\s*(\{{\s*\\(?!le|ge|sim|to|approx)(?:[^{{}}]|\{{[^{{}}]*\}})*\}})", r"\2_\1"),
-    (r"\{\s*(\\(?:arg)?(?:min|max|sup|inf|lim|sum|prod))\s*\}", r" \1 "),
+    (r"\{\s*(\\(?:arg|ess|lim)?(?:min|max|sup|inf|lim|sum|prod))\s*\}", r" \1 "),
     (r"\\textbf(?![A-Za-z])", r"\\mathbf"),
     (r"\\(Tilde|Hat|Bar)(?![A-Za-z])", lambda found: found[0].lower()),
     (r"\\(?:dots[bcm]|hdots)", r"\\dots"),
@@ -68,6 +82,8 @@ _RESPELLINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\\rm\s*\{\s*\}", r"\\rm "),
     (r"\\cal\s+([A-Z])", r"\\mathcal{\1}"),
 )
+_COMPILED = [(re.compile(pattern), replacement) for pattern, replacement in _RESPELLINGS]
+_NAME_IN_WORDS = re.compile(r"(?!(?:if|for|with|by|as|in|on|where|when|since|then|and|or)\b)[A-Za-z][-A-Za-z. ]{1,24}")
 _OPERAND_ENDS = ("NUMBER", "LETTER", "WORD", "DOTS", "CLOSE", "MARK")
 _FONTS = {"bb": "DOUBLE-STRUCK", "cal": "SCRIPT", "scr": "BOLD SCRIPT", "frak": "FRAKTUR", "": "BOLD"}
 _ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304", "dot": "\u0307", "ddot": "\u0308", "check": "\u030c"}
@@ -75,6 +91,8 @@ _ACCENTS |= {"breve": "\u0306", "underline": "\u0332", "star": "⋆", "plus": "�
 _LETTERS = {"ell": "ℓ", "inf": "∞", "vartheta": "ϑ", "varphi": "φ", "phi": "ϕ", "varrho": "ϱ", "varsigma": "ς"}
 _LETTERS |= {"varkappa": "ϰ", "varpi": "ϖ", "lambda": "λ", "Lambda": "Λ"}
 _MOST_REPAIRS = 12
+# A kind of token that the grammar has no place for.
+_STRAY = "STRAY"
 
 
 @functools.cache
@@ -97,7 +115,7 @@ def decorated(text: str, decoration: str) -> str:
 
 
 def _in_font(character: str, font: str) -> str:
-    described = re.sub("LATIN |GREEK |LETTER ", "", unicodedata.name(character, ""))
+    described = re.sub("MATHEMATICAL |LATIN |GREEK |LETTER ", "", unicodedata.name(character, ""))
     for name in (f"MATHEMATICAL {font} {described}", f"{font} {described}", f"BLACK-LETTER {described}"):
         try:
             return unicodedata.lookup(name)
@@ -118,8 +136,12 @@ class Parsed:
 def parse(latex: str) -> Parsed:
     # Two bars are a norm, unless single bars stand near, as in |a||b|.
     text = latex if re.search(r"(?<!\\)\|", re.sub(r"\|\s*\|", "", latex)) else re.sub(r"(?<!\\)\|\s*\|", r"\\|", latex)
-    for pattern, replacement in _RESPELLINGS:
-        text = re.sub(pattern, replacement, text)
+    for bar, plain in (("vert", "|"), ("Vert", r"\\|")):
+        # Authors also type a left bar for one that closes, or that conditions.
+        if text.count(rf"\l{bar}") != text.count(rf"\r{bar}"):
+            text = re.sub(rf"(?:\\[bB]igg?[lr]?\s*)?\\[lr]{bar}(?![A-Za-z])", plain, text)
+    for pattern, replacement in _COMPILED:
+        text = pattern.sub(replacement, text)
     tokens = _Tokeniser(text, "formula", ()).run()
     unparsed: dict[int, list[Token]] = {}
     for _ in range(_MOST_REPAIRS):
@@ -169,6 +191,8 @@ class _Tokeniser(Tokeniser):
             and re.match(r"\s*([A-Za-z(0-9]|\\(d?frac|big|left|log))", self.text[self.offset :])
         ):
             self.emit("TIMES", ".")
+        elif word == "." and self.within("cases"):
+            pass
         elif word in _GLYPHS and (word != "." or self.open):
             self.emit("WORD", _GLYPHS[word])
         elif word[1:] in _WORDS:
@@ -204,7 +228,9 @@ class _Tokeniser(Tokeniser):
 
     def read_upright(self, found: re.Match[str]) -> None:
         inside = (found["words"] or found["old"] or found["single"] or "").strip()
-        if len(inside) == 1 and inside.isalpha() and (inside in "de" or found[0].startswith(r"\mathit")):
+        if re.fullmatch(TAG, inside) and not self.in_script:
+            self.emit("WORD", inside.replace(" ", "").replace("\\", ""))
+        elif len(inside) == 1 and inside.isalpha() and (inside in "de" or found[0].startswith(r"\mathit")):
             self.emit("LETTER", inside)
         elif (
             found["words"]
@@ -218,8 +244,29 @@ class _Tokeniser(Tokeniser):
                 for word in re.findall(r"\\[A-Za-z]+|\S", part) if position % 2 else [part.strip()]:
                     is_letter = position % 2 and (word.isalpha() or word in words.LETTERS)
                     self.emit("LETTER" if is_letter else "WORD", words.LETTERS.get(word, word) or " ")
+        elif self.last in ("", "SIGN") and " " in inside and _NAME_IN_WORDS.fullmatch(inside):
+            self.emit("WORD", inside)
         else:
             super().read_upright(found)
+
+    def is_aside(self) -> bool:
+        return False
+
+    def closes(self, kind: str) -> None:
+        r"""TeX pairs braces, and \left with \right. A stray bracket between them spoils only what they hold."""
+        if kind == "brace" or self.text.startswith(r"\right", self.start):
+            while self.open and self.open[-1].size is None and not self.is_firm(self.open[-1].position):
+                if not any(self.is_firm(outer.position) for outer in self.open):
+                    break
+                at = self.open.pop().position
+                self.tokens[at] = self.tokens[at].update(_STRAY)
+        elif kind in ("(", "[") and self.within("brace"):
+            return self.emit(_STRAY, ")" if kind == "(" else "]")
+        super().closes(kind)
+
+    def is_firm(self, position: int) -> bool:
+        token = self.tokens[position]
+        return token == "brace" or self.text.startswith((r"\left", r"\norm", r"\abs", r"\begin"), token.start_pos)
 
     def read_environment(self, found: re.Match[str]) -> None:
         if found["name"] not in ("array", "matrix", "smallmatrix", "subarray", "psmallmatrix", "vmatrix"):

@@ -18,19 +18,25 @@ from lemmacheck.reading.latex.syntax import (
     row_of_factors,
     spelling,
 )
-from lemmacheck.scan.notation.arguments import applied, listed
+from lemmacheck.scan.notation.arguments import applied, listed, read_script
 from lemmacheck.scan.notation.measures import measured
 from lemmacheck.scan.notation.ranks import notice_neighbours, usual_rank
 from lemmacheck.scan.notation.rows import (
     BUILT_IN,
+    ENTRY,
     KNOWN_FUNCTIONS,
     OF_MATRICES,
+    SEVERAL,
+    bracketed,
     contents,
     group_after,
     holds_one_symbol,
     is_list,
+    is_positive_part,
     name_of,
-    script_tokens,
+    ranked_as,
+    scripts_of,
+    sum_of,
 )
 from lemmacheck.scan.notation.scripts import scripted
 from lemmacheck.scan.notation.spelling import sign
@@ -47,6 +53,7 @@ if TYPE_CHECKING:
 
 _NONNEGATIVE = ("KL", "kl", "Var", "var", "TV", "D_{KL}", "D_{kl}", "d_{TV}", "𝐕𝐚𝐫", "𝕍", "dist")
 _HIDES_A_CONSTANT = ("O", "o", "Ω", "Θ", "𝒪", "Õ", "O\u0303", "𝒪\u0303", "Ω\u0303", "Θ\u0303")
+DOTS_UNREAD = "dots leave a pattern to the reader"
 DIMENSION = Name("dimension")
 
 
@@ -60,24 +67,22 @@ def unit(reading: PaperReading, factor: Factor, row: list[Node]) -> Expr:
         value = _symbol(reading, symbol, factor, row)
     elif bracket(atom) == "brace" and (inner := _one_product(atom)) and (factor.scripts or row):
         # Braces do not show in print, so a script after them stands on their last factor.
-        scripts = [token for sort, script in factor.scripts for token in script_tokens(sort, script)]
+        scripts = scripts_of(factor)
         row[:0] = [*inner[:-1], Tree("factor", [*inner[-1].children, *scripts])]
         return products.unit(reading, row)
     elif bracket(atom) in ("‖", "|", "<"):
         value = scripted(reading, measured(reading, factor), factor.scripts, row)
     elif kind(atom) == "DOTS":
-        raise Unreadable("dots leave a pattern to the reader", "")
+        raise Unreadable(DOTS_UNREAD, "")
     elif kind(atom) == "decorated" and spelling(atom) == "0":
         value = ZERO
-    elif (
-        kind(atom) == "decorated" and spelling(atom) in ("1", "bb1") and factor.scripts and group_after(row) is not None
-    ):
-        # The indicator of a set, at a point.
-        tokens = [token for sort, script in factor.scripts for token in script_tokens(sort, script)]
-        after = Factor.of(row.pop(0))
-        value = scripted(reading, reading.nonnegative(reading.unread([atom, *tokens, after.atom])), after.scripts, row)
     elif kind(atom) == "decorated" and spelling(atom) in ("1", "bb1"):
-        value = scripted(reading, reading.symbol("𝟏", usual=1), factor.scripts, row)
+        below = factor.take("_")
+        text, args = read_script(reading, below) if below is not None else ("", [])
+        # With a subscript, it may be the indicator of an event.
+        stem, usual = ("𝟏_", int(spelling(atom) == "1")) if text else ("𝟏", 1)
+        value = reading.symbol(f"𝟏_{{{text}}}" if text else stem, args, stem, usual)
+        value = scripted(reading, value if rank_of(value) else reading.nonnegative(value), factor.scripts, row)
     elif kind(atom) == "decorated" or bracket(atom) == "matrix" or is_list(atom):
         usual = (bracket(atom) == "matrix") + any(leaf == "&" for leaf in leaves(atom))
         value = scripted(reading, reading.unread([atom], usual), factor.scripts, row)
@@ -87,7 +92,7 @@ def unit(reading: PaperReading, factor: Factor, row: list[Node]) -> Expr:
         value = scripted(reading, value, factor.scripts, row) if is_scripted else value
     is_bracket = bracket(atom) in ("(", "[") and not factor.scripts and not isinstance(value, Number)
     while (is_bracket or isinstance(value, Unknown)) and (group := group_after(row)) is not None:
-        if not is_list(group) and not holds_one_symbol(group, True):
+        if is_positive_part(row[0]) or not (is_list(group) or holds_one_symbol(group, True)):
             break
         # As in Q(s)[j] and (K g)(x).
         text, args = listed(reading, contents(group))
@@ -118,17 +123,15 @@ def _symbol(reading: PaperReading, symbol: Symbol, factor: Factor, row: list[Nod
         return reading.unread([symbol.token])
     if known := _known(reading, name, symbol, factor, row):
         return known
-    is_gradient = name == "∇" and bool(row)
-    if is_gradient:
+    if name[:1] == "∇" and row:
         return _gradient(reading, symbol, row)
     template, args, stem, scripts = applied(reading, symbol, row)
     if template == HOLE:
         value = args[0]
         value = reading.bound_as(value, stem, usual_rank(symbol))
     else:
-        value = reading.symbol(
-            template, args, stem, 0 if stem.endswith("(") and not symbol.bold else usual_rank(symbol)
-        )
+        is_number = stem.endswith("(") and (not symbol.bold or " | " in template)
+        value = reading.symbol(template, args, stem, 0 if is_number else usual_rank(symbol))
     if re.split(r"[(\[]", template)[0] in _NONNEGATIVE and stem.endswith("("):
         value = reading.nonnegative(value)
     return scripted(reading, value, scripts, row)
@@ -139,13 +142,16 @@ def _known(reading: PaperReading, name: str, symbol: Symbol, factor: Factor, row
     group = group_after(row, "([{")
     if is_word and name in OF_MATRICES and group is not None:
         reading.demand(reading.listed(group.children[1]), 2)
+    elif is_word and name in OF_MATRICES and len(row) == 1:
+        row[:] = [bracketed([sum_of(list(row))])]
+        return _known(reading, name, symbol, factor, row)
     is_gamma = name == "Γ" and reading.usage.has_gamma_function and group is not None
     if (is_word and name in KNOWN_FUNCTIONS) or (is_gamma and is_bare):
         if is_gamma:
             after = Factor.of(row.pop(0))
             value = reading.call(symbol.token, "gamma", reading.listed(group.children[1]))  # type: ignore[union-attr]
             return scripted(reading, value, symbol.rest + after.scripts, row)
-        return functions.applied(reading, factor, row)
+        return _built_in(reading, name, factor, row)
     if name == "e" and is_bare and reading.usage.is_euler(bool(symbol.rest)):
         if [sort for sort, _ in symbol.rest] != ["^"]:
             return scripted(reading, Constant("e"), symbol.rest, row)
@@ -157,19 +163,30 @@ def _known(reading: PaperReading, name: str, symbol: Symbol, factor: Factor, row
         name in ("I", "𝐈")
         and not symbol.rest
         and group is None
-        and (symbol.bold or reading.usage.rank("I" if is_bare else "I_", 0) == 2)
+        and (symbol.bold or reading.usage.rank(ranked_as(symbol), 0) == 2)
     ):
         return call("eye", DIMENSION)
     return None
+
+
+def _built_in(reading: PaperReading, name: str, factor: Factor, row: list[Node]) -> Expr | None:
+    if name in ("log", "ln") and len(row) > 2 and kind(row[1]) == "TIMES" and group_after(row, "([{") is None:
+        if row[1] == "/" and spelling(row[0]) == "1" and len(row) == 3:
+            row[:] = [bracketed([sum_of(list(row))])]
+        elif row[1] in (".", "*") or (row[1] == "/" and spelling(row[0]) == spelling(row[2])):
+            # A product sign ends the argument, and nobody writes the logarithm of n/n.
+            return functions.applied(reading, factor, [row.pop(0)])
+    return functions.applied(reading, factor, row)
 
 
 def _gradient(reading: PaperReading, nabla: Symbol, row: list[Node]) -> Expr:
     """∇f is a function symbol of its own. The gradient of a formula is no function of that formula's value."""
     order = "".join(spelling(script) for _, script in nabla.rest)
     below, extra = reading.spell([nabla.subscript]) if nabla.subscript is not None else ("", [])
-    operator = "∇" + (below and f"_{below}") + (order and f"^{order}")
+    operator = name_of(nabla) + (below and f"_{below}") + (order and f"^{order}")
     function = symbol_of(Factor.of(row[0])) if kind(row[0]) == "factor" else None
-    rank = 2 if order == "2" else 1
+    is_entry = nabla.subscript is not None and ranked_as(nabla).endswith(("_" + ENTRY, SEVERAL))
+    rank = 0 if is_entry else 2 if order == "2" else 1
     if function is None or (function.token.type == "WORD" and function.token in (*BUILT_IN, "sum", "E_bb")):
         text, args = reading.spell(row)
         row.clear()
@@ -177,4 +194,5 @@ def _gradient(reading: PaperReading, nabla: Symbol, row: list[Node]) -> Expr:
     row.pop(0)
     reading.usage.note_function(name_of(function) + "_" * (function.subscript is not None))
     template, args, stem, scripts = applied(reading, function, row)
-    return scripted(reading, reading.symbol(operator + template, extra + args, f"∇{order}{stem}", rank), scripts, row)
+    stem = (ranked_as(nabla) if is_entry else "∇") + order + stem
+    return scripted(reading, reading.symbol(operator + template, extra + args, stem, rank), scripts, row)

@@ -12,22 +12,29 @@ from dataclasses import dataclass, field
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.limits import deep_recursion
-from lemmacheck.reading.latex.names import symbol_of
-from lemmacheck.reading.latex.syntax import Factor, Node, bracket, kind, leaves, lone_factor, parts, spelling
+from lemmacheck.reading.latex.names import Symbol, symbol_of
+from lemmacheck.reading.latex.syntax import Factor, Node, kind, lone_factor, parts, spelling
+from lemmacheck.reading.latex.tokens import GROUP
 from lemmacheck.scan.documents.model import Display, Document, Formula, Piece, Sentence
 from lemmacheck.scan.notation import rows
+from lemmacheck.scan.notation.abbreviations import Abbreviation, abbreviations_in
+from lemmacheck.scan.notation.chains import OWN_FAULT, Attempt, best_reading
 from lemmacheck.scan.notation.declarations import declaration
-from lemmacheck.scan.notation.forms import heading
-from lemmacheck.scan.notation.reading import PaperReading
+from lemmacheck.scan.notation.evidence import USUAL_FUNCTIONS, Evidence, evidence_in
+from lemmacheck.scan.notation.forms import heading, headings, key, mapped
+from lemmacheck.scan.notation.ranks import ROW, USUAL_MATRICES
+from lemmacheck.scan.notation.rows import ENTRY, SEVERAL, ranked_as, stem_of
 from lemmacheck.scan.notation.symbols import Unknown, rank_of, symbols_in
 from lemmacheck.scan.notation.tokens import Parsed, parse
-from lemmacheck.syntax.tree import Call, Expr, Name
+from lemmacheck.syntax.tree import Call, Each, Expr, Name
 
-OWN_FAULT = "lemmacheck met a fault of its own"
+__all__ = ["OWN_FAULT", "Notation", "Usage"]
+
 _GREEK = "αβγδεζηκλμνρστ"
 _CIRCLE = re.compile(r"(\\sqrt\s*\{?\s*|2\s*)\\pi\s*(?![\s_(^])|\\pi\^\{?2\}?\s*[/}]|\\Gamma.*\\pi(?![_(^])")
-_ATTEMPTS = 4
 _SHOWS_RANKS = re.compile(r"\\\||Vert|\\top|\\langle|\^\{?T|\\nabla|\\det|\{[tT]r\}")
+_TRANSPOSED_WITH_T = re.compile(r"(?<![A-Za-z])[xyzuvw](_\w)?\^(T|\{T\})\s*[A-Za-z\\]")
+_ONE_SYMBOL = re.compile(r"\\?[A-Za-z]+(_\w)?|[0-9]+")
 _SPACE = re.compile(r"bbR(?P<shape>.*)")
 _NOUNS = {"vector": 1, "vectors": 1, "matrix": 2, "matrices": 2, "scalar": 0, "scalars": 0, "real": 0, "number": 0}
 _NOUNS |= {"constant": 0, "constants": 0, "integer": 0}
@@ -35,7 +42,14 @@ _LIST = re.compile(r"(\$[^$]*\$,? (and )?)+$")
 _SAID_TO_BE = r"(?:,? (?:and )?\$[^$]*\$)* (?:be|is|are|denotes?) (?:(?!of |in |with |for |that |and \$)\S+ ){0,4}?"
 _PREDICATE = re.compile(_SAID_TO_BE + r"(?P<noun>matri(?:x|ces)|vectors?)\b")
 _GENERAL_NORM = re.compile(r"(?i)\b(arbitrary|general|dual|any|some) norm(?! of an? \w+ norm)")
-_USUAL_FUNCTIONS = ("f", "g", "h", "F", "ℓ", "ψ", "ϕ", "φ", "Φ", "Ψ", "f_", "F_", "ℓ_")
+_USUAL_FACTORS = "CcDGKLRTNdkmnabαβγδεηκλμρστ" + USUAL_MATRICES
+_OPERATOR = r"(?P<operator>\\(?:sum|prod|max|min|sup|inf)\s*(?:\\limits\s*)?)"
+_BARE_INDEX = re.compile(_OPERATOR + r"_\s*(?:\{\s*(?P<index>[a-z])\s*\}|(?P<alone>[a-z]))(?!\s*\^)")
+_RANGE = re.compile(
+    rf"{_OPERATOR}(?P<below>_(?=\{{\s*(?P<index>[a-z])\s*(?:[=<>]|\\(?:in|[lgn]eq?)\b)){GROUP}(?:\s*\^\s*(?:{GROUP}|\w))?)"
+)
+_WHOLE_RANGE = re.compile(r"_[a-z](=1\^[ndKNTH]|\\in(\[[ndKNTH]\]|\\mathcal[ASXY]))")
+_RANGE_REACH = 30
 # How many sentences and displays away the paper may show a rank.
 _REACH = 400
 
@@ -49,33 +63,60 @@ class Usage:
     trusts_paper: bool = True
     demanded: dict[str, int] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
+    asked: set[tuple[str, int, int]] = field(default_factory=set)
     values: set[str] = field(default_factory=set)
     differentiated: set[str] = field(default_factory=set)
 
     def rank(self, stem: str, usual: int) -> int:
-        if (declared := self.paper.declared[self.position].get(stem)) is not None:
-            return declared
-        if stem in self.demanded:
-            return self.demanded[stem]
-        shown = self.paper.nearest_rank(stem, self.position) if self.trusts_paper else None
-        return usual if shown is None else shown
+        found = self.known_rank(stem)
+        self.asked.add((stem, usual, rank := usual if found is None else found))
+        return rank
+
+    def known_rank(self, stem: str) -> int | None:
+        """x_i and x_t have one rank, unless each shows its own."""
+        other = stem.replace("_" + ENTRY, "_") if "_" + ENTRY in stem else re.sub(r"_(?=\(|$)", "_" + ENTRY, stem)
+        if declared := self.paper.declared.get(self.position):
+            for name in (stem, other, stem.replace("_" + SEVERAL, "_")):
+                if name in declared:
+                    return declared[name]
+        if stem in self.demanded or not self.trusts_paper:
+            return self.demanded.get(stem, self.demanded.get(other))
+        distance, rank = self.paper.nearest_rank(stem, self.position)
+        if other != stem:
+            shown = (
+                (0, self.demanded[other]) if other in self.demanded else self.paper.nearest_rank(other, self.position)
+            )
+            distance, rank = shown if 4 * shown[0] + 4 < distance else (distance, rank)
+        return rank if distance <= _REACH else None
+
+    def afresh(self, trusts_paper: bool = True, demanded: dict[str, int] | None = None) -> "Usage":
+        return Usage(self.paper, self.position, trusts_paper, demanded or {})
 
     def demand(self, stem: str, rank: int) -> None:
         self.demanded.setdefault(stem, rank)
 
-    def is_function(self, stem: str) -> bool:
+    def is_function(self, stem: str, before_product: bool = False) -> bool:
+        """Of a symbol before brackets. A product in them, as in ψ(n/2), would not need them as a factor."""
         called, computed = (
             _distance(uses.get(stem, ()), self.position) for uses in (self.paper.functions, self.paper.values)
         )
         if called == 0 or stem in self.differentiated:
             return True
-        return stem not in self.values and (stem in _USUAL_FUNCTIONS or called < 4 * computed + 4)
+        if stem in self.values:
+            return False
+        if computed == math.inf:
+            doubts = (stem in self.paper.compared) + (unicodedata.normalize("NFKC", stem)[0] in _USUAL_FACTORS)
+            return called < math.inf or stem in USUAL_FUNCTIONS or doubts <= before_product
+        return stem in USUAL_FUNCTIONS or called < 4 * computed + 4
 
     def note_function(self, stem: str) -> None:
         self.differentiated.add(stem)
 
     def is_value(self, stem: str) -> bool:
         return stem in self.paper.left_sides and stem not in self.paper.functions
+
+    def is_updated(self, stem: str) -> bool:
+        return stem in self.paper.left_sides
 
     def is_labelled(self, stem: str) -> bool:
         return stem in self.paper.labelled
@@ -106,17 +147,22 @@ class Usage:
     def transposes_with_t(self, base: Expr) -> bool:
         while isinstance(base, Call) and base.head in ("+", "-", "*", "neg"):
             base = base.args[0 if base.head != "*" else 1]
-        is_rate = not isinstance(base, (Name, Unknown)) or base.name[0] in "γρκηαδe"
-        return not is_rate and not self.paper.uses_top
+        if not isinstance(base, (Name, Unknown)):
+            return False
+        return self.paper.transposes_with_t and (base.name[0] not in "γρκηαδe" or "_" in base.name)
 
 
 class Notation:
     def __init__(self, document: Document) -> None:
         self.parsed: dict[str, Parsed | ClaimError] = {}
+        self.surveyed: dict[str, Evidence] = {}
         self.faults: list[str] = []
         # Where each symbol is applied to arguments, and where it is computed with as a value.
         self.functions: dict[str, list[int]] = defaultdict(list)
         self.values: dict[str, list[int]] = defaultdict(list)
+        self.compared: set[str] = set()
+        # For each index, where an operator gives it a range, and the scripts that do.
+        self.ranges: dict[str, list[tuple[int, str]]] = defaultdict(list)
         self.complex: set[str] = set()
         self.rectangular: set[str] = set()
         self.random: set[str] = set()
@@ -130,12 +176,16 @@ class Notation:
         self.declared: dict[int, dict[str, int]] = defaultdict(dict)
         for piece in document.pieces:
             for comment in filter(None, map(declaration, piece.directives)):
-                self.rectangular.update(comment.stems if comment.is_rectangular else ())
+                self.rectangular.update(s + m for s in comment.stems for m in ("", ENTRY) if comment.is_rectangular)
                 self.declared[piece.position] |= dict.fromkeys(comment.stems, comment.rank)
         formulas = [(piece.position, latex) for piece in document.pieces for latex in _formulas(piece)]
-        mathematics = "\n".join(latex for _, latex in formulas)
+        mathematics = "\n".join(
+            [latex for _, latex in formulas]
+            + [formula.latex for p in document.pieces if isinstance(p, Sentence) for formula in p.formulas]
+        )
         prose = " ".join(piece.text for piece in document.pieces if not isinstance(piece, Display))
-        self.uses_top = bool(re.search(r"\\top|\\intercal", mathematics))
+        uses_top = re.search(r"\\top|\\intercal", mathematics)
+        self.transposes_with_t = not uses_top or bool(_TRANSPOSED_WITH_T.search(mathematics))
         self.has_gamma_function = bool(re.search(r"(?i)gamma\W{1,3}function", prose))
         self.has_spectral_norm = bool(re.search(r"(?i)(spectral|operator)\W{1,3}norm", prose))
         has_its_own_sign = re.search(r"\\math(bb|ds)\s*\{?E", mathematics)
@@ -146,24 +196,26 @@ class Notation:
             re.search(r"(?m)\\pi\}?\s*(?:[_(:=']|\\in\b|\^\{?\\?[*s(])|[_^]\{?\\pi\b", mathematics)
         )
         for position, latex in formulas:
-            if "(" in latex or "[" in latex or isinstance(document.pieces[position], Display):
+            self.note_ranges(latex, position)
+            if not _ONE_SYMBOL.fullmatch(latex):
                 with self.surviving():
-                    self.find_functions(latex, position)
+                    self.note_uses(latex, position)
         for piece in document.pieces:
             with self.surviving():
                 self.listen(piece)
-        for position, latex in formulas:
-            if _SHOWS_RANKS.search(latex):
-                usage = Usage(self, position, trusts_paper=False)
-                (found,) = self.attempts([latex], usage)
-                if isinstance(found, Expr) and not usage.failures:
-                    coefficients = (
-                        {_stem_of(s): 0 for s in symbols_in(found) if not rank_of(s) and heading(s)[0] in _GREEK}
-                        if usage.demanded
-                        else {}
-                    )
-                    for stem, rank in (coefficients | usage.demanded).items():
-                        self.show_rank(stem, position, rank)
+        # By position, the terms that names stand for, by the key of each name.
+        self.abbreviated: dict[int, dict[str, Expr]] = defaultdict(dict)
+        shown: dict[str, dict[str, int]] = {}
+        with deep_recursion():
+            for position, latex in formulas:
+                if latex not in shown:
+                    shown[latex] = self.ranks_in(latex, position) if _SHOWS_RANKS.search(latex) else {}
+                for stem, rank in shown[latex].items():
+                    self.show_rank(stem, position, rank)
+        for display in document.displays:
+            with self.surviving():
+                for abbreviation in abbreviations_in(display):
+                    self.note_abbreviation(abbreviation)
 
     @contextlib.contextmanager
     def surviving(self) -> Iterator[None]:
@@ -195,24 +247,38 @@ class Notation:
         except ClaimError:
             return None
 
-    def find_functions(self, latex: str, position: int) -> None:
-        items = self.structure(latex)
-        for stem in set(_numbers(items)):
+    def evidence(self, latex: str) -> Evidence:
+        if latex not in self.surveyed:
+            self.surveyed[latex] = evidence_in(self.structure(latex))
+        return self.surveyed[latex]
+
+    def note_uses(self, latex: str, position: int) -> None:
+        found = self.evidence(latex)
+        for stem in found.numbers:
             self.show_rank(stem, position, 0)
-        for stem in set(_values(items)):
-            self.values[stem].append(position)
-        for term in items.find_data("term") if items is not None else ():
-            for at, node in enumerate(term.children[:-1]):
-                if kind(node) == "factor" and (group := rows.group_after(term.children[at + 1 :])) is not None:
-                    has_power = len(term.children[at + 1].children) > 1
-                    if (rows.is_list(group) or rows.holds_one_symbol(group, has_power)) and (stem := _stem(node)):
-                        self.functions[stem].append(position)
+        for stems, places in ((found.values, self.values), (found.functions, self.functions)):
+            for stem in stems:
+                places[stem].append(position)
+        self.compared |= found.compared
+        self.labelled |= found.labelled
+
+    def ranks_in(self, latex: str, position: int) -> dict[str, int]:
+        """What a formula shows by itself, such as that it takes the norm of x - ηg."""
+        usage = Usage(self, position, trusts_paper=False)
+        attempt = Attempt([latex], usage, is_ordered=False)
+        if not isinstance(found := attempt.values[0], Expr) or attempt.failures or not usage.demanded:
+            return {}
+        return {
+            _stem_of(s): 0 for s in symbols_in(found) if not rank_of(s) and heading(s)[0] in _GREEK
+        } | usage.demanded
 
     def listen(self, piece: Piece) -> None:
         """Takes in `x \\in R^d`, "the matrix A", `f: X \\to Y` and `x^{k+1} = ...`."""
         for chain in piece.chains if isinstance(piece, Display) else [c for f in piece.formulas for c in f.chains]:
             if chain.steps and chain.steps[0].relation in ("=", ":=", r"\gets"):
                 self.note_left_side(chain.terms[0])
+            elif chain.steps and chain.steps[0].relation in ("<", ">", r"\le", r"\ge"):
+                self.compared.update(_subjects(self.structure(chain.terms[0])))
         formulas: Sequence[Formula] = () if isinstance(piece, Display) else piece.formulas
         for formula in formulas:
             before, _, after = piece.text.partition(f"${formula.latex}$")  # type: ignore[union-attr]
@@ -238,81 +304,83 @@ class Notation:
         if (items := self.structure(latex)) is None:
             return
         clauses, separators = parts(items)
-        waiting: list[str] = []
+        waiting: list[Symbol] = []
         for clause in clauses:
             subject = lone_factor(clause.children[0] if kind(clause) == "chain" else clause)
-            waiting += filter(None, [_stem(subject)] if subject is not None else [])
+            waiting += filter(None, [symbol_of(Factor.of(subject))] if subject is not None else [])
             if separators[:1] == [":"] and "→" in spelling(items):
-                for stem in waiting[:1]:
-                    bisect.insort(self.functions[stem], position)
+                for symbol in waiting[:1]:
+                    bisect.insort(self.functions[stem_of(symbol)], position)
                 return
             found = rank
             relation = clause.children[1] if kind(clause) == "chain" and subject is not None else ""
             if relation == r"\in":
-                self.complex.update(waiting if spelling(clause.children[2]) == "bbC" else ())
+                self.complex.update(map(stem_of, waiting) if spelling(clause.children[2]) == "bbC" else ())
                 if space := _SPACE.fullmatch(spelling(clause.children[2])):
                     sizes = space["shape"].strip("^").split("*")
-                    self.rectangular.update(waiting if len(set(sizes)) > 1 else ())
+                    stems = [stem_of(symbol) + mark for symbol in waiting for mark in ("", ENTRY, SEVERAL)]
+                    self.rectangular.update(stems if len(set(sizes)) > 1 else ())
                     found = 2 if "*" in space["shape"] else int(space["shape"].startswith("^"))
+                    found = 1 if sizes[1:] == ["1"] else ROW if found == 2 and sizes[0] == "1" else found
             elif relation.startswith(r"\succ"):
                 found = 2
             if kind(clause) == "chain" or clause is clauses[-1]:
-                for stem in waiting if found is not None else ():
-                    self.show_rank(stem, position, found)  # type: ignore[arg-type]
+                for symbol in waiting if found is not None else ():
+                    self.show_rank(ranked_as(symbol), position, found)  # type: ignore[arg-type]
                 waiting, rank = [], None
 
     def show_rank(self, stem: str, position: int, rank: int) -> None:
         bisect.insort(self.ranks[stem], (position, rank))
 
-    def nearest_rank(self, stem: str, position: int) -> int | None:
+    def nearest_rank(self, stem: str, position: int) -> tuple[float, int]:
+        """How far away it is shown, and the rank."""
         if not (shown := self.ranks.get(stem)):
-            return None
-        at = bisect.bisect(shown, (position, 3))
-        distance, rank = min((abs(where - position), rank) for where, rank in shown[max(0, at - 1) : at + 1])
-        return rank if distance <= _REACH else None
+            return math.inf, 0
+        at = bisect.bisect(shown, (position, ROW + 1))
+        return min([(abs(where - position), rank) for where, rank in shown[max(0, at - 1) : at + 1]])
+
+    def note_abbreviation(self, found: Abbreviation) -> None:
+        (name,) = best_reading([found.name], Usage(self, found.position), is_ordered=False)
+        (term,) = self.read([found.term], found.position)
+        if not (isinstance(name, (Name, Unknown)) and isinstance(term, Expr)) or heading(name) in headings(term):
+            return
+        uses = [*self.values.get(heading(name), ()), *self.functions.get(heading(name), ())]
+        if not (found.may_be_old and any(0 <= found.position - use < _RANGE_REACH for use in uses)):
+            for position in range(found.position + 1, found.stop):
+                self.abbreviated[position][key(name)] = term
+
+    def note_ranges(self, latex: str, position: int) -> None:
+        for found in _RANGE.finditer(latex):
+            self.ranges[found["index"]].append((position, found[0][found.start("below") - found.start() :]))
+
+    def with_ranges(self, latex: str, position: int) -> str:
+        r"""`\sum_i` runs over all that there is, if the sums near it agree on what that is."""
+
+        def completed(found: re.Match[str]) -> str:
+            ranges = self.ranges.get(found["index"] or found["alone"], [])
+            first, last = (bisect.bisect(ranges, (position + end * _RANGE_REACH, "")) for end in (-1, 1))
+            near = [text for _, text in ranges[first:last]]
+            spellings = {re.sub(r"[\s{}]", "", text) for text in near}
+            is_agreed = len(near) > 1 and len(spellings) == 1 and _WHOLE_RANGE.fullmatch(spellings.pop())
+            return f"{found['operator']}{near[0]} " if is_agreed else found[0]
+
+        return _BARE_INDEX.sub(completed, latex)
 
     def read(self, terms: Sequence[str], position: int, is_ordered: bool = False) -> list[Expr | ClaimError]:
-        """The terms of a chain, which should have one rank. If the paper's ranks do not fit, its own are tried."""
-        usage = Usage(self, position)
-        found = self.attempts(terms, usage)
-        if is_ordered and any(isinstance(term, Expr) and rank_of(term) for term in found):
-            usage.failures.append("it compares arrays")
-        if usage.failures:
-            alone = Usage(self, position, trusts_paper=False)
-            other = self.attempts(terms, alone)
-            return other if len(alone.failures) < len(usage.failures) else found
-        return found
-
-    def attempts(self, terms: Sequence[str], usage: Usage) -> list[Expr | ClaimError]:
-        """Reads again for as long as a reading shows new ranks."""
-        found: list[Expr | ClaimError] = []
-        usage.values = {stem for term in terms for stem in _values(self.structure(term))}
-        for _ in range(_ATTEMPTS):
-            known, found, usage.failures = len(usage.demanded), [], []
-            reading = None
-            for term in terms:
-                try:
-                    with deep_recursion():
-                        reading = PaperReading(self.parse(term), usage)
-                        found.append(reading.side())
-                except ClaimError as error:
-                    found.append(error)
-                    usage.failures += [error.problem] * 3
-                except Exception:
-                    self.faults.append(traceback.format_exc())
-                    found.append(ClaimError(OWN_FAULT, ""))
-            if reading and not reading.level(term for term in found if isinstance(term, Expr)):
-                usage.failures += ["its sides are not both numbers, vectors or matrices"] * 3
-            if len(usage.demanded) == known:
-                break
-        return found
+        """The terms of a chain, which should have one rank."""
+        with deep_recursion():
+            terms = [self.with_ranges(term, position) for term in terms]
+            values = best_reading(terms, Usage(self, position), is_ordered)
+            named = self.abbreviated.get(position)
+            return [_written_out(value, named) if named and isinstance(value, Expr) else value for value in values]
 
 
 def _formulas(piece: Piece) -> Iterator[str]:
     if isinstance(piece, Display):
         yield from (term for chain in piece.chains for term in chain.terms)
     else:
-        yield from (formula.latex for formula in piece.formulas)
+        for formula in piece.formulas:
+            yield from [term for chain in formula.chains for term in chain.terms] or [formula.latex]
 
 
 def _subjects(items: Node | None) -> list[str]:
@@ -332,37 +400,13 @@ def _stem_of(symbol: Expr) -> str:
 
 def _stem(factor: Node) -> str:
     symbol = symbol_of(Factor.of(factor))
-    return rows.name_of(symbol) + "_" * (symbol.subscript is not None) if symbol else ""
+    return stem_of(symbol) if symbol else ""
 
 
-def _numbers(items: Node | None) -> Iterator[str]:
-    """The symbols that must be numbers, since they divide, or are added to one."""
-    for node in items.iter_subtrees() if items is not None else ():
-        terms = [term for term in node.children if kind(term) == "term"] if kind(node) == "sum" else []
-        if kind(node) == "pair" and node.children[0] == "/" and bracket(below := node.children[2]) == "brace":
-            terms = [term for clause in parts(below.children[1])[0] for term in clause.children if kind(term) == "term"]
-        elif not any(
-            spelling(term).isdigit()
-            and spelling(term) != "0"
-            and len(term.children) == 1
-            and kind(term.children[0].children[0]) == "NUMBER"
-            for term in terms
-        ):
-            continue
-        for term in terms:
-            is_plain = all(kind(f) == "factor" and (kind(f.children[0]) == "NUMBER" or _stem(f)) for f in term.children)
-            if is_plain and not any(leaf in ("top", "T", "d", "partial", "nabla") for leaf in leaves(term)):
-                yield from filter(None, map(_stem, term.children))
-
-
-def _values(items: Node | None) -> Iterator[str]:
-    """The symbols that are used as numbers, since no bracket follows them."""
-    for sum_ in items.find_data("sum") if items is not None else ():
-        for term in sum_.children:
-            row = term.children if kind(term) == "term" else []
-            for at, node in enumerate(row):
-                is_computed_with = len(row) > 1 or len(sum_.children) > 1
-                if is_computed_with and kind(node) == "factor" and rows.group_after(row[at + 1 :]) is None:
-                    stem = _stem(node)
-                    if stem and stem not in _USUAL_FUNCTIONS and unicodedata.category(stem[0]) != "Sm":
-                        yield stem
+def _written_out(expr: Expr, named: dict[str, Expr]) -> Expr:
+    """Under a sum, the term may mean what depends on its index."""
+    if isinstance(expr, Each):
+        return expr
+    term = named.get(key(expr)) if isinstance(expr, (Name, Unknown)) else None
+    is_fit = term is not None and rank_of(term) == rank_of(expr)
+    return term if term is not None and is_fit else mapped(expr, lambda child: _written_out(child, named))

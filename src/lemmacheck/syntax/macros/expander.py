@@ -54,7 +54,8 @@ class Expander:
         self.conditionals: list[bool] = []
         self.depth = self.total_work = 0
         self.work: Counter[int] = Counter()
-        self.first_call = Token("", 0, 0)
+        # The call in the source that is being expanded, and how many conditionals were open at it.
+        self.first_call, self.outer_conditionals = Token("", 0, 0), 0
 
     def run(self, tokens: list[Token]) -> list[Token]:
         outer = self.stack, self.output
@@ -95,6 +96,7 @@ class Expander:
             for tokens in (self.stack, self.output):
                 while tokens and tokens[-1].start == token.start:
                     tokens.pop()
+            del self.conditionals[self.outer_conditionals :]
             name = self.first_call
             if name.text in self.meanings:
                 self.meanings[name.text] = Unknown(ENDLESS)
@@ -109,8 +111,9 @@ class Expander:
         if isinstance(meaning, Unknown) or not (meaning or command):
             return False
         if not self.depth and token.start not in self.work:
-            self.first_call = token
-        if self.depth > limits.MACRO_NESTING:
+            self.first_call, self.outer_conditionals = token, len(self.conditionals)
+        # A loop whose test cannot be decided opens one conditional after another.
+        if max(self.depth, len(self.conditionals) - self.outer_conditionals) > limits.MACRO_NESTING:
             raise _Endless
         arguments, result = Arguments(self.stack, self.math), None
         try:
