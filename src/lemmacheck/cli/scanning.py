@@ -29,7 +29,7 @@ def run_scan(options: Namespace, console: Console) -> int:
     document = read_document(paper := Path(options.paper))
     only = [_lines(text, document) for text in options.only]
     try:
-        result = scan(document, console.settings, only, lambda what, done, of: console.status(f"[{done}/{of}] {what}"))
+        result = scan(document, console.settings, only, lambda done, of: console.status(f"[{done}/{of}] steps"))
     finally:
         console.status("")
     folder = _folder(paper, document)

@@ -22,6 +22,7 @@ Mode: TypeAlias = Literal["check", "replay", "explain", "repair"]
 # Time to finish the turn in hand and to shrink, after which a worker is killed.
 GRACE_SECONDS = 0.7
 _PRELOADING = "lemmacheck.engine.preloading"
+_IMPORTS = (_PRELOADING, "lemmacheck.engine.workers.sending")
 
 
 def preload() -> None:
@@ -59,7 +60,7 @@ def run_claims(
         own = replace(settings, lemmas=lemmas_for(claim, known))
         return _task(claim, own, mode if mode == "replay" or claim in asked else "check")
 
-    imports = [_PRELOADING, "lemmacheck.engine.workers.sending"]
+    imports = list(_IMPORTS)
     if not all(isinstance(claim, TextClaim) for claim in todo):
         imports += [name for name in ("hypothesis.strategies", "torch") if name in sys.modules]
     for stage in stages(todo, known):
@@ -67,6 +68,21 @@ def run_claims(
             for outcome in outcomes:
                 known[stage[outcome.index]] = _result(stage[outcome.index], outcome, settings)
                 yield from finished(waiting.pop(stage[outcome.index], []))
+
+
+def run_stream(claims: Iterable[TextClaim], settings: Settings) -> Iterator[tuple[Claim, Result]]:
+    """Checks claims that rest on no others. Each is asked for when a worker is free, so that making it overlaps."""
+    taken: list[Claim] = []
+
+    def tasks() -> Iterator[tuple[Task, float]]:
+        for claim in claims:
+            preload()
+            taken.append(claim)
+            yield _task(claim, settings, "check")
+
+    with contextlib.closing(run_isolated(tasks(), settings.jobs, _IMPORTS)) as outcomes:
+        for outcome in outcomes:
+            yield taken[outcome.index], _result(taken[outcome.index], outcome, settings)
 
 
 def _task(claim: Claim, settings: Settings, mode: Mode) -> tuple[Task, float]:

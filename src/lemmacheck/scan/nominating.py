@@ -15,12 +15,13 @@ from lemmacheck.scan.notation.forms import bound_in
 from lemmacheck.scan.notation.symbols import shown
 from lemmacheck.scan.screen.doubts import miscopied, turned_round
 from lemmacheck.scan.screen.repairs import Repair, best_repair
+from lemmacheck.scan.screen.support import find_support
 from lemmacheck.scan.screen.trials import Screen, Trial
 from lemmacheck.syntax.tree import Compare
 
 Table: TypeAlias = dict[str, Any]
-# It hands out claims, and gets their verdicts: None for one that could not be checked.
-Inquiry: TypeAlias = Generator[list[Table], list[Verdict | None], None]
+# It hands out claims, and gets the verdict on each: None if it could not be checked.
+Inquiry: TypeAlias = Generator[Table, Verdict | None, None]
 _EFFORT_TO_PROVE, _EFFORT_TO_REFUTE = 0.06, 0.2
 _HOLDS = ("proved", "bounded", "unrefuted")
 
@@ -32,9 +33,10 @@ def inquire(finding: Finding, goal: Compare, scope: Scope, gathered: Gathering) 
     before, after = (chain[i] if 0 <= i < len(chain) else "" for i in (at - 1, at + 1))
     neighbours = [link if isinstance(link, Compare) else None for link in (before, after)]
     screen = Screen(goal, scope)
-    support = screen.support()
-    with contextlib.suppress(Inexpressible):
-        if support and support.outcome.holds:
+    support = find_support(screen)
+    if is_supported := bool(support and support.outcome.holds):
+        assert support
+        with contextlib.suppress(Inexpressible):
             yield from _prove(finding, support)
     if finding.status == "verified":
         return
@@ -49,7 +51,8 @@ def inquire(finding: Finding, goal: Compare, scope: Scope, gathered: Gathering) 
         and (repair := best_repair(screen, neighbours, follows_a_suspect))
         and (is_claimed or repair.trial.premises)
     ):
-        scope.scopes.suspects.add(finding.step)
+        # Once the engine has been waited for, later steps may have begun, and must not depend on how many have.
+        scope.scopes.suspects.update([finding.step] * (not is_supported))
         with contextlib.suppress(Inexpressible):
             yield from _refute(finding, repair)
     if finding.status == "open" and not is_plausible and is_claimed:
@@ -65,7 +68,7 @@ def inquire(finding: Finding, goal: Compare, scope: Scope, gathered: Gathering) 
 def _prove(finding: Finding, support: Trial) -> Inquiry:
     written = draft(support.screen.goal, support)
     finding.claim = written.table | {"effort": _EFFORT_TO_PROVE}
-    (finding.verdict,) = yield [finding.claim]
+    finding.verdict = yield finding.claim
     if finding.verdict and finding.verdict.kind in _HOLDS:
         is_partial = says_less(support.screen) or rests_on_a_special_case(support)
         finding.status = "verified" if finding.verdict.kind == "proved" and not is_partial else "tested"
@@ -84,7 +87,7 @@ def _refute(finding: Finding, repair: Repair) -> Inquiry:
     written = draft(screen.goal, screen.trial(list(needed)), to_refute=True)
     claim = written.table | {"effort": _EFFORT_TO_REFUTE}
     repaired = draft(repair.statement, repair.trial).table | {"effort": _EFFORT_TO_PROVE}
-    verdicts = yield [claim, repaired]
+    verdicts = (yield claim), (yield repaired)
     kind, repaired_kind = (verdict.kind if verdict else "" for verdict in verdicts)
     if kind == "proved" or (kind in _HOLDS and finding.status == "tested"):
         return
@@ -104,7 +107,7 @@ def _refute(finding: Finding, repair: Repair) -> Inquiry:
     else:
         finding.reason = (
             repair.weakness
-            or says_more(screen)
+            or says_more(repair)
             or ("its repair was not proved" if is_unproved or repaired_kind not in _HOLDS else "")
         )
     finding.status = "doubt" if finding.reason else "slip"

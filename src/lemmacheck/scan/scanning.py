@@ -1,17 +1,17 @@
 """Checks a paper: reads it, screens each step in its context, and has the engine settle what the screen nominates."""
 
-import contextlib
 import json
 import traceback
-from collections.abc import Callable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from lemmacheck.claims.claim import Claim
+from lemmacheck.claims.claim import Claim, TextClaim
 from lemmacheck.claims.tables import claims_in_table
 from lemmacheck.claims.verdict import Verdict
-from lemmacheck.engine.running import run_claims
+from lemmacheck.engine.running import run_stream
 from lemmacheck.engine.settings import Settings
 from lemmacheck.errors import ClaimError
 from lemmacheck.limits import deep_recursion
@@ -24,9 +24,8 @@ from lemmacheck.scan.nominating import Inquiry, Table, inquire
 from lemmacheck.scan.notation.symbols import shown
 from lemmacheck.scan.notation.usage import OWN_FAULT, Notation
 
-# It gets what is being counted, how many are done, and how many there are.
-Progress = Callable[[str, int, int], None]
-_STEPS_AT_A_TIME = 120
+# It gets how many steps have been begun, and how many there are.
+Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -53,63 +52,75 @@ class _Scanner:
         self.comments, self.gathered = Comments(document, notation), Gathering(document, notation)
         self.scopes = Scopes(self.gathered)
         self.result = Scan(document, [], notation.faults)
-        self.known: dict[str, Verdict | None] = {}
+        # Steps often make the same claim, so all goes by its text.
+        self.texts: dict[Claim, str] = {}
+        self.verdicts: dict[str, Verdict | None] = {}
+        self.waiting: dict[str, list[tuple[Finding, Inquiry]]] = defaultdict(list)
+        self.queue: deque[TextClaim] = deque()
 
     def run(self, only: Sequence[Lines]) -> Scan:
         steps = [step for step in self.result.document.steps if not self.comments.ignores(step)]
         steps = [step for step in steps if not only or any(step in lines for lines in only)]
-        waiting: list[tuple[Finding, Inquiry, list[Table]]] = []
-        for done, step in enumerate(steps, 1):
-            self.progress("steps", done, len(steps))
-            waiting += self.begin(step)
-            while waiting and (done % _STEPS_AT_A_TIME == 0 or done == len(steps)):
-                self.settle([table for *_, tables in waiting for table in tables])
-                answered = [
-                    (finding, inquiry, [self.known[_text(t)] for t in tables]) for finding, inquiry, tables in waiting
-                ]
-                waiting = [entry for answer in answered for entry in self.advance(*answer)]
+        unbegun = enumerate(steps, 1)
+
+        def claims() -> Iterator[TextClaim]:
+            for done, step in unbegun:
+                self.progress(done, len(steps))
+                self.begin(step)
+                yield from self.unasked()
+            yield from self.unasked()
+
+        # An answer may raise a new claim after the last step has begun.
+        while len(self.result.findings) < len(steps) or self.queue:
+            for claim, result in run_stream(claims(), self.settings):
+                self.result.faults += filter(None, [result.fault])
+                is_sound = result.verdict and not result.verdict.complaints
+                self.answer(self.texts.pop(claim), result.verdict if is_sound else None)
         return self.result
 
-    def begin(self, step: Step) -> list[tuple[Finding, Inquiry, list[Table]]]:
+    def unasked(self) -> Iterator[TextClaim]:
+        while self.queue:
+            yield self.queue.popleft()
+
+    def begin(self, step: Step) -> None:
         goal = self.gathered.readings[step]
         finding = Finding(step, "unread", reason=goal) if isinstance(goal, str) else Finding(step, "open", shown(goal))
         finding.expected = self.comments.expected_of(step)
         self.result.findings.append(finding)
         if isinstance(goal, str):
-            return []
+            return
         if self.gathered.moods[step] in ("defined", "supposed", "case"):
             finding.status = "definition"
-            return []
+            return
         scope = Scope(self.scopes, step, self.comments.assumed_at(step))
-        return self.advance(finding, inquire(finding, goal, scope, self.gathered), None)
+        self.advance(finding, inquire(finding, goal, scope, self.gathered))
 
-    def advance(
-        self, finding: Finding, inquiry: Inquiry, verdicts: list[Verdict | None] | None
-    ) -> list[tuple[Finding, Inquiry, list[Table]]]:
+    def advance(self, finding: Finding, inquiry: Inquiry, verdict: Verdict | None = None) -> None:
+        """Takes an inquiry as far as the first claim that has no verdict yet."""
         try:
-            return [(finding, inquiry, next(inquiry) if verdicts is None else inquiry.send(verdicts))]
+            while (text := self.ask(inquiry.send(verdict))) in self.verdicts:
+                verdict = self.verdicts[text]
+            self.waiting[text].append((finding, inquiry))
         except StopIteration:
-            return []
+            return
         except Exception:
             self.result.faults.append(f"{finding.step.span.file}:{finding.step.span.line}: {traceback.format_exc()}")
             finding.status, finding.reason = "unread", OWN_FAULT
-            return []
 
-    def settle(self, tables: Sequence[Table]) -> None:
-        claims: dict[str, Claim] = {}
-        for table in tables:
-            if _text(table) not in self.known:
-                self.known[_text(table)] = None
+    def ask(self, table: Table) -> str:
+        if (text := json.dumps(table)) not in self.verdicts and text not in self.waiting:
+            try:
+                claim = claims_in_table("step", table)[-1]
+            except ClaimError:
                 # What the claim language refuses stays unchecked.
-                with contextlib.suppress(ClaimError):
-                    claims[_text(table)] = claims_in_table("step", table)[-1]
-        texts = list(claims)
-        for done, (position, result) in enumerate(run_claims(list(claims.values()), self.settings), 1):
-            self.progress("claims", done, len(claims))
-            self.result.faults += filter(None, [result.fault])
-            if result.verdict and not result.verdict.complaints:
-                self.known[texts[position]] = result.verdict
+                self.verdicts[text] = None
+            else:
+                assert isinstance(claim, TextClaim)
+                self.texts[claim] = text
+                self.queue.append(claim)
+        return text
 
-
-def _text(table: Table) -> str:
-    return json.dumps(table)
+    def answer(self, text: str, verdict: Verdict | None) -> None:
+        self.verdicts[text] = verdict
+        for finding, inquiry in self.waiting.pop(text):
+            self.advance(finding, inquiry, verdict)

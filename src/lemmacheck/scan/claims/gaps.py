@@ -5,6 +5,7 @@ import re
 from lemmacheck.scan.context.facts import INDEX_LETTERS
 from lemmacheck.scan.notation.forms import heading, key, names, unknowns
 from lemmacheck.scan.notation.symbols import BOUND, LIMIT, OWN, Unknown, rank_of, symbols_in
+from lemmacheck.scan.screen.repairs import Repair
 from lemmacheck.scan.screen.trials import Screen, Trial
 from lemmacheck.syntax.tree import Call, Each, Expr, walk
 
@@ -18,6 +19,7 @@ _LOOSE = re.compile(
     r"(?i)up to (\w+ )?(constant|factor)|(ignor|neglect)\w+ [^.]*(terms|constants|factors)|modulo|cyclic|are binary"
     r"|convention|\bbalanced? (at|when)|absurd|a contradiction|\\mathbb\s*\{?F\}?_"
 )
+_PLAIN_SET = re.compile(rf"{OWN} ∈ [^ℝ\[(]*")
 
 
 def _unlisted(goal: Expr) -> list[tuple[str, str]]:
@@ -77,17 +79,20 @@ def says_less(screen: Screen) -> bool:
     )
 
 
-def says_more(screen: Screen) -> str:
+def says_more(repair: Repair) -> str:
     """Why a witness may be none, if there is a reason."""
+    screen = repair.trial.screen
     goal, heads = screen.goal, _heads(screen.goal)
-    is_plain = re.compile(rf"{OWN} ∈ [^ℝ\[(]*")
-    if any(head in ("max", "min") and not is_plain.fullmatch(name) for head, name in _unlisted(goal)):
+    # A symmetry of a set or a law may absorb a sign or a factor, and an identity may make a bound exact.
+    is_miscopied = repair.edit.kind in ("index", "exponent") and goal.relations == ("==",)
+    extremes = [name for head, name in _unlisted(goal) if head in ("max", "min") and not _PLAIN_SET.fullmatch(name)]
+    if extremes and (not is_miscopied or any(name.startswith(LIMIT) for name in extremes)):
         return "a limit or an extreme is taken over a finite set in its witness"
     if "log" in heads and screen.scope.scopes.notation.has_binary_logarithms:
         return "its logarithms may be to base 2"
     if _LOOSE.search(screen.scope.words) or names(goal) & screen.scope.scopes.varying:
         return "the text suggests that it is not meant to hold exactly, or for all values"
-    for definition in screen.definitions:
+    for definition in (premise for premise in repair.trial.premises if premise.fact.is_definition):
         name = heading(definition.statement.terms[0])
         defining = [f for f in screen.scope.scopes.about[name] if f.is_definition]
         blocks = {f.block for f in defining if heading(f.statement.terms[0]) == name}

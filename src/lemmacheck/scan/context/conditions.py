@@ -5,14 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from lemmacheck.scan.context.branches import Passage, close_branches, separate_parts, suspend_announced
-from lemmacheck.scan.context.facts import INDEX_LETTERS, Fact, letters_in
+from lemmacheck.scan.context.facts import INDEX_LETTERS, Fact, arguments_of, letters_in, shifted_in
 from lemmacheck.scan.context.moods import container
 from lemmacheck.scan.documents.model import Block, Display, Document, Piece, Sentence
 from lemmacheck.scan.documents.vocabulary import PROVABLE
 from lemmacheck.scan.notation.forms import atoms, headings, key, names
+from lemmacheck.scan.notation.symbols import Unknown
 from lemmacheck.syntax.tree import Name
 
-_NEW_BRANCH = re.compile(r"(?i)\b(otherwise|else|other hand|case|if|when|conversely|similarly|in general|finally)\b")
+_NEW_BRANCH = re.compile(
+    r"(?i)\b(otherwise|else|other hand|case|if|when|conversely|similarly|in general|finally|induct\w+)\b"
+)
 _ONE_VALUE = re.compile(
     r"(?i)(?:there (?:is|are|exists?)|\bsome|\bat)\b[^$.]{0,25}\$(?P<after>[^$]*)\$"
     r"|\$(?P<before>[^$=<>]*)\$ (?:be|denotes?|is) (?:the|an?(?! arbitrary| (?:\S+ )?integer))\b"
@@ -32,6 +35,13 @@ _HEDGE = re.compile(
     r"(?i)in expectation|on average|(provided|as long as) (?!(that )?\$)|(small|large) enough|sufficiently|experiments"
 )
 _UP_TO = re.compile(r"[a-z]\s*(?:=\s*[01]\s*,[^$]{0,12}dots\s*,?|\\in\s*\[)\s*([A-Za-z])\s*[$\],.]")
+_ARGUMENT, _NEARBY = re.compile(r"\(\s*\\?[A-Za-z]+\s*\)"), 8
+_SETTLED = re.compile(r"(?i)trivial|clear|obvious|immediate|vacuous|nothing to (prove|show)|we are done")
+_DEFINED_TERM = re.compile(
+    r"\b(?:is|are|be|called)\b[^.]{0,60}?([A-Za-z]{5})[A-Za-z]*\W*(?: (?:with|on|over|in|at|for)\b[^.]{0,60}?)?"
+    r",? (?:if|iff|when|whenever)\b"
+)
+_LEAVES = re.compile(r"(?i)\b(return|break|output|stop|terminate|exit)\b")
 _FIXES = re.compile(r"(?i)\W*(fix|let|consider|take)\b")
 
 
@@ -74,7 +84,7 @@ def attach_conditions(document: Document, facts: Sequence[Fact]) -> None:
             case.until = sentence[-1].position
         # A condition and its consequence in one line of prose open no branch, and nor does a value that is put in.
         is_passing = _AT_ONE_VALUE.search(text) or not any(isinstance(piece, Display) for piece in sentence)
-        if new and is_passing and not re.search(r"(?i)\bcase\b", text):
+        if new and is_passing and (_SETTLED.search(text) or not re.search(r"(?i)\bcase\b", text)):
             cases = []
     for block in document.blocks:
         inside = [fact for at in range(block.first, block.stop) for fact in of_piece[at] if fact.block is block]
@@ -85,9 +95,14 @@ def attach_conditions(document: Document, facts: Sequence[Fact]) -> None:
                 fact.guards += tuple(
                     h for h in hypotheses if h not in fact.guards and headings(h.statement) & headings(fact.statement)
                 )
+        if block.name == "definition":
+            term = _DEFINED_TERM.search(" ".join(map(_words, document.within(block))))
+            for fact in (fact for fact in inside if term and not fact.is_definition and not fact.bound):
+                fact.term = term[1].lower() if term else ""
         if block.kind == "algorithm":
             _forget_overwritten(inside)
-            _forget_conditional(document, inside)
+            _forget_conditional(document, block, inside)
+    _free_arguments(document, facts)
     _fix_indices(document, of_piece)
     _carry_settings(passages)
     close_branches(passages)
@@ -146,10 +161,19 @@ def _guard(fact: Fact, neighbours: Sequence[Fact], cases: Sequence[Fact]) -> Non
     fact.guards = tuple(dict.fromkeys(guards))
 
 
-def _forget_conditional(document: Document, assignments: Sequence[Fact]) -> None:
+def _forget_conditional(document: Document, algorithm: Block, assignments: Sequence[Fact]) -> None:
+    """A branch lasts to its closing word. Where the package prints none, it is taken to be one line."""
+    lines = [piece for piece in document.within(algorithm) if isinstance(piece, Sentence)]
+    conditional: set[int] = set()
+    opened: list[int] = []
+    for line in lines:
+        if line.keyword == "endif" and opened:
+            conditional.update(range(opened.pop(), line.position))
+        elif line.keyword.endswith(("if", "else")) and not line.keyword.startswith("end"):
+            opened += [line.position] * (not line.keyword.startswith("els"))
+            conditional.update([] if _LEAVES.search(line.text) else [line.position + 1])
     for fact in assignments:
-        before = document.pieces[max(0, fact.piece.position - 1)]
-        if isinstance(before, Sentence) and before.keyword.endswith("if") and not before.keyword.startswith("end"):
+        if fact.piece.position in conditional:
             fact.mood = "withheld"
 
 
@@ -160,9 +184,35 @@ def _forget_overwritten(assignments: Sequence[Fact]) -> None:
             fact.mood = "withheld"
 
 
+def _induction_letters(text: str, shifted: set[str]) -> set[str]:
+    named = re.search(r"(?i)induction (?:on|over|in) \$([^$]*)\$", text)
+    return (letters_in(named[1]) if named else set()) | shifted & INDEX_LETTERS or set(INDEX_LETTERS)
+
+
+def _free_arguments(document: Document, facts: Sequence[Fact]) -> None:
+    """A formula for f(x) in terms of x is about any x, unless the words around it say something of x."""
+    for fact in facts:
+        left, right = fact.statement.terms
+        if fact.mood != "asserted" or not isinstance(left, Unknown) or fact.bound:
+            continue
+        free = {arg.name for arg in arguments_of(left) if isinstance(arg, Name)} & names(right) - fact.generic
+        position, block = fact.piece.position, fact.block
+        start = block.first if block else max(0, position - _NEARBY)
+        stated = [piece for proved in (block.proves if block else ()) for piece in document.within(proved)]
+        for piece in (*stated, *document.pieces[start : position + 2]) if free else ():
+            for formula in piece.formulas if isinstance(piece, Sentence) else ():
+                free -= letters_in(_ARGUMENT.sub("", formula.latex))
+            for step in piece.steps if isinstance(piece, Display) else ():
+                free -= {step.left.strip()}
+        fact.generic |= free
+
+
 def _fix_indices(document: Document, of_piece: dict[int, list[Fact]]) -> None:
     """A letter that names one particular value, or that an induction runs over, stands for no other."""
     fixed: dict[Block | int, set[str]] = defaultdict(set)
+    shifted: dict[Block | int, set[str]] = defaultdict(set)
+    for fact in (fact for facts in of_piece.values() for fact in facts):
+        shifted[fact.block or fact.piece.paragraph] |= shifted_in(fact.statement)
     for piece in document.pieces:
         stretch, text = container(piece) or piece.paragraph, _words(piece)
         for found in _ONE_VALUE.finditer(text):
@@ -170,7 +220,7 @@ def _fix_indices(document: Document, of_piece: dict[int, list[Fact]]) -> None:
                 letters_in(re.split(r"\\in\b|[<>=]|\\[lg]e", found["after"] or found["before"] or "")[0])
             )
         if re.search("(?i)induct", text):
-            fixed[stretch] |= INDEX_LETTERS
+            fixed[stretch] |= _induction_letters(text, shifted[stretch])
         for fact in of_piece[piece.position]:
             left = fact.statement.terms[0]
             if fact.statement.relations == ("==",) and isinstance(left, Name) and fact.mood != "asserted":

@@ -11,7 +11,7 @@ from typing import Any
 from lemmacheck.scan.context.moods import Mood, container
 from lemmacheck.scan.documents.model import Block, Piece, Span, Step
 from lemmacheck.scan.notation.forms import bound_in, names, unknowns
-from lemmacheck.scan.notation.symbols import HOLE, Unknown
+from lemmacheck.scan.notation.symbols import HOLE, Unknown, is_symbol
 from lemmacheck.scan.notation.tokens import letter
 from lemmacheck.syntax.tree import Call, Compare, Expr, Name
 
@@ -45,6 +45,8 @@ class Fact:
     is_likely: bool = False
     # Whether its sentence has a condition in words, which no guard states.
     is_hedged: bool = False
+    # For a condition that a Definition spells out, the word for it, such as "convex".
+    term: str = ""
     # The T of "for t = 1, ..., T".
     last_index: Name | None = None
 
@@ -58,7 +60,7 @@ class Fact:
 
     @property
     def is_definition(self) -> bool:
-        return self.mood == "defined" and self.statement.relations == ("==",)
+        return self.mood == "defined" and self.statement.relations == ("==",) and is_symbol(self.statement.terms[0])
 
     @cached_property
     def block(self) -> Block | None:
@@ -83,16 +85,24 @@ def generic_names(statement: Compare, quantified: Collection[str] = (), is_defin
     """Indices, the parameters of a definition, and the arguments that are quantified."""
     symbols = list(unknowns(statement))
     arguments = {name for symbol in symbols for arg in symbol.args for name in names(arg)} & names(statement)
-    shifted = {name for symbol in symbols for arg in symbol.args if isinstance(arg, Call) for name in names(arg)}
+    shifted = shifted_in(statement)
     # An n that is never shifted is usually the one size of the problem.
     found = {name for name in arguments if name in INDEX_LETTERS and (name != "n" or name in shifted)}
     found |= {name for name in arguments if name in quantified or unicodedata.normalize("NFKC", name) in quantified}
     left = statement.terms[0]
     if is_definition and isinstance(left, Unknown):
-        in_scripts = re.split(r"(?<![{^])[(\[]", left.name)[0].count(HOLE)
-        parameters = [(at, arg.name) for at, arg in enumerate(left.args) if isinstance(arg, Name)]
-        found |= {name for at, name in parameters if at >= in_scripts or name in names(statement.terms[1])}
+        parameters = [arg for arg in left.args if isinstance(arg, Name)]
+        found |= {p.name for p in parameters if p in arguments_of(left) or p.name in names(statement.terms[1])}
     return frozenset(name for name in found if not any(_is_stem(name, symbol) for symbol in symbols))
+
+
+def arguments_of(symbol: Unknown) -> tuple[Expr, ...]:
+    """Those in brackets, after its scripts."""
+    return symbol.args[re.split(r"(?<![{^])[(\[]", symbol.name)[0].count(HOLE) :]
+
+
+def shifted_in(statement: Compare) -> set[str]:
+    return {name for s in unknowns(statement) for arg in s.args if isinstance(arg, Call) for name in names(arg)}
 
 
 def _is_stem(name: str, symbol: Unknown) -> bool:

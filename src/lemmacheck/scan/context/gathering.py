@@ -29,6 +29,7 @@ _TAKEN_BACK = re.compile(
 )
 _REASON = re.compile(r"(?i)\b(where|here|since|because|as|for|using|uses?d?|by|with|follows|provided)\b|^\W*(if|when)")
 _CONSEQUENCE = re.compile(r"(?i)\b(?:so|which|hence|thus|therefore|then|i\.e|impl\w+|giv\w+|yield\w*)\b")
+_QUOTED_FACT = re.compile(r"(?i)\bthe facts? that\b[^,;]*$")
 _NAMING = re.compile(r" (be|denote) (the|an?|any)\b(?![^.]*\b(defined|as in|from|above|Lemma|Theorem)\b)")
 _ANY = re.compile(r"(?i)\bfor (any|all|every) $")
 _LINKS = ("implies", "implied by", "iff")
@@ -122,7 +123,7 @@ class Gathering:
                     self.take_chain(chain, sides, moods, piece, quantified)
                 subjects = [] if chain.steps else subjects
             for fact in self.facts[first:]:
-                fact.is_reason = bool(_REASON.search(_CONSEQUENCE.split(text.text[:start])[-1]))
+                fact.is_reason = _gives_a_reason(text.text[:start])
         for said, before in words.properties_in(text, self.notation, piece.position):
             generic = generic_names(said, words.POINTS) | (words.POINTS & names(said))
             mood = _mood_of_words(piece, lead + before, " is" * before.rstrip().endswith((" is", " are")))
@@ -232,6 +233,11 @@ class Gathering:
         with contextlib.suppress(ClaimError):
             reading = PaperReading(self.notation.parse(latex), Usage(self.notation, piece.position))
             yield from binders.membership(reading, member, reading.items)
+
+
+def _gives_a_reason(before: str) -> bool:
+    """In "we used the fact that A implies B", B is still a reason."""
+    return bool(_REASON.search(_CONSEQUENCE.split(_QUOTED_FACT.sub(" since ", before))[-1]))
 
 
 def _is_simple(link: Compare | str) -> bool:

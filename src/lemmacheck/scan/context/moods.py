@@ -29,6 +29,7 @@ _CUES: dict[Mood, str] = {
 }
 _CUE = re.compile("|".join(rf"\b(?P<{mood}>{words})\b" for mood, words in _CUES.items()), re.IGNORECASE)
 _FORMULA = re.compile(r"\$[^$]*\$")
+_NAMES_A_PARAMETER = re.compile(r"(?i)\bwith (the |an? )?(\w+ )?(step.?sizes?|learning rates?|parameters?)[ :]*$")
 _ENDED = re.compile(r"[,:]\s*$")
 # A preposition governs the next formula, or a list of them.
 _ADJOINS = re.compile(r"(?:[\s,]*[\w-]+){0,4}[\s,]*(?:\$\s*(?:,|and|, and)(?:\s*[\w-]+){0,2}\s*)*")
@@ -64,6 +65,7 @@ def mood_after(lead: str, *, is_displayed: bool = False, needs_verb: bool = Fals
             is_goal = False
         is_supposing = found == "supposed" and (is_supposing or word not in _PREPOSITIONS)
         mood = found
+    mood = "defined" if mood == "asserted" and _NAMES_A_PARAMETER.search(words) else mood
     return "withheld" if is_goal and not re.search(r"(?i)\b(for|any|all|with)\s*$", words) else mood
 
 

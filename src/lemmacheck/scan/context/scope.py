@@ -4,6 +4,7 @@ import bisect
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from lemmacheck.scan.context.facts import Fact, generic_names, letters_in
 from lemmacheck.scan.context.gathering import Gathering
@@ -11,7 +12,7 @@ from lemmacheck.scan.context.moods import container, sentence_before
 from lemmacheck.scan.context.words import signs_used_in
 from lemmacheck.scan.documents.model import Block, Piece, Sentence, Step, Text
 from lemmacheck.scan.documents.vocabulary import PROVABLE
-from lemmacheck.scan.notation.forms import atoms, heading, headings, key
+from lemmacheck.scan.notation.forms import atoms, heading, headings, key, names
 from lemmacheck.syntax.building import ZERO
 from lemmacheck.syntax.tree import Name, compare
 
@@ -19,7 +20,10 @@ from lemmacheck.syntax.tree import Name, compare
 _RECENT, _LOOKED_AT, _MOST_FOR_A_SYMBOL = 40, 150, 14
 _PAPER, _LEMMAS_IN_MIND = 600, 4
 _VARIABLES = frozenset("abxyzuvwspqXYZ")
+# Each statement has its own.
+_CONSTANTS = frozenset("cC")
 _VARIES = re.compile(r"(?i)line to line|place to place|(each|every) (occurrence|appearance)")
+_INDUCTS = re.compile(r"(?i)(?=.*induct)(?=.*(assum|suppos))")
 _EXPLANATION = re.compile(r"(?i)\W*(here|where|the (\w+ ){1,3}(follows|holds|uses|is))")
 
 
@@ -53,6 +57,7 @@ class Scopes:
                 self.signs[heading(sign.terms[0])].append(used)
         self.signs = {name: facts for name, facts in self.signs.items() if name not in negative}
         self.lemmas = [block for block in self.document.blocks if block.kind == "statement" and block.name in PROVABLE]
+        self.assumptions = [block for block in self.document.blocks if block.name in ("assumption", "condition")]
         # Steps that look wrong. Nothing rests on them.
         self.suspects: set[Step] = set()
 
@@ -144,7 +149,13 @@ class Scope:
         return fact.piece is not self.display or own not in chains or chains.index(own) < chains.index(self.step.chain)
 
     def is_at_stake(self, fact: Fact) -> bool:
-        """Whether it is, or repeats, a conclusion of the statement being proved."""
+        """Whether it is, or repeats, a conclusion of the statement being proved. An induction may assume that."""
+        if (
+            fact.mood == "supposed"
+            and fact.block in self.enclosing
+            and _INDUCTS.search(getattr(fact.piece, "text", ""))
+        ):
+            return False
         return key(fact.statement) in self.conclusions and (
             fact.block not in self.enclosing
             or fact.block is None
@@ -158,6 +169,8 @@ class Scope:
         if self.is_at_stake(fact) or block in self.being_proved:
             return not self.is_at_stake(fact)
         if fact.is_definition and self.is_renamed(fact):
+            return False
+        if names(fact.statement) & _CONSTANTS and not (fact.bound or fact.is_definition or self.is_at_hand(fact)):
             return False
         if fact.mood == "linked":
             is_concluded = bool(fact.steps) and not fact.steps[0].chain.followed_by and block in (None, *self.enclosing)
@@ -185,7 +198,7 @@ class Scope:
                 fact.is_definition and not fact.sets_a_parameter
             )
         if block.kind == "statement":
-            return block.name in ("assumption", "condition", "definition")
+            return block.name in ("assumption", "condition", "definition") and fact.term in self.setting
         return block.kind == "algorithm" and (fact.is_definition or fact.bound is not None)
 
     def is_renamed(self, definition: Fact) -> bool:
@@ -271,6 +284,15 @@ class Scope:
             else []
         )
         return max(nearest, key=lambda fact: (fact.bound and (fact.bound[2], fact.bound[1] == ">")) or (), default=None)
+
+    @cached_property
+    def setting(self) -> str:
+        """The words that may claim a defined property here: of this argument, of assumptions, and of recent text."""
+        blocks = [*self.being_proved, *(b for b in self.scopes.assumptions if b.stop <= self.position)]
+        pieces = [piece for block in blocks for piece in self.document.within(block)]
+        pieces += self.document.pieces[max(0, self.position - _RECENT) : self.last + 1]
+        spoken = [p for p in pieces if isinstance(p, Sentence) and getattr(container(p), "name", "") != "definition"]
+        return " ".join(sentence.text for sentence in spoken).lower()
 
     def grants(self, guard: Fact) -> bool:
         return self.is_earlier(guard) and self.is_in_mind(guard)

@@ -16,7 +16,7 @@ _POSITIVE = (
     r"|smoothness (?:constant|parameter)|regulari[sz]ation (?:constant|parameter)|horizon|sample size"
 )
 _NONNEGATIVE = r"non-?negative|diameter|variance|standard deviation|Lipschitz constant|number of \w+|probability"
-_NOUNS = r"(?: (?:of|is|constants?|numbers?|integers?|reals?|parameters?|scalars?|weights?|sequences?))*"
+_NOUNS = r"(?: (?:of|is|real|random|(?:constant|number|integer|real|parameter|scalar|weight|sequence|variable)s?))*"
 _SIGN_BEFORE = re.compile(rf"(?i)\b(?:(?P<above>{_POSITIVE})|{_NONNEGATIVE}){_NOUNS} ?$")
 _IS = r" (?:is|are|be|denotes?) (?:an? |the |some )?(?:strictly |universal |absolute )?"
 _SIGN_AFTER = re.compile(
@@ -51,6 +51,8 @@ _PROPERTIES = {
         (r"\|\nabla F(U)\|", "<=", "C"),
     ],
 }
+# The interpolation inequality of a function that is both smooth and convex.
+_COCOERCIVE = (_GAP, ">=", r"\frac{1}{2 (C)} \|\nabla F(V) - \nabla F(U)\|^2")
 _POINTS = {"U": r"\mathbf{u}", "V": r"\mathbf{v}", "X": r"\upsilon", "Y": r"\iota"}
 POINTS = frozenset("𝐮𝐯υι")
 
@@ -92,6 +94,7 @@ def properties_in(text: Text, notation: Notation, position: int) -> Iterator[tup
         return
     for formula in text.formulas:
         function, place = re.split(r"\\colon|:|\(|\\left", formula.latex)[0].strip(), re.escape(f"${formula.latex}$")
+        is_convex = False
         for word, inequalities in _PROPERTIES.items() if notation.names_a_function(function) else ():
             quality = rf"(?:\$(?P<constant>[^$]*)\$)?{word}"
             found = re.search(
@@ -108,7 +111,8 @@ def properties_in(text: Text, notation: Notation, position: int) -> Iterator[tup
                 continue
             parts = _POINTS | {"F": function, "C": found["constant"]}
             holes = {ord(hole): f" {part} " for hole, part in parts.items()}
-            for left, relation, right in inequalities:
+            is_convex |= word.endswith("convex")
+            for left, relation, right in [*inequalities, *[_COCOERCIVE] * (is_convex and word == "-smooth")]:
                 low, high = notation.read([left.translate(holes), right.translate(holes)], position)
                 if isinstance(low, Expr) and isinstance(high, Expr) and not rank_of(low) and not rank_of(high):
                     yield compare(low, relation, high), text.text[: found.end("lead")]

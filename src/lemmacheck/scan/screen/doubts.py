@@ -1,15 +1,17 @@
 """Reasons to look twice at a step that rests on a fact that was not found, from the way that its chain is written."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from lemmacheck.scan.notation.forms import kept, key, offset
+from lemmacheck.scan.notation.forms import kept, key, mapped, offset
 from lemmacheck.scan.notation.symbols import Unknown, shown
 from lemmacheck.syntax.building import TWO
+from lemmacheck.syntax.edits import Edit, Kind, with_child
 from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, Number, call, children
 
 # How many parts must agree around a changed one before the change looks like an error in copying.
-_BETWEEN_TWO = 2
+_BETWEEN_TWO, _IN_A_REPAIR = 2, 3
 _IN_AN_EQUATION = {"sign": 4, "constant": 4, "exponent": 4, "index": 4}
 _IN_A_BOUND = {"sign": 4, "constant": 5, "exponent": 5, "index": 7}
 
@@ -49,6 +51,23 @@ def miscopied(goal: Compare, before: Expr | None, after: Expr | None) -> Doubt |
     return None
 
 
+@kept
+def recopied(goal: Expr) -> list[Edit]:
+    """The edits that make a part of one side what it is on the other, in a step that changes something else too."""
+    found = []
+    for at, (side, other) in enumerate(itertools.permutations(children(goal))):
+        for old, new, change in _near_copies(side, other):
+            # A bound often means to move an index of a sequence, and seldom one end of a sum.
+            is_meant = change == "index" and not (isinstance(old, Call) and old.head == "..")
+            if _size(old) >= _IN_A_REPAIR and not is_meant and _differ_elsewhere(side, other, old, new):
+                found.append(Edit(change, old, new, with_child(goal, at, _with_part(side, old, new))))
+    return sorted(found, key=lambda edit: _size(edit.old))
+
+
+def _with_part(expr: Expr, old: Expr, new: Expr) -> Expr:
+    return new if expr is old else mapped(expr, lambda child: _with_part(child, old, new))
+
+
 def _words(old: Expr, new: Expr) -> str:
     while len(differing := _differing(old, new) or []) == 1 and _size(differing[0][0]) > 2:
         old, new = differing[0]
@@ -73,7 +92,7 @@ def _parts(expr: Expr) -> dict[str, Expr]:
     return found
 
 
-def _near_copies(side: Expr, other: Expr) -> Iterator[tuple[Expr, Expr, str]]:
+def _near_copies(side: Expr, other: Expr) -> Iterator[tuple[Expr, Expr, Kind]]:
     """Parts that only one side has each, and that differ by one symbol. Then its kind."""
     own, others = _parts(side), _parts(other)
     candidates = [part for name, part in others.items() if name not in own and _size(part) > 1]
@@ -94,7 +113,7 @@ def _differing(old: Expr, new: Expr) -> list[tuple[Expr, Expr]] | None:
     return [(a, b) for a, b in zip(children(old), children(new), strict=True) if key(a) != key(b)]
 
 
-def _change(old: Expr, new: Expr, is_index: bool = False) -> str | None:
+def _change(old: Expr, new: Expr, is_index: bool = False) -> Kind | None:
     if is_index and offset(old, new) in (1, -1) and (isinstance(old, (Name, Number)) or isinstance(new, Name)):
         return "index"
     if isinstance(old, Number) and isinstance(new, Number):

@@ -1,6 +1,7 @@
 """Evaluates a step at a batch of points, with each unknown symbol a pseudo-random function of its arguments.
 
 A value has the axes (loops..., point, rows, columns), so that a sum costs as much Python as one of its terms.
+After the points come the probes. Each is the first point with one symbol changed, and shows what depends on it.
 """
 
 import functools
@@ -22,7 +23,13 @@ TIGHT, POSITIVE, POINTS = 20, 56, 88
 _DIMENSION, _MEMBERS, _LONGEST_LOOP, _MOST_CELLS = 2, 3, 12, 700
 _SHAPES = ((1, 1), (_DIMENSION, 1), (_DIMENSION, _DIMENSION))
 _AXES = (-2, -1)
-_PLACES = np.arange(POINTS).reshape(POINTS, 1, 1)
+SLACK_PROBES, _OWN_PROBES, _SHARED_PROBES = 3, 17, 20
+WIDTH = POINTS + SLACK_PROBES + _OWN_PROBES + _SHARED_PROBES
+_COLUMNS = np.arange(WIDTH).reshape(WIDTH, 1, 1)
+_PLACES = np.where(_COLUMNS < POINTS, _COLUMNS, 0)
+_SHIFTS = np.where(_PLACES % 4 == 1, -1.3, 0)
+_REACHES = np.where(_PLACES % 4 == 3, 0.7, 0) + np.where((_PLACES % 4 >= 2) & (_PLACES >= TIGHT), 0.8, 0)
+_IS_COLUMN = np.eye(WIDTH).reshape(WIDTH, WIDTH, 1, 1)
 SLACK = "slack "
 
 
@@ -84,16 +91,25 @@ _REDUCTIONS: dict[str, tuple[Callable[..., Values], float]] = {
 
 @functools.lru_cache(maxsize=4096)
 def _noise(name: str, shape: tuple[int, ...]) -> Values:
-    return np.random.default_rng(zlib.crc32(name.encode())).uniform(0, 2 * np.pi, (POINTS, *shape))
+    return np.random.default_rng(zlib.crc32(name.encode())).uniform(0, 2 * np.pi, (POINTS, *shape))[_PLACES.ravel()]
 
 
 @dataclass(frozen=True)
 class World:
     """What is known of the symbols, by their headings. `constants` has the keys of those that are not random."""
 
-    bounds: Mapping[str, tuple[float, float]]
-    integers: frozenset[str]
+    bounds: dict[str, tuple[float, float]]
+    integers: set[str]
     constants: frozenset[str]
+    probes: dict[tuple[str, float], int] = field(default_factory=dict)
+
+    def probe(self, name: str, phase: Values) -> int:
+        """A function's value has one probe however its argument is written. In a loop, all its values share one."""
+        if (value := (name, round(float(phase[0, 0, 0]), 7) if phase.ndim == 3 else 0.0)) not in self.probes:
+            count = len(self.probes)
+            turn = count if count < _OWN_PROBES else _OWN_PROBES + count % _SHARED_PROBES
+            self.probes[value] = POINTS + (count % SLACK_PROBES if name.startswith(SLACK) else SLACK_PROBES + turn)
+        return self.probes[value]
 
 
 @dataclass
@@ -120,6 +136,8 @@ class Model:
 
     def __init__(self, world: World, rules: Mapping[str, Expr], free: "Model | None" = None) -> None:
         self.world, self.rules, self.free, self.top = world, rules, free, Frame()
+        # The column that changes each symbol, by key.
+        self.probes: dict[str, int] = {}
 
     def __call__(self, expr: Expr) -> Values:
         return self.value(expr, self.top)
@@ -209,14 +227,20 @@ class Model:
         phase = self.phase(name, args, _SHAPES[rank], frame)
         if frame.outcome is not None and key(expr) not in self.world.constants and name not in self.world.integers:
             phase = phase + (1 + frame.outcome) * _noise(f"{name} outcome", _SHAPES[rank])
+        if is_whole := not rank and (name in self.world.integers or (is_bound(name) and isinstance(expr, Name))):
+            # A sum of one term would hide from the probes what it depends on.
+            phase = np.where(_PLACES == 0, 0.3 * np.sin(phase) + 0.1, phase)
+        else:
+            self.probes[key(expr)] = column = self.world.probe(name, phase)
+            phase = phase + _IS_COLUMN[column]
         if name.startswith(SLACK):
-            return (_PLACES >= TIGHT) * (0.5 + 0.45 * np.sin(phase)) ** 2
+            return ((_PLACES >= TIGHT) + _IS_COLUMN[column]) * (0.5 + 0.45 * np.sin(phase)) ** 2
         if rank or name.startswith(EVENT):
-            return 1.5 * np.sin(phase)
+            return 1.5 * np.sin(phase) * np.exp(_REACHES * (_noise(f"{name} scale", (1, 1)) - np.pi) / 2)
         low, high = self.world.bounds.get(name, (-np.inf, np.inf))
         low = max(low, 0) if isinstance(expr, Unknown) and expr.is_nonnegative else low
         share = 0.5 + 0.49 * np.sin(phase)
-        if name in self.world.integers or is_bound(name):
+        if is_whole:
             return np.minimum(max(np.ceil(low), 1) + np.floor(5 * share), np.floor(high))
         return _spread(share, low, high, np.cos(phase), _noise(f"{name} scale", (1, 1)))
 
@@ -272,13 +296,11 @@ def is_weighted(domain: Unknown) -> bool:
 
 
 def _spread(share: Values, low: float, high: float, coin: Values, scale: Values) -> Values:
-    """Mostly near 1, and at some points all small or all large, as parameters are."""
-    size = np.exp(
-        2.4 * (share - 0.5) + np.choose(_PLACES % 4, [0, -1.3, 0, 0]) + (_PLACES % 4 == 3) * 0.7 * (scale - np.pi)
-    )
+    """Mostly near 1. At some points all are small, as parameters are, and at some they differ by far."""
+    size = np.exp(2.4 * (share - 0.5) + _SHIFTS + _REACHES * (scale - np.pi))
     if np.isfinite(low) and np.isfinite(high):
         start = np.where(_PLACES < POSITIVE, 0, low) if low < 0 < high else low
-        return start + (high - start) * share
+        return start + (high - start) * special.expit(special.logit(share) + _REACHES * (scale - np.pi))
     if np.isfinite(high):
         return np.where((_PLACES < POSITIVE) & (high > 0), high * share, high - size)
     if low >= 0:

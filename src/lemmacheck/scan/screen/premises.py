@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from lemmacheck.scan.context.facts import Fact
-from lemmacheck.scan.context.words import POINTS
+from lemmacheck.scan.context.facts import INDEX_LETTERS, Fact
 from lemmacheck.scan.notation.forms import atoms, headings, is_atom, key, names, offset, replaced, unknowns
 from lemmacheck.scan.notation.symbols import HOLE, Unknown, is_bound, rank_of, symbols_in
 from lemmacheck.scan.screen.model import SLACK
@@ -14,7 +13,7 @@ from lemmacheck.syntax.building import ONE, plus
 from lemmacheck.syntax.tree import Call, Compare, Expr, Name, Number, call, children, number
 
 Keys = tuple[tuple[str, str], ...]
-_MOST_BINDINGS, _MOST_INSTANCES = 12, 3
+_MOST_BINDINGS = 12
 _INVERSES = {"exp": "log", "log": "exp", "neg": "neg"}
 
 
@@ -38,12 +37,22 @@ class Premise:
         found: dict[str, Expr] = {}
         for side, other, is_below in ((left, right, relation[0] == "<"), (right, left, relation[0] == ">")):
             target = other if self.is_equation else self.with_slack(other, is_below)
-            for atom, solution in (
-                _solved(side, target) if relation != "!=" and rank_of(side) == rank_of(atom_rank(side, other)) else ()
-            ):
-                if key(atom) not in atoms(solution):
-                    found.setdefault(key(atom), solution)
+            is_level = rank_of(side) == rank_of(other) or not key(other)
+            for name, solution in self.solving(side, target) if relation != "!=" and is_level else ():
+                found.setdefault(name, solution)
+        for side, other, sign in ((left, right, "<"), (right, left, ">")):
+            if isinstance(side, Call) and side.head == "abs" and relation[0] == sign:
+                # A bound on |x| bounds x from both sides, and a step mostly needs the upper one.
+                inner = self.solving(side.args[0], self.with_slack(other, is_below=True))
+                found |= {name: solution for name, solution in inner if name not in found}
         return found
+
+    def solving(self, side: Expr, target: Expr) -> Iterator[tuple[str, Expr]]:
+        """What holds in each turn of a sum can give a value only to what changes with the turn."""
+        indices = set(filter(is_bound, names(self.statement)))
+        for atom, value in _solved(side, target):
+            if key(atom) not in atoms(value) and indices <= names(atom):
+                yield key(atom), value
 
     def with_slack(self, bound: Expr, is_below: bool) -> Expr:
         """A bound is missed by a share of itself, which keeps a norm below it from turning negative."""
@@ -55,10 +64,6 @@ class Premise:
             if is_below
             else call("+", bound, call("*", slack, call("+", ONE, size)))
         )
-
-
-def atom_rank(side: Expr, other: Expr) -> Expr:
-    return side if not key(other) else other
 
 
 def _solved(side: Expr, target: Expr) -> Iterator[tuple[Expr, Expr]]:
@@ -86,33 +91,17 @@ def _solved(side: Expr, target: Expr) -> Iterator[tuple[Expr, Expr]]:
 
 
 def instances(fact: Fact, present: Mapping[str, Expr]) -> list[Premise]:
-    """The uses of a fact that share most with the atoms that are present."""
+    """The fact as it stands, and at each set of terms that gives it some of the symbols that are present."""
     bindings = _bindings(fact, [atom for atom in present.values() if isinstance(atom, Unknown)]) if fact.generic else []
     if last := fact.last_index:
         bindings = [(keys, b) for keys, b in bindings if all((offset(value, last) or 0) <= 0 for value in b.values())]
     found = [_instance(fact, keys, binding) for keys, binding in (((), {}), *bindings)]
-
-    def shared(premise: Premise) -> tuple[bool, int]:
-        own = atoms(premise.statement)
-        defined = fact.is_definition and key(premise.statement.terms[0]) in present
-        return defined, sum(
-            len(name) for name, atom in own.items() if name in present and (len(own) < 4 or not isinstance(atom, Name))
-        )
-
     left, right = fact.statement.terms
     if fact.is_definition and isinstance(left, Unknown) and left.name in headings(right):
         # A recurrence is not run backwards into terms that the step does not have.
-        found = [p for p in found if any(key(symbol) in present for symbol in unknowns(p.statement.terms[1]))]
-    scores = {premise: shared(premise) for premise in found}
-    best = max((score[1] for score in scores.values()), default=0)
-    kept = [
-        p
-        for p in found
-        if scores[p][0]
-        or (scores[p][1] >= 0.7 * best and any(name in present for name in p.solutions))
-        or (fact.bound and key(fact.bound[0]) in present)
-    ]
-    return sorted(kept, key=scores.__getitem__, reverse=True)[: _MOST_INSTANCES * (1 + 2 * fact.is_definition)]
+        terms = {name for name, atom in present.items() if isinstance(atom, Unknown)}
+        found = [p for p in found if not terms.isdisjoint(atoms(p.statement.terms[1]))]
+    return found
 
 
 def _instance(fact: Fact, keys: Keys, binding: Mapping[str, Expr]) -> Premise:
@@ -142,7 +131,9 @@ def _bindings(fact: Fact, present: Sequence[Unknown]) -> list[tuple[Keys, dict[s
         changes = {
             name: value for name, value in binding.items() if not (isinstance(value, Name) and value.name == name)
         }
-        if len({key(value) for value in binding.values()}) == len(binding) or len(fact.generic & POINTS) < 2:
+        # Two points are seldom meant to be one. Two indices often are.
+        points = [key(value) for name, value in binding.items() if name not in INDEX_LETTERS]
+        if len(set(points)) == len(points):
             found[tuple(sorted((name, key(value)) for name, value in changes.items()))] = changes
     return [(keys, changes) for keys, changes in found.items() if changes][:_MOST_BINDINGS]
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from lemmacheck.scan.notation.forms import heading, headings, key, names
 from lemmacheck.scan.notation.symbols import Unknown, is_bound, rank_of, symbols_in
+from lemmacheck.scan.screen.doubts import recopied
 from lemmacheck.scan.screen.model import POINTS, TIGHT
 from lemmacheck.scan.screen.trials import Screen, Trial
 from lemmacheck.syntax.building import ONE, ZERO
@@ -42,11 +43,7 @@ class Repair:
 def best_repair(screen: Screen, neighbours: Sequence[Compare | None], suspects_left: bool) -> Repair | None:
     """`neighbours` are the links before and after. An edit of a term that one of them confirms comes last."""
     goal = screen.goal
-    failing = [
-        trial
-        for trial in screen.trials.values()
-        if trial.is_tried and trial.outcome.failing_share > 0 and not trial.sifting
-    ]
+    failing = [trial for trial in screen.trials.values() if trial.outcome.failing_share > 0 and not trial.sifting]
     failing.sort(key=lambda trial: len(trial.premises))
     reaches = [other for other in _other_reaches(goal) if isinstance(other, Compare)]
     if any(trial.of(other).is_tight for other in reaches for trial in failing[:_MOST_TRIALS]):
@@ -57,10 +54,9 @@ def best_repair(screen: Screen, neighbours: Sequence[Compare | None], suspects_l
         return None
     is_confirmed = [link is not None and screen.trial(()).of(link).is_tight for link in neighbours]
     symbols = list({key(s): s for s in symbols_in(goal) if not is_bound(heading(s))}.values())
-    balanced = sorted((trial for trial in failing if trial.imbalance <= 1), key=lambda trial: trial.imbalance)[
-        :_MOST_TRIALS
-    ]
-    balanced.sort(key=lambda trial: len(trial.premises))
+    balanced = [trial for trial in failing if trial.is_promising and trial.imbalance <= 1]
+    balanced.sort(key=lambda trial: (bool(trial.premises), trial.imbalance, trial.dependence))
+    balanced = sorted(balanced[:_MOST_TRIALS], key=lambda trial: len(trial.premises))
     found = edits(goal, symbols if len(symbols) <= _MOST_SYMBOLS else ()) if balanced else []
     found = [edit for edit in found if edit.old is not goal and _keeps_ranks(edit) and not _cancels(edit)]
 
@@ -70,7 +66,8 @@ def best_repair(screen: Screen, neighbours: Sequence[Compare | None], suspects_l
 
     found.sort(key=unlikelihood)
     doubtful = None
-    for repair in itertools.chain(_exact(found[:_MOST_EDITS], balanced), _reversals(goal, failing)):
+    repairs = _exact(found[:_MOST_EDITS], balanced), _reversals(goal, failing), _copies(goal, failing[:_MOST_TRIALS])
+    for repair in itertools.chain(*repairs):
         if not repair.weakness:
             return repair
         doubtful = doubtful or repair
@@ -141,7 +138,7 @@ def _weakness(edit: Edit, tree: Compare, trial: Trial) -> str | None:
         for f in facts
     ):
         return None
-    if not all(
+    if not _restores_a_copy(edit, goal) and not all(
         trial.screen.scope.is_at_hand(fact)
         or (fact.is_definition and names(fact.statement.terms[1]) and not is_restated)
         for fact in facts
@@ -150,6 +147,10 @@ def _weakness(edit: Edit, tree: Compare, trial: Trial) -> str | None:
     if edit.kind == "symbol" or (not is_equation and swaps):
         return "it may rest on a relation between two symbols that was not found"
     return ""
+
+
+def _restores_a_copy(edit: Edit, goal: Compare) -> bool:
+    return any(key(other.tree) == key(edit.tree) for other in recopied(goal))
 
 
 def _reversals(goal: Compare, trials: Sequence[Trial]) -> Iterator[Repair]:
@@ -196,6 +197,16 @@ def _reversals(goal: Compare, trials: Sequence[Trial]) -> Iterator[Repair]:
                     needs_proof=True,
                 )
             break
+
+
+def _copies(goal: Compare, trials: Sequence[Trial]) -> Iterator[Repair]:
+    """A bound that is not tight, and that holds once a part which its sides nearly share is the same in both."""
+    for edit in recopied(goal) if goal.relations != ("==",) else ():
+        assert isinstance(edit.tree, Compare)
+        for trial in trials:
+            if trial.of(edit.tree).holds and all(trial.screen.scope.is_at_hand(p.fact) for p in trial.premises):
+                yield Repair(edit, trial.screen.trimmed(trial, edit.tree), "", needs_proof=True)
+                break
 
 
 def _keeps_ranks(edit: Edit) -> bool:
