@@ -8,7 +8,7 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.terms.exact.constants import Constants, End, Undefined, substituted
 from lemmacheck.terms.exact.eventually import GROWING, from_leading_terms
 from lemmacheck.terms.exact.series import Frame
-from lemmacheck.terms.exact.sums import without_negative_bases
+from lemmacheck.terms.exact.sums import is_only_whole, without_negative_bases
 from lemmacheck.terms.graph import Node
 
 
@@ -30,6 +30,8 @@ def approaches(term: Node, x: Node, point: End) -> tuple[Node, ...]:
 
 def limit_within_domain(sides: Sequence[Node], constants: Constants) -> End:
     """A side where the term has no value does not count."""
+    if len(sides) == 1 and is_only_whole(sides[0], constants):
+        return limit_of_sequence(sides, constants)
     limits = []
     for side in sides:
         with contextlib.suppress(Undefined):

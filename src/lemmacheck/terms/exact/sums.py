@@ -20,6 +20,7 @@ from lemmacheck.terms.exact.quadrature import MOST_BITS, Heights, tail_area, tol
 from lemmacheck.terms.exact.series import Frame, Scale, Series, TooEarly, plus, times
 from lemmacheck.terms.graph import ONE, ZERO, Node, apply
 from lemmacheck.terms.polynomials import coefficients_in
+from lemmacheck.terms.scalars import always_read
 
 _STARTS = (16, 64, 256, 1024, 4096)
 _MOST_EXACT_TERMS, _MOST_DEGREE, _LOOKING_BACK = 300, 20, 16
@@ -58,6 +59,13 @@ def without_negative_bases(block: Sequence[Node], constants: Constants) -> list[
                 raise Unsupported("a power of a negative number")
             doubled[i] = substituted(doubled[i], node, node.args[0] ** offset * (node.args[0] ** slope) ** GROWING)
     return doubled
+
+
+def is_only_whole(term: Node, constants: Constants) -> bool:
+    """Whether it has a value at whole GROWING alone, since it raises a negative number to that power."""
+    read = set(always_read(term))
+    lines = (line for node, line in _powers(term, constants, -1).items() if node in read)
+    return any(slope.value == 1 and offset.value is not None and offset.value % 1 == 0 for offset, slope in lines)
 
 
 def _powers(term: Node, constants: Constants, sign: int) -> dict[Node, list[Node]]:
