@@ -48,12 +48,12 @@ def shaped(
             x = np.exp(np.clip(u + u.transpose(1, 0, 2), -60, 60) / 2)
             x = shortest_paths(x * (1 - np.eye(len(u)))[..., None])
         case _:
-            x = np.moveaxis(_matrices(step, _batch_first(u), low, high), 0, -1)
+            x = _matrices(step, _batch_first(u), low, high).transpose(*range(1, u.ndim), 0)
     return (x if base is None else x + base).reshape(-1, batch)
 
 
 def _batch_first(x: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(np.moveaxis(x, -1, 0))
+    return np.ascontiguousarray(x.transpose(-1, *range(x.ndim - 1)))
 
 
 def _transposed(a: np.ndarray) -> np.ndarray:

@@ -220,6 +220,9 @@ def _on_matrices(function: Rule, symmetric: bool = False) -> Rule:
         usable = scale < 1e150
         if symmetric:
             usable &= np.abs(a - a.transpose(1, 0, 2)).max((0, 1)) <= _ASYMMETRY * scale
+        if usable.all():
+            values = function(a.transpose(2, 0, 1))
+            return np.ascontiguousarray(values.transpose(*range(1, values.ndim), 0))
         stacked = np.where(usable[:, None, None], a.transpose(2, 0, 1), np.eye(len(a)))
         return np.where(usable, np.moveaxis(function(stacked), 0, -1), np.nan)
 

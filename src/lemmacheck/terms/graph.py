@@ -4,6 +4,7 @@ Equal nodes are one object, so `is` compares them. Building never simplifies, si
 rational constants and drops what is never read. Nothing may depend on the hash order of nodes, which varies by run.
 """
 
+import functools
 import math
 from collections.abc import Container, Iterable, Mapping, Sequence
 from fractions import Fraction
@@ -110,6 +111,12 @@ def make(op: str, args: tuple[Node, ...], shape: Shape, data: Any = None, condit
     return node
 
 
+@functools.lru_cache(maxsize=1 << 12)
+def _number(numerator: int, denominator: int) -> Node:
+    """Loops make the same few numbers again and again, and a Fraction is slow to build and to hash."""
+    return make("const", (), (), Fraction(numerator, denominator))
+
+
 def const(value: Any) -> Node:
     """A number, a bool or an array of either. A float stands for exactly the rational that it holds."""
     if isinstance(value, Node):
@@ -117,7 +124,7 @@ def const(value: Any) -> Node:
     if isinstance(value, (bool, np.bool_)):
         return make("const", (), (), bool(value), True)
     if isinstance(value, (int, Fraction)):
-        return make("const", (), (), value if type(value) is Fraction else Fraction(value))
+        return _number(value.numerator, value.denominator)
     array = np.asarray(value)
     truths = array.dtype == bool
     entries = tuple(array.ravel().tolist()) if truths else tuple(map(Fraction, array.ravel().tolist()))
@@ -139,8 +146,9 @@ def apply(op: str, *operands: Operand) -> Node:
     """An entrywise operation."""
     args = tuple([arg if type(arg) is Node else const(arg) for arg in operands])
     operation, shape = OPERATIONS[op], args[0].shape
-    if any([arg.shape != shape for arg in args]):
-        shape = np.broadcast_shapes(*[arg.shape for arg in args])
+    for arg in args:
+        if arg.shape and arg.shape != shape:
+            shape = np.broadcast_shapes(shape, arg.shape) if shape else arg.shape
     if op == "where":
         if args[0].value is not None and (taken := args[1 if args[0].value else 2]).shape == shape:
             return taken
@@ -297,14 +305,20 @@ def on_matrix(op: str, node: Node) -> Node:
 def order(roots: Iterable[Node], known: Container[Node] = ()) -> list[Node]:
     """Every node under the roots, each after its operands, without going into those that are `known`."""
     done: dict[Node, None] = {}
-    pending = [(root, False) for root in reversed(list(roots))]
+    path: list[Node] = []
+    pending = [iter(roots)]
     while pending:
-        node, ready = pending.pop()
-        if ready:
-            done[node] = None
-        elif node not in done and node not in known:
-            pending.append((node, True))
-            pending += [(arg, False) for arg in reversed(node.args)]
+        for node in pending[-1]:
+            if node not in done and node not in known:
+                if node.args:
+                    path.append(node)
+                    pending.append(iter(node.args))
+                    break
+                done[node] = None
+        else:
+            pending.pop()
+            if path:
+                done[path.pop()] = None
     return list(done)
 
 

@@ -8,7 +8,7 @@ import itertools
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpq_poly
+from flint import arb, arb_mat, arb_poly, ctx, fmpq, fmpq_mat, fmpq_poly
 
 from lemmacheck.terms.entries import boxed, product
 from lemmacheck.terms.exact.arithmetic import HALF, ONE, ZERO, Arithmetic
@@ -103,12 +103,17 @@ def _bisected_root(monic: list[Any], rank: int) -> Any:
     polynomial = fmpq_poly(monic)
     if (high := dyadic(arb(_sum_of_squared_roots(monic)).sqrt().upper())) is None:
         return UNKNOWN
-    low = -high
-    for _ in range(min(ctx.prec, _MOST_HALVINGS)):
-        middle = (low + high) / 2
-        signs = [c > 0 for c in polynomial(fmpq_poly([middle, 1])).coeffs() if c]
-        above = sum(a != b for a, b in itertools.pairwise(signs))
-        low, high = (middle, high) if above >= polynomial.degree() - rank else (low, middle)
+    low, halvings = -high, min(ctx.prec, _MOST_HALVINGS)
+    with ctx.workprec(len(monic) * halvings):
+        # Balls mostly show the signs, and rationals this long are a hundred times slower.
+        rounded = arb_poly([arb(c) for c in monic])
+        for _ in range(halvings):
+            middle = (low + high) / 2
+            moved = rounded(arb_poly([arb(middle), 1])).coeffs()
+            if not all(c > 0 or c < 0 for c in moved):
+                moved = polynomial(fmpq_poly([middle, 1])).coeffs()
+            above = sum(a != b for a, b in itertools.pairwise(c > 0 for c in moved if c != 0))
+            low, high = (middle, high) if above >= polynomial.degree() - rank else (low, middle)
     return real(arb(low).union(arb(high)))
 
 
