@@ -28,9 +28,11 @@ _SHRINKING_STEPS, _SHRINKING_SECONDS = 400, 0.4
 _GLANCE, _OBVIOUS_STEPS, _FIRST_SEARCH = 5, 20, 40
 # The parts of the effort with which search goes on after a proof, and looks at sizes that it has not reached.
 _AGAINST_A_PROOF, _AT_LARGER_SIZES = 0.006, 0.012
-# Small sizes are a consolation, so they wait until the cheap proofs have failed.
+# Small sizes are a consolation, so they wait for the last round, or until search has ended.
 _FIRST_BOUNDED_ROUND, _FIRST_LIBRARY_ROUND = 300, 100
 _BRIEF, _LEAST_HEADWAY = 200, 0.05
+# A margin that is not yet an equality case counts as closing if a turn cuts it to this part.
+_TIGHT, _CLOSING, _MOST_BORROWED = 1e-7, 0.85, 400
 _TASKS = {
     "": ("search", "prove", "cite", "cite unproved", "worst case", "model", "small sizes"),
     "z3": ("prove", "model", "small sizes"),
@@ -64,6 +66,7 @@ class Schedule:
         self.open = set(_TASKS[claim.method])
         # Whether the last attempt at a proof ran out of steps while it was still closing cases.
         self.is_promising = False
+        self.borrowed = 0.0
         if not any(lemma.unproved for lemma in settings.lemmas):
             self.open.discard("cite unproved")
 
@@ -111,7 +114,10 @@ class Schedule:
             planned += share
             if self.budget.seconds_left < share * (1 + _GROWTH) / 1000:
                 share = max(_FIRST_ROUND, min(share * (1 + _GROWTH), self.budget.seconds_left * 1000))
-            self.search(share / 4 if self.steps <= _BRIEF and self.open - {"search"} else max(share / 2, _FIRST_SEARCH))
+            if self.steps <= _BRIEF and self.open - {"search"}:
+                self.search(share / 4)
+            else:
+                self.search_while_closing_in(max(share / 2, _FIRST_SEARCH), is_last)
             if self.claim.method != "z3":
                 self.compare()
             self.report(self.verdict())
@@ -123,8 +129,11 @@ class Schedule:
             if self.settings.lemmas or share >= _FIRST_LIBRARY_ROUND or "prove" not in self.open:
                 self.cite(share * (0.6 if self.settings.lemmas else 0.25))
             self.attempt("model", _look_for_model, share / (1 if self.claim.method == "z3" else 8))
-            if share >= _FIRST_BOUNDED_ROUND or "prove" not in self.open:
-                self.attempt("small sizes", prove.prove_small_sizes, share / 8)
+            # Against a clock, the round that takes the rest may not get this far.
+            is_late = self.budget.seconds_left < share * _GROWTH * (1 + _GROWTH) / 1000
+            is_due = is_last or is_late or "search" not in self.open
+            if is_due and (share >= _FIRST_BOUNDED_ROUND or "prove" not in self.open):
+                self.attempt("small sizes", prove.prove_small_sizes, (planned if is_last else share) / 8)
             share *= _GROWTH
 
     def search_against_the_proof(self) -> None:
@@ -171,6 +180,22 @@ class Schedule:
             else:
                 steps -= cost
                 self.budget.spend(cost)
+
+    def search_while_closing_in(self, steps: float, is_last: bool) -> None:
+        """While the least margin keeps falling, search borrows from its later rounds, and the provers wait."""
+        repaid = min(self.borrowed, steps / (1 if is_last else 2))
+        self.borrowed -= repaid
+        self.search((steps - repaid) / 2)
+        turn = (steps - repaid) / 2
+        while True:
+            before = self.findings.tightest
+            self.search(turn)
+            margin, turn = self.findings.tightest, steps
+            if is_last or not (before and margin and _TIGHT < margin < before * _CLOSING):
+                return
+            if self.borrowed + turn > min(_MOST_BORROWED, self.steps / 8):
+                return
+            self.borrowed += turn
 
     def compare(self) -> None:
         """Once, before any verdict but a refutation, which the judge certifies itself."""

@@ -73,7 +73,8 @@ class _Problem:
                 rows = self.rows(x[:, None] + offsets, view)
                 slopes = (rows[:, 1 : size + 1] - rows[:, size + 1 :]) / (2 * _STEP)
                 seen[x.tobytes()] = np.nan_to_num(rows[:, 0], nan=-1), np.nan_to_num(slopes)
-                self.spent += 2e-6 * size**2 * len(rows)
+                # The bounds are rows of the quadratic program too.
+                self.spent += 2e-6 * size**2 * (len(rows) + 1.5 * size)
             return seen[x.tobytes()]
 
         def constraint(kind: str, rows: np.ndarray, least: float) -> dict[str, object]:

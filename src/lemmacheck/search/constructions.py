@@ -114,12 +114,17 @@ class Construction:
 
     def make_deterministic(self) -> None:
         """Turns some tables of probabilities into sure choices, in some or all of their rows."""
-        formulas = {}
+        formulas, greedy = {}, _averaged_to_an_extreme(self.inner)
         for variable in self.inner.variables:
-            if variable.kind == "simplex" and len(variable.shape) > 1 and self.rng.random() < 0.4:
+            is_greedy = variable.node in greedy
+            if (
+                variable.kind == "simplex"
+                and len(variable.shape) > 1
+                and self.rng.random() < (0.95 if is_greedy else 0.4)
+            ):
                 *rows, width = variable.shape
                 sure = np.eye(width, dtype=int)[self.rng.integers(width, size=rows)]
-                kept = self.rng.random((*rows, 1)) < self.rng.choice([0, 0, 0.4])
+                kept = self.rng.random((*rows, 1)) < self.rng.choice([0, 0, 0.4 * (not is_greedy)])
                 places = np.where(kept, graph.positions(variable.node) + 2, sure)
                 entries = [graph.ZERO, graph.ONE, *[variable.node] * int(kept.any())]
                 formulas[variable.node] = graph.gather(graph.join(entries, (sum(x.size for x in entries),)), places)
@@ -185,6 +190,13 @@ class Construction:
             return None
         found = try_point(self.original, witness, PRECISIONS[1])
         return found if found.outcome == trial.outcome else None
+
+
+def _averaged_to_an_extreme(instance: Instance) -> set[Node]:
+    """The variables that only one side of an equation has, where the other is an extreme, as a greedy policy's is."""
+    equations = (atom for atom in atoms_of(instance.assumptions) if atom.op == "eq")
+    pairs = (sides for atom in equations for sides in (atom.args, atom.args[::-1]) if at(sides[1]).op in _EXTREMES)
+    return {x for mean, extreme in pairs for x in {*graph.variables_in(mean)} - {*graph.variables_in(extreme)}}
 
 
 def _is_linear(op: str, moving: list[bool]) -> bool:

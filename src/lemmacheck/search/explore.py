@@ -20,7 +20,7 @@ from lemmacheck.terms.exact import PRECISIONS
 from lemmacheck.terms.instance import Instance
 from lemmacheck.terms.scalars import domain
 
-_STEPS_FOR_A_CONSTRUCTION = 6.0
+_STEPS_FOR_A_CONSTRUCTION, _STEPS_FOR_A_RECORD = 6.0, 3.0
 
 
 def explore(
@@ -42,7 +42,7 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
 
     def unmasking() -> float:
         """Branches and deflation matter where an equality case could hide a violation."""
-        return 1.5 if size > 12 and explorer.findings.tightest == 0 else 0.15
+        return 3 if size > 12 and explorer.findings.tightest == 0 else 0.15
 
     def precision() -> float:
         """Floats fail where a claim is tight."""
@@ -69,7 +69,7 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
         (in_balls, "ball search", precision if size <= 40 else 0, 20 if size <= 12 else 200),
         (local.evolving, "evolution", 0.13, 25),
         (local.adapting, "evolution", 0.14 * (size <= 100), 30),
-        (along_constraints, "constrained descent", 1.0 * (size <= 100), 60),
+        (along_constraints, "constrained descent", 1.0 * (size <= 100), 60 + size**2 / 20),
     ]
     for lane, method, weight, delay in lanes:
         if weight:
@@ -81,16 +81,25 @@ def turns_of(explorer: Explorer, starts: Sequence[Points] = ()) -> Iterator[floa
 
 def _building(explorer: Explorer) -> Iterator[float]:
     """Searches one construction after another, for longer and longer. Ends at once if there is nothing to build."""
-    findings, rng = explorer.findings, explorer.rng
+    findings, rng, record = explorer.findings, explorer.rng, 1.0
     for turn in itertools.count(1) if has_structure(explorer.instance) else ():
         construction = Construction(explorer.instance, rng)
         yield construction.steps
         # The ruler sequence 1, 2, 1, 4, ...: most choices are soon seen to be poor, and a few deserve a descent.
         allowed = _STEPS_FOR_A_CONSTRUCTION * (turn & -turn)
-        for cost in () if construction.inner.is_empty else turns_of(Explorer(construction, findings, rng)):
+        if construction.inner.is_empty:
+            continue
+        for cost in turns_of(inner := Explorer(construction, findings, rng)):
             yield cost
-            if (allowed := allowed - cost) < 0:
+            if (allowed := allowed - cost) >= 0:
+                continue
+            # The one that has come closest so far goes on while it gains.
+            if not (inner.best and 1e-6 < inner.best[0] < 0.9 * record):
                 break
+            record, allowed = inner.best[0], _STEPS_FOR_A_RECORD
+            if not inner.log.alarms:
+                inner.inherited = [inner.best[1]]
+                yield from inner.costed(local.refining(inner), "descent")
 
 
 def _evaluation(explorer: Explorer) -> Iterator[None]:

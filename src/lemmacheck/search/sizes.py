@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -29,9 +29,9 @@ _MOST_STATED = 20_000
 # With more interpolation conditions than this, search does better on actual functions alone.
 # The first is for sizes up to 2, where a worst case that is no such function may still be found.
 _MOST_PAIRS = (140, 6)
-_BY_ORDER = {2: 0.5, 3: 3, 4: 1.5}
+_BY_ORDER = {2: 0.5, 3: 4, 4: 0.8}
 # A margin below this is taken for an equality case, which says nothing of where to look.
-_TIGHT = 1e-7
+_TIGHT, _NEARLY_TIGHT = 1e-7, 1e-4
 
 
 def search_all_sizes(claim: TextClaim, findings: Findings, rng: np.random.Generator) -> Iterator[float]:
@@ -52,12 +52,13 @@ class Survey:
         self.rota, self.spent = Rota(), 0.0
         self.tried: dict[tuple[int, ...], Explorer | None] = {}
         self.weights: dict[Explorer, float] = {}
+        self.is_rising = True
         # Values that proved too large. So is anything that is as large in every name.
         self.too_large: list[Mapping[str, int]] = []
 
     def turns(self) -> Iterator[float]:
         self.rota.add(self.opening(), lambda: 0.1 + 0.6 * self.total_weight() / (1 + self.spent / 250))
-        self.rota.add(self.climbing(), lambda: self.total_weight() * (0.6 if self.favourite() else 0.01), 20)
+        self.rota.add(self.climbing(), lambda: self.total_weight() * self.promise(), 12)
         for cost in self.rota.turns():
             self.spent += cost
             yield cost
@@ -73,6 +74,10 @@ class Survey:
         # A larger instance has to be clearly better.
         return min(loose, key=lambda e: margins[e] * e.layout.size**0.05) if loose and tight <= 2 else None
 
+    def promise(self) -> float:
+        """The weight of the climb. It is greatest while each larger size has done better than the last."""
+        return 0.01 if not self.favourite() else 2.5 if self.is_rising else 0.6
+
     def opening(self) -> Iterator[float]:
         """Takes a first look at ever more instances."""
         streams = [(self.ladder(), 1), (self.shells(), 20), (self.spokes(), 1), (self.scattered(), 1)]
@@ -87,16 +92,21 @@ class Survey:
         climbed: set[tuple[Explorer, Explorer]] = set()
         while True:
             values = dict(favourite.instance.fixed) if (favourite := self.favourite()) else {}
-            factor = self.rng.choice([0.7, 1, 1.3, 1.5, 1.7, 2, 2])
+            factor = self.rng.choice([2, 2.5] if self.is_rising else [0.7, 1, 1.3, 1.5, 1.7, 2, 2])
+            if favourite and favourite.best and favourite.best[0] < _NEARLY_TIGHT and self.rng.random() < 0.6:
+                # So near a supremum it is precision that is missing, which comes cheaper at a small size.
+                factor = 0.5
             for name in (name for name in list(values) if self.rng.random() < 0.8):
                 values[name] = round(values[name] * factor + self.rng.integers(-1, 2))
             explorer = yield from self.first_look(values)
             if not favourite or not explorer or explorer is favourite or (favourite, explorer) in climbed:
+                self.is_rising = self.is_rising and (not favourite or explorer is favourite)
                 continue
             if 0 < explorer.layout.size <= MOST_FOR_DESCENT:
                 climbed.add((favourite, explorer))
                 explorer.inherited = self.inheritance(explorer, [favourite])
                 yield from explorer.costed(refining(explorer), "descent")
+            self.is_rising = self.favourite() is not favourite
 
     def first_look(self, values: Mapping[str, int]) -> Generator[float, None, Explorer | None]:
         fixed = {name: values.get(name, 1) for name in self.names}
@@ -114,7 +124,8 @@ class Survey:
         turns = turns_of(explorer)
         if explorer.layout.size and len(self.weights) < _MOST_KEPT:
             weight = math.prod(0.15 if size <= 1 else min(1, (5 / size) ** 1.5) for size in fixed.values())
-            if squares := square_matrices(explorer.layout):
+            has_laws = any(variable.kind == "simplex" for variable in explorer.layout.variables)
+            if not has_laws and (squares := square_matrices(explorer.layout)):
                 # Order 3 is the cheapest with room for most of what goes wrong between matrices.
                 weight *= _BY_ORDER.get(squares[0].shape[0], 0.3)
             self.weights[explorer], self.tried[key] = weight / (1 + len(self.weights) / 20) ** 2 + 0.002, explorer
@@ -189,7 +200,8 @@ class Survey:
         for largest in itertools.count(1):
             lowest = [1 if name in self.shapes else -min(1 + largest // 4, 3) for name in self.names]
             for position, name in enumerate(list(self.names)):
-                ranges = [range(low, largest + 1) for low in lowest]
+                # Where several integers vary, a 2 shows more than a 1 or a 0.
+                ranges: list[Sequence[int]] = [[*range(2, largest + 1), *range(low, 2)] for low in lowest]
                 for value in dict.fromkeys(
                     [largest, max(lowest[position], 0), lowest[position]][: 3 if largest <= 9 else 1]
                 ):

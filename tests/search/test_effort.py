@@ -1,0 +1,53 @@
+"""Search reaches large sizes and built structure within a count of steps, and exact looks stay rigorous."""
+
+import pytest
+from flint import arb, ctx, fmpq, fmpq_poly
+
+from lemmacheck import lemma
+from lemmacheck.claims.certify import certify
+from lemmacheck.search import search
+from lemmacheck.search.findings import Findings
+from lemmacheck.terms.exact import ball, matrices
+
+
+def is_refuted_within(claim, steps):
+    findings = Findings(claim)
+    for cost in search(claim, findings, 0):
+        if findings.refutation or (steps := steps - cost) < 0:
+            break
+    return findings.refutation is not None
+
+
+def test_a_margin_that_falls_with_the_size_is_followed_upwards():
+    claim = lemma("mean(x^4) <= 25", types={"x": "vector(n)"}, assume=["sum(x) == 0", "mean(x^2) == 1"])
+    assert is_refuted_within(claim, 250)
+
+
+def test_a_greedy_policy_is_built_as_a_sure_choice():
+    values = dict.fromkeys("UVW", "real[1..S]")
+    types = {"P": "simplex(1..S)[1..S][1..2]", "r": "[0, 1][1..S][1..2]", "mu": "simplex(1..2)[1..S]", **values}
+    assume = [
+        "0 <= g < 1",
+        "all(V[s] == max(Q(V, s, a) for a in 1..2) for s in 1..S)",
+        "all(sum(mu[s][a]*Q(U, s, a) for a in 1..2) == max(Q(U, s, a) for a in 1..2) for s in 1..S)",
+        "all(W[s] == sum(mu[s][a]*Q(W, s, a) for a in 1..2) for s in 1..S)",
+    ]
+    let = ["Q(Y, s, a) = r[s][a] + g*dot(P[s][a], Y)"]
+    claim = lemma("norm(V - W, inf) <= g*norm(U - V, inf)/(1 - g)", types=types, assume=assume, let=let)
+    assert is_refuted_within(claim, 1250)
+
+
+@pytest.mark.parametrize(("g", "outcome"), [("-999/1000", "satisfied"), ("-1", "undefined"), ("1", "violated")])
+def test_a_negative_base_leaves_a_limit_only_whole_exponents(g, outcome):
+    assert certify(lemma("limit(g^n, n, inf) == 0"), {"g": g}).outcome == outcome
+
+
+def test_bisection_encloses_roots_that_are_clustered_or_far_apart():
+    roots = [fmpq(1, 3**900), fmpq(1, 3), fmpq(1, 3) + fmpq(1, 2**2000), fmpq(1)]
+    polynomial = fmpq_poly([1])
+    for root in roots:
+        polynomial *= fmpq_poly([-root, 1])
+    with ctx.workprec(128):
+        found = [matrices._bisected_root(polynomial.coeffs(), rank) for rank in range(4)]
+    with ctx.workprec(4000):
+        assert all(x.contains(arb(root)) and x.rad() < 1e-30 for x, root in zip(map(ball, found), roots, strict=True))
