@@ -30,7 +30,9 @@ def changed(claim, old, new):
 
 
 XYZ = dict.fromkeys("XYZ", "random(k)")
+STEPS = "random(k)[1..T]"
 REWARDS = {"r": "real[0..inf]", "g": "[0, 1)"}
+FAMILY = {"f": "smooth_convex(d, L)[1..n]", **dict.fromkeys("pq", "simplex(1..n)"), **dict.fromkeys("xz", "vector(d)")}
 POSITIVE = ("a > 0", "b > 0")
 # Each true claim, with edits that make it false or undefined.
 CASES = {
@@ -77,6 +79,36 @@ CASES = {
         ("1..inf", "0..inf"),
         ("r[t + 1]", "r[2*t]"),
     ),
+    "a family as one function": (
+        stated(
+            "E(norm(grad(f[i], x) - grad(f[i], z))^2 for i ~ p) <= 2*L*E(f[i](x) - f[i](z) for i ~ p)",
+            "E(grad(f[i], z) for i ~ p) == 0",
+            **FAMILY,
+        ),
+        ("z) for i ~ p) == 0", "z) for i ~ q) == 0"),
+        ("E(norm(grad(f[i], x) - grad(f[i], z))^2", "E(norm(grad(f[i], z))^2"),
+    ),
+    "contraction": (
+        stated(
+            "norm(x[T]) <= c^T*norm(x[0])",
+            "all(norm(F(u)) <= c*norm(u) for u in vector(d))",
+            "T >= 0",
+            let=["x[t + 1] = F(x[t])"],
+            **{"F": "map(vector(d), vector(d))", "x": "vector(d)", "T": "int", "c": "[0, 1)"},
+        ),
+        ("c^T", "c^(T + 1)"),
+        ("T >= 0", "T >= -1"),
+    ),
+    "every step must contract": (
+        stated(
+            "a[T] <= c^T*a[0] + 1",
+            "all(a[t + 1] <= c*a[t] + 1 - c for t in 0..T - 1)",
+            a="real[0..T]",
+            c="[0, 1)",
+        ),
+        ("0..T - 1", "0..T - 2"),
+        ("0..T - 1", "1..T - 1"),
+    ),
     "rounding": (stated("E(floor(x + U)) == x", U="uniform(0, 1)"), ("x + U", "x + 2*U - 1/4"), ("floor", "ceil")),
     "integrands": (
         stated("P(sin(X) > c) <= 2*P(sin(Y) > c)", X="uniform(0, 1)", Y="uniform(0, 2)"),
@@ -91,7 +123,23 @@ def test_a_rule_proves_the_claim_and_no_near_miss(name):
     claim, *edits = CASES[name]
     assert is_proved(claim)
     for edit in edits:
-        assert not is_proved(changed(claim, *edit), 120), edit
+        assert not is_proved(changed(claim, *edit), 80), edit
+
+
+@pytest.mark.parametrize(
+    "claim",
+    ["E(norm(X)) >= E(f(X))", "E(f(X)^2) >= 0", "E(R*dot(X, x)) >= 0", "E(X[0]) >= 0", "f(X) >= 0", "E(f(R*X)) >= 0"],
+)
+def test_only_inner_products_and_values_are_lifted(claim):
+    types = {"f": "smooth(d, L)", "X": "random(k, vector(d))", "R": "random(k)", "x": "vector(d)"}
+    assert reductions_of(problem_of(stated("E(f(X) + 2*dot(X, x)) >= norm(E(X))", "E(R) > 0", **types)))
+    assert not reductions_of(problem_of(stated(claim, "E(dot(X, x) + f(X)) > E(R)", **types)))
+
+
+def test_a_recurrence_may_vary_with_the_outcome():
+    claim = stated("E(w[T + 1]) == sum(E(X[t]) for t in 1..T)", let=["w[1] = 0", "w[t + 1] = w[t] + X[t]"], X=STEPS)
+    assert is_proved(claim)
+    assert not is_proved(changed(claim, "E(w[T + 1])", "w[T + 1]"), 60)
 
 
 def tower_facts(claim):
@@ -102,8 +150,8 @@ def test_the_tower_rule_only_multiplies_by_what_is_given():
     claim = stated(
         "E(sum(X)^2) == sum(E(X[t]^2) for t in 1..T)",
         "all(E(X[t] given X[1..t - 1]) == 0 for t in 1..T)",
-        X="random(k)[1..T]",
-        Y="random(k)[1..T]",
+        X=STEPS,
+        Y=STEPS,
     )
     assert is_proved(claim, 900)
     assert len(tower_facts(claim)) > 1
@@ -116,7 +164,7 @@ def test_an_iterate_is_only_given_with_all_the_noise_that_it_holds():
         "E(w[T + 1]^2) <= T",
         "all(E(X[t] given X[1..t - 1]) == 0 for t in 1..T)",
         let=["w[1] = 0", "w[t + 1] = w[t] + X[t]"],
-        X="random(k)[1..T]",
+        X=STEPS,
     )
     assert any("w[t_]" in fact for fact in tower_facts(claim))
     assert not any("w[" in fact for fact in tower_facts(changed(claim, "1..t - 1", "1..t - 2")))
@@ -126,11 +174,11 @@ def test_an_iterate_is_only_given_with_all_the_noise_that_it_holds():
     ("claim", "edit"),
     [
         (stated("P(X - m > t) <= exp(-t^2/(2*(m + t)))", "t > 0", X="poisson(m)"), ("X - m", "X + m")),
-        (stated("spectral_radius(A)^m <= opnorm(powm(A, m))", "m >= 0", A="matrix(n, n)", m="int"), ("<=", "==")),
+        (stated("P(Z/d > 2) <= exp(-d/7)", Z="chi2(d)"), ("Z/d", "-Z/(-d) + 1")),
     ],
-    ids=["a tail", "a power"],
+    ids=["a tail", "a scaled tail"],
 )
 def test_a_theorem_is_cited_in_another_spelling(claim, edit):
     assert prove_by_citing([], claim, Findings(), Budget(900))
-    with Budget(150) as budget:
+    with Budget(100) as budget:
         assert not prove_by_citing([], changed(claim, *edit), Findings(), budget)

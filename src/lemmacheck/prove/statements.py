@@ -23,7 +23,7 @@ from lemmacheck.prove.weakening import ARITHMETIC, RATIONAL, Abstraction, narrow
 from lemmacheck.search.findings import Findings
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Expr, Name, Number, free_names, unused_name
+from lemmacheck.syntax.tree import Expr, Name, Number, free_names, is_call, unused_name
 from lemmacheck.syntax.types import SPACES, SQUARES, VECTORS, Type
 from lemmacheck.terms import graph
 from lemmacheck.terms.sequent import Sequent
@@ -105,13 +105,14 @@ def _attempts(problem: Problem, budget: Budget) -> Iterator[Attempt]:
         yield Attempt("assumed", lambda _: _ASSUMED)
     is_plain = problem.method == "z3" or (problem.heads <= ON_NUMBERS and set(kinds) <= set(NUMBERS))
     # What a citation adds is mostly all that the claim needs to know of its sums and expectations.
-    if problem.has_citations or (problem.claim is None and not is_plain and _is_on_numbers(problem)):
+    is_cited = problem.has_citations and not _leaves_a_term_open(problem, budget)
+    if is_cited or (problem.claim is None and not is_plain and _is_on_numbers(problem)):
         if not is_plain:
             yield Attempt("rational", partial(_with_unknowns, problem, RATIONAL), 0.3, _FIRST_TURN)
         yield Attempt("arithmetic", partial(_with_unknowns, problem, ARITHMETIC), 0.3, _FIRST_TURN / 4)
-    if not is_plain and (problem.has_citations or problem.heads & {*INFORMATION}):
+    if not is_plain and (is_cited or problem.heads & {*INFORMATION}):
         yield Attempt("unknowns", partial(_with_unknowns, problem, ON_NUMBERS), 0.5, _FIRST_TURN / 2)
-    if problem.has_citations and not is_plain:
+    if is_cited and not is_plain:
         yield Attempt("arithmetic", partial(_with_unknowns, problem, ARITHMETIC), 0.6, 4 * _FIRST_TURN)
     with contextlib.suppress(Unsupported):
         yield from () if is_plain else _reduced_attempts(problem, budget)
@@ -127,7 +128,18 @@ def _reduced_attempts(problem: Problem, budget: Budget) -> Iterator[Attempt]:
     from lemmacheck.prove.reducing.proving import prove_reduced, reductions_of
 
     for position, reduction in enumerate(budget.kept(reductions_of, problem)):
-        yield Attempt(f"reduction {position}", partial(prove_reduced, problem, position, prove_problem), reduction.part)
+        run = partial(prove_reduced, problem, reduction, prove_problem, prove_problem)
+        yield Attempt(f"reduction {position}", run, reduction.part)
+
+
+def _leaves_a_term_open(problem: Problem, budget: Budget) -> bool:
+    """Whether the goal has a probability that no assumption or citation mentions."""
+    with contextlib.suppress(Unsupported):
+        abstraction = budget.kept(Abstraction, problem.opened, ON_NUMBERS)
+        known = {name for assumption in abstraction.statement.assumptions for name in free_names(assumption)}
+        unknown = (abstraction.terms.get(x) for x in free_names(abstraction.statement.goal) if x not in known)
+        return any(term and is_call(term, "P") for term in unknown)
+    return False
 
 
 def _is_on_numbers(problem: Problem) -> bool:

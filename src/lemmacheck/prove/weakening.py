@@ -1,12 +1,12 @@
 """Statements that imply a claim and need fewer methods, so that no prover is stopped by a part that it cannot read."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
 from lemmacheck.errors import Unsupported
 from lemmacheck.meaning.laws import drawn_from
 from lemmacheck.prove import information
-from lemmacheck.prove.citing.terms import sum_of, summands
 from lemmacheck.prove.problems import CONNECTIVES, NUMBERS, ON_NUMBERS, Opened, canonical, ends_of
 from lemmacheck.prove.smt.sizes import reads
 from lemmacheck.syntax.building import ZERO, literal
@@ -46,7 +46,7 @@ _NEVER_INFINITE = {
     *(*ON_NUMBERS, *_TOTAL, "index", "slice", "list", "range", "..", "surely", "all", "any"),
     *("sum", "prod", "mean", "len", "cumsum", "sort", "softmax", "logsumexp", "entropy", "dot", "tv", "norm", "@"),
     *("det", "inv", "eye", "diag", "eig", "eigmin", "eigmax", "expm", "sqrtm", "logm", "outer", "hadamard", "argmin"),
-    *("project", "spectral_radius", "singular", "powm", "pinv", "rank", "kron", "block"),
+    *("apply", "recurrence", "project", "spectral_radius", "singular", "powm", "pinv", "rank", "kron", "block"),
 }
 
 
@@ -139,18 +139,25 @@ class Abstraction:
         goal = self.abstracted(source.goal)
         shannon = list(information.shannon_conditions(self.terms, opened, self.fresh))
         self.theorems = (information.THEOREM,) if shannon else ()
-        self.statement = Statement(self.variables, (), (*assumptions, *shannon, *self.nested_events()), goal)
+        self.statement = Statement(
+            self.variables, (), (*assumptions, *shannon, *self.nested_events(), *self.metric_axioms()), goal
+        )
         unsure = (self.terms[x] for x in dict.fromkeys(free_names(goal)) if x in self.terms and x not in evaluated)
         self.needs = [has_value(term) for term in unsure if not is_total(term, source)]
 
     def nested_events(self) -> Iterator[Expr]:
         """A strict inequality is no likelier than the weak one."""
         for key, strict in self.unknowns.items():
-            match key:
-                case Call("P", (Compare(terms, (">",)),)) if weak := self.unknowns.get(
-                    call("P", Compare(terms, (">=",)))
-                ):
-                    yield compare(strict, "<=", weak)
+            if (weak := self.unknowns.get(likelier(key), strict)) != strict:
+                yield compare(strict, "<=", weak)
+
+    def metric_axioms(self) -> Iterator[Expr]:
+        sides = {frozenset(key.args): x for key, x in self.unknowns.items() if is_call(key, "dist")}
+        for ends, side in sides.items():
+            yield compare(side, ">=" if len(ends) > 1 else "==", ZERO)
+            for (first, a), (second, b) in itertools.combinations(sides.items(), 2):
+                if first ^ second == ends and len(first) == len(second) == len(ends):
+                    yield compare(side, "<=", call("+", a, b))
 
     def abstracted(self, expr: Expr) -> Expr:
         if not _is_single(self.opened, expr):
@@ -184,17 +191,26 @@ class Abstraction:
 
 
 def spelling(term: Expr) -> Expr:
-    """For a term with no infinite part. A sum's range is given by its ends, and an event has its terms on one side."""
+    """For a term with no infinite part. A sum's range is given by its ends, and an event has its larger side first."""
     return canonical(rewrite(term, _in_one_spelling))
+
+
+def likelier(key: Expr) -> Expr:
+    """For the spelling of a probability, that of the same event with a weak inequality. Any other stays as it is."""
+    match key:
+        case Call("P", (Compare(terms, (">",)),)):
+            return call("P", Compare(terms, (">=",)))
+    return key
 
 
 def _in_one_spelling(part: Expr, _: frozenset[str]) -> Expr:
     match part:
         case Call("sum" | "prod", (Each(body, (loop,)),)) if ends := ends_of(loop.source):
             return call(part.head, Each(body, (replace(loop, source=call("..", *ends)),)))
-        case Call("P", (Compare((a, b), ("<" | "<=" | ">" | ">=" as relation,)),)):
-            gap = summands(call("-", a, b), 1 if ">" in relation else -1)
-            return call("P", compare(sum_of(sorted(gap, key=repr)), relation.replace("<", ">"), ZERO))
+        case Call("dist", points):
+            return call("dist", *sorted(points, key=repr))
+        case Call("P", (Compare((a, b), ("<" | "<=" as relation,)),)):
+            return call("P", compare(b, relation.replace("<", ">"), a))
     return part
 
 

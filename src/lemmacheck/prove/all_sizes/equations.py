@@ -166,5 +166,15 @@ def substitutions(context: Context, gap: Poly, recursions: Recursions) -> Iterat
             yield SUBSTITUTED, inner, new
 
 
+def without_zero_arrays(context: Context) -> Context:
+    """With each array that is known to be 0 gone from the other facts, as a gradient at a minimiser is."""
+    for binder in context.universals:
+        body = innermost(binder)
+        if body.op == "eq" and body.args[0].op == "symbol" and (rules := _rules(context, binder.term)):
+            others = (_applied(context, fact, rules[0], [], []) for fact in context.facts if fact != binder.term)
+            context = context.with_facts([binder.term, *others])
+    return context
+
+
 def _preferred(rules: list[Rule], gap: Poly) -> list[Rule]:
     return [rule for rule in rules if _namesakes(rule.head, gap)]

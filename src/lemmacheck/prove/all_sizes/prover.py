@@ -16,7 +16,7 @@ from lemmacheck.prove.all_sizes.conditions import TRUE, at_least, both, equal, i
 from lemmacheck.prove.all_sizes.congruence import Congruence
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.diagonal import by_two_bases, diagonalised
-from lemmacheck.prove.all_sizes.equations import substitutions
+from lemmacheck.prove.all_sizes.equations import substitutions, without_zero_arrays
 from lemmacheck.prove.all_sizes.functions import least_exponent
 from lemmacheck.prove.all_sizes.induction import Induction, induction_variables, is_sequential
 from lemmacheck.prove.all_sizes.matrix_equations import is_zero_matrix, reduced_words
@@ -70,7 +70,7 @@ class Prover:
         goal = self.goal or self.translated()
         # An assumption may have been dropped for want of effort.
         self.goal = None if budget.cut_short else goal
-        root = self.translator.root = self.with_premises_met(self.translator.root, goal)
+        root = self.translator.root = without_zero_arrays(self.with_premises_met(self.translator.root, goal))
         by_parts = Congruence(self.translator, self.part).run
         methods: list[Option] = [("by parts", by_parts, 0.4), ("whole", partial(self.prove, root, goal, _DEPTH), 1)]
         proof = _BY_SIGNS if root.decides(goal) else self.first(root, (goal, "goal"), methods)
@@ -311,6 +311,10 @@ class Prover:
             (f"induction {i}", partial(self.induction, context, gap, strictly, x, depth - 1), 0.7)
             for i, x in enumerate(variables)
         ]
+        # A bound on a maximum is the same bound on each term, so nothing is lost by going on from there.
+        yield from (
+            (*x[:2], 0.7) for x in routine if x[0] == "extreme cases" and gap.height > 2 and not self.recursions.known
+        )
         is_first = bool(variables) and is_sequential(context, gap)
         has_arrays = _has_arrays(gap)
         yield from classical_methods(self, context, gap, strictly, depth) if inducts else ()

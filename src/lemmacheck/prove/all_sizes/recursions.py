@@ -41,12 +41,24 @@ class _Recurses(Exception):
     """The body called itself where it was expected not to."""
 
 
+@dataclass(frozen=True)
+class _Every:
+    """For an argument that runs through a range, as an outcome does. The sequence is then one of arrays along it."""
+
+    count: Poly
+
+
+Arguments = Sequence[Value | _Every]
+
+
 @dataclass
 class Recurrence:
     """`step` is the value at start + 1 + STEP, for every STEP >= 0 that keeps this position at most `last`."""
 
     name: str
     bases: dict[int, Value]
+    # The arguments that are its first axes.
+    axes: tuple[int, ...] = ()
     sign: int | None = None
     last: Poly | None = None
     step: Value | None = None
@@ -92,7 +104,7 @@ def sequence_name(atom: Atom) -> str | None:
 class Recursions:
     def __init__(self, translator: "Translator") -> None:
         self.translator = translator
-        self.known: dict[tuple[str, tuple[Value, ...]], Recurrence] = {}
+        self.known: dict[tuple[str, tuple[Value | _Every, ...]], Recurrence] = {}
         self.defining: dict[str, Recurrence | None] = {}
         self.unrolling = 0
 
@@ -111,11 +123,15 @@ class Recursions:
             return self.unrolled(name, args, context)
         else:
             at = self.counter(name)
-            position, recurrence = arrays.as_number(args[at]), self.recurrence(name, args, at)
+            counts = {index.term: _Every(count) for index, count in context.indices}
+            general = [counts.get(arg, arg) if isinstance(arg, Poly) and i != at else arg for i, arg in enumerate(args)]
+            position, recurrence = arrays.as_number(args[at]), self.recurrence(name, general, at)
         if not position.is_integer:
             raise Unsupported("a recursion on a number that may be no integer")
         self.translator.require(context, recurrence.covers(position, min(recurrence.bases)))
         value = recurrence.at(position)
+        for i in recurrence.axes:
+            value = arrays.as_array(context, value).at(arrays.as_number(args[i]))
         return value if isinstance(value, Array) else with_leaf(value, simplify(context, leaf(value)))
 
     def is_short(self, name: str, args: list[Value]) -> bool:
@@ -152,9 +168,9 @@ class Recursions:
             raise Unsupported("not a recurrence in one integer")
         return changed.pop()
 
-    def recurrence(self, name: str, args: list[Value], at: int) -> Recurrence:
+    def recurrence(self, name: str, args: Arguments, at: int) -> Recurrence:
         others = (*args[:at], *args[at + 1 :])
-        parts = [part for other in others for part in (leaf(other), *shape(other))]
+        parts = [part for x in others for part in ((x.count,) if isinstance(x, _Every) else (leaf(x), *shape(x)))]
         if any(map(has_local_index, parts)):
             raise Unsupported("a recursion whose other arguments vary")
         if (name, others) not in self.known:
@@ -166,10 +182,18 @@ class Recursions:
                 self.defining.pop(name, None)
         return self.known[name, others]
 
-    def body(self, name: str, args: Sequence[Value], at: int, position: Poly, context: Context) -> Value:
-        return self.translator.body_of(name, [*args[:at], position, *args[at + 1 :]], context)
+    def body(self, name: str, args: Arguments, at: int, position: Poly, context: Context) -> Value:
+        if not (axes := _axes(args)):
+            values = [arg for arg in (*args[:at], position, *args[at + 1 :]) if not isinstance(arg, _Every)]
+            return self.translator.body_of(name, values, context)
+        i, count = axes[0]
 
-    def define(self, name: str, args: list[Value], at: int) -> Recurrence:
+        def entry(index: Poly, inner: Context) -> Value:
+            return self.body(name, [*args[:i], index, *args[i + 1 :]], at, position, inner)
+
+        return arrays.tabulated(context, count, entry)
+
+    def define(self, name: str, args: Arguments, at: int) -> Recurrence:
         root, self.defining[name] = self.translator.root, None
         bases: dict[int, Value] = {}
         for start in _STARTS:
@@ -182,7 +206,9 @@ class Recursions:
             raise Unsupported("the recursion has no plain start")
         if any(isinstance(base, Array) and any(x.op == "word" for x in leaf(base).atoms) for base in bases.values()):
             raise Unsupported("a recursion on sequences of matrices")
-        recurrence = self.defining[name] = Recurrence(f"let {len(self.known)} {name}", bases)
+        recurrence = self.defining[name] = Recurrence(
+            f"let {len(self.known)} {name}", bases, tuple(i for i, _ in _axes(args))
+        )
         recurrence.last = self.last_position(name, args, at, recurrence)
         index = index_variable(f"i{root.depth}")
         position = index.term + recurrence.start + 1
@@ -201,7 +227,7 @@ class Recursions:
                     return _completed(recurrence, replaced(step, {index: STEP.term}))
         raise Unsupported("the recursion may be undefined")
 
-    def last_position(self, name: str, args: list[Value], at: int, recurrence: Recurrence) -> Poly | None:
+    def last_position(self, name: str, args: Arguments, at: int, recurrence: Recurrence) -> Poly | None:
         """A guess at how far the recursion stays within its arrays."""
         root, translator = self.translator.root, self.translator
         index = index_variable(f"i{root.depth}")
@@ -230,6 +256,10 @@ class Recursions:
     def of(self, atom: Atom) -> Recurrence | None:
         name = sequence_name(atom)
         return next((known for known in self.known.values() if known.name == name and known.step is not None), None)
+
+
+def _axes(args: Arguments) -> list[tuple[int, Poly]]:
+    return [(i, arg.count) for i, arg in enumerate(args) if isinstance(arg, _Every)]
 
 
 def _completed(recurrence: Recurrence, step: Value) -> Recurrence:

@@ -38,7 +38,7 @@ from lemmacheck.syntax.tree import (
     unused_name,
     walk,
 )
-from lemmacheck.syntax.types import NAMED_LAWS, Type
+from lemmacheck.syntax.types import Type
 
 # A lemma's variable x is `?x` here. For a sequence, `?x[]` holds its entry at the index _AT.
 Bindings: TypeAlias = Mapping[str, Expr]
@@ -282,12 +282,6 @@ class _Matcher:
                     [(c, d), (d, c)] if is_equation else [(c, d) if ("<" in relation) == ("<" in other) else (d, c)]
                 )
                 yield from (new for order in orders for new in self.match_all((a, b), order, bindings))
-                # An event about a named law may have other terms beside the variable.
-                if isinstance(a, Name) and self.pattern.kinds.get(a.name, Type("")).kind in NAMED_LAWS:
-                    parts = view.summands(call("-", *orders[0]))
-                    for x in (x for x, sign in parts if sign > 0 and isinstance(x, Name) and x != orders[0][0]):
-                        level = view.sum_of([(y, -sign) for y, sign in parts if (y, sign) != (x, 1)])
-                        yield from self.match_all((a, b), (x, level), bindings)
             case Call(head, args), Call(other, values) if head == other:
                 for order in (values, values[::-1]) if head in _COMMUTATIVE and len(values) == 2 else (values,):
                     yield from self.match_all(args, order, bindings)

@@ -18,12 +18,17 @@ from lemmacheck.prove import Conclusion, Lemma, library
 from lemmacheck.prove.attempts import Attempt, first_proof, joined
 from lemmacheck.prove.citing.matching import Pattern, Proposal, Target, proposals
 from lemmacheck.prove.citing.rule import Instance, cite
+from lemmacheck.prove.citing.terms import summands
 from lemmacheck.prove.problems import Opened, Problem, problem_of
+from lemmacheck.prove.reducing.events import by_solving_events
+from lemmacheck.prove.reducing.proving import prove_reduced
 from lemmacheck.prove.statements import concluded, prove_problem
-from lemmacheck.prove.weakening import has_value, never_infinite, spelling
+from lemmacheck.prove.weakening import has_value, likelier, never_infinite, spelling
 from lemmacheck.search.findings import Findings
+from lemmacheck.syntax.building import total
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.tree import Call, Compare, Expr, Name, call, compare
+from lemmacheck.syntax.types import NAMED_LAWS
 from lemmacheck.terms.exact import PRECISIONS
 
 _MOST_OF_A_USED_CLAIM, _MOST_OF_A_THEOREM, _MOST_CITED = 6, 3, 12
@@ -54,7 +59,18 @@ class Step:
 
 def prove_from(lemmas: Sequence[Lemma], claim: TextClaim, findings: Findings, budget: Budget) -> Conclusion | None:
     problem = budget.kept(problem_of, claim)
-    return concluded(problem, partial(budget.kept(Citing, problem).prove, lemmas, findings.example), findings, budget)
+
+    def citing(other: Problem, part: Budget) -> Proof | None:
+        return part.kept(Citing, other).prove(lemmas, findings.example, part)
+
+    def in_either_form(whole: Budget) -> Proof | None:
+        if solved := whole.kept(by_solving_events, problem.opened):
+            with whole.share(whole.left * (0.5 if lemmas else 0.9)) as part:
+                if proof := prove_reduced(problem, solved, prove_problem, citing, part):
+                    return proof
+        return citing(problem, whole)
+
+    return concluded(problem, in_either_form, findings, budget)
 
 
 class Citing:
@@ -77,10 +93,18 @@ class Citing:
                 break
         general.sort(key=lambda found: -found.proposal.fit - _WORTH_OF_THE_GOAL * found.proposal.is_the_goal)
         ranked = [found for row in itertools.zip_longest(*own) for found in row if found]
-        groups = [ranked[: len(lemmas)], ranked, general[:1], [*ranked, *general[:_MOST_CITED]]]
+        # The tails of a named law have several bounds, and each theorem is tried by itself, on both tails.
+        tails = [
+            x for x in general if any(kind.kind in NAMED_LAWS for kind in x.lemma.claim.written.variables.values())
+        ]
+        rivals = [
+            [x for x in tails if x.lemma.rests_on == name] for name in dict.fromkeys(x.lemma.rests_on for x in tails)
+        ]
+        groups = [ranked[: len(lemmas)], ranked, *(rivals or [general[:1]]), [*ranked, *general[:_MOST_CITED]]]
         groups = [group for i, group in enumerate(groups) if group and group not in groups[:i]]
         for position, group in enumerate(groups):
-            with budget.share(budget.left * (0.6 if groups[position + 1 :] else 1)) as part:
+            is_telling = not lemmas and not rivals[1:] and group[0].proposal.fit > _WORTH_OF_THE_GOAL
+            with budget.share(budget.left * ((0.8 if is_telling else 0.6) if groups[position + 1 :] else 1)) as part:
                 steps = self.established(group, part)
                 if steps and (proof := self.from_steps(steps, part)):
                     break
@@ -140,18 +164,23 @@ class Citing:
     def from_steps(self, steps: Sequence[Step], budget: Budget) -> Proof | None:
         whole = self.problem.variant(self.problem.written.goal, _conclusions(steps))
         attempts = [Attempt("with the citations", partial(prove_problem, whole))]
-        if len(steps) == 1 and (rest := self.rest_of_the_chain(steps[0].citation.instance.conclusion)):
+        if steps and (rest := self.rest_of_the_chain(_conclusions(steps))):
             attempts.insert(0, Attempt("chain", partial(prove_problem, self.problem.variant(rest)), 0.7))
         return first_proof((whole, "cited"), attempts, budget)
 
-    def rest_of_the_chain(self, conclusion: Expr) -> Expr | None:
-        """C <= B, where the goal is A <= B and the conclusion is A <= C."""
-        opened = self.problem.opened
-        match opened.statement.goal, opened.opened(conclusion):
-            case Compare((side, bound), ("<=" | "<" as relation,)), Compare((same, middle), ("<=",)):
-                is_same = never_infinite(side, opened.statement) and spelling(side) == spelling(same)
-                if is_same and spelling(middle) != spelling(bound) and not self.problem.has_function_class:
-                    return compare(middle, relation, bound)
+    def rest_of_the_chain(self, conclusions: Sequence[Expr]) -> Expr | None:
+        """C + D <= E, where the goal is A + B <= E and the conclusions are A <= C and B <= D."""
+        opened, bounds = self.problem.opened, {}
+        for conclusion in map(opened.opened, conclusions):
+            if isinstance(conclusion, Compare) and conclusion.relations == ("<=",):
+                bounds[spelling(conclusion.terms[0])] = conclusion.terms[1]
+        match opened.statement.goal:
+            case Compare((side, bound), ("<=" | "<" as relation,)) if never_infinite(side, opened.statement):
+                keys = [(spelling(part), sign) for part, sign in summands(side)]
+                parts = [bounds.get(key, bounds.get(likelier(key))) if sign > 0 else None for key, sign in keys]
+                middle = total(filter(None, parts))
+                if all(parts) and len(parts) == len(conclusions) and spelling(middle) != spelling(bound):
+                    return None if self.problem.has_function_class else compare(middle, relation, bound)
         return None
 
     def pared(self, steps: list[Step], proof: Proof, cost: float, budget: Budget) -> tuple[list[Step], Proof]:

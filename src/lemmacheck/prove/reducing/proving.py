@@ -8,13 +8,25 @@ from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.attempts import EVERYWHERE, joined
 from lemmacheck.prove.problems import Problem
 from lemmacheck.prove.reducing.conditioning import by_conditioning
+from lemmacheck.prove.reducing.contraction import by_one_contraction
 from lemmacheck.prove.reducing.densities import by_integrands, by_one_step
 from lemmacheck.prove.reducing.extremes import by_balancing
+from lemmacheck.prove.reducing.lifting import by_lifting
 from lemmacheck.prove.reducing.martingales import by_the_tower_rule
 from lemmacheck.prove.reducing.reduction import Reduction
 from lemmacheck.prove.reducing.series import by_finitely_many_terms
 
-_RULES = (by_conditioning, by_the_tower_rule, by_balancing, by_finitely_many_terms, by_one_step, by_integrands)
+Prover = Callable[[Problem, Budget], Proof | None]
+_RULES = (
+    by_conditioning,
+    by_the_tower_rule,
+    by_lifting,
+    by_one_contraction,
+    by_balancing,
+    by_finitely_many_terms,
+    by_one_step,
+    by_integrands,
+)
 
 
 def reductions_of(problem: Problem) -> list[Reduction]:
@@ -26,10 +38,10 @@ def reductions_of(problem: Problem) -> list[Reduction]:
 
 
 def prove_reduced(
-    problem: Problem, position: int, prove: Callable[[Problem, Budget], Proof | None], budget: Budget
+    problem: Problem, reduction: Reduction, prove: Prover, conclude: Prover, budget: Budget
 ) -> Proof | None:
-    reduction = budget.kept(reductions_of, problem)[position]
-    *demands, last = (problem.derived(("reduced", position, i), x) for i, x in enumerate(reduction.statements))
+    """`conclude` is for the last statement."""
+    *demands, last = (problem.derived((reduction, i), x) for i, x in enumerate(reduction.statements))
     proofs = []
     for demand in demands:
         if not (proof := prove(demand, budget)):
@@ -43,7 +55,7 @@ def prove_reduced(
                 proofs.append(proof)
     if facts:
         last = last.derived(tuple(facts), replace(last.written, assumptions=(*last.written.assumptions, *facts)))
-    if not (proof := prove(last, budget)):
+    if not (proof := conclude(last, budget)):
         return None
     return replace(
         joined([proof, *proofs], f"{reduction.argument} {proof.argument}"), method=proof.method, scope=EVERYWHERE

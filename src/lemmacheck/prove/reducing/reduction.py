@@ -9,7 +9,7 @@ from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Call, Compare, Expr, call, conjuncts, is_call, unused_name, walk
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reduction:
     """The `statements` together imply the claim. The last may assume each fact whose demand follows from its own."""
 

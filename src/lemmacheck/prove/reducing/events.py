@@ -1,0 +1,51 @@
+"""Solves each event for its random variable, so that a bound on the tail of that law can be cited."""
+
+from lemmacheck.prove.citing.terms import factors, product_of, sum_of, summands
+from lemmacheck.prove.problems import Opened
+from lemmacheck.prove.reducing.reduction import Reduction, affine, asking
+from lemmacheck.syntax.building import ONE, ZERO, minus, plus, total
+from lemmacheck.syntax.tree import Call, Compare, Expr, Name, call, compare, free_names, is_call, rewrite
+
+# Those whose tails have no formula.
+_LAWS = ("binomial", "poisson", "chi2")
+_FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+def by_solving_events(opened: Opened) -> Reduction | None:
+    statement, demands = opened.statement, dict[Expr, None]()
+    names = {name for name, kind in statement.variables.items() if kind.kind in _LAWS and not kind.span}
+
+    def tail(x: Name, side: Expr, relation: str, level: Expr) -> Expr | None:
+        if not (line := affine(side, lambda part: part == x)):
+            return None
+        scale = total(scale for scale, _ in line.terms)
+        demands.update({} if scale == ONE else {compare(scale, ">", ZERO): None})
+        level = sum_of(summands(call("-", level, line.rest)))
+        return call("P", compare(x, relation, level if scale == ONE else product_of(factors(call("/", level, scale)))))
+
+    def solved(part: Expr, _: frozenset[str]) -> Expr:
+        match part:
+            case Call("P", (Compare((side, level), (relation,)) as event,)) if relation in _FLIPPED:
+                chance = opened.sort(event).chance
+            case _:
+                return part
+        is_closed = all(name.name in statement.variables for name in free_names(part))
+        if len(chance) != 1 or not chance <= names or not is_closed or opened.sort(call("-", side, level)).rank:
+            return part
+        if (x := Name(min(chance))) in free_names(level):
+            side, level, relation = level, side, _FLIPPED[relation]
+        if x in free_names(level):
+            return part
+        if not (is_call(side, "abs") and relation[0] == ">"):
+            return tail(x, side, relation, level) or part
+        above = tail(x, side.args[0], relation, level)
+        below = tail(x, side.args[0], _FLIPPED[relation], minus(ZERO, level))
+        if not (above and below):
+            return part
+        demands[compare(level, ">" if "=" in relation else ">=", ZERO)] = None
+        return plus(above, below)
+
+    if not names or (goal := rewrite(statement.goal, solved)) == statement.goal:
+        return None
+    needs = (asking(statement, *demands),) if demands else ()
+    return Reduction("Each event is solved for its random variable.", (*needs, asking(statement, goal)))
