@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lemmacheck.scan.documents import vocabulary as words
-from lemmacheck.scan.documents.atoms import Atom, Kind, atoms_of
+from lemmacheck.scan.documents.atoms import LAYOUT, Atom, Kind, atoms_of
 from lemmacheck.scan.documents.segments import CONDITION, Segment, is_dots, number_rows, phrase, segments_of, space_at
 from lemmacheck.syntax.macros.tokens import Token
 
 NoteKind = Literal["condition", "label", "remark", "intertext"]
+_BOUNDS = ("<", ">", r"\le", r"\ge", r"\in")
 _PUNCTUATION = {",", ";", ".", ":"}
 
 
@@ -36,6 +37,27 @@ class Draft:
                 self.terms.append([])
             elif self.terms[-1] or atom.kind != Kind.SPACE:
                 self.terms[-1].append(atom)
+
+    def for_each_subject(self) -> list["Draft"]:
+        r"""`a, b > 0` bounds both, but `x_n, n \ge 0` gives the range of an index."""
+        subjects: list[list[Atom]] = [[]]
+        for atom in self.terms[0]:
+            if atom.kind == Kind.SPACE and atom.tokens[0].text == ", ":
+                subjects.append([])
+            else:
+                subjects[-1].append(atom)
+        if len(subjects) == 1 or [relation.value in _BOUNDS for relation in self.relations] != [True]:
+            return [self]
+        *earlier, last = (
+            {t.text for atom in each if atom.kind not in LAYOUT for t in atom.tokens} for each in subjects
+        )
+        if len(last) == 1 and any(last <= texts for texts in earlier):
+            return [self]
+        return [
+            Draft(self.connective, self.leads, [subject, self.terms[1]], self.relations)
+            for subject in subjects
+            if subject and not is_dots(subject)
+        ]
 
     def skip_dots(self) -> None:
         r"""`a \le \dots \le b` says that a is at most b."""

@@ -46,7 +46,7 @@ def inline_formula(source: Arguments, opener: str) -> list[Token] | None:
 
 
 def _in_text(stack: list[Token], at: int, first: int) -> bool:
-    return any(token.text in words.TEXT for token in stack[at:first])
+    return any(token.text in words.TEXT or token.text == r"\raisebox" for token in stack[at:first])
 
 
 def keys(tokens: list[Token]) -> list[str]:
@@ -121,7 +121,8 @@ class Maker:
         rows = [Row() for _ in range(cutter.atoms[-1].row + 1 if cutter.atoms else 1)]
         asides = cutter.asides + [a for atom in cutter.atoms if atom.kind == Kind.ASIDE for a in _aside(atom, rows)]
         notes = sorted((self._note(aside) for aside in asides if aside.tokens), key=lambda note: note.row)
-        chains = [self._chain(draft, notes, "" if at else last_term) for at, draft in enumerate(cutter.drafts)]
+        drafts = [each for draft in cutter.drafts for each in draft.for_each_subject()]
+        chains = [self._chain(draft, notes, "" if at else last_term) for at, draft in enumerate(drafts)]
         for chain, following in pairwise(chains):
             chain.followed_by = following.connective
         taken = {row for chain in chains for step in chain.steps for row in step.rows}

@@ -92,7 +92,7 @@ CONNECTING_WORDS = {
 }
 QUANTIFIERS = commands("forall exists nexists") | {"∀", "∃"}
 OPERATORS = commands("times cdot pm mp otimes odot oplus circ cup cap setminus wedge vee div") | set("+-/*−×·")
-DOTS = commands("dots ldots cdots dotsc hdots vdots")
+DOTS = commands("dots ldots cdots dotsb dotsc dotsm hdots vdots")
 OPENERS = _spellings(
     {
         "(": r"( [ \lbrack \llbracket",

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 from lemmacheck.reading.latex.tokens import GROUP
 from lemmacheck.scan.documents.model import Display
+from lemmacheck.scan.notation.forms import key, mapped
+from lemmacheck.scan.notation.symbols import Unknown, rank_of
 from lemmacheck.scan.notation.tokens import TAG
+from lemmacheck.syntax.tree import Each, Expr, Name
 
 _BRACE = re.compile(r"\\(?:under|over)brace\s*\{")
 _LABEL = re.compile(rf"\s*[_^]\s*({GROUP}|\w)")
@@ -18,7 +21,7 @@ _NAME = re.compile(
     rf"|{_DEFINES}(?P<symbol>[^=<>]+)|(?P<capital>[A-E])"
 )
 # In sentences and displays.
-_REACH = 120
+_REACH, _SHORT_REACH = 120, 25
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ def abbreviations_in(display: Display) -> Iterator[Abbreviation]:
             continue
         if found := _NAME.fullmatch((label[1][1:-1] or label[1]).strip()):
             block = next(block for block in display.block.outwards() if block.kind != "environment")
-            stop = min(block.stop, display.position + _REACH)
+            stop = min(block.stop, display.position + (_SHORT_REACH if found["capital"] else _REACH))
             name = found["tag"] or found["symbol"] or found["capital"]
             yield Abbreviation(name, latex[brace.end() : end], display.position, stop, bool(found["capital"]))
 
@@ -52,3 +55,12 @@ def _end_of_group(latex: str, start: int) -> int:
         if not depth:
             return found.start()
     return len(latex)
+
+
+def written_out(expr: Expr, named: dict[str, Expr]) -> Expr:
+    """Under a sum, the term may mean what depends on its index."""
+    if isinstance(expr, Each):
+        return expr
+    term = named.get(key(expr)) if isinstance(expr, (Name, Unknown)) else None
+    is_fit = term is not None and rank_of(term) == rank_of(expr)
+    return term if term is not None and is_fit else mapped(expr, lambda child: written_out(child, named))

@@ -80,6 +80,10 @@ def applied(
     return template, args, stem, scripts
 
 
+def _spelled_below(symbol: Symbol) -> str:
+    return "" if symbol.subscript is None else "_" + spelling(symbol.subscript)
+
+
 def _is_word(symbol: Symbol) -> bool:
     return symbol.token.type == "WORD" and len(symbol.token) > 1
 
@@ -88,15 +92,18 @@ def _is_called(reading: PaperReading, stem: str, symbol: Symbol, row: list[Node]
     is_word = _is_word(symbol)
     if (group := group_after(row, "([{" if is_word else "([")) is None or is_positive_part(row[0]):
         return False
+    if len(row[0].children) > 1 and spelling(contents(group)) == spelling(symbol.token) + _spelled_below(symbol):
+        # As in x (x)^T.
+        return False
     # A subscripted word, such as Wealth_t, that the formula also computes with is a factor.
-    is_named_value = symbol.subscript is not None and stem in reading.usage.values
+    is_named_value = symbol.subscript is not None and stem in reading.usage.values and stem != "diag_"
     if (
         (is_word and not is_named_value)
         or is_list(group)
         or holds_one_symbol(group, has_power=len(row[0].children) > 1)
     ):
         return True
-    if stem[0].islower() and any(sort == "top" or spelling(script) == "T" for sort, script in symbol.rest):
+    if not stem[0].isupper() and any(sort == "top" or spelling(script) == "T" for sort, script in symbol.rest):
         return False
     plain = stem.replace("′", "").replace("\u0307", "")
     if plain != stem and plain not in reading.bound and reading.usage.is_function(plain):

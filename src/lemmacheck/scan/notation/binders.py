@@ -81,6 +81,9 @@ def operator(reading: PaperReading, factor: Factor, row: list[Node]) -> Expr | N
         return _limit(reading, symbol, row)
     if name in ("Π", "Σ") and symbol.subscript is not None and starts_row(row) and _is_big(reading, symbol, row):
         return _loop(reading, replace(symbol, token=symbol.token.update(value="prod" if name == "Π" else "sum")), row)
+    if name == "∂" and symbol.subscript is not None and starts_row(row) and group_after(row[1:], "(") is not None:
+        # A function symbol, as ∇f is.
+        return None
     if is_word and symbol.token in (*PREFIXES, "partial"):
         return _rest_of_term(reading, factor, row)
     if is_word and symbol.token == "int":
@@ -129,7 +132,8 @@ def _over_set(reading: PaperReading, symbol: Symbol, row: list[Node]) -> Expr:
         member, conditions = member.children[0], items
     # The clause that brings the variable in goes first.
     brings = [c for c in conditions if kind(c) == "chain" and c.children[1] == r"\in"][:1]
-    if not (brings := conditions[:1] if conditions is items else brings):
+    brings = conditions[:1] if conditions is items else brings or [member] * bool(variables_of(reading, member))
+    if not brings:
         raise reading.error(symbol.token, "a set does not say what it runs over", "")
     if brings[0] is not conditions[0]:
         conditions = [*brings, Token("SEPARATOR", ":"), *conditions]
@@ -220,6 +224,7 @@ def _loop(reading: PaperReading, symbol: Symbol, row: list[Node]) -> Expr:
         text, args = reading.spell([symbol.token, *tokens, *inside])
         return Unknown(f"⟦{text}⟧", tuple(args), 2)
     if head != "sum" and rank_of(body):
+        reading.demand(body, 0)
         raise reading.error(symbol.token, "it takes an array for a number", "")
     body, is_row = column_of(body) or body, column_of(body) is not None
     for loop in reversed(loops):
@@ -327,7 +332,7 @@ def _integral(reading: PaperReading, symbol: Symbol, row: list[Node]) -> Expr:
     is_applied = group is not None and (is_list(group) or holds_one_symbol(group, False))
     measure, after = row[at : at + 2 + is_applied], row[at + 2 + is_applied :]
     variable = measured_by(measure[1]) or measure[1]
-    names = variables_of(reading, group.children[1] if group is not None and is_applied else sum_of([variable]))
+    names = variables_of(reading, group if is_applied else sum_of([variable]))
     if not names or (at and uses_freely(reading, Tree("term", after), set(names))):
         raise reading.error(symbol.token, "an integral does not end in its differential", "")
     measure = measure[1:] if measure[0].children == ["d"] else [measure[0], group_of([sum_of([variable])], variable)]

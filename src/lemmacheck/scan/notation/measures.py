@@ -14,7 +14,7 @@ from lemmacheck.reading.latex.syntax import (
 )
 from lemmacheck.scan.notation.arguments import listed, read_script
 from lemmacheck.scan.notation.forms import heading
-from lemmacheck.scan.notation.ranks import starts_with_capital
+from lemmacheck.scan.notation.ranks import awaits_vector, starts_with_capital
 from lemmacheck.scan.notation.rows import contents
 from lemmacheck.scan.notation.spelling import sign
 from lemmacheck.scan.notation.symbols import (
@@ -44,8 +44,9 @@ def measured(reading: PaperReading, factor: Factor) -> Expr:
         if len(clauses) != 2 or any(kind(clause) != "sum" for clause in clauses):
             raise reading.error(group, "this is no inner product", "")
         x, y = map(reading.value, clauses)
+        rank = 1 + any(rank_of(side) == 2 and not awaits_vector(side) for side in (x, y))
         for side in (x, y):
-            reading.demand(side, max(1, rank_of(x), rank_of(y)))
+            reading.demand(side, rank)
         if (rank_of(x), rank_of(y)) == (1, 1) and which_text in ("", "2"):
             return reading.call(group, "dot", x, y)
         if (rank_of(x), rank_of(y)) == (2, 2) and which_text in ("", "F"):
@@ -59,8 +60,12 @@ def measured(reading: PaperReading, factor: Factor) -> Expr:
     if text != HOLE or separators:
         return unknown
     (x,) = args
+    if fence == "|" and rank_of(x) == 1 and which is None and reading.usage.paper.has_single_bar_norms:
+        return reading.call(group, "norm", x)
     if fence == "|":
         return replace(unknown) if rank_of(x) or which is not None else reading.call(group, "abs", x)
+    if awaits_vector(x) and which_text not in ("F", "op"):
+        reading.demand(x, 1)
     if rank_of(x) == 0:
         reading.demand(x, 2 if which_text in ("F", "op") or starts_with_capital(x) else 1)
         if is_symbol(x):

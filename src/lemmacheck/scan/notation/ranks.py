@@ -56,7 +56,8 @@ def notice_neighbours(reading: PaperReading, value: Expr, row: list[Node]) -> No
     is_row = isinstance(value, Call) and value.head == "T" and rank_of(value) == 1
     if following is None or following.token.type != "LETTER":
         if is_row and (group_after(row) is not None or (kind(row[0].children[0]) == "pair" and len(row) == 1)):
-            reading.demand(products.unit(reading, list(row)), 1)
+            if _may_be_an_array(following_value := products.unit(reading, list(row))):
+                reading.demand(following_value, 1)
         elif not rank_of(value) and _holds_a_usual_matrix(value) and (group := group_after(row)) is not None:
             first = next((leaf for leaf in leaves(group) if leaf.type == "LETTER"), "")
             if reading.usage.rank(letter(first), 0) or reading.usage.rank(letter(first) + "_", 0):
@@ -125,6 +126,8 @@ def demand(usage: Usage, expr: Expr, rank: int) -> None:
                 demand(usage, term, rank)
         case Call("neg" | "/" | "E" | "sum" | "T", (first, *_)) | Each(first, _):
             demand(usage, first, rank)
+        case Call("*", (_, right)) if rank == 1 and awaits_vector(expr):
+            demand(usage, right, rank)
         case Call("*", (left, right)):
             is_left = rank_of(left) or (not rank_of(right) and _is_coefficient(right) and not _is_coefficient(left))
             demand(usage, left if is_left else right, rank)
@@ -135,6 +138,21 @@ def demand(usage: Usage, expr: Expr, rank: int) -> None:
             demand(usage, base, rank)
         case Call("@", (_, right)) if rank == 1 and rank_of(expr) == 2:
             demand(usage, right, rank)
+
+
+def awaits_vector(expr: Expr) -> bool:
+    """Whether it is a matrix times what was taken for a number, but may be a vector."""
+    match expr:
+        case Call("*", (left, right)) if rank_of(left) == 2:
+            return _may_be_an_array(right) and not _is_coefficient(right) and not starts_with_capital(right)
+    return False
+
+
+def notice_end(usage: Usage, value: Expr, last: Node) -> None:
+    """In y^T (1 - η) x, the x closes the row."""
+    symbol = symbol_of(Factor.of(last)) if column_of(value) and kind(last) == "factor" else None
+    if symbol and not symbol.rest and name_of(symbol)[:1] in tuple("xyzuvwθ"):
+        usage.demand(ranked_as(symbol), 1)
 
 
 def _counts_steps(exponent: Expr) -> bool:

@@ -97,6 +97,8 @@ class PaperReading(Reading):
         match left:
             case Call("*", (scale, array)) if not rank_of(scale):
                 return super().call(node, "*", scale, self.product(node, array, right))
+            case Call("*", (array, scale)) if not rank_of(scale):
+                return super().call(node, "*", scale, self.product(node, array, right))
             case Call("@", (first, second)) if rank_of(second) == 2 and rank_of(right) == 1:
                 return super().call(node, "@", first, self.product(node, second, right))
         return super().call(node, "@", left, right)
@@ -142,7 +144,9 @@ class PaperReading(Reading):
         try:
             cuts = [at for at, part in enumerate(row) if _is_foreign(part)]
             if not cuts:
-                return products.product(self, rows.with_denominator(self.text, row), sign)
+                value = products.product(self, rows.with_denominator(self.text, row), sign)
+                ranks.notice_end(self.usage, value, node.children[-1])
+                return value
             is_bilinear = len(cuts) == 1 and kind(row[cuts[0]]) == "TIMES" and row[cuts[0]] == "⊙"
             value = self.entrywise(row[: cuts[0]], row[cuts[0] + 1 :]) if is_bilinear else self.unread(row)
         except TooLarge:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING
 
 from lark import Token
@@ -17,6 +18,7 @@ from lemmacheck.reading.latex.syntax import (
     lone_factor,
     parts,
     row_of_factors,
+    spelling,
 )
 from lemmacheck.scan.notation.spelling import sign
 from lemmacheck.scan.notation.tokens import decorated
@@ -146,11 +148,21 @@ def stem_of(symbol: Symbol) -> str:
 def ranked_as(symbol: Symbol) -> str:
     """The stem that its rank is filed under. x_t is often a vector where x_i and x_{t,i} are its entries."""
     if symbol.subscript is None:
-        return name_of(symbol)
+        is_entry = bool(symbol.rest) and spelling(symbol.rest[0][1]) in ("(i)", "(j)")
+        return name_of(symbol) + ("^" + ENTRY) * is_entry
     tokens = [token for token in leaves(symbol.subscript) if token.type not in ("OPEN", "CLOSE")]
     letters = "".join([token for token in tokens if token.type == "LETTER"])
     has_two = "," in tokens or (len(tokens) == len(letters) == 2 and letters.islower())
     return stem_of(symbol) + (SEVERAL if has_two else ENTRY if letters in ("i", "j") else "")
+
+
+@functools.lru_cache(maxsize=4096)
+def sibling_of(stem: str) -> str:
+    """x_ for x_i and x for x^(i), and the other way round."""
+    name, call = stem.removesuffix("("), "(" * stem.endswith("(")
+    if name.endswith(("_" + ENTRY, "^" + ENTRY)):
+        return name[:-1].removesuffix("^") + call
+    return name + ("" if name.endswith("_") else "^") + ENTRY + call
 
 
 def holds_a_product(group: Node) -> bool:

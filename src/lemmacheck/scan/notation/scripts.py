@@ -55,7 +55,8 @@ def scripted(reading: PaperReading, value: Expr, scripts: list[tuple[str, Node]]
             value = factors.scripted(reading, value, Factor(script, [(sort, script)]))
             continue
         text, args = read_script(reading, script) if kind(script) != "MARK" else (sign(script), [])
-        template = f"({HOLE}){sort}{{{text}}}" if kind(script) != "MARK" else f"({HOLE}){text}"
+        written = "^⊙" if sort == "entrywise" else sort
+        template = f"({HOLE}){written}{{{text}}}" if kind(script) != "MARK" else f"({HOLE}){text}"
         if sort == "'":
             # A derivative is no function of the value.
             raise reading.error(script, "a prime on a formula may be a derivative", "")

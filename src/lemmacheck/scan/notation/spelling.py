@@ -18,7 +18,8 @@ _OTHERS = {("TIMES", "."): "·", ("TIMES", "*"): "×", ("MARK", "star"): "⋆", 
 _OTHERS |= {("MARK", "plus"): "⁺", ("MARK", "positive"): "₊", ("SEPARATOR", "row"): "; ", ("SEPARATOR", ","): ", "}
 _OTHERS |= {("WORD", "nabla"): "∇", ("WORD", "partial"): "∂", ("WORD", "sum"): "Σ", ("WORD", "prod"): "∏"}
 _OTHERS |= {
-    ("WORD", "minus"): "⁻",
+    ("WORD", "minus"): "-",
+    ("WORD", "plus"): "+",
     ("WORD", "int"): "∫",
     ("WORD", "E_bb"): "𝔼",
     ("PAIR", "/"): "frac",
@@ -64,7 +65,7 @@ def spelled(
 
 
 def _as_printed(tokens: list[Token]) -> list[Token]:
-    """Without the braces around one character or one word, and with a subscript before its superscript."""
+    """Without the braces around one character or one word, and with the scripts in one order."""
     kept: list[Token] = []
     for token in tokens:
         kept.append(token)
@@ -73,8 +74,11 @@ def _as_printed(tokens: list[Token]) -> list[Token]:
             if len(sign(kept[-2])) == 1 or not is_argument:
                 kept[-3:] = kept[-2:-1]
     for at, token in enumerate(kept):
-        if token.type == "SCRIPT" and token == "^":
-            middle = _end_of_script(kept, at)
+        if token.type == "SCRIPT" and token == "_" and (end := _end_of_script(kept, at)) < len(kept):
+            if kept[end].type == "MARK" and kept[end] in ("'", "star"):
+                kept[at : end + 1] = [kept[end], *kept[at:end]]
+        elif (token.type, token) in (("SCRIPT", "^"), ("MARK", "top")):
+            middle = _end_of_script(kept, at) if token == "^" else at + 1
             if middle < len(kept) and (kept[middle].type, kept[middle]) == ("SCRIPT", "_"):
                 end = _end_of_script(kept, middle)
                 kept[at:end] = kept[middle:end] + kept[at:middle]

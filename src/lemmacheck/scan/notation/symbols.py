@@ -95,7 +95,8 @@ def symbols_in(expr: Expr) -> Iterator[Expr]:
 
 def shown(expr: Expr) -> str:
     """In the claim language, with the paper's own symbols."""
-    return re.sub(f"{BOUND}|⁅[^⁅⁆]*(⁅[^⁆]*⁆)?⁆", "", show(rewrite(expr, _spelled)).replace(BOUND + "_", "′"))
+    text = re.sub(rf"{BOUND}_(?![\w{{])", "′", show(rewrite(expr, _spelled)))
+    return re.sub(f"{BOUND}|⁅[^⁅⁆]*(⁅[^⁆]*⁆)?⁆", "", text)
 
 
 def _spelled(expr: Expr, bound: frozenset[str]) -> Expr:

@@ -57,6 +57,19 @@ _RESPELLINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     *[(r"\{\s*\{\s*(\\top|\\intercal|\*|\\star)\s*\}\s*\}", r"{\1}")] * 3,
     (r"\{\s*(\\[lr][vV]ert|\\[lr]angle|[()\[\]=<>])\s*\}", r" \1 "),
     (r"\\emph(?![A-Za-z])", r"\\text"),
+    (r"\\operatornamewithlimits", r"\\operatorname"),
+    # Two superscripts in one pair of braces.
+    (r"\^\{\s*-\s*\\(?:top|intercal)\s*\}", r"^{-1}^\\top "),
+    (r"\^\{\s*((?:\([^(){}]*\)|[a-z*]|\\(?:star|ast|prime))\s*),?\s*\\(?:top|intercal)\s*\}", r"^{\1}^\\top "),
+    (r"\^\{\s*(\([^(){}]*\)(?=\s*T)|\*|\\(?:star|ast|prime))\s*([T2-9])\s*\}", r"^{\1}^{\2}"),
+    (r"\\(?:Vec|overrightarrow)(?![A-Za-z])", r"\\vec"),
+    (r"\\(?:footnotemark|vrule|hline)(?![A-Za-z])", " "),
+    (rf"\\(under|over)set\s*{GROUP}\s*\{{\s*(\\\1brace\s*{GROUP})\s*\}}", r"\2"),
+    # On a letter, a sign below is more often a label than a positive part.
+    (r"(?<=[A-MO-QS-Ya-z])(?<!ceil|loor|[vV]ert|ngle|race|rack)_\s*(?:\+|\{\s*\+\s*\})", r"_{\\mathrm{plus}}"),
+    (r"_\s*(?:-|\{\s*-\s*\})(?![0-9])", r"_{\\mathrm{minus}}"),
+    # A lone bar that evaluates at a point.
+    (r"^([^|]*?)(?:\\(?:right|[bB]igg?r?)\s*)?(?<!\\)\|\s*_(?=\{[^{}]*=)", r"\1 @_"),
     (r"([0-9.]+)\s*\\%", r"\\frac{\1}{100}"),
     (rf"(^|[-+])\s*(\(\s*){_UPRIGHT}\{{(\w+)\}}\s*\)", r"\1(\3)"),
     (rf"(^|[-+]|\\mathbb\{{E\}}\s*(?:\\left)?\[)\s*({TAG})(?=\s*(?:$|[-+\]]|\\right\]))", r"\1\\mathrm{\2}"),
@@ -83,6 +96,10 @@ _RESPELLINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\\cal\s+([A-Z])", r"\\mathcal{\1}"),
 )
 _COMPILED = [(re.compile(pattern), replacement) for pattern, replacement in _RESPELLINGS]
+_SIZED_BAR = re.compile(r"\\[bB]igg?([lr])\s*(?:\||\\vert\b)")
+# It is no capital, which would suggest a matrix.
+_INCREMENT = "\u2206"
+_INCREMENTED = re.compile(r"\s*(?:[xyzws]|\\theta|\\lambda)(?![A-Za-z])")
 _NAME_IN_WORDS = re.compile(r"(?!(?:if|for|with|by|as|in|on|where|when|since|then|and|or)\b)[A-Za-z][-A-Za-z. ]{1,24}")
 _OPERAND_ENDS = ("NUMBER", "LETTER", "WORD", "DOTS", "CLOSE", "MARK")
 _FONTS = {"bb": "DOUBLE-STRUCK", "cal": "SCRIPT", "scr": "BOLD SCRIPT", "frak": "FRAKTUR", "": "BOLD"}
@@ -106,6 +123,8 @@ def letter(name: str) -> str:
 def decorated(text: str, decoration: str) -> str:
     if text in "∇∂" and not decoration:
         return text
+    if decoration == _INCREMENT:
+        return decoration + text
     if decoration in _ACCENTS:
         is_one_letter = sum(not unicodedata.combining(character) for character in text) == 1
         return (
@@ -140,6 +159,10 @@ def parse(latex: str) -> Parsed:
         # Authors also type a left bar for one that closes, or that conditions.
         if text.count(rf"\l{bar}") != text.count(rf"\r{bar}"):
             text = re.sub(rf"(?:\\[bB]igg?[lr]?\s*)?\\[lr]{bar}(?![A-Za-z])", plain, text)
+    if len({found[1] for found in _SIZED_BAR.finditer(text)}) == 1:
+        text = _SIZED_BAR.sub(r"\\big|", text)
+    if re.search(r"(^|[-+({]|_\w)\s*\\parallel", text):
+        text = text.replace(r"\parallel", r"\|")
     for pattern, replacement in _COMPILED:
         text = pattern.sub(replacement, text)
     tokens = _Tokeniser(text, "formula", ()).run()
@@ -183,6 +206,8 @@ class _Tokeniser(Tokeniser):
     def command(self, word: str) -> None:
         if word in OPERATORS:
             self.emit("WORD" if self.follows("_", "^") else "TIMES", OPERATORS[word])
+        elif word == r"\Delta" and self.last != "SCRIPT" and _INCREMENTED.match(self.text, self.offset):
+            self.emit("DECORATION", _INCREMENT)
         elif word in _RELATIONS:
             self.emit("RELATION", _RELATIONS[word])
         elif (
@@ -209,9 +234,8 @@ class _Tokeniser(Tokeniser):
             re.fullmatch("[A-Za-z][a-z]+", letters)
             and re.search("[aeiouy]", letters[1:] + letters[0] * (letters[0] == "i"))
         )
-        is_label = (
-            len(letters) > 2 and self.in_script and (letters in ("int", "init") or not set(letters) <= set("ijklmnst"))
-        )
+        is_long = len(letters) > 2 and (letters in ("int", "init") or not set(letters) <= set("ijklmnst"))
+        is_label = (is_long or letters in ("TV", "JS", "LS", "MC")) and self.in_script
         is_called = len(letters) > 2 and letters.isupper() and self.follows("(", r"\left(")
         is_word = letters in _TYPED_WORDS or is_label or is_called or (is_spoken and len(letters) > 3)
         if self.last in ("SCRIPT", "DECORATION", "PAIR", "ROOT") or not is_word:
@@ -239,15 +263,23 @@ class _Tokeniser(Tokeniser):
         ):
             self.offset = found.start("words") - 1
         elif self.open and not self.within("cases") and inside not in words.PHRASES and inside:
-            # Whatever it mentions may be bound, so each letter of a formula in it stays a token.
-            for position, part in enumerate(inside.split("$")):
-                for word in re.findall(r"\\[A-Za-z]+|\S", part) if position % 2 else [part.strip()]:
-                    is_letter = position % 2 and (word.isalpha() or word in words.LETTERS)
-                    self.emit("LETTER" if is_letter else "WORD", words.LETTERS.get(word, word) or " ")
+            self.read_words(inside)
         elif self.last in ("", "SIGN") and " " in inside and _NAME_IN_WORDS.fullmatch(inside):
             self.emit("WORD", inside)
+        elif self.within("cases"):
+            try:
+                super().read_upright(found)
+            except ClaimError:
+                self.read_words(inside)
         else:
             super().read_upright(found)
+
+    def read_words(self, said: str) -> None:
+        """Whatever they mention may be bound, so each letter of a formula in them stays a token."""
+        for position, part in enumerate(said.split("$")):
+            for word in re.findall(r"\\[A-Za-z]+|\S", part) if position % 2 else [part.strip()]:
+                is_letter = position % 2 and (word.isalpha() or word in words.LETTERS)
+                self.emit("LETTER" if is_letter else "WORD", words.LETTERS.get(word, word) or " ")
 
     def is_aside(self) -> bool:
         return False

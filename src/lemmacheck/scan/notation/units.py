@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lemmacheck.errors import TooLarge
@@ -52,7 +53,7 @@ if TYPE_CHECKING:
     from lemmacheck.scan.notation.reading import PaperReading
 
 _NONNEGATIVE = ("KL", "kl", "Var", "var", "TV", "D_{KL}", "D_{kl}", "d_{TV}", "𝐕𝐚𝐫", "𝕍", "dist")
-_HIDES_A_CONSTANT = ("O", "o", "Ω", "Θ", "𝒪", "Õ", "O\u0303", "𝒪\u0303", "Ω\u0303", "Θ\u0303")
+_UNSAID = re.compile(r"(?i)\bterms\b|^const(ant)?\.?$")
 DOTS_UNREAD = "dots leave a pattern to the reader"
 DIMENSION = Name("dimension")
 
@@ -117,13 +118,17 @@ def _symbol(reading: PaperReading, symbol: Symbol, factor: Factor, row: list[Nod
         raise Unreadable(f"{name} is a complex number", "")
     if name == "∞":
         raise Unreadable("it compares with infinity", "")
-    if name in _HIDES_A_CONSTANT and symbol.subscript is None and group_after(row) is not None:
+    below = spelling(symbol.subscript) if symbol.subscript is not None else ""
+    is_order = symbol.token == "O" or (symbol.token in ("o", "Omega", "Theta") and below in ("", "p", "P"))
+    if is_order and group_after(row) is not None:
         raise Unreadable(f"{name}(...) hides a constant", "")
+    if _UNSAID.search(name):
+        raise Unreadable(f"`{name}` may stand for something else each time", "")
     if (symbol.token.type, symbol.token) == ("WORD", ""):
         return reading.unread([symbol.token])
     if known := _known(reading, name, symbol, factor, row):
         return known
-    if name[:1] == "∇" and row:
+    if name[:1] in ("∇", "∂") and row:
         return _gradient(reading, symbol, row)
     template, args, stem, scripts = applied(reading, symbol, row)
     if template == HOLE:
@@ -131,7 +136,8 @@ def _symbol(reading: PaperReading, symbol: Symbol, factor: Factor, row: list[Nod
         value = reading.bound_as(value, stem, usual_rank(symbol))
     else:
         is_number = stem.endswith("(") and (not symbol.bold or " | " in template)
-        value = reading.symbol(template, args, stem, 0 if is_number else usual_rank(symbol))
+        usual = 2 if name in ("diag", "Diag") else 0 if is_number else usual_rank(symbol)
+        value = reading.symbol(template, args, stem, usual)
     if re.split(r"[(\[]", template)[0] in _NONNEGATIVE and stem.endswith("("):
         value = reading.nonnegative(value)
     return scripted(reading, value, scripts, row)
@@ -170,6 +176,8 @@ def _known(reading: PaperReading, name: str, symbol: Symbol, factor: Factor, row
 
 
 def _built_in(reading: PaperReading, name: str, factor: Factor, row: list[Node]) -> Expr | None:
+    if (group := group_after(row, "{")) is not None:
+        row[0] = Tree("factor", [group, *row[0].children[1:]])
     if name in ("log", "ln") and len(row) > 2 and kind(row[1]) == "TIMES" and group_after(row, "([{") is None:
         if row[1] == "/" and spelling(row[0]) == "1" and len(row) == 3:
             row[:] = [bracketed([sum_of(list(row))])]
@@ -185,7 +193,7 @@ def _gradient(reading: PaperReading, nabla: Symbol, row: list[Node]) -> Expr:
     below, extra = reading.spell([nabla.subscript]) if nabla.subscript is not None else ("", [])
     operator = name_of(nabla) + (below and f"_{below}") + (order and f"^{order}")
     function = symbol_of(Factor.of(row[0])) if kind(row[0]) == "factor" else None
-    is_entry = nabla.subscript is not None and ranked_as(nabla).endswith(("_" + ENTRY, SEVERAL))
+    is_entry = nabla.subscript is not None and ranked_as(nabla).endswith(("_" + ENTRY, SEVERAL, "∂_"))
     rank = 0 if is_entry else 2 if order == "2" else 1
     if function is None or (function.token.type == "WORD" and function.token in (*BUILT_IN, "sum", "E_bb")):
         text, args = reading.spell(row)
@@ -195,4 +203,7 @@ def _gradient(reading: PaperReading, nabla: Symbol, row: list[Node]) -> Expr:
     reading.usage.note_function(name_of(function) + "_" * (function.subscript is not None))
     template, args, stem, scripts = applied(reading, function, row)
     stem = (ranked_as(nabla) if is_entry else "∇") + order + stem
-    return scripted(reading, reading.symbol(operator + template, extra + args, stem, rank), scripts, row)
+    value = reading.symbol(operator + template, extra + args, stem, rank)
+    if rank == 2 and rank_of(value) == 1 and isinstance(value, Unknown):
+        value = replace(value, rank=2)
+    return scripted(reading, value, scripts, row)

@@ -14,19 +14,19 @@ from lemmacheck.errors import ClaimError
 from lemmacheck.limits import deep_recursion
 from lemmacheck.reading.latex.names import Symbol, symbol_of
 from lemmacheck.reading.latex.syntax import Factor, Node, kind, lone_factor, parts, spelling
-from lemmacheck.reading.latex.tokens import GROUP
 from lemmacheck.scan.documents.model import Display, Document, Formula, Piece, Sentence
 from lemmacheck.scan.notation import rows
-from lemmacheck.scan.notation.abbreviations import Abbreviation, abbreviations_in
+from lemmacheck.scan.notation.abbreviations import Abbreviation, abbreviations_in, written_out
 from lemmacheck.scan.notation.chains import OWN_FAULT, Attempt, best_reading
 from lemmacheck.scan.notation.declarations import declaration
 from lemmacheck.scan.notation.evidence import USUAL_FUNCTIONS, Evidence, evidence_in
-from lemmacheck.scan.notation.forms import heading, headings, key, mapped
+from lemmacheck.scan.notation.forms import heading, headings, key, names
+from lemmacheck.scan.notation.ranges import Ranges
 from lemmacheck.scan.notation.ranks import ROW, USUAL_MATRICES
-from lemmacheck.scan.notation.rows import ENTRY, SEVERAL, ranked_as, stem_of
+from lemmacheck.scan.notation.rows import ENTRY, SEVERAL, ranked_as, sibling_of, stem_of
 from lemmacheck.scan.notation.symbols import Unknown, rank_of, symbols_in
 from lemmacheck.scan.notation.tokens import Parsed, parse
-from lemmacheck.syntax.tree import Call, Each, Expr, Name
+from lemmacheck.syntax.tree import Call, Expr, Name
 
 __all__ = ["OWN_FAULT", "Notation", "Usage"]
 
@@ -43,13 +43,6 @@ _SAID_TO_BE = r"(?:,? (?:and )?\$[^$]*\$)* (?:be|is|are|denotes?) (?:(?!of |in |
 _PREDICATE = re.compile(_SAID_TO_BE + r"(?P<noun>matri(?:x|ces)|vectors?)\b")
 _GENERAL_NORM = re.compile(r"(?i)\b(arbitrary|general|dual|any|some) norm(?! of an? \w+ norm)")
 _USUAL_FACTORS = "CcDGKLRTNdkmnabαβγδεηκλμρστ" + USUAL_MATRICES
-_OPERATOR = r"(?P<operator>\\(?:sum|prod|max|min|sup|inf)\s*(?:\\limits\s*)?)"
-_BARE_INDEX = re.compile(_OPERATOR + r"_\s*(?:\{\s*(?P<index>[a-z])\s*\}|(?P<alone>[a-z]))(?!\s*\^)")
-_RANGE = re.compile(
-    rf"{_OPERATOR}(?P<below>_(?=\{{\s*(?P<index>[a-z])\s*(?:[=<>]|\\(?:in|[lgn]eq?)\b)){GROUP}(?:\s*\^\s*(?:{GROUP}|\w))?)"
-)
-_WHOLE_RANGE = re.compile(r"_[a-z](=1\^[ndKNTH]|\\in(\[[ndKNTH]\]|\\mathcal[ASXY]))")
-_RANGE_REACH = 30
 # How many sentences and displays away the paper may show a rank.
 _REACH = 400
 
@@ -74,7 +67,7 @@ class Usage:
 
     def known_rank(self, stem: str) -> int | None:
         """x_i and x_t have one rank, unless each shows its own."""
-        other = stem.replace("_" + ENTRY, "_") if "_" + ENTRY in stem else re.sub(r"_(?=\(|$)", "_" + ENTRY, stem)
+        other = sibling_of(stem)
         if declared := self.paper.declared.get(self.position):
             for name in (stem, other, stem.replace("_" + SEVERAL, "_")):
                 if name in declared:
@@ -82,10 +75,9 @@ class Usage:
         if stem in self.demanded or not self.trusts_paper:
             return self.demanded.get(stem, self.demanded.get(other))
         distance, rank = self.paper.nearest_rank(stem, self.position)
-        if other != stem:
-            shown = (
-                (0, self.demanded[other]) if other in self.demanded else self.paper.nearest_rank(other, self.position)
-            )
+        if other in self.demanded or other in self.paper.ranks:
+            shown = self.paper.nearest_rank(other, self.position)
+            shown = (0, self.demanded[other]) if other in self.demanded else shown
             distance, rank = shown if 4 * shown[0] + 4 < distance else (distance, rank)
         return rank if distance <= _REACH else None
 
@@ -107,7 +99,7 @@ class Usage:
         if computed == math.inf:
             doubts = (stem in self.paper.compared) + (unicodedata.normalize("NFKC", stem)[0] in _USUAL_FACTORS)
             return called < math.inf or stem in USUAL_FUNCTIONS or doubts <= before_product
-        return stem in USUAL_FUNCTIONS or called < 4 * computed + 4
+        return stem in USUAL_FUNCTIONS or called < (_REACH if before_product else 4 * computed + 4)
 
     def note_function(self, stem: str) -> None:
         self.differentiated.add(stem)
@@ -161,8 +153,7 @@ class Notation:
         self.functions: dict[str, list[int]] = defaultdict(list)
         self.values: dict[str, list[int]] = defaultdict(list)
         self.compared: set[str] = set()
-        # For each index, where an operator gives it a range, and the scripts that do.
-        self.ranges: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        self.ranges = Ranges()
         self.complex: set[str] = set()
         self.rectangular: set[str] = set()
         self.random: set[str] = set()
@@ -186,6 +177,7 @@ class Notation:
         prose = " ".join(piece.text for piece in document.pieces if not isinstance(piece, Display))
         uses_top = re.search(r"\\top|\\intercal", mathematics)
         self.transposes_with_t = not uses_top or bool(_TRANSPOSED_WITH_T.search(mathematics))
+        self.has_single_bar_norms = not re.search(r"\\\||Vert|\|\s*\||\\norm", mathematics)
         self.has_gamma_function = bool(re.search(r"(?i)gamma\W{1,3}function", prose))
         self.has_spectral_norm = bool(re.search(r"(?i)(spectral|operator)\W{1,3}norm", prose))
         has_its_own_sign = re.search(r"\\math(bb|ds)\s*\{?E", mathematics)
@@ -196,7 +188,7 @@ class Notation:
             re.search(r"(?m)\\pi\}?\s*(?:[_(:=']|\\in\b|\^\{?\\?[*s(])|[_^]\{?\\pi\b", mathematics)
         )
         for position, latex in formulas:
-            self.note_ranges(latex, position)
+            self.ranges.note(latex, position)
             if not _ONE_SYMBOL.fullmatch(latex):
                 with self.surviving():
                     self.note_uses(latex, position)
@@ -268,9 +260,8 @@ class Notation:
         attempt = Attempt([latex], usage, is_ordered=False)
         if not isinstance(found := attempt.values[0], Expr) or attempt.failures or not usage.demanded:
             return {}
-        return {
-            _stem_of(s): 0 for s in symbols_in(found) if not rank_of(s) and heading(s)[0] in _GREEK
-        } | usage.demanded
+        coefficients = [symbol for symbol in symbols_in(found) if not rank_of(symbol) and heading(symbol)[0] in _GREEK]
+        return dict.fromkeys(map(_stem_of, coefficients), 0) | usage.demanded
 
     def listen(self, piece: Piece) -> None:
         """Takes in `x \\in R^d`, "the matrix A", `f: X \\to Y` and `x^{k+1} = ...`."""
@@ -318,7 +309,7 @@ class Notation:
                 self.complex.update(map(stem_of, waiting) if spelling(clause.children[2]) == "bbC" else ())
                 if space := _SPACE.fullmatch(spelling(clause.children[2])):
                     sizes = space["shape"].strip("^").split("*")
-                    stems = [stem_of(symbol) + mark for symbol in waiting for mark in ("", ENTRY, SEVERAL)]
+                    stems = [stem_of(symbol) + mark for symbol in waiting for mark in ("", ENTRY, SEVERAL, "^" + ENTRY)]
                     self.rectangular.update(stems if len(set(sizes)) > 1 else ())
                     found = 2 if "*" in space["shape"] else int(space["shape"].startswith("^"))
                     found = 1 if sizes[1:] == ["1"] else ROW if found == 2 and sizes[0] == "1" else found
@@ -345,34 +336,19 @@ class Notation:
         if not (isinstance(name, (Name, Unknown)) and isinstance(term, Expr)) or heading(name) in headings(term):
             return
         uses = [*self.values.get(heading(name), ()), *self.functions.get(heading(name), ())]
-        if not (found.may_be_old and any(0 <= found.position - use < _RANGE_REACH for use in uses)):
+        is_old = found.may_be_old and any(0 <= found.position - use < _REACH for use in uses)
+        # X_t is one of a sequence, whose other members would be left as they are.
+        if not is_old and not (isinstance(name, Unknown) and names(name)):
             for position in range(found.position + 1, found.stop):
                 self.abbreviated[position][key(name)] = term
-
-    def note_ranges(self, latex: str, position: int) -> None:
-        for found in _RANGE.finditer(latex):
-            self.ranges[found["index"]].append((position, found[0][found.start("below") - found.start() :]))
-
-    def with_ranges(self, latex: str, position: int) -> str:
-        r"""`\sum_i` runs over all that there is, if the sums near it agree on what that is."""
-
-        def completed(found: re.Match[str]) -> str:
-            ranges = self.ranges.get(found["index"] or found["alone"], [])
-            first, last = (bisect.bisect(ranges, (position + end * _RANGE_REACH, "")) for end in (-1, 1))
-            near = [text for _, text in ranges[first:last]]
-            spellings = {re.sub(r"[\s{}]", "", text) for text in near}
-            is_agreed = len(near) > 1 and len(spellings) == 1 and _WHOLE_RANGE.fullmatch(spellings.pop())
-            return f"{found['operator']}{near[0]} " if is_agreed else found[0]
-
-        return _BARE_INDEX.sub(completed, latex)
 
     def read(self, terms: Sequence[str], position: int, is_ordered: bool = False) -> list[Expr | ClaimError]:
         """The terms of a chain, which should have one rank."""
         with deep_recursion():
-            terms = [self.with_ranges(term, position) for term in terms]
+            terms = [self.ranges.completed(term, position) for term in terms]
             values = best_reading(terms, Usage(self, position), is_ordered)
             named = self.abbreviated.get(position)
-            return [_written_out(value, named) if named and isinstance(value, Expr) else value for value in values]
+            return [written_out(value, named) if named and isinstance(value, Expr) else value for value in values]
 
 
 def _formulas(piece: Piece) -> Iterator[str]:
@@ -401,12 +377,3 @@ def _stem_of(symbol: Expr) -> str:
 def _stem(factor: Node) -> str:
     symbol = symbol_of(Factor.of(factor))
     return stem_of(symbol) if symbol else ""
-
-
-def _written_out(expr: Expr, named: dict[str, Expr]) -> Expr:
-    """Under a sum, the term may mean what depends on its index."""
-    if isinstance(expr, Each):
-        return expr
-    term = named.get(key(expr)) if isinstance(expr, (Name, Unknown)) else None
-    is_fit = term is not None and rank_of(term) == rank_of(expr)
-    return term if term is not None and is_fit else mapped(expr, lambda child: _written_out(child, named))
