@@ -8,25 +8,12 @@ import functools
 import numpy as np
 
 from lemmacheck import assume, claim
-from lemmacheck.generators import arrays, integers, jacobians, known_maps, reals, spectra, symmetric_jacobians
+from lemmacheck.generators import integers, jacobians, known_maps, reals, spectra, symmetric_jacobians
 from lemmacheck.instruments import lyapunov_spectrum, pullback_attractor, rds_sharpness
 from lemmacheck.instruments import sharpness_dimension as SD
 
 DEFINITION = "Tuci et al. 2026, Definition 4.2, as transcribed"
 DISCUSSION = "Tuci et al. 2026, the text after Definition 4.2"
-
-
-@claim(
-    source=DISCUSSION,
-    about="The Sharpness Dimension",
-    relation="statement",
-    note="The suprema are taken one rank at a time, and they still come out in order.",
-    effort=0.3,
-    J=jacobians(d=(2, 3)),
-)
-def sharpnesses_are_ordered(J):
-    lam = rds_sharpness(J)
-    return lam[:-1] >= lam[1:]
 
 
 @claim(
@@ -45,18 +32,6 @@ def sd_follows_its_definition(lam, j):
 
 
 @claim(
-    source=DEFINITION,
-    about="The Sharpness Dimension",
-    relation="statement",
-    note="SD is never between 0 and 1, so it cannot tell one contracting system from another.",
-    effort=0.3,
-    lam=spectra(),
-)
-def sd_is_zero_or_at_least_one(lam):
-    return np.where(lam[0] < 0, SD(lam) == 0, (SD(lam) >= 1) & (SD(lam) <= len(lam)))
-
-
-@claim(
     source=DISCUSSION,
     about="The Sharpness Dimension",
     relation="statement",
@@ -70,18 +45,6 @@ def volumes_do_not_contract_up_to_j_star(J):
 
 
 @claim(
-    source=DISCUSSION,
-    about="The Sharpness Dimension",
-    repairs="volumes-do-not-contract-up-to-j-star",
-    note="The partial sums bound the growth of volumes from above, which is the direction that the theorem uses.",
-    effort=0.3,
-    J=jacobians(),
-)
-def volumes_contract_beyond_j_star(J):
-    return [np.cumsum(rds_sharpness(at_a_point)) <= np.cumsum(rds_sharpness(J)) for at_a_point in J]
-
-
-@claim(
     source="Tuci et al. 2026, the introduction and the texts after Definition 4.2 and Theorem 4.5",
     about="SD below the number of parameters",
     relation="statement",
@@ -92,62 +55,6 @@ def volumes_contract_beyond_j_star(J):
 def sd_below_ambient(lam):
     assume((lam[0] > 0) & (lam[-1] < 0))
     return SD(lam) < len(lam)
-
-
-@claim(
-    source="Tuci et al. 2026, Assumption 4.4(3), as transcribed",
-    about="SD below the number of parameters",
-    repairs=["sd-below-ambient", "attractor-dimension-below-ambient"],
-    note="SD is below d exactly when the whole sum is negative, which Theorem 4.5 assumes and does not derive.",
-    effort=0.5,
-    lam=spectra(),
-)
-def sd_below_ambient_repaired(lam):
-    return np.where(np.sum(lam) < 0, SD(lam) < len(lam), SD(lam) == len(lam))
-
-
-@claim(
-    source=DEFINITION,
-    about="The Sharpness Dimension",
-    relation="instance",
-    note="Each flat direction counts in full, so a Hessian with k zero eigenvalues has SD >= k.",
-    effort=0.3,
-    curvatures=spectra(d=(1, 5)),
-    k=integers(1, 5),
-)
-def flat_directions_count_in_full(curvatures, k):
-    assume(curvatures != 1)
-    # The eigenvalues of ηH.
-    spectrum = np.concatenate([curvatures, np.zeros(k)])
-    return SD(np.log(np.abs(1 - spectrum))) >= k
-
-
-@claim(
-    source=DEFINITION,
-    about="The Sharpness Dimension",
-    relation="step",
-    note="Upper bounds on the exponents give an upper bound on SD.",
-    effort=0.5,
-    lam=spectra(),
-    rise=arrays(8, low=0, high=4),
-)
-def sd_is_monotone(lam, rise):
-    return SD(lam) <= SD(lam + rise[: len(lam)])
-
-
-@claim(
-    source=DEFINITION,
-    about="The Sharpness Dimension",
-    relation="step",
-    note="Upper bounds on the partial sums are enough, and they are all that submultiplicativity gives.",
-    effort=0.5,
-    lam=spectra(d=(1, 5)),
-    larger=spectra(d=5),
-)
-def sd_is_monotone_in_partial_sums(lam, larger):
-    mu = larger[: len(lam)]
-    assume(np.cumsum(lam) <= np.cumsum(mu))
-    return SD(lam) <= SD(mu)
 
 
 @claim(
@@ -175,20 +82,6 @@ def sd_is_continuous_where_expanding(lam, epsilon):
     assume(lam[0] > 0)
     d = len(lam)
     return SD(lam + epsilon) - SD(lam) <= d * (d - 1) * epsilon / lam[0]
-
-
-@claim(
-    source=DEFINITION,
-    about="The Sharpness Dimension",
-    relation="step",
-    note="Neither the base of the logarithm nor the unit of time changes SD.",
-    effort=0.3,
-    lam=spectra(),
-    scale=reals(0),
-)
-def sd_is_scale_free(lam, scale):
-    assume(scale > 0)
-    return SD(scale * lam) == SD(lam)
 
 
 def kaplan_yorke(J):

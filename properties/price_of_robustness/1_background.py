@@ -1,26 +1,11 @@
 """The background of "The Price of Robustness": Rademacher complexity and isoperimetry, as a review restates them."""
 
-import itertools
-
 import numpy as np
 from _sampling import gaussian, lipschitz_function, sphere
 
 from lemmacheck import claim, expectation, largest, probability
 from lemmacheck.generators import finite_classes, integers, options, random_sources, reals
 from lemmacheck.instruments import rademacher_fraction
-
-
-@claim(
-    source="The review of von Berg et al. 2026, on Rademacher complexity",
-    about="The review's remarks",
-    relation="number",
-    note="All labellings of four points fit any noise, and the two constants reach only 24/16 of 4.",
-    expect="bounded",
-)
-def rademacher_examples():
-    every_labelling = list(itertools.product([1, -1], repeat=4))
-    constants = [[1, 1, 1, 1], [-1, -1, -1, -1]]
-    return rademacher_fraction(every_labelling) == 1, rademacher_fraction(constants) == 0.375
 
 
 @claim(

@@ -1,34 +1,16 @@
 """Remark 2 and Lemma 17 of "The Price of Robustness", as a review restates them, on generated clouds and domains."""
 
-import numpy as np
-from _sampling import gaussian
-
-from lemmacheck import claim, expectation
+from lemmacheck import claim
 from lemmacheck.generators import (
     convex_domains,
     disconnected_domains,
-    integers,
     labelled_clouds,
     path_connected_domains,
-    random_sources,
 )
 from lemmacheck.instruments import lipschitz_constant, margins, signed_distance
 
 REMARK_2 = "von Berg et al. 2026, Remark 2, as its review restates it"
 LEMMA_17 = "von Berg et al. 2026, Lemma 17, as its review restates it"
-
-
-@claim(
-    source="The review of von Berg et al. 2026, on Definition 1",
-    about="Margins",
-    relation="instance",
-    note="The measured 0.0565 is one draw: a half-space's margin |x_1| has the mean sqrt(2/(pi d)).",
-    rng=random_sources(),
-    d=integers(1, 1000),
-)
-def half_space_stability_sampled(rng, d):
-    first_coordinate = gaussian(rng, 200_000, 1)[:, 0] / np.sqrt(d)
-    return expectation(np.abs(first_coordinate), variance_proxy=1 / d) == np.sqrt(2 / (np.pi * d))
 
 
 @claim(

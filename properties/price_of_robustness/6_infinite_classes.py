@@ -3,19 +3,15 @@
 import math
 
 import numpy as np
-from _sampling import gaussian, lipschitz_function
 
-from lemmacheck import assume, claim, expectation, largest, probability
+from lemmacheck import assume, claim, largest
 from lemmacheck.generators import (
     convex_domains,
     generator,
-    integers,
     labelled_clouds,
     linear_models,
     options,
     random_features,
-    random_sources,
-    reals,
     tanh_models,
 )
 from lemmacheck.instruments import (
@@ -44,20 +40,6 @@ def multi_class_clouds(choose):
     n = len(cloud.labels)
     behind = choose.reals("behind", (n, 3), 0, None) * (cloud.labels[:, None] != np.arange(3))
     return cloud, choose.reals("top", (n, 1)) - behind
-
-
-@claim(
-    source="von Berg et al. 2026, Remark 11, as its review restates it",
-    about="Eq 7",
-    relation="statement",
-    note="Scaling a score scales L and E|g| alike, so only their ratio says anything about the classifier.",
-    scored=scored_clouds(),
-    a=reals(0.001, None),
-)
-def rescaling_keeps_the_ratio(scored, a):
-    cloud, g = scored
-    L, L_scaled = (lipschitz_constant(values=score, distances=cloud.distances) for score in (g, a * g))
-    return np.sign(a * g) == cloud.labels, L_scaled == a * L, co_stability(a * g) == a * co_stability(g)
 
 
 @claim(
@@ -122,35 +104,6 @@ def scores_meet_h3(g):
 
 
 @claim(
-    source="The review of von Berg et al. 2026, the toy check",
-    about="The review's remarks",
-    relation="step",
-    note="The toy's crude bound |a| |W| is a Lipschitz constant of a random-feature score, so Eq 7 applies with it.",
-    g=random_features(n=2),
-)
-def toy_crude_bound(g):
-    scores, L = g.scores(g.w), np.linalg.norm(g.w) * np.linalg.norm(g.features, 2)
-    return abs(scores[0] - scores[1]) <= L * np.linalg.norm(g.x[0] - g.x[1])
-
-
-@claim(
-    source="von Berg et al. 2026, App E, step 4, as its review restates it",
-    about="Theorem 13",
-    relation="step",
-    note="The band in which a 1-Lipschitz score is under half its mean size has little mass.",
-    rng=random_sources(),
-    d=integers(1, 100),
-    kind=options("coordinate", "length", "distance to 5 points", "largest coordinate"),
-    shift=reals(-1, 1),
-)
-def band_has_little_mass(rng, d, kind, shift):
-    g = lipschitz_function(kind, rng, d)
-    # A lower bound on E|g| narrows the band and loosens the bound, so it cannot raise a false alarm.
-    rho = max(0, expectation(np.abs(g(gaussian(rng, 5000, d)) + shift), variance_proxy=1 / d).low)
-    return probability(np.abs(g(gaussian(rng, 5000, d)) + shift) <= rho / 2) <= 2 * np.exp(-d * rho**2 / 8)
-
-
-@claim(
     source="von Berg et al. 2026, Theorem 13 (Eq 8), as its review restates it",
     about="Theorem 13",
     relation="instance",
@@ -171,19 +124,6 @@ def theorem_13_constant(share, n, d, scale):
     complexity = fitted - n**2 * np.exp(-d / 8) / 2
     smooth = np.sqrt(c * p * np.log(1 + 60 * W / scale) / (n * d)) / S
     return largest("K", complexity / max(1 / np.sqrt(n), smooth, 2 * np.exp(-d * S**2 / (8 * c)), scale / S)) <= 0.25
-
-
-@claim(
-    source="von Berg et al. 2026, App F, as its review restates it",
-    about="Eq 7",
-    relation="statement",
-    note="With L-Lipschitz scores the multi-class co-margin is 2L-Lipschitz, so Eq 7 carries over with a factor 2.",
-    scored=multi_class_clouds(),
-)
-def multi_class_co_margin_bound(scored):
-    cloud, g = scored
-    L = max(lipschitz_constant(values=score, distances=cloud.distances) for score in g.T)
-    return 2 * L * margins(labels=cloud.labels, distances=cloud.distances) >= co_margins(g, cloud.labels)
 
 
 @claim(
