@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from lemmacheck.claims.verdict import Verdict
 from lemmacheck.scan.claims.drafts import draft
-from lemmacheck.scan.claims.gaps import rests_on_a_special_case, says_less, says_more
+from lemmacheck.scan.claims.gaps import says_less, says_more
 from lemmacheck.scan.claims.tables import Inexpressible
 from lemmacheck.scan.context.gathering import Gathering
 from lemmacheck.scan.context.scope import Scope
@@ -22,7 +22,7 @@ from lemmacheck.syntax.tree import Compare
 Table: TypeAlias = dict[str, Any]
 # It hands out claims, and gets the verdict on each: None if it could not be checked.
 Inquiry: TypeAlias = Generator[Table, Verdict | None, None]
-_EFFORT_TO_PROVE, _EFFORT_TO_REFUTE = 0.06, 0.2
+_EFFORT_TO_PROVE, _EFFORT_TO_REFUTE = 0.08, 0.2
 _HOLDS = ("proved", "bounded", "unrefuted")
 
 
@@ -70,8 +70,7 @@ def _prove(finding: Finding, support: Trial) -> Inquiry:
     finding.claim = written.table | {"effort": _EFFORT_TO_PROVE}
     finding.verdict = yield finding.claim
     if finding.verdict and finding.verdict.kind in _HOLDS:
-        is_partial = says_less(support.screen) or rests_on_a_special_case(support)
-        finding.status = "verified" if finding.verdict.kind == "proved" and not is_partial else "tested"
+        finding.status = "verified" if finding.verdict.kind == "proved" and not says_less(support) else "tested"
         finding.facts = written.facts
     else:
         # That the premises chosen do not suffice is no finding.

@@ -50,7 +50,7 @@ def _hides_its_variable(screen: Screen) -> bool:
     return False
 
 
-def rests_on_a_special_case(trial: Trial) -> bool:
+def _rests_on_a_special_case(trial: Trial) -> bool:
     """Whether a fact has a condition in words, or gives a sequence or a function one value throughout."""
     for fact in (premise.fact for premise in trial.premises):
         left, right = fact.statement.terms
@@ -61,21 +61,24 @@ def rests_on_a_special_case(trial: Trial) -> bool:
     return False
 
 
-def says_less(screen: Screen) -> bool:
+def says_less(trial: Trial) -> bool:
+    screen = trial.screen
     goal, notation = screen.goal, screen.scope.scopes.notation
     domains, heads = _unlisted(goal), _heads(goal)
     limits = {name for _, name in domains if name.startswith(LIMIT)}
     has_extreme = any(head in ("max", "min") for head, _ in domains)
-    stems = {s.stem if isinstance(s, Unknown) else heading(s) for s in symbols_in(goal) if rank_of(s) == 2}
+    inverted = [s for p in walk(goal) if isinstance(p, Call) and p.head in ("det", "inv") for s in symbols_in(p)]
+    stems = {s.stem if isinstance(s, Unknown) else heading(s) for s in inverted if rank_of(s) == 2}
     return bool(
         # A domain is listed as a finite set that is not empty, and a supremum or a limit is attained on it.
         (domains and goal.relations[0] not in ("==", "<=", ">="))
         or (has_extreme and heads & {"floor", "ceil"})
         or (limits and (any(name not in limits for _, name in domains) or _nests_limits(goal) or heads & {"E", "if"}))
         # All matrices are square.
-        or (heads & {"det", "inv"} and stems & notation.rectangular)
+        or stems & notation.rectangular
         or ("E" in heads and screen.world.integers & {"τ", *notation.random})
         or _hides_its_variable(screen)
+        or _rests_on_a_special_case(trial)
     )
 
 

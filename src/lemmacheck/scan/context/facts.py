@@ -91,8 +91,8 @@ def generic_names(statement: Compare, quantified: Collection[str] = (), is_defin
     found |= {name for name in arguments if name in quantified or unicodedata.normalize("NFKC", name) in quantified}
     left = statement.terms[0]
     if is_definition and isinstance(left, Unknown):
-        parameters = [arg for arg in left.args if isinstance(arg, Name)]
-        found |= {p.name for p in parameters if p in arguments_of(left) or p.name in names(statement.terms[1])}
+        # "∇f(x) = 0" is about one x.
+        found |= {arg.name for arg in left.args if isinstance(arg, Name)} & names(statement.terms[1])
     return frozenset(name for name in found if not any(_is_stem(name, symbol) for symbol in symbols))
 
 

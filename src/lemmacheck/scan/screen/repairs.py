@@ -46,7 +46,8 @@ def best_repair(screen: Screen, neighbours: Sequence[Compare | None], suspects_l
     failing = [trial for trial in screen.trials.values() if trial.outcome.failing_share > 0 and not trial.sifting]
     failing.sort(key=lambda trial: len(trial.premises))
     reaches = [other for other in _other_reaches(goal) if isinstance(other, Compare)]
-    if any(trial.of(other).is_tight for other in reaches for trial in failing[:_MOST_TRIALS]):
+    outcomes = (trial.of(other) for other in reaches for trial in failing[:_MOST_TRIALS])
+    if any(found.is_tight and found.holds_if_positive for found in outcomes):
         return None
     if _is_rounded(screen) or (
         goal.relations != ("==",) and any(map(screen.holds_within, ((0.0, 1.0), (1.0, math.inf))))
