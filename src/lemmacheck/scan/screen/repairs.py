@@ -10,15 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lemmacheck.scan.notation.forms import heading, headings, key, names
-from lemmacheck.scan.notation.symbols import Unknown, is_bound, rank_of, symbols_in
+from lemmacheck.scan.notation.forms import heading, headings, key, names, replaced
+from lemmacheck.scan.notation.symbols import BOUND, Unknown, is_bound, rank_of, symbols_in
 from lemmacheck.scan.screen.doubts import recopied
 from lemmacheck.scan.screen.model import POINTS, TIGHT
 from lemmacheck.scan.screen.trials import Screen, Trial
 from lemmacheck.syntax.building import ONE, ZERO
 from lemmacheck.syntax.edits import Edit, edits, with_child
 from lemmacheck.syntax.printer import show
-from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Number, call, children, walk
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, Number, call, children, walk
 
 _MOST_TRIALS, _MOST_SYMBOLS, _MOST_EDITS = 5, 8, 400
 _KINKED = ("abs", "max", "min", "norm", "if", "floor", "ceil", "sqrt")
@@ -84,8 +84,10 @@ def _is_rounded(screen: Screen) -> bool:
 
 
 def _other_reaches(expr: Expr) -> Iterator[Expr]:
-    """With the term after a sum, or the power on a mean, taken into it, as authors often mean without brackets."""
+    """With a term or a power taken into an operator or out of it, as authors often mean without brackets."""
     match expr:
+        case Call(operator, (Each(Call("+" | "-" as head, (first, last)), loops),)):
+            yield call(head, call(operator, Each(first, loops)), _unbound(last, loops[0].name))
         case Call("^", (Call("E", (body, law)), exponent)):
             yield call("E", call("^", body, exponent), law)
         case Call("+" | "-" as head, (first, last)):
@@ -94,6 +96,10 @@ def _other_reaches(expr: Expr) -> Iterator[Expr]:
                 yield call("*", scale, call("sum", Each(call(head, each.body, last), each.loops)))
     for position, child in enumerate(children(expr)):
         yield from (with_child(expr, position, other) for other in _other_reaches(child))
+
+
+def _unbound(expr: Expr, index: str) -> Expr:
+    return replaced(expr, {index: Name(index.partition(BOUND)[0])})
 
 
 def _is_rescaling(edit: Edit) -> bool:
