@@ -11,6 +11,7 @@ from lemmacheck.scan.context import words
 from lemmacheck.scan.context.conditions import attach_conditions
 from lemmacheck.scan.context.facts import Fact, generic_names, letters_in, quantified_in
 from lemmacheck.scan.context.moods import Mood, container, mood_after, mood_in, sentence_before
+from lemmacheck.scan.context.optimality import optimality
 from lemmacheck.scan.documents.model import Block, Chain, Display, Document, Piece, Sentence, Step, Text
 from lemmacheck.scan.notation import binders
 from lemmacheck.scan.notation.forms import atoms, bound_in, heading, headings, key, names, unknowns
@@ -30,6 +31,7 @@ _TAKEN_BACK = re.compile(
 _REASON = re.compile(r"(?i)\b(where|here|since|because|as|for|using|uses?d?|by|with|follows|provided)\b|^\W*(if|when)")
 _CONSEQUENCE = re.compile(r"(?i)\b(?:so|which|hence|thus|therefore|then|i\.e|impl\w+|giv\w+|yield\w*)\b")
 _QUOTED_FACT = re.compile(r"(?i)\bthe facts? that\b[^,;]*$")
+_INTRODUCES = re.compile(r"(?i)\b(let|given|any|every)\b[^.]*$")
 _NAMING = re.compile(r" (be|denote) (the|an?|any)\b(?![^.]*\b(defined|as in|from|above|Lemma|Theorem)\b)")
 _ANY = re.compile(r"(?i)\bfor (any|all|every) $")
 _LINKS = ("implies", "implied by", "iff")
@@ -49,6 +51,8 @@ class Gathering:
         self.reals: dict[str, list[Piece]] = defaultdict(list)
         # Where each is given a meaning in words, or let range over all values.
         self.named: dict[str, list[Piece]] = defaultdict(list)
+        # Where a function is supposed to be any that is convex or smooth, which ends a formula for it.
+        self.arbitrary: dict[str, list[Piece]] = defaultdict(list)
         for piece in document.pieces:
             with notation.surviving():
                 if isinstance(piece, Display):
@@ -130,6 +134,8 @@ class Gathering:
             self.facts.append(
                 Fact(said, text.span, piece, mood, generic, generic, is_reason=bool(_REASON.search(before)))
             )
+            for symbol in unknowns(said) if mood == "supposed" and _INTRODUCES.search(lead + before) else ():
+                self.arbitrary[symbol.name].append(piece)
 
     def sides(self, chain: Chain, piece: Piece, first: str = "") -> list[Expr | ClaimError]:
         if not chain.steps:
@@ -198,7 +204,9 @@ class Gathering:
             said = generic_names(statement, quantified) & quantified
             if mood in ("supposed", "case") and not (block and block.kind == "statement") and not bound_in(statement):
                 generic &= said | generic_names(statement, quantified) - generic_names(statement)
-            self.facts.append(Fact(statement, steps[-1].span, piece, mood, generic, said, steps))
+            self.facts.append(fact := Fact(statement, steps[-1].span, piece, mood, generic, said, steps))
+            if first == last == 0 and statement.relations == ("==",):
+                self.facts += optimality(fact, steps[0].right, self.notation)
 
     def unnamed(self, statement: Compare, block: Block) -> set[str]:
         """Its plain letters, but for those that the lemma brings in one by one, which may be particular points."""

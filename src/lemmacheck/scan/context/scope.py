@@ -23,6 +23,8 @@ _VARIABLES = frozenset("abxyzuvwspqXYZ")
 # Each statement has its own.
 _CONSTANTS = frozenset("cC")
 _VARIES = re.compile(r"(?i)line to line|place to place|(each|every) (occurrence|appearance)")
+_ASIDE = re.compile(r"(?i)experiment|simulation|numerical (res|stud|eval|illus)|empirical (res|stud|eval)|related work")
+_BARE_LETTER = re.compile(r".(\(□\))?")
 _INDUCTS = re.compile(r"(?i)(?=.*induct)(?=.*(assum|suppos))")
 _EXPLANATION = re.compile(r"(?i)\W*(here|where|the (\w+ ){1,3}(follows|holds|uses|is))")
 
@@ -30,7 +32,7 @@ _EXPLANATION = re.compile(r"(?i)\W*(here|where|the (\w+ ){1,3}(follows|holds|use
 class Scopes:
     def __init__(self, gathered: Gathering) -> None:
         self.document, self.reals, self.notation = gathered.document, gathered.reals, gathered.notation
-        self.named = gathered.named
+        self.named, self.arbitrary = gathered.named, gathered.arbitrary
         sentences = [piece for piece in self.document.pieces if isinstance(piece, Sentence)]
         # Constants whose value may change from line to line.
         self.varying = {
@@ -60,6 +62,11 @@ class Scopes:
         self.assumptions = [block for block in self.document.blocks if block.name in ("assumption", "condition")]
         # Steps that look wrong. Nothing rests on them.
         self.suspects: set[Step] = set()
+
+    def is_common(self, name: str) -> bool:
+        """Whether it is a letter that any chapter may use for something of its own."""
+        defining = [f for f in self.about[name] if f.is_definition and heading(f.statement.terms[0]) == name]
+        return bool(_BARE_LETTER.fullmatch(name)) or len({fact.piece.paragraph for fact in defining}) > 2
 
 
 class Scope:
@@ -168,7 +175,7 @@ class Scope:
         is_same_paragraph = piece.paragraph == self.display.paragraph
         if self.is_at_stake(fact) or block in self.being_proved:
             return not self.is_at_stake(fact)
-        if fact.is_definition and self.is_renamed(fact):
+        if (fact.is_definition and self.is_renamed(fact)) or self.is_left_behind(fact):
             return False
         if names(fact.statement) & _CONSTANTS and not (fact.bound or fact.is_definition or self.is_at_hand(fact)):
             return False
@@ -180,8 +187,9 @@ class Scope:
             return self.position <= fact.until
         if is_negative and block is None:
             return is_same_paragraph or self.position - piece.position < 6
-        if fact.sets_a_parameter and isinstance(fact.statement.terms[0], Name) and (not block or block.kind == "proof"):
-            return is_same_paragraph
+        if isinstance(left := fact.statement.terms[0], Name) and (not block or block.kind == "proof"):
+            if fact.sets_a_parameter or (fact.is_definition and left.name in "ijt"):
+                return is_same_paragraph
         if block in self.enclosing:
             return True
         if block is None:
@@ -201,11 +209,21 @@ class Scope:
             return block.name in ("assumption", "condition", "definition") and fact.term in self.setting
         return block.kind == "algorithm" and (fact.is_definition or fact.bound is not None)
 
+    def is_left_behind(self, fact: Fact) -> bool:
+        """Whether it belongs to an experiment or an example, or gives a common letter its meaning in another chapter."""
+        for section in fact.piece.block.outwards():
+            if section.kind == "section" and section not in self.enclosing:
+                if section.title and _ASIDE.search(section.title.text):
+                    return True
+                if section.name == "chapter" and fact.is_definition and not self.is_at_hand(fact):
+                    return self.scopes.is_common(heading(fact.statement.terms[0]))
+        return False
+
     def is_renamed(self, definition: Fact) -> bool:
         """Whether its symbol has since been given another meaning, in this argument."""
         left, block = definition.statement.terms[0], definition.block
         is_local = block is not None and (block.kind == "proof" or block.name in PROVABLE)
-        places = self.scopes.named.get(heading(left), []) if is_local else []
+        places = [*self.scopes.arbitrary.get(heading(left), []), *self.scopes.named.get(heading(left), []) * is_local]
         return any(
             definition.piece.position < piece.position <= self.position
             and container(piece) in (self.enclosing | self.being_proved)

@@ -8,6 +8,7 @@ import heapq
 import itertools
 from collections.abc import Iterator, Sequence
 
+from lemmacheck.scan.context.scope import Scope
 from lemmacheck.scan.notation.forms import key
 from lemmacheck.scan.screen.premises import Premise
 from lemmacheck.scan.screen.trials import Screen, Trial
@@ -16,7 +17,7 @@ from lemmacheck.syntax.tree import Name
 # How many premises are tried on each set that is extended in turn.
 _BREADTHS = (16, 9, 7, 6, 5, 5, 4)
 _MOST_DEFINITIONS, _MOST_LOOSE_PREMISES = 5, 3
-_COST_OF_A_PREMISE, _NEARLY = 0.6, 0.9
+_JUST_SAID, _NEARLY = 6, 0.9
 
 
 def find_support(screen: Screen) -> Trial | None:
@@ -53,8 +54,16 @@ def _trials(screen: Screen) -> Iterator[Trial]:
                 seen.add(child)
                 yield child
                 if child.is_promising:
-                    cost = child.dependence + _COST_OF_A_PREMISE * (len(child.premises) ** 0.8)
+                    cost = child.dependence + sum(_cost(premise, screen.scope) for premise in child.premises)
                     heapq.heappush(frontier, (cost, next(order), child))
+
+
+def _cost(premise: Premise, scope: Scope) -> float:
+    """In symbols. What was just said, or is cited, is what the author most likely uses."""
+    fact = premise.fact
+    if fact in scope.cited or scope.distance(fact) <= _JUST_SAID:
+        return -0.5 if fact.mood == "asserted" and fact.piece is not scope.display else 0.2
+    return 0.5 if scope.is_at_hand(fact) else 0.8 if fact.is_definition else 2
 
 
 def _extensions(parent: Trial, breadth: int) -> Iterator[Trial]:
