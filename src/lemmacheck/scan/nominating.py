@@ -8,12 +8,11 @@ from lemmacheck.claims.verdict import Verdict
 from lemmacheck.scan.claims.drafts import draft
 from lemmacheck.scan.claims.gaps import says_less, says_more
 from lemmacheck.scan.claims.tables import Inexpressible
-from lemmacheck.scan.context.gathering import Gathering
 from lemmacheck.scan.context.scope import Scope
 from lemmacheck.scan.findings import Finding
 from lemmacheck.scan.notation.forms import bound_in
 from lemmacheck.scan.notation.symbols import shown
-from lemmacheck.scan.screen.doubts import miscopied, turned_round
+from lemmacheck.scan.screen.doubts import Census, miscopied, turned_round
 from lemmacheck.scan.screen.repairs import Repair, best_repair
 from lemmacheck.scan.screen.support import find_support
 from lemmacheck.scan.screen.trials import Screen, Trial
@@ -22,12 +21,14 @@ from lemmacheck.syntax.tree import Compare
 Table: TypeAlias = dict[str, Any]
 # It hands out claims, and gets the verdict on each: None if it could not be checked.
 Inquiry: TypeAlias = Generator[Table, Verdict | None, None]
-_EFFORT_TO_PROVE, _EFFORT_TO_REFUTE = 0.08, 0.2
-_HOLDS = ("proved", "bounded", "unrefuted")
+_EFFORT_TO_PROVE, _MORE_EFFORT = 0.06, 0.2
+_UNPROVED = ("bounded", "unrefuted")
+_HOLDS = ("proved", *_UNPROVED)
 
 
-def inquire(finding: Finding, goal: Compare, scope: Scope, gathered: Gathering) -> Inquiry:
+def inquire(finding: Finding, goal: Compare, scope: Scope, census: Census) -> Inquiry:
     """Fills in the finding of a step that is `open` so far."""
+    gathered = census.gathered
     chain = [gathered.readings[step] for step in finding.step.chain.steps]
     at = finding.step.chain.steps.index(finding.step)
     before, after = (chain[i] if 0 <= i < len(chain) else "" for i in (at - 1, at + 1))
@@ -58,7 +59,7 @@ def inquire(finding: Finding, goal: Compare, scope: Scope, gathered: Gathering) 
     if finding.status == "open" and not is_plausible and is_claimed:
         relations = [gathered.relation_of(step) for step in finding.step.chain.steps]
         outer = [link and link.terms[side] for side, link in enumerate(neighbours)]
-        if doubt := turned_round(relations, at) or miscopied(goal, *outer):
+        if doubt := turned_round(relations, at) or miscopied(goal, *outer) or census.unique(finding.step, goal):
             finding.status, finding.reason, finding.repair = "doubt", doubt.reason, doubt.repair
     if finding.status == "open" and support and is_plausible and not support.outcome.holds:
         finding.comment = screen.signs_needed(support)
@@ -69,6 +70,10 @@ def _prove(finding: Finding, support: Trial) -> Inquiry:
     written = draft(support.screen.goal, support)
     finding.claim = written.table | {"effort": _EFFORT_TO_PROVE}
     finding.verdict = yield finding.claim
+    if finding.verdict and finding.verdict.kind in _UNPROVED and support.outcome.is_tight and not says_less(support):
+        # An exact consequence is surely true, so only the provers stand in the way.
+        finding.claim = written.table | {"effort": _MORE_EFFORT}
+        finding.verdict = yield finding.claim
     if finding.verdict and finding.verdict.kind in _HOLDS:
         finding.status = "verified" if finding.verdict.kind == "proved" and not says_less(support) else "tested"
         finding.facts = written.facts
@@ -84,7 +89,7 @@ def _refute(finding: Finding, repair: Repair) -> Inquiry:
         return
     needed = dict.fromkeys([*repair.trial.premises, *screen.binding(everything.premises)])
     written = draft(screen.goal, screen.trial(list(needed)), to_refute=True)
-    claim = written.table | {"effort": _EFFORT_TO_REFUTE}
+    claim = written.table | {"effort": _MORE_EFFORT}
     repaired = draft(repair.statement, repair.trial).table | {"effort": _EFFORT_TO_PROVE}
     verdicts = (yield claim), (yield repaired)
     kind, repaired_kind = (verdict.kind if verdict else "" for verdict in verdicts)

@@ -23,6 +23,7 @@ from lemmacheck.scan.findings import Finding, Scan
 from lemmacheck.scan.nominating import Inquiry, Table, inquire
 from lemmacheck.scan.notation.symbols import shown
 from lemmacheck.scan.notation.usage import OWN_FAULT, Notation
+from lemmacheck.scan.screen.doubts import Census
 
 # It gets how many steps have been begun, and how many there are.
 Progress = Callable[[int, int], None]
@@ -50,7 +51,7 @@ class _Scanner:
         self.settings, self.progress = settings, progress
         notation = Notation(document)
         self.comments, self.gathered = Comments(document, notation), Gathering(document, notation)
-        self.scopes = Scopes(self.gathered)
+        self.scopes, self.census = Scopes(self.gathered), Census(self.gathered)
         self.result = Scan(document, [], notation.faults)
         # Steps often make the same claim, so all goes by its text.
         self.texts: dict[Claim, str] = {}
@@ -93,7 +94,7 @@ class _Scanner:
             finding.status = "definition"
             return
         scope = Scope(self.scopes, step, self.comments.assumed_at(step))
-        self.advance(finding, inquire(finding, goal, scope, self.gathered))
+        self.advance(finding, inquire(finding, goal, scope, self.census))
 
     def advance(self, finding: Finding, inquiry: Inquiry, verdict: Verdict | None = None) -> None:
         """Takes an inquiry as far as the first claim that has no verdict yet."""

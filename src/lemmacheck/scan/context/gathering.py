@@ -16,7 +16,7 @@ from lemmacheck.scan.documents.model import Block, Chain, Display, Document, Pie
 from lemmacheck.scan.notation import binders
 from lemmacheck.scan.notation.forms import atoms, bound_in, heading, headings, key, names, unknowns
 from lemmacheck.scan.notation.reading import PaperReading
-from lemmacheck.scan.notation.symbols import Unknown, is_symbol, rank_of
+from lemmacheck.scan.notation.symbols import HOLE, Unknown, is_symbol, rank_of
 from lemmacheck.scan.notation.usage import OWN_FAULT, Notation, Usage
 from lemmacheck.syntax.building import ZERO
 from lemmacheck.syntax.tree import Call, Compare, Expr, Name, compare
@@ -31,6 +31,7 @@ _TAKEN_BACK = re.compile(
 _REASON = re.compile(r"(?i)\b(where|here|since|because|as|for|using|uses?d?|by|with|follows|provided)\b|^\W*(if|when)")
 _CONSEQUENCE = re.compile(r"(?i)\b(?:so|which|hence|thus|therefore|then|i\.e|impl\w+|giv\w+|yield\w*)\b")
 _QUOTED_FACT = re.compile(r"(?i)\bthe facts? that\b[^,;]*$")
+_ANY_SUCH = re.compile(r" be (an?|any)\b[^.]*\b(function|loss|objective|map)")
 _INTRODUCES = re.compile(r"(?i)\b(let|given|any|every)\b[^.]*$")
 _NAMING = re.compile(r" (be|denote) (the|an?|any)\b(?![^.]*\b(defined|as in|from|above|Lemma|Theorem)\b)")
 _ANY = re.compile(r"(?i)\bfor (any|all|every) $")
@@ -51,7 +52,7 @@ class Gathering:
         self.reals: dict[str, list[Piece]] = defaultdict(list)
         # Where each is given a meaning in words, or let range over all values.
         self.named: dict[str, list[Piece]] = defaultdict(list)
-        # Where a function is supposed to be any that is convex or smooth, which ends a formula for it.
+        # Where a function is supposed to be any of some kind, which ends a formula for it.
         self.arbitrary: dict[str, list[Piece]] = defaultdict(list)
         for piece in document.pieces:
             with notation.surviving():
@@ -107,6 +108,8 @@ class Gathering:
                 )
                 if isinstance(symbol, Expr) and is_symbol(symbol):
                     self.named[heading(symbol)].append(piece)
+                    if _ANY_SUCH.match(text.text[at:]):
+                        self.arbitrary[f"{heading(symbol)}({HOLE})"].append(piece)
             for said in words.said_of(formula, before, text.text[at:], self.notation, piece.position):
                 self.facts.append(
                     Fact(said, formula.span, piece, _mood_of_words(piece, before, text.text[at:]), generic_names(said))

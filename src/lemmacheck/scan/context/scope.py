@@ -187,9 +187,10 @@ class Scope:
             return self.position <= fact.until
         if is_negative and block is None:
             return is_same_paragraph or self.position - piece.position < 6
-        if isinstance(left := fact.statement.terms[0], Name) and (not block or block.kind == "proof"):
-            if fact.sets_a_parameter or (fact.is_definition and left.name in "ijt"):
-                return is_same_paragraph
+        name = left.name if isinstance(left := fact.statement.terms[0], Name) else ""
+        is_passing = fact.sets_a_parameter or (fact.is_definition and name in ("i", "j", "t"))
+        if name and is_passing and (not block or block.kind == "proof"):
+            return is_same_paragraph
         if block in self.enclosing:
             return True
         if block is None:
@@ -210,7 +211,7 @@ class Scope:
         return block.kind == "algorithm" and (fact.is_definition or fact.bound is not None)
 
     def is_left_behind(self, fact: Fact) -> bool:
-        """Whether it belongs to an experiment or an example, or gives a common letter its meaning in another chapter."""
+        """Whether it belongs to an experiment, or gives a common letter its meaning in another chapter."""
         for section in fact.piece.block.outwards():
             if section.kind == "section" and section not in self.enclosing:
                 if section.title and _ASIDE.search(section.title.text):

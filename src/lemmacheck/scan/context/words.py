@@ -32,20 +32,24 @@ _SYMMETRIC = re.compile(r"(?i)symmetric|Hermitian|definite|\bPSD\b|Laplacian|dia
 
 # In these, F is the function, C the constant before the word, and U and V are any two points.
 _GAP = r"F(V) - F(U) - \langle \nabla F(U), V - U \rangle"
+_CONSTANT = r"\$(?P<constant>[^$]*)\$[- ]"
 _QUALITIES = (
-    r"(?:(?:an?|and|is|also|a function that|\$[^$]*\$-(?:smooth|Lipschitz)|\w*differentiable"
-    r"|twice|continuous\w*|closed|proper|smooth|strictly|(?:\$[^$]*\$-)?strongly)[\s,-]+)*"
+    r"(?:(?:an?|any|and|is|also|both|(?:a )?function(?: that)?|\$[^$]*\$-(?:smooth|Lipschitz)|\w*differentiable"
+    r"|twice|continuous\w*|closed|proper|smooth|strictly|(?:\$[^$]*\$-)?strongly|convex)[\s,-]+)*"
+)
+_CONVEX = r"convex(?! (?:set|hull|comb|dom|cone|body|conj|subset))"
+_SMOOTH = (
+    rf"(?:(?:has|have|with) (?:an? )?(?=\$[^$]*\$-Lipschitz[- ](?:continuous )?gradient))?{_CONSTANT}"
+    r"(?:smooth\b|gradient[- ]Lipschitz|Lipschitz[- ](?:continuous )?gradient)"
 )
 _PROPERTIES = {
-    "convex": [
-        (_GAP, ">=", "0"),
-    ],
-    "-strongly[- ]convex": [(_GAP, ">=", r"\frac{C}{2} \|V - U\|^2")],
-    "-smooth": [
+    _CONVEX: [(_GAP, ">=", "0")],
+    rf"{_CONSTANT}strongly[- ]convex": [(_GAP, ">=", r"\frac{C}{2} \|V - U\|^2")],
+    _SMOOTH: [
         (_GAP, "<=", r"\frac{C}{2} \|V - U\|^2"),
         (r"\|\nabla F(U) - \nabla F(V)\|", "<=", r"(C) \cdot \|U - V\|"),
     ],
-    "-Lipschitz(?! (?:continuous )?(?:gradient|smooth|Hessian))": [
+    rf"{_CONSTANT}Lipschitz(?![- ](?:continuous )?(?:gradient|smooth|Hessian|deriv))": [
         (r"|F(U) - F(V)|", "<=", r"(C) \cdot \|U - V\|"),
         (r"|F(X) - F(Y)|", "<=", r"(C) \cdot |X - Y|"),
         (r"\|\nabla F(U)\|", "<=", "C"),
@@ -53,6 +57,7 @@ _PROPERTIES = {
 }
 # The interpolation inequality of a function that is both smooth and convex.
 _COCOERCIVE = (_GAP, ">=", r"\frac{1}{2 (C)} \|\nabla F(V) - \nabla F(U)\|^2")
+_IN_ANOTHER_SENSE = re.compile(r"(?i)respect to|w\.r\.t|relative|in the [^.]*norm|geodesic")
 _POINTS = {"U": r"\mathbf{u}", "V": r"\mathbf{v}", "X": r"\upsilon", "Y": r"\iota"}
 POINTS = frozenset("𝐮𝐯υι")
 
@@ -88,31 +93,21 @@ def said_to_be_real(formula: Formula, before: str) -> set[str]:
 
 def properties_in(text: Text, notation: Notation, position: int) -> Iterator[tuple[Compare, str]]:
     """The inequalities that "convex", "L-smooth" and their kin stand for, each with the words before its function's."""
-    if not re.search("convex|smooth|Lipschitz", text.text) or re.search(
-        r"(?i)respect to|w\.r\.t|in the [^.]*norm", text.text
-    ):
+    if not re.search("convex|smooth|Lipschitz", text.text) or _IN_ANOTHER_SENSE.search(text.text):
         return
     for formula in text.formulas:
-        function, place = re.split(r"\\colon|:|\(|\\left", formula.latex)[0].strip(), re.escape(f"${formula.latex}$")
-        is_convex = False
-        for word, inequalities in _PROPERTIES.items() if notation.names_a_function(function) else ():
-            quality = rf"(?:\$(?P<constant>[^$]*)\$)?{word}"
-            found = re.search(
-                rf"(?P<lead>{place},? (?:is|be|are|to be)) {_QUALITIES}{quality}"
-                r"(?! (?:set|hull|comb|dom|cone|body|conj|subset))",
-                text.text,
-            )
-            found = found or re.search(
-                rf"(?P<lead>\b(?:an?|the|any|every|for|of|all)) {_QUALITIES}{quality},? {_QUALITIES}"
-                rf"(?:convex )?(?:function|loss|objective)\w* {place}",
-                text.text,
-            )
-            if not found or bool(found["constant"]) != word.startswith("-"):
+        function = re.split(r"\\colon|:|\(|\\left|\\in\b", formula.latex)[0].strip()
+        place, is_convex = re.escape(f"${formula.latex}$"), False
+        for quality, inequalities in _PROPERTIES.items() if notation.names_a_function(function) else ():
+            predicate = rf"(?P<lead>{place},? (?:is|be|are|to be|(?=has|have))) ?{_QUALITIES}{quality}"
+            noun = rf",? {_QUALITIES}(?:function|loss|objective)\w* {place}"
+            attribute = rf"(?P<lead>\b(?:an?|the|any|every|for|of|all)) {_QUALITIES}{quality}{noun}"
+            if not (found := re.search(predicate, text.text) or re.search(attribute, text.text)):
                 continue
-            parts = _POINTS | {"F": function, "C": found["constant"]}
+            parts = _POINTS | {"F": function, "C": found.groupdict().get("constant")}
             holes = {ord(hole): f" {part} " for hole, part in parts.items()}
-            is_convex |= word.endswith("convex")
-            for left, relation, right in [*inequalities, *[_COCOERCIVE] * (is_convex and word == "-smooth")]:
+            is_convex |= quality == _CONVEX
+            for left, relation, right in [*inequalities, *[_COCOERCIVE] * (is_convex and quality == _SMOOTH)]:
                 low, high = notation.read([left.translate(holes), right.translate(holes)], position)
                 if isinstance(low, Expr) and isinstance(high, Expr) and not rank_of(low) and not rank_of(high):
                     yield compare(low, relation, high), text.text[: found.end("lead")]

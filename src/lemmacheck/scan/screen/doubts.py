@@ -1,9 +1,12 @@
 """Reasons to look twice at a step that rests on a fact that was not found, from the way that its chain is written."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from lemmacheck.scan.context.gathering import Gathering
+from lemmacheck.scan.documents.model import Display, Step
 from lemmacheck.scan.notation.forms import kept, key, mapped, offset
 from lemmacheck.scan.notation.symbols import Unknown, shown
 from lemmacheck.syntax.building import TWO
@@ -12,6 +15,8 @@ from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, Number, call
 
 # How many parts must agree around a changed one before the change looks like an error in copying.
 _BETWEEN_TWO, _IN_A_REPAIR = 2, 3
+# In sentences and displays.
+_NEARBY = 6
 _IN_AN_EQUATION = {"sign": 4, "constant": 4, "exponent": 4, "index": 4}
 _IN_A_BOUND = {"sign": 4, "constant": 5, "exponent": 5, "index": 7}
 
@@ -49,6 +54,39 @@ def miscopied(goal: Compare, before: Expr | None, after: Expr | None) -> Doubt |
         if _size(old) >= least[change] and not is_meant and _differ_elsewhere(right, left, old, new):
             return Doubt("besides its own change, it alters one symbol of a part that it copies", _words(old, new))
     return None
+
+
+class Census:
+    """In how many terms of the paper each part stands."""
+
+    def __init__(self, gathered: Gathering) -> None:
+        self.gathered = gathered
+        self.terms = {
+            (step.chain, at + side): term
+            for step, reading in gathered.readings.items()
+            if isinstance(reading, Compare)
+            for at in [step.chain.steps.index(step)]
+            for side, term in enumerate(reading.terms)
+        }
+        inline = [fact.statement for fact in gathered.facts if not fact.steps or not fact.steps[0].chain.display]
+        self.counts = Counter(name for term in (*self.terms.values(), *inline) for name in _parts(term))
+
+    def unique(self, step: Step, goal: Compare) -> Doubt | None:
+        """A part that the paper has only here, and that is one symbol away from one that it repeats nearby."""
+        assert step.chain.display is not None
+        position = step.chain.display.position
+        pieces = self.gathered.document.pieces[max(0, position - _NEARBY) : position + _NEARBY]
+        chains = [chain for piece in pieces if isinstance(piece, Display) for chain in piece.chains]
+        places = [(chain, at) for chain in chains for at in range(len(chain.terms))]
+        near = [self.terms[place] for place in places if place in self.terms]
+        repeated = {n: part for term in near for n, part in _parts(term).items() if self.counts[n] > 1}
+        for side in goal.terms if len(step.chain.steps) > 1 else ():
+            rare = [p for n, p in _parts(side).items() if self.counts[n] == 1 and _size(p) > 2 and p is not side]
+            for old, new, change in _alike(rare, repeated.values()):
+                # A power that changes is mostly the work of the step.
+                if change != "exponent" and key(new) not in _parts(side):
+                    return Doubt("the paper has this part only here, and repeats one like it nearby", _words(old, new))
+        return None
 
 
 @kept
@@ -95,11 +133,13 @@ def _parts(expr: Expr) -> dict[str, Expr]:
 def _near_copies(side: Expr, other: Expr) -> Iterator[tuple[Expr, Expr, Kind]]:
     """Parts that only one side has each, and that differ by one symbol. Then its kind."""
     own, others = _parts(side), _parts(other)
-    candidates = [part for name, part in others.items() if name not in own and _size(part) > 1]
-    for old in (part for name, part in own.items() if name not in others and _size(part) > 1):
-        for new in candidates:
-            if abs(_size(old) - _size(new)) <= 2 and (change := _change(old, new)):
-                yield old, new, change
+    return _alike([p for n, p in own.items() if n not in others], [p for n, p in others.items() if n not in own])
+
+
+def _alike(olds: Iterable[Expr], news: Iterable[Expr]) -> Iterator[tuple[Expr, Expr, Kind]]:
+    for old, new in itertools.product(*([part for part in parts if _size(part) > 1] for parts in (olds, news))):
+        if abs(_size(old) - _size(new)) <= 2 and (change := _change(old, new)):
+            yield old, new, change
 
 
 def _differing(old: Expr, new: Expr) -> list[tuple[Expr, Expr]] | None:

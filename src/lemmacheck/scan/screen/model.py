@@ -28,7 +28,9 @@ WIDTH = POINTS + SLACK_PROBES + _OWN_PROBES + _SHARED_PROBES
 _COLUMNS = np.arange(WIDTH).reshape(WIDTH, 1, 1)
 _PLACES = np.where(_COLUMNS < POINTS, _COLUMNS, 0)
 _SHIFTS = np.where(_PLACES % 4 == 1, -1.3, 0)
-_REACHES = np.where(_PLACES % 4 == 3, 0.7, 0) + np.where((_PLACES % 4 >= 2) & (_PLACES >= TIGHT), 0.8, 0)
+# At these, symbols differ by orders of magnitude. That breaks a false bound, and also the rounding of a true equation.
+IS_FAR = (_PLACES % 4 >= 2) & (_PLACES >= TIGHT)
+_REACHES = 0.7 * (_PLACES % 4 == 3) + 0.8 * IS_FAR
 _IS_COLUMN = np.eye(WIDTH).reshape(WIDTH, WIDTH, 1, 1)
 SLACK = "slack "
 

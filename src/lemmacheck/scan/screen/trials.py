@@ -11,7 +11,7 @@ import numpy as np
 from lemmacheck.scan.context.scope import Scope
 from lemmacheck.scan.notation.forms import atoms, heading, headings, key
 from lemmacheck.scan.notation.symbols import is_bound, is_symbol, rank_of, shown, symbols_in
-from lemmacheck.scan.screen.model import POINTS, POSITIVE, SLACK, SLACK_PROBES, TIGHT, WIDTH, Model, Unmodelled
+from lemmacheck.scan.screen.model import IS_FAR, POINTS, POSITIVE, SLACK, SLACK_PROBES, TIGHT, WIDTH, Model, Unmodelled
 from lemmacheck.scan.screen.pools import Pool
 from lemmacheck.scan.screen.premises import Premise
 from lemmacheck.scan.screen.worlds import Setting
@@ -73,7 +73,8 @@ def outcome(model: Model, statement: Compare, admissible: np.ndarray | bool = Tr
     def at_points(truth: np.ndarray) -> np.ndarray:
         return truth[:POINTS].all(axis=(-2, -1)) & _EVERY_POINT
 
-    return Outcome(at_points(np.isfinite(gap)) & admissible, at_points(is_true), at_points(is_equal))
+    counts = at_points(np.isfinite(gap) & ~(IS_FAR & (relation == "==")))
+    return Outcome(counts & admissible, at_points(is_true), at_points(is_equal))
 
 
 class Trial:
