@@ -108,6 +108,9 @@ def _with_part(expr: Expr, old: Expr, new: Expr) -> Expr:
 
 def _words(old: Expr, new: Expr) -> str:
     while len(differing := _differing(old, new) or []) == 1 and _size(differing[0][0]) > 2:
+        # A bare index does not tell the reader where to look.
+        if isinstance(old, Unknown) and offset(*differing[0]) is not None:
+            break
         old, new = differing[0]
     return f"{shown(new)} for {shown(old)}"
 
