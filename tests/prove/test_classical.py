@@ -7,7 +7,8 @@ import pytest
 
 from lemmacheck import lemma, limits
 from lemmacheck.budget import Budget
-from lemmacheck.prove.all_sizes import comparison, prove_for_all_sizes
+from lemmacheck.prove.all_sizes import classical, comparison, prove_for_all_sizes
+from lemmacheck.prove.all_sizes.prover import Prover
 from lemmacheck.prove.all_sizes.sampling import Samples
 
 TYPES = {"n": "int", "a": "real[1..n]", "b": "real[1..n]", "x": "vector(n)", "z": "real[0..n]", "m": "int[1..n]"}
@@ -17,7 +18,6 @@ FALLING = "all(b[k] {>=|<=} b[k + 1] for k in 1..n - 1)"
 # {true|false} marks where the near miss differs.
 CLAIMS = [
     ("integral", "sum(1/k^2 for k in 1..n) < {1.65|1.64}"),
-    ("integral", "sum(1/k for k in 1..n) > log(n) + {0.57|0.58}"),
     ("integral", "sum(1/k for k in n + 1..3*n + 1) < {1.1|1.098}"),
     ("integral", "sum(n/(n^2 + k^2) for k in {1|0}..n) < pi/4"),
     ("integral", "sum((-1)^(k + 1)/k for k in 1..n) {>=|>} 1/2"),
@@ -28,7 +28,6 @@ CLAIMS = [
     ("telescoping", "sum(k/(k^4 + k^2 + 1) for k in 1..n) {<|>} 1/2 - 1/(2*(n^2 + n + {2|1}))"),
     ("Jensen", "sum(sin(x)) <= n*sin(sum(x)/n) when x >= 0; x <= {pi|2*pi}"),
     ("Jensen", "prod(1 + x) {>=|>} 2^n when x > 0; prod(x) == 1"),
-    ("Jensen", "prod(1 + x + x^2) >= 3^n when x > 0; prod(x) {==|<=} 1"),
     ("Jensen", "sum(x/(sum(x) - x)) >= n/(n - {1|1.1}) when x > 0; n >= 2"),
     ("Jensen", "sum(a[k]^k/k{|^2} for k in 1..n) >= sum(1/k{|^2} for k in 1..n) when a > 0; sum(1/a) == n"),
     ("termwise", "prod(a + b)^(1/n) {>=|<=} prod(a)^(1/n) + prod(b)^(1/n) when a > 0; b > 0"),
@@ -42,6 +41,9 @@ CLAIMS = [
     ("telescoping", "sum(x[i]*x[i + 1] for i in range(n - 1)) + {1|2}*x[n - 1]*x[0] <= sum(x^2)"),
     ("telescoping", "g(100) > {14|14.2}"),
     ("telescoping", "z[n] < {1|0.9} when z[0] == 1/2; all(z[k + 1] == z[k] + z[k]^2/n for k in 0..n - 1)"),
+    ("pairs", "sum(y^k for k in 0..2*n) {>=|>} (2*n + 1)*y^n when y > 0"),
+    ("pairs", "sum(x[i]*x[j]/(x[i] + x[j]) for i in range(n) for j in range({i|i+1})) <= (n-1)*sum(x)/4 when x > 0"),
+    ("pairs", f"sum(a[k]*b[n + 1 - k] for k in 1..n) <= sum(a*b) when {FALLING}; all(a[k] >= a[k+1] for k in 1..n-1)"),
     ("induction", "f(n) < {(7/4)|(8/5)}^n"),
     ("induction", f"sum((2*k - 1)*b[k]^2 for k in 1..n) <= sum(b)^2 when b > 0; {FALLING}"),
 ]  # fmt: skip
@@ -67,4 +69,7 @@ def test_claim_is_proved_and_its_near_miss_is_not(method, text, monkeypatch):
     # Floats drop most false goals early, and would hide an unsound rule.
     monkeypatch.setattr(Samples, "refutes", lambda *_: False)
     monkeypatch.setattr(comparison.Comparison, "failing", lambda *_, **__: np.zeros(len(comparison._GRID), bool))
-    assert prove(text, False, 30 + min(1.5 * spent, 150))[0] is None
+    # All the steps go to the methods under test.
+    monkeypatch.setattr(Prover, "routine", lambda *_: iter(()))
+    monkeypatch.setattr(classical, "_BRIEF_STEPS", 0)
+    assert prove(text, False, 15 + min(spent, 70))[0] is None

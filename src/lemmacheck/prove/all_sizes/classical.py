@@ -12,6 +12,8 @@ from lemmacheck.prove.all_sizes.flows import along_a_flow
 from lemmacheck.prove.all_sizes.functions import HALF, floor
 from lemmacheck.prove.all_sizes.induction import induction_variables
 from lemmacheck.prove.all_sizes.means import Tangents
+from lemmacheck.prove.all_sizes.pairing import between_neighbours, by_exchanged_pairs, by_mirrored_pairs
+from lemmacheck.prove.all_sizes.rearranging import canonical
 from lemmacheck.prove.all_sizes.simplifying import rewritten, simplify
 from lemmacheck.prove.all_sizes.smooth import Calculus, plain
 from lemmacheck.prove.all_sizes.terms import (
@@ -34,9 +36,9 @@ from lemmacheck.prove.attempts import by_cases
 if TYPE_CHECKING:
     from lemmacheck.prove.all_sizes.prover import Option, Prover
 
-_BRIEF_STEPS = 80
+_BRIEF_STEPS, _PAIR_STEPS = 80, 200
 _SMOOTH = ("symbol", "group", "abs", "exp", "log", "named")
-_ON_NUMBERS = (*_SMOOTH, "sum", "prod", "power", "factorial", "floor", "eq", "ne")
+_ON_NUMBERS = (*_SMOOTH, "sum", "prod", "power", "factorial", "floor", "eq", "ne", "ge")
 
 
 def classical_methods(prover: "Prover", context: Context, gap: Poly, strictly: bool, depth: int) -> Iterator["Option"]:
@@ -45,6 +47,8 @@ def classical_methods(prover: "Prover", context: Context, gap: Poly, strictly: b
     if depth < 2 or has_local_index(gap) or any(atom.op not in _ON_NUMBERS for atom in atoms):
         return
     entries = [atom for atom in atoms if atom.op == "symbol" and atom.args]
+    if entries and (ordered := context.assuming(*between_neighbours(context))).facts != context.facts:
+        yield "neighbours", partial(prover.inequality, ordered, gap, strictly, depth), 0.7
     if not counts:
         if len(entries) == 1 and len(entries[0].args) == 1 and not entries[0].integer:
             yield "flow", partial(along_a_flow, prover, context, gap, strictly, entries[0]), 0.4
@@ -54,8 +58,12 @@ def classical_methods(prover: "Prover", context: Context, gap: Poly, strictly: b
         for size in induction_variables(gap)[:1]:
             yield "induction 0", partial(prover.induction, context, gap, strictly, size, depth - 1), 0.3, _BRIEF_STEPS
         yield "comparison", partial(_by_comparison, prover, context, gap, strictly), 0.75
+    if len(counts) == 1 and (not entries or any(counts[0].atom in entry.inside for entry in entries)):
+        yield "mirrored", partial(by_mirrored_pairs, prover, context, gap, strictly, counts[0]), 0.3, _PAIR_STEPS
     if not entries or any(len(entry.args) > 1 or entry.data[0] != "$" for entry in entries):
         return
+    if gap.height == 2 or any(sum(e for atom, e in m if atom.op == "sum") == 2 for m in gap.terms):
+        yield "exchanged", partial(by_exchanged_pairs, prover, context, gap, strictly, counts[0]), 0.3, _PAIR_STEPS
     for count in counts if len({entry.data for entry in entries}) == 1 else ():
         read = {x for atom in atoms if atom.index and atom.args[0] == count for x in atom.inside if x in entries}
         if len(read) > 1 and all(atom.height < 2 for atom in atoms) and context.knows(count):
@@ -73,6 +81,7 @@ def classical_methods(prover: "Prover", context: Context, gap: Poly, strictly: b
 
 def _by_comparison(prover: "Prover", context: Context, gap: Poly, strictly: bool) -> Proof | None:
     calculus, proofs = Calculus(prover), []
+    gap = canonical(context, gap) if gap.height > 1 else gap
     is_paired = any(map(_has_parity, gap.inside))
     for inner, case in _parities(plain(context), gap) if is_paired else [(plain(context), gap)]:
         positive, goal = calculus.with_positive_factors(inner, simplify(inner, rewritten(inner, case, _in_pairs)))
