@@ -50,6 +50,10 @@ def proof(text):
         r"Let $z = \arg\min_{x} F(x)$. Then \[ 2 F(z) \le F(y) + F(w). \]",
         r"Let $f(x)$ be $\mu$-strongly convex with $L$-Lipschitz gradient. \[ 2 f(y) \le 2 f(x)"
         r" + 2 \langle \nabla f(x), y - x \rangle + L \|x - y\|^2 \]",
+        r"Let $f(x)$ be convex. \[ T f\left(\frac{1}{T} \sum_{t=1}^T x_t\right) \le \sum_{t=1}^T f(x_t) \]",
+        r"\[ 2 \mathbb{E}[\mathbb{E}[X \mid Y]] = \mathbb{E}[2 X] \]",
+        r"By independence, \[ \mathbb{E}\left[\prod_{i=1}^n e^{X_i}\right] = \prod_{i=1}^n \mathbb{E}[e^{X_i}] \]",
+        r"For a convex set $C$, let $x_{t+1} = \Pi_C(y_t)$. Then \[ \|x_{t+1} - x^*\|^2 \le \|y_t - x^*\|^2. \]",
         r"We have $|p - q| \le c d$. So \[ p \le q + c d. \]",
         r"Let $f(x)$ be convex and $L$-smooth. \[ L \langle \nabla f(x) - \nabla f(y), x - y \rangle \ge"
         r" \|\nabla f(x) - \nabla f(y)\|^2 \]",

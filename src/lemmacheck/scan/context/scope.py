@@ -2,7 +2,7 @@
 
 import bisect
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -60,13 +60,21 @@ class Scopes:
         self.signs = {name: facts for name, facts in self.signs.items() if name not in negative}
         self.lemmas = [block for block in self.document.blocks if block.kind == "statement" and block.name in PROVABLE]
         self.assumptions = [block for block in self.document.blocks if block.name in ("assumption", "condition")]
+        defined = {(heading(f.statement.terms[0]), f.piece.paragraph) for f in gathered.facts if f.is_definition}
+        redefined = {name for name, count in Counter(name for name, _ in defined).items() if count > 2}
+        self.confined = {fact: block for fact in gathered.facts if (block := self.confinement(fact, redefined))}
         # Steps that look wrong. Nothing rests on them.
         self.suspects: set[Step] = set()
 
-    def is_common(self, name: str) -> bool:
-        """Whether it is a letter that any chapter may use for something of its own."""
-        defining = [f for f in self.about[name] if f.is_definition and heading(f.statement.terms[0]) == name]
-        return bool(_BARE_LETTER.fullmatch(name)) or len({fact.piece.paragraph for fact in defining}) > 2
+    @staticmethod
+    def confinement(fact: Fact, redefined: set[str]) -> Block | None:
+        """The experiment that it belongs to, or the chapter in which it gives a common letter a meaning."""
+        name = heading(fact.statement.terms[0]) if fact.is_definition else ""
+        is_common = name in redefined or _BARE_LETTER.fullmatch(name)
+        for section in (block for block in fact.piece.block.outwards() if block.kind == "section"):
+            if (section.title and _ASIDE.search(section.title.text)) or (section.name == "chapter" and is_common):
+                return section
+        return None
 
 
 class Scope:
@@ -175,7 +183,8 @@ class Scope:
         is_same_paragraph = piece.paragraph == self.display.paragraph
         if self.is_at_stake(fact) or block in self.being_proved:
             return not self.is_at_stake(fact)
-        if (fact.is_definition and self.is_renamed(fact)) or self.is_left_behind(fact):
+        is_left_behind = fact in self.scopes.confined and self.scopes.confined[fact] not in self.enclosing
+        if is_left_behind or (fact.is_definition and self.is_renamed(fact)):
             return False
         if names(fact.statement) & _CONSTANTS and not (fact.bound or fact.is_definition or self.is_at_hand(fact)):
             return False
@@ -209,16 +218,6 @@ class Scope:
         if block.kind == "statement":
             return block.name in ("assumption", "condition", "definition") and fact.term in self.setting
         return block.kind == "algorithm" and (fact.is_definition or fact.bound is not None)
-
-    def is_left_behind(self, fact: Fact) -> bool:
-        """Whether it belongs to an experiment, or gives a common letter its meaning in another chapter."""
-        for section in fact.piece.block.outwards():
-            if section.kind == "section" and section not in self.enclosing:
-                if section.title and _ASIDE.search(section.title.text):
-                    return True
-                if section.name == "chapter" and fact.is_definition and not self.is_at_hand(fact):
-                    return self.scopes.is_common(heading(fact.statement.terms[0]))
-        return False
 
     def is_renamed(self, definition: Fact) -> bool:
         """Whether its symbol has since been given another meaning, in this argument."""

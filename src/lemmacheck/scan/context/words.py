@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lemmacheck.scan.context.facts import INDEX_LETTERS, letters_in
+from lemmacheck.scan.context.facts import INDEX_LETTERS, Fact, letters_in
 from lemmacheck.scan.documents.model import Formula, Text
 from lemmacheck.scan.notation.forms import names
 from lemmacheck.scan.notation.symbols import HOLE, Unknown, is_bound, is_symbol, rank_of
@@ -111,6 +111,11 @@ def properties_in(text: Text, notation: Notation, position: int) -> Iterator[tup
                 low, high = notation.read([left.translate(holes), right.translate(holes)], position)
                 if isinstance(low, Expr) and isinstance(high, Expr) and not rank_of(low) and not rank_of(high):
                     yield compare(low, relation, high), text.text[: found.end("lead")]
+
+
+def says_convex(fact: Fact) -> bool:
+    """Whether it is one of the lower bounds on the gap above a tangent that words stand for."""
+    return not fact.steps and fact.statement.relations == (">=",) and len(fact.generic & POINTS) == 2
 
 
 def signs_used_in(statement: Compare) -> Iterator[Compare]:

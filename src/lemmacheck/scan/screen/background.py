@@ -1,26 +1,69 @@
-"""What holds of a norm that the paper does not spell out, at the points where a step takes it."""
+"""Textbook facts that a paper uses without stating them, at the terms that a step has."""
 
 import itertools
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from lemmacheck.scan.context.facts import Fact
 from lemmacheck.scan.context.scope import Scope
+from lemmacheck.scan.context.words import says_convex
 from lemmacheck.scan.notation.forms import key, offset
-from lemmacheck.scan.notation.symbols import HOLE, Unknown, rank_of
-from lemmacheck.scan.screen.premises import Premise
-from lemmacheck.syntax.building import ZERO
-from lemmacheck.syntax.tree import Call, Compare, Expr, call, compare
+from lemmacheck.scan.notation.symbols import GIVEN, HOLE, Unknown, rank_of
+from lemmacheck.scan.screen.premises import Premise, instances
+from lemmacheck.syntax.building import ONE, ZERO, plus
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, call, compare, walk
 
 _MOST_NORMS = 6
 _DUAL = re.compile(rf"‖{HOLE}‖_?\{{?[⋆*]\}}?")
+_INDEPENDENT = re.compile(r"(?i)(?<!not )\bindependen(ce|t\b(?! of))")
+_PROJECTION = re.compile(rf"(Π|[Pp]roj)(_[^^()]*)?\({HOLE}\)")
 
 
 def background(present: Mapping[str, Expr], scope: Scope) -> Iterator[Premise]:
-    norms = [atom for atom in present.values() if isinstance(atom, Unknown) and atom.name.startswith(f"‖{HOLE}‖")]
-    products = [atom for atom in present.values() if isinstance(atom, Call) and atom.head in ("dot", "@")]
-    for statement in (*_axioms(norms[:_MOST_NORMS]), *_hoelder(products, norms[:_MOST_NORMS])):
+    atoms = list(present.values())
+    norms = [atom for atom in atoms if isinstance(atom, Unknown) and atom.name.startswith(f"‖{HOLE}‖")][:_MOST_NORMS]
+    products = [atom for atom in atoms if isinstance(atom, Call) and atom.head in ("dot", "@")]
+    statements = [*_axioms(norms), *_hoelder(products, norms)]
+    for atom in atoms:
+        statements += [*_jensen(atom, scope), *_expectation_rules(atom, scope), *_projection(atom, scope)]
+    for statement in statements:
         yield Premise(Fact(statement, scope.step.span, scope.display, "supposed"), statement)
+
+
+def _jensen(atom: Expr, scope: Scope) -> Iterator[Compare]:
+    """At a plain average, for a function that is said to be convex."""
+    if not isinstance(atom, Unknown) or len(atom.args) != 1:
+        return
+    for part in walk(atom.args[0]):
+        match part:
+            case Call("sum", (Each(point, (Loop(source=Call("..", (first, last))) as loop,)),)):
+                count = plus(call("-", last, first), ONE)
+                is_average = key(atom.args[0]) == key(call("/", part, count))
+                if is_average and any(map(says_convex, scope.facts_on(atom.name))):
+                    values = call("sum", Each(replace(atom, args=(point,)), (loop,)))
+                    yield compare(atom, "<=", call("/", values, last if first == ONE else count))
+
+
+def _expectation_rules(atom: Expr, scope: Scope) -> Iterator[Compare]:
+    match atom:
+        case Call("E", (Call("E", (inner, Unknown() as given)), Unknown("E", ()) as law)):
+            if given.name.startswith(f"E{GIVEN}"):
+                yield compare(atom, "==", call("E", inner, law))
+        case Call("E", (Call("prod", (Each(factor, (Loop(source=Call()),) as loops),)), law)):
+            if _INDEPENDENT.search(scope.words):
+                yield compare(atom, "==", call("prod", Each(call("E", factor, law), loops)))
+
+
+def _projection(atom: Expr, scope: Scope) -> Iterator[Compare]:
+    """A projection onto a convex set comes no further from the optimum, which lies in the set."""
+    match atom:
+        case Call("norm", (Call("-", (Unknown() as point, Name() | Unknown() as optimum)),)) if "⋆" in optimum.name:
+            facts = [fact for fact in scope.facts_on(point.name) if fact.statement.relations == ("==",)]
+            equations = [p.statement.terms for fact in facts for p in instances(fact, {key(point): point})]
+            for value in (point, *(right for left, right in equations if key(left) == key(point))):
+                if isinstance(value, Unknown) and _PROJECTION.fullmatch(value.name) and "convex" in scope.setting:
+                    yield compare(atom, "<=", call("norm", call("-", value.args[-1], optimum)))
 
 
 def _axioms(norms: list[Unknown]) -> Iterator[Compare]:
