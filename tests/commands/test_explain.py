@@ -72,6 +72,20 @@ def test_no_repair_leaves_out_the_values_that_matter(explain):
     assert not [repair for repair in found["repair"] if repair.get("kind") == "range"]
 
 
+@pytest.mark.parametrize(
+    ("text", "keys", "edited", "is_offered"),
+    [
+        ("E(X^3) <= 0", {"types": {"X": "random(2)"}, "assume": "E(X) == 0"}, "E(X^2) == 0", False),
+        ("x*y >= 0", {"assume": "x^2 - y^2 == 0"}, "x^2 + y^2 == 0", False),
+        ("c*x*y <= x^2 + y^2", {"assume": "c == 3"}, "c == 2", True),
+    ],
+)
+def test_no_repair_pins_a_variable_that_was_free(text, keys, edited, is_offered):
+    ((_, result),) = run_claims([lemma(text, **keys)], Settings(effort=0.3), mode="repair")
+    offers = " ".join(insight.text for insight in result.verdict.insights)
+    assert offers and (edited in offers) == is_offered
+
+
 def test_the_worst_violation_is_no_less_than_the_witness(explain):
     assert "worst" not in explain('assume = "0 < x <= 1"\nclaim = "sqrt(x) <= x"\nwitness = { x = "1/4" }')
 

@@ -60,12 +60,12 @@ class Prober:
             )
         return [compare(Name(name), "==", read_constant(nested(v), f"typical.{name}")) for name, v in typical.items()]
 
-    def has_point(self, statement: Statement) -> bool:
-        """Whether a point is certified to meet the assumptions."""
+    def point_of(self, statement: Statement) -> Witness | None:
+        """One that is certified to meet the assumptions."""
         known = self.counterexamples
         verdict = self.check(replace(statement, goal=compare(number(0), "<", number(0))), quick=True)
         self.counterexamples = known
-        return verdict.kind == "refuted"
+        return verdict.witness if verdict.kind == "refuted" else None
 
     def remember(self, verdict: Verdict) -> Verdict:
         if verdict.witness and verdict.witness not in self.counterexamples:

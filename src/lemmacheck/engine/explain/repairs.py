@@ -12,15 +12,18 @@ from lemmacheck.claims.verdict import Insight, Verdict
 from lemmacheck.engine.explain.probes import Prober, holds, outcome, outwards, rounded
 from lemmacheck.engine.explain.screening import Nominee, Screen
 from lemmacheck.engine.mutations import Slip, literals, with_literal, with_small_edits
+from lemmacheck.engine.settings import DEFAULT_STEPS
+from lemmacheck.reading.statements import read_constant
 from lemmacheck.syntax.printer import decimal, show
 from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import Call, Compare, Expr, Name, Number, call, compare, conjuncts, number
+from lemmacheck.terms.instance import Witness
 
 _MOST_SHOWN, _MOST_EDITS, _MOST_COMPARED, _MOST_TRIED, _DIGITS = 5, 3, 7, 4, 2
 # In multiples of the claim's own steps: to screen the edits, to check them, and for each other kind of repair.
 _SCREENING, _CHECKING, _EFFORT_EACH = 0.9, 0.5, 0.15
 # Once a repair is shown, no other kind is looked for after this many.
-_ENOUGH = 1.6
+_ENOUGH = 1.3
 _LONGEST_ECHO = 90
 _ORDERS = {"<", "<=", ">", ">="}
 # A bound such as delta >= 1 leaves out every value that a reader has in mind.
@@ -36,19 +39,24 @@ def proposals(prober: Prober, verdict: Verdict) -> Iterator[Insight]:
     edits = list(itertools.islice(_edits(prober, nominees), _MOST_EDITS))
     leading = list(itertools.takewhile(lambda found: found[0].is_tight, edits))
     constants = itertools.chain(_constants(prober), _factor(prober))
+    shown: set[str] = set()
+
+    def first(kind: Iterator[Insight]) -> Iterator[Insight]:
+        if not shown or prober.spent <= _ENOUGH * max(prober.steps, DEFAULT_STEPS):
+            yield from itertools.islice(kind, 1)
+
     found = itertools.chain(
         (insight for _, insight in leading),
-        itertools.islice(_signs(prober), 1),
+        first(_signs(prober)),
         (insight for _, insight in edits[len(leading) :]),
-        itertools.islice(_ranges(prober, verdict), 1),
-        itertools.islice(constants, 1),
+        first(_ranges(prober, verdict)),
+        first(constants),
     )
-    shown: set[str] = set()
     for insight in found:
         if insight.data["statement"] not in shown:
             shown.add(insight.data["statement"])
             yield insight
-        if len(shown) == _MOST_SHOWN or (len(shown) >= len(edits) and prober.spent > _ENOUGH * prober.steps):
+        if len(shown) == _MOST_SHOWN:
             return
     if not shown:
         yield Insight("repair", "none was found among small edits, sign conditions, constants and ranges")
@@ -60,7 +68,7 @@ def _repair(kind: str, change: str, verdict: Verdict) -> Insight:
 
 
 def _checked(prober: Prober, statement: Statement) -> Verdict | None:
-    survives = holds(prober.check(statement, quick=True))
+    survives = holds(prober.check(statement, quick=True)) and _leaves_room(prober, statement)
     return verdict if survives and holds(verdict := prober.check(statement)) else None
 
 
@@ -87,12 +95,32 @@ def _in_words(slip: Slip) -> str:
 def _leaves_room(prober: Prober, narrowed: Statement) -> bool:
     """Whether new conditions leave more than an edge of the stated range, and keep the values that matter."""
     old = [part for assumption in prober.statement.assumptions for part in conjuncts(assumption)]
-    new = [part for assumption in narrowed.assumptions for part in conjuncts(assumption) if part not in old]
+    parts = [part for assumption in narrowed.assumptions for part in conjuncts(assumption)]
+    new = [part for part in parts if part not in old]
+    # A mended equation has nothing in common with the slip.
+    old = [part for part in old if part in parts or getattr(part, "relations", ()) != ("==",)]
     strict = [_strict(part) for part in new]
-    small = [name for name, kind in narrowed.variables.items() if kind.kind == "real" and _SMALL.fullmatch(name)]
-    small = [name for name in small if any(narrowed.depends_on(part, {name}) for part in new)]
+    bound = [name for name in narrowed.variables if any(narrowed.depends_on(part, {name}) for part in new)]
+    small = [name for name in bound if narrowed.variables[name].kind == "real" and _SMALL.fullmatch(name)]
     wishes = [*(compare(Name(name), "<", number(1)) for name in small), *prober.typical]
-    return prober.has_point(replace(narrowed, assumptions=(*old, *strict, *wishes)))
+    if (point := prober.point_of(replace(narrowed, assumptions=(*old, *strict, *wishes)))) is None:
+        return False
+    if _can_move(prober, narrowed, bound, point):
+        return True
+    # An equation pins its variable, but then so may the one that it replaces.
+    stated = prober.point_of(prober.statement)
+    return stated is not None and not _can_move(prober, prober.statement, bound, stated)
+
+
+def _can_move(prober: Prober, statement: Statement, names: list[str], point: Witness) -> bool:
+    """Whether the assumptions let these numbers differ from the point's, these vectors from 0, and these laws vary."""
+    moves = []
+    for name, kind in ((name, statement.variables[name]) for name in names if not statement.variables[name].span):
+        if kind.kind in ("real", "int") and isinstance(value := point.get(name), str):
+            moves.append(compare(Name(name), "!=", read_constant(value)))
+        elif kind.kind in ("vector", "random") and not kind.element:
+            moves.append(compare(call("norm" if kind.kind == "vector" else "Var", Name(name)), ">", number(0)))
+    return not moves or prober.point_of(replace(statement, assumptions=(*statement.assumptions, *moves))) is not None
 
 
 def _strict(condition: Expr) -> Expr:
@@ -110,8 +138,7 @@ def _signs(prober: Prober) -> Iterator[Insight]:
     for group in (group for group in groups if group and affordable()):
         for relation in (">=", ">", "!=") if not repaired & set(group) else ():
             conditions = [compare(Name(name), relation, number(0)) for name in group]
-            verdict = _checked(prober, prober.assuming(*conditions))
-            if verdict and _leaves_room(prober, prober.assuming(*conditions)):
+            if verdict := _checked(prober, prober.assuming(*conditions)):
                 repaired.update(group)
                 yield _repair("sign", f"assume {' and '.join(map(show, conditions))}", verdict)
                 break
