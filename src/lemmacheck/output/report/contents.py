@@ -157,7 +157,7 @@ def _one_page(review: Review, record: Record) -> Iterator[Block]:
 
 def _untold(review: Review, told: Sequence[Entry]) -> list[Block]:
     items: list[Text] = []
-    for group in review.failing:
+    for group in sorted(review.failing, key=lambda group: group.findings[0] in told):
         if rest := [entry for entry in group.findings if entry not in told]:
             words = (group.comment if rest[0] is group.findings[0] else "") or rest[0].note or _in_brief(rest[0])
             more = f" ({len(rest)} findings.)" * (len(rest) > 1)

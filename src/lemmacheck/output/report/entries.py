@@ -111,7 +111,8 @@ class Record:
     def finding(self, entry: Entry, group: Group) -> Section:
         claim, verdict = entry.checked or (None, None)
         typeset = _typesetter(claim)
-        rows, printed = _read(entry, typeset), _as_printed(entry)
+        # The witness meets the implied conditions, so the statement fails without them too.
+        rows, printed = [row for row in _read(entry, typeset) if row[0] != "implied"], _as_printed(entry)
         if entry.reading or not rows:
             rows = [*printed, *(row for row in rows if row[0] != "read as")]
         elif printed and type(printed[0][1][0]) is Math:

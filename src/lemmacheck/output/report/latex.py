@@ -36,7 +36,9 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage{amsmath,amssymb,array,graphicx,longtable,tikz}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
-\begin{document}"""
+\setlength{\leftmargini}{1.3em}
+\begin{document}
+\small"""
 _TEXT = {c: rf"\{c}" for c in "#$%&_"} | {"{": r"$\{$", "}": r"$\}$", "\\": r"$\backslash$", "~": r"$\sim$"}
 _TEXT |= {c: f"${c}$" for c in "<>|"} | {"^": r"\^{}", '"': "''", "`": "{`}", "[": "{[}", "]": "{]}", "*": "{*}"}
 _TEXT |= {"–": "--", "—": "---", "‘": "{`}", "’": "'", "“": "{``}", "”": "''", "…": r"\dots{}", "§": r"\S{}"}
