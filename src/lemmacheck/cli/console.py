@@ -52,7 +52,9 @@ class Console:
                 while shown in waiting:
                     shown += 1
                     self.show(claims[shown - 1], waiting.pop(shown - 1))
-                self.progress(claims, shown, shown + len(waiting))
+                # The oldest unfinished claim may only be waiting for a premise.
+                later = (other for other in range(max(index, shown), len(claims)) if other not in waiting)
+                self.progress(claims, next(later, shown), shown + len(waiting))
         except KeyboardInterrupt:
             self.interrupted = True
         finally:
@@ -61,8 +63,8 @@ class Console:
         for index in sorted(waiting):
             self.show(claims[index], waiting[index])
 
-    def progress(self, claims: Sequence[Claim], oldest: int, done: int, doing: str = "checking") -> None:
-        self.status(f"[{done}/{len(claims)}] {doing} {claims[oldest].id}" if done < len(claims) else "")
+    def progress(self, claims: Sequence[Claim], current: int, done: int, doing: str = "checking") -> None:
+        self.status(f"[{done}/{len(claims)}] {doing} {claims[current].id}" if done < len(claims) else "")
 
     def status(self, line: str) -> None:
         """One line that a terminal overwrites, and that a log gets now and then."""
