@@ -18,8 +18,9 @@ __all__ = ["Answer", "Value", "solve", "warm_up"]
 
 _STEPS_PER_QUERY, _CHARACTERS_PER_STEP = 2, 4000
 _MOST_STEPS = 600_000
-# The processor time after which a query is killed: a grace, and then so much for each step.
-_TIMED_BACKSTOP, _COUNTED_BACKSTOP = (0.03, 0.001), (1.0, 0.01)
+# The processor time after which a query is killed: a grace, and then so much for each step. Where steps are counted,
+# that is ten times what any benchmark query takes, so that a slow or busy machine gives the same answers.
+_TIMED_BACKSTOP, _COUNTED_BACKSTOP = (0.03, 0.001), (5.0, 0.02)
 _STOPPED = "The clock had to stop Z3, so another run may get further."
 
 _answers: dict[str, Answer] = {}
