@@ -22,7 +22,8 @@ SAMPLE = 500
 
 def nearest_other_label(points: Floats, classes: Array) -> Floats:
     """For finite points of shape (n, d) and class indices 0, 1, ..., of which there are at least two."""
-    order = np.argsort(classes, kind="stable")
+    # NumPy sorts short integers by radix.
+    order = np.argsort(classes.astype(np.min_scalar_type(classes.max())), kind="stable")
     # A power of two rounds nothing, and keeps every square in range.
     exponent = np.frexp(max(points.max(), -points.min()))[1]
     scaled = points.take(order, axis=0)
@@ -46,7 +47,7 @@ def _has_tiny_entries(points: Floats, exponent: int) -> bool:
 def _trees_pay(points: Floats, class_count: int) -> bool:
     """A fit to timings: trees cost about n·log(classes)·2^dimension, and screening about n²."""
     n, dimension = points.shape
-    affordable = np.log2(n / (250 * np.log2(class_count)))
+    affordable = np.log2(n / (150 * np.log2(class_count)))
     if dimension >= 16 or n < 10 * SAMPLE:
         return dimension < min(16, affordable)
     return dimension < affordable or _intrinsic_dimension(points[:: n // SAMPLE]) < affordable
@@ -71,10 +72,10 @@ def _by_trees(points: Floats, classes: Array) -> Floats:
         return best
     cut = np.searchsorted(classes, (classes[0] + classes[-1]) // 2, side="right")
     halves = slice(0, cut), slice(cut, None)
-    trees = [KDTree(points[half], leafsize=48, balanced_tree=False) for half in halves]
+    trees = [KDTree(points[half], leafsize=32, balanced_tree=False) for half in halves]
     for half, own, other in zip(halves, trees, reversed(trees), strict=True):
         # Queries in tree order follow each other down the same branches.
-        best[half][own.indices] = other.query(own.data[own.indices])[0]
+        best[half][own.indices] = other.query(own.data.take(own.indices, axis=0))[0]
         best[half] = np.minimum(best[half], _by_trees(points[half], classes[half]))
     return best
 

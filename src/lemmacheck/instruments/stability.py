@@ -85,7 +85,7 @@ def _class_indices(labels: Array) -> Array:
     given = np.asarray(labels)
     if given.ndim != 1:
         raise ValueError(f"labels must have 1 dimension, but its shape is {given.shape}")
-    missing = np.flatnonzero((given != given) | (given == np.array(None)))
+    missing = np.flatnonzero((given != given) | (given.dtype == object and given == np.array(None)))
     if missing.size:
         raise ValueError(f"labels[{missing[0]}] is {given[missing[0]]}; label that point or remove it")
     names, classes = np.unique(given, return_inverse=True)
