@@ -54,13 +54,19 @@ class Pool:
             added = []
             for fact in self.scope.facts_about(symbols):
                 if fact.is_definition and is_symbol(left := fact.statement.terms[0]) and heading(left) in symbols:
-                    for instance in self.instances(fact, wanted):
+                    for instance in filter(_unfolds, self.instances(fact, wanted)):
                         defined = key(instance.statement.terms[0])
                         if defined in wanted and defined not in found and len(found) < _MOST_DEFINITIONS:
                             added.append(found.setdefault(defined, instance))
             unfolded |= {heading(p.statement.terms[0]) for p in added}
             wanted = {name: atom for p in added for name, atom in atoms(p.statement.terms[1]).items()}
         return list(found.values())
+
+
+def _unfolds(definition: Premise) -> bool:
+    """Not if it only gives a name to a piece that was not read, such as a set."""
+    value = definition.statement.terms[1]
+    return not (isinstance(value, Unknown) and value.name.startswith("⟦"))
 
 
 def _coverage(premise: Premise, present: Mapping[str, Expr], wanted: Collection[str]) -> float:
@@ -77,10 +83,9 @@ def _says_something(premise: Premise, present: Mapping[str, Expr], wanted: Colle
     own = atoms(premise.statement)
     if own.keys().isdisjoint(wanted):
         return False
-    if premise.fact.is_definition and key(premise.statement.terms[0]) in present:
-        return True
-    has_all = all(name in present for name, atom in own.items() if is_symbol(atom))
     if premise.fact.is_definition:
-        return False
+        name, value = map(key, premise.statement.terms)
+        return name in present and (_unfolds(premise) or value in present)
+    has_all = all(name in present for name, atom in own.items() if is_symbol(atom))
     is_side = any(key(side) in present for side in premise.statement.terms)
     return has_all or is_side or any(name in present and not isinstance(atom, Name) for name, atom in own.items())
