@@ -54,6 +54,7 @@ def proof(text):
         r"\[ 2 \mathbb{E}[\mathbb{E}[X \mid Y]] = \mathbb{E}[2 X] \]",
         r"By independence, \[ \mathbb{E}\left[\prod_{i=1}^n e^{X_i}\right] = \prod_{i=1}^n \mathbb{E}[e^{X_i}] \]",
         r"For a convex set $C$, let $x_{t+1} = \Pi_C(y_t)$. Then \[ \|x_{t+1} - x^*\|^2 \le \|y_t - x^*\|^2. \]",
+        r"\[ \int_0^1 \beta t \|x - y\|^2 \, dt = \frac{\beta}{2} \|y - x\|^2 \]",
         r"We have $|p - q| \le c d$. So \[ p \le q + c d. \]",
         r"Let $f(x)$ be convex and $L$-smooth. \[ L \langle \nabla f(x) - \nabla f(y), x - y \rangle \ge"
         r" \|\nabla f(x) - \nabla f(y)\|^2 \]",
@@ -86,6 +87,7 @@ def test_a_step_that_does_not_follow_is_neither_verified_nor_accused(last, name)
         (r"Let $u = 2 v + 1$. Then \[ 3 u + w = 6 v + w + 4. \]", "6*v + w + 3 for 6*v + w + 4"),
         (r"\[ \|x\|^2 + \|y\|^2 + c \le \|x\|^2 + c \]", ">= for <="),
         (r"\[ 2 a b + (u - 2 v)^2 \le a^2 + b^2 + (u - 3 v)^2 + c^2 \]", "3*v for 2*v"),
+        (r"\[ \int_0^a (c + t^2) \, dt = a c + \frac{a^3}{2} \]", "a^3/3 for a^3/2"),
         (r"We know that $p \le q + r$. So \[ 2 p - c \le 2 q + r - c. \]", "2*q + 2*r for 2*q + r"),
     ],
 )

@@ -1,6 +1,7 @@
 """Textbook facts that a paper uses without stating them, at the terms that a step has."""
 
 import itertools
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -8,11 +9,11 @@ from dataclasses import replace
 from lemmacheck.scan.context.facts import Fact
 from lemmacheck.scan.context.scope import Scope
 from lemmacheck.scan.context.words import says_convex
-from lemmacheck.scan.notation.forms import key, offset
-from lemmacheck.scan.notation.symbols import GIVEN, HOLE, Unknown, rank_of
+from lemmacheck.scan.notation.forms import key, names, offset, replaced
+from lemmacheck.scan.notation.symbols import GIVEN, HOLE, INTEGRAL, OWN, Unknown, rank_of
 from lemmacheck.scan.screen.premises import Premise, instances
-from lemmacheck.syntax.building import ONE, ZERO, plus
-from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, call, compare, walk
+from lemmacheck.syntax.building import ONE, TWO, ZERO, plus
+from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, Number, call, children, compare, number, walk
 
 _MOST_NORMS = 6
 _DUAL = re.compile(rf"‖{HOLE}‖_?\{{?[⋆*]\}}?")
@@ -26,7 +27,12 @@ def background(present: Mapping[str, Expr], scope: Scope) -> Iterator[Premise]:
     products = [atom for atom in atoms if isinstance(atom, Call) and atom.head in ("dot", "@")]
     statements = [*_axioms(norms), *_hoelder(products, norms)]
     for atom in atoms:
-        statements += [*_jensen(atom, scope), *_expectation_rules(atom, scope), *_projection(atom, scope)]
+        statements += [
+            *_jensen(atom, scope),
+            *_expectation_rules(atom, scope),
+            *_projection(atom, scope),
+            *_simpson(atom),
+        ]
     for statement in statements:
         yield Premise(Fact(statement, scope.step.span, scope.display, "supposed"), statement)
 
@@ -64,6 +70,34 @@ def _projection(atom: Expr, scope: Scope) -> Iterator[Compare]:
             for value in (point, *(right for left, right in equations if key(left) == key(point))):
                 if isinstance(value, Unknown) and _PROJECTION.fullmatch(value.name) and "convex" in scope.setting:
                     yield compare(atom, "<=", call("norm", call("-", value.args[-1], optimum)))
+
+
+def _simpson(atom: Expr) -> Iterator[Compare]:
+    """Simpson's rule, which is exact up to degree 3."""
+    match atom:
+        case Call("sum", (Each(body, (Loop(name, Unknown() as measure, (above, below)),)),)):
+            if measure.name.startswith(INTEGRAL) and measure.name.endswith(f" d{OWN}") and _degree(body, name) <= 3:
+                low, high = children(above)[1], children(below)[1]
+                ends, middle = (replaced(body, {name: end}) for end in (low, high)), call("+", low, high)
+                inner = call("*", number(4), replaced(body, {name: call("/", middle, TWO)}))
+                width = call("/", call("-", high, low), number(6))
+                yield compare(atom, "==", call("*", width, call("+", call("+", *ends), inner)))
+
+
+def _degree(expr: Expr, name: str) -> float:
+    """Infinite if it is no polynomial in the name."""
+    match expr:
+        case _ if isinstance(expr, Name) or name not in names(expr):
+            return name in names(expr)
+        case Call("+" | "-" | "neg", parts):
+            return max(_degree(part, name) for part in parts)
+        case Call("*" | "@" | "dot", parts):
+            return sum(_degree(part, name) for part in parts)
+        case Call("/", (top, bottom)) if name not in names(bottom):
+            return _degree(top, name)
+        case Call("^", (base, Number(power))) if power in (2, 3):
+            return int(power) * _degree(base, name)
+    return math.inf
 
 
 def _axioms(norms: list[Unknown]) -> Iterator[Compare]:
