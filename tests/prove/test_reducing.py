@@ -109,6 +109,15 @@ CASES = {
         ("0..T - 1", "0..T - 2"),
         ("0..T - 1", "1..T - 1"),
     ),
+    "a choice": (
+        stated("m[argmax(u)] >= max(m) - 2*c", "abs(u - m) <= c", m="real[1..n]", u="real[1..n]"),
+        ("argmax", "argmin"),
+    ),
+    "any state": (
+        stated("abs(w[T]) <= abs(w[T - 1])", "T >= 1", let=["w[t + 1] = w[t]*cos(w[t])"], T="int"),
+        ("T >= 1", "T >= 0"),
+    ),
+    "coins": (stated("E(sum(S)) == n*p", B="bernoulli(p)", S="iid(B, n)"), ("E(sum(S))", "E(sum(S)*B)")),
     "rounding": (stated("E(floor(x + U)) == x", U="uniform(0, 1)"), ("x + U", "x + 2*U - 1/4"), ("floor", "ceil")),
     "integrands": (
         stated("P(sin(X) > c) <= 2*P(sin(Y) > c)", X="uniform(0, 1)", Y="uniform(0, 2)"),

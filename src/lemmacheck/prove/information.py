@@ -15,6 +15,12 @@ THEOREM = "Shannon's inequalities"
 _MOST_VARIABLES = 6
 
 
+def _members(*variables: Expr) -> Iterator[Expr]:
+    """A list tells as much as its entries together."""
+    for variable in variables:
+        yield from _members(*variable.args) if is_call(variable, "list") else [variable]
+
+
 def shannon_conditions(terms: Mapping[Name, Expr], opened: Opened, fresh: Callable[[str], Name]) -> Iterator[Expr]:
     """`terms` says what each unknown stands for. All laws are finite."""
     measures = {}
@@ -23,13 +29,13 @@ def shannon_conditions(terms: Mapping[Name, Expr], opened: Opened, fresh: Callab
             args, given = split_given(term.args)
             if not any(is_event(condition, opened.statement) for condition in given):
                 measures[unknown] = term.head, args, given
-    written = {canonical(x): x for _, args, given in measures.values() for x in (*args, *given)}
+    written = {canonical(x): x for _, args, given in measures.values() for x in _members(*args, *given)}
     if not 0 < len(written) <= _MOST_VARIABLES:
         return
     variables, joint = list(written.values()), dict[frozenset[Expr], Expr]({frozenset(): ZERO})
 
     def entropy(*group: Expr) -> Expr:
-        if (key := frozenset(map(canonical, group))) not in joint:
+        if (key := frozenset(map(canonical, _members(*group)))) not in joint:
             joint[key] = fresh(f"entropy {len(joint)}")
         return joint[key]
 

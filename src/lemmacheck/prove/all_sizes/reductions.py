@@ -84,7 +84,10 @@ def from_the_first_term(context: Context, gap: Poly, variable: Atom) -> tuple[Co
         return None
     count = make("symbol", data=f"{variable.data} + {extra}", sign=POSITIVE, integer=True)
     general = substitute(gap, {variable: count.term - extra})
-    if substitute(general, {count: variable.term + extra}) != gap:
+    if (
+        any(count in fact.inside for fact in context.facts)
+        or substitute(general, {count: variable.term + extra}) != gap
+    ):
         return None
     return context.assuming(at_least(variable.term + extra, count.term)), general, count
 

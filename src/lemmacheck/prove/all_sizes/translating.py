@@ -21,7 +21,7 @@ from lemmacheck.prove.all_sizes.terms import ONE, ZERO, Atom, Poly, has_local_in
 from lemmacheck.prove.all_sizes.unknown_functions import UnknownFunctions
 from lemmacheck.syntax.printer import show
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Call, Compare, Constant, Doubted, Each, Expr, Loop, Name, Number, Use, walk
+from lemmacheck.syntax.tree import Call, Compare, Constant, Doubted, Each, Expr, Loop, Name, Number, Use, is_call, walk
 
 # Tries to prove a condition: briefly if it is only a guess.
 Holds = Callable[[Context, Poly, bool], bool]
@@ -205,6 +205,8 @@ class Translator:
                 return negation(self.condition(args[0], scope, context))
             case "if":
                 return self.branch(args, scope, context)
+            case "index" if is_call(args[0], "singular") and args[1:] == (Number(ZERO.offset),):
+                return self.call(Call("opnorm", args[0].args), scope, context)
             case "index":
                 positions = args[1:]
                 return self.indexed(self.value(args[0], scope, context), positions, scope, context)

@@ -27,7 +27,7 @@ from lemmacheck.prove.weakening import has_value, likelier, never_infinite, spel
 from lemmacheck.search.findings import Findings
 from lemmacheck.syntax.building import total
 from lemmacheck.syntax.printer import show
-from lemmacheck.syntax.tree import Call, Compare, Expr, Name, call, compare
+from lemmacheck.syntax.tree import Call, Compare, Expr, Name, call, compare, conjuncts
 from lemmacheck.syntax.types import NAMED_LAWS
 from lemmacheck.terms.exact import PRECISIONS
 
@@ -171,7 +171,7 @@ class Citing:
     def rest_of_the_chain(self, conclusions: Sequence[Expr]) -> Expr | None:
         """C + D <= E, where the goal is A + B <= E and the conclusions are A <= C and B <= D."""
         opened, bounds = self.problem.opened, {}
-        for conclusion in map(opened.opened, conclusions):
+        for conclusion in (part for whole in conclusions for part in conjuncts(opened.opened(whole))):
             if isinstance(conclusion, Compare) and conclusion.relations == ("<=",):
                 bounds[spelling(conclusion.terms[0])] = conclusion.terms[1]
         match opened.statement.goal:

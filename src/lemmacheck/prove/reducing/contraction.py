@@ -1,4 +1,4 @@
-"""A geometric rate from one step: A(T) <= r^T*C + D follows if each step takes A to at most r*A + (1 - r)*D."""
+"""Steps from any state. A(T) <= r^T*C + D follows if each step takes A to at most r*A + (1 - r)*D."""
 
 import contextlib
 from collections.abc import Iterator
@@ -30,7 +30,8 @@ from lemmacheck.syntax.tree import (
 )
 from lemmacheck.syntax.types import Type
 
-_DEEPEST = 6
+_DEEPEST, _MOST_AHEAD = 6, 2
+_TRUE = compare(ZERO, "==", ZERO)
 
 
 def by_one_contraction(opened: Opened) -> Iterator[Reduction]:
@@ -45,11 +46,32 @@ def by_one_contraction(opened: Opened) -> Iterator[Reduction]:
     counters = {name.name for place in places for name in free_names(place)}
     for name in (name for name, kind in statement.variables.items() if kind == Type("int") and name in counters):
         line = affine(bound, lambda part: is_call(part, "^", "exp") and Name(name) in free_names(part))  # noqa: B023
-        if not line or len(line.terms) != 1 or not (ratio := _ratio(line.terms[0][1], name)):
+        lags = _lags(error, name)
+        if not line or len(line.terms) > 1 or len(lags) > 1 or None in lags or not (line.terms or lags):
             continue
-        if all(Name(name) not in free_names(part) for part in (ratio, line.terms[0][0], line.rest)):
+        scale, ratio, floor = (
+            (line.terms[0][0], _ratio(line.terms[0][1], name), line.rest) if line.terms else (bound, ONE, ZERO)
+        )
+        if ratio and all(Name(name) not in free_names(part) for part in (scale, ratio, floor)):
             with contextlib.suppress(Unsupported):
-                yield _Step(opened, error, name).reduction(ratio, line.rest)
+                yield _Step(opened, name, next(filter(None, lags), 0)).contraction(error, ratio, floor)
+
+
+def by_any_state(opened: Opened) -> Iterator[Reduction]:
+    """For a goal about a few terms in a row."""
+    statement = opened.statement
+    starts = [at for let in statement.definitions if let.recurrence for at in let.recurrence.starts]
+    for name in (name for name, kind in statement.variables.items() if kind == Type("int") and starts):
+        lags = _lags(statement.goal, name)
+        if len(lags) > 1 and None not in lags:
+            earliest = min(lag or 0 for lag in lags)
+            with contextlib.suppress(Unsupported):
+                yield _Step(opened, name, max(earliest, *starts)).from_any_state(max(earliest, *starts) - earliest)
+
+
+def _lags(expr: Expr, counter: str) -> set[int | None]:
+    """How far past the counter it reads each term."""
+    return {offset_from(part.args[0], counter) for part in walk(expr) if isinstance(part, Term)}
 
 
 def _ratio(power: Expr, counter: str) -> Expr | None:
@@ -62,15 +84,13 @@ def _ratio(power: Expr, counter: str) -> Expr | None:
 
 
 class _Step:
-    """From any turn below the counter to the next, with a variable for the term of each recurrence at that turn."""
+    """From any turn below the counter to the next, with a variable for each recurrence's term `lag` places on."""
 
-    def __init__(self, opened: Opened, error: Expr, counter: str) -> None:
-        self.opened, self.statement, self.error, self.counter = opened, opened.statement, error, counter
+    def __init__(self, opened: Opened, counter: str, lag: int) -> None:
+        self.opened, self.statement, self.counter, self.lag = opened, opened.statement, counter, lag
         (self.turn,) = fresh(self.statement, "turn")
-        lags = {offset_from(part.args[0], counter) for part in walk(error) if isinstance(part, Term)}
-        if len(lags) > 1 or None in lags or not all(let.recurrence for let in self.statement.definitions):
-            raise Unsupported("the error is no function of one state")
-        self.lag = next(filter(None, lags), 0)
+        if not all(let.recurrence for let in self.statement.definitions):
+            raise Unsupported("a recursion that is no recurrence")
         self.states = {name: Name(fresh(self.statement, f"{name}_now")[0]) for name in self.statement.functions}
         self.read: dict[str, None] = {}
 
@@ -78,7 +98,7 @@ class _Step:
         return plus(Name(self.turn), number(ahead))
 
     def in_state(self, expr: Expr, depth: int = 0) -> Expr:
-        """Raises Unsupported if it reads a term at any other place than this turn and the next."""
+        """Raises Unsupported if it reads a term before this turn, or far after it."""
 
         def term(part: Expr, _: frozenset[str]) -> Expr:
             if not isinstance(part, Use) or not (let := self.statement.functions.get(part.name)):
@@ -91,7 +111,7 @@ class _Step:
             if ahead == self.lag:
                 self.read[part.name] = None
                 return self.states[part.name]
-            if ahead != self.lag + 1:
+            if not 0 < ahead - self.lag <= _MOST_AHEAD:
                 raise Unsupported("a term at another place")
             return self.in_state(shifted_in(rule, index, self.at(ahead - lead)), depth + 1)
 
@@ -126,22 +146,41 @@ class _Step:
             else Type("real").over(*spans)
         )
 
-    def reduction(self, ratio: Expr, floor: Expr) -> Reduction:
-        now, then = (self.in_state(shifted_in(self.error, self.counter, self.at(k))) for k in (0, 1))
-        ratio, floor, assumptions = self.in_state(ratio), self.in_state(floor), list(self.known())
-        # Each term that stands as a variable must have a value, at the start and after each step.
-        following: dict[str, Expr] = {}
+    def in_general(self, goal: Expr, *assumptions: Expr) -> Statement:
+        states = {self.states[name].name: self.kind(name) for name in self.read}
+        return Statement({self.turn: Type("int"), **self.statement.variables, **states}, (), assumptions, goal)
+
+    def values(self) -> tuple[Statement, Statement]:
+        """That each term which stands as a variable has a value, at the start and after a step."""
+        assumptions, following = list(self.known()), dict[str, Expr]()
         while unread := [name for name in self.read if name not in following]:
             following[unread[0]] = self.in_state(Term(unread[0], (self.at(self.lag + 1),)))
         first = [has_value(Term(name, (number(self.lag),))) for name in following]
-        start = shifted_in(self.statement.goal, self.counter, ZERO)
-        base = asking(
-            self.statement, compare(Name(self.counter), ">=", ZERO), compare(ratio, ">=", ZERO), *first, start
-        )
-        contracted = plus(times(ratio, now), times(minus(ONE, ratio), floor) if floor != ZERO else ZERO)
-        variables = {self.turn: Type("int"), **self.statement.variables}
-        variables |= {self.states[name].name: self.kind(name) for name in self.read}
         inside = Compare((ZERO, Name(self.turn), Name(self.counter)), ("<=", "<"))
-        step = Statement(variables, (), (*assumptions, inside), compare(then, "<=", contracted))
-        values = [asking(step, *map(has_value, following.values()))] if following else []
-        return Reduction(f"Each step contracts by {show(ratio)}.", (base, *values, step), part=0.7)
+        step = self.in_general(_TRUE, *assumptions, inside)
+        start = asking(self.statement, compare(Name(self.counter), ">=", ZERO), *first)
+        return start, asking(step, *map(has_value, following.values()), _TRUE)
+
+    def contraction(self, error: Expr, ratio: Expr, floor: Expr) -> Reduction:
+        now, then = (self.in_state(shifted_in(error, self.counter, self.at(k))) for k in (0, 1))
+        ratio, floor = self.in_state(ratio), self.in_state(floor)
+        contracted = plus(times(ratio, now), times(minus(ONE, ratio), floor) if floor != ZERO else ZERO)
+        start, step = self.values()
+        base = asking(
+            start, start.goal, compare(ratio, ">=", ZERO), shifted_in(self.statement.goal, self.counter, ZERO)
+        )
+        statements = base, step, asking(step, compare(then, "<=", contracted))
+        if ratio == ONE:
+            return Reduction("No step makes it larger.", statements, part=0.3)
+        return Reduction(f"Each step contracts by {show(ratio)}.", statements, part=0.7)
+
+    def from_any_state(self, shift: int) -> Reduction:
+        """With the counter this far ahead of the turn."""
+        goal = self.in_state(shifted_in(self.statement.goal, self.counter, self.at(shift)))
+        assumptions: list[Expr] = [Compare((number(shift), self.at(shift), Name(self.counter)), ("<=", "=="))]
+        for condition in assumed(self.statement):
+            with contextlib.suppress(Unsupported):
+                assumptions.append(self.in_state(shifted_in(condition, self.counter, self.at(shift))))
+        start, step = self.values()
+        base = asking(start, start.goal, compare(Name(self.counter), ">=", number(shift)))
+        return Reduction("It holds from any state.", (base, step, self.in_general(goal, *assumptions)), part=0.6)

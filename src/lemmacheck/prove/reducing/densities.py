@@ -73,7 +73,7 @@ def _is_average(expr: Expr) -> bool:
 
 def _integrand(mean: Expr, point: Name, opened: Opened) -> tuple[Expr, Type] | None:
     """The body at the point, and the law."""
-    if not is_call(mean, "E", "P") or len(mean.args) > 1:
+    if not is_call(mean, "E", "P") or len(mean.args) > 1 or any(map(_is_average, walk(mean.args[0]))):
         return None
     if each := draws_in(mean):
         body, laws = each.body, [(loop.name, drawn_from(loop)) for loop in each.loops]

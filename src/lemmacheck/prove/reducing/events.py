@@ -3,6 +3,7 @@
 from lemmacheck.prove.citing.terms import factors, product_of, sum_of, summands
 from lemmacheck.prove.problems import Opened
 from lemmacheck.prove.reducing.reduction import Reduction, affine, asking
+from lemmacheck.prove.weakening import has_value
 from lemmacheck.syntax.building import ONE, ZERO, minus, plus, total
 from lemmacheck.syntax.tree import Call, Compare, Expr, Name, call, compare, free_names, is_call, rewrite
 
@@ -19,8 +20,9 @@ def by_solving_events(opened: Opened) -> Reduction | None:
         if not (line := affine(side, lambda part: part == x)):
             return None
         scale = total(scale for scale, _ in line.terms)
-        demands.update({} if scale == ONE else {compare(scale, ">", ZERO): None})
         level = sum_of(summands(call("-", level, line.rest)))
+        # Written as one quotient, the level may have a value where it had none.
+        demands.update({} if scale == ONE else dict.fromkeys([compare(scale, ">", ZERO), has_value(level)]))
         return call("P", compare(x, relation, level if scale == ONE else product_of(factors(call("/", level, scale)))))
 
     def solved(part: Expr, _: frozenset[str]) -> Expr:

@@ -40,7 +40,7 @@ def by_balancing(opened: Opened) -> Iterator[Reduction]:
         case _:
             return
     caps, powers = _caps(filters, x), [_power(term, x) if sign > 0 else None for term, sign in summands(body)]
-    if caps is None or not all(powers) or opened.sort(statement.goal).chance:
+    if caps is None or not all(powers) or opened.sort(statement.goal).chance or any(opened.sort(x).rank for x in caps):
         return
     terms = [power for power in powers if power]
     falling, rising = ([(c, k) for c, k in terms if k * side > 0] for side in (-1, 1))

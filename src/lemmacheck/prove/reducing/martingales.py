@@ -3,11 +3,15 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from lemmacheck.meaning.laws import is_average, is_event
+from lemmacheck.meaning.implied import type_conditions
+from lemmacheck.meaning.laws import INFORMATION, is_average, is_event
+from lemmacheck.prove.citing.terms import viewed
 from lemmacheck.prove.problems import Opened, canonical, ends_of
 from lemmacheck.prove.reducing.reduction import Fact, Reduction, assumed, fresh
 from lemmacheck.prove.weakening import has_finite_laws, has_value, never_infinite
-from lemmacheck.syntax.building import ONE, ZERO, literal, minus, offset_from, shifted_in
+from lemmacheck.syntax.building import ONE, ZERO, literal, minus, offset_from, power, shifted_in
+from lemmacheck.syntax.printer import show
+from lemmacheck.syntax.statement import Statement
 from lemmacheck.syntax.tree import (
     Call,
     Compare,
@@ -26,6 +30,7 @@ from lemmacheck.syntax.tree import (
     substitute,
     walk,
 )
+from lemmacheck.syntax.types import LAWS, Type
 
 _ARGUMENT = "By the tower rule, each assumption on a conditional mean holds in the mean, times any term that is given."
 _MOST_FACTORS = 4
@@ -44,6 +49,38 @@ def by_the_tower_rule(opened: Opened) -> Iterator[Reduction]:
     if facts:
         others = tuple(part for part in assumed(statement) if not _is_conditional(part))
         yield Reduction(_ARGUMENT, (replace(statement, assumptions=others),), tuple(facts))
+
+
+def by_independence(opened: Opened) -> Iterator[Reduction]:
+    """For second moments of a sequence of independent signs or coins: each has its mean, given those before it."""
+    statement = opened.statement
+    read = {name.name for name in statement.mentions()}
+    others = {name: kind for name, kind in statement.variables.items() if kind.kind not in LAWS}
+    match [
+        (name, _as_sequence(kind, statement)) for name, kind in statement.variables.items() if name in read - {*others}
+    ]:
+        case [(name, Type("rademacher" | "bernoulli" as law, args, (first, last)) as kind)] if not kind.inner_spans:
+            count, time = fresh(statement, "outcomes", "t")
+        case _:
+            return
+    if any(is_call(part, "given", "P", "exp", *INFORMATION) for part in walk(statement.goal)):
+        return
+    draw, earlier = (call("index", Name(name), x) for x in (Name(time), call("..", first, minus(Name(time), ONE))))
+    mean = compare(call("E", draw, call("given", earlier)), "==", args[0] if args else ZERO)
+    square = compare(call("E", power(draw, 2)), "==", args[0] if args else ONE)
+    known = [call("all", Each(x, (Loop(time, call("..", first, last)),))) for x in (mean, square)]
+    variables = {count: Type("int"), **others, name: Type("random", (Name(count),), (first, last))}
+    general = replace(
+        statement, variables=variables, assumptions=(*statement.assumptions, *type_conditions(kind), *known)
+    )
+    yield Reduction(f"Only the first two moments of each {law} draw are used.", (general,))
+
+
+def _as_sequence(kind: Type, statement: Statement) -> Type:
+    if kind.kind != "iid" or kind.span:
+        return kind
+    law = kind.element or statement.variables[show(kind.args[0])]
+    return kind if law.span else law.over((ZERO, minus(kind.args[1], ONE)))
 
 
 def _is_conditional(expr: Expr) -> bool:
@@ -83,8 +120,9 @@ def _is_never_negative(expr: Expr) -> bool:
 
 def _factors(opened: Opened, noise: Expr, loop: Loop) -> Iterator[Expr]:
     """Guesses: the random parts of the goal and of the recurrences, as they are just before this turn."""
-    statement, time = opened.statement, Name(loop.name)
+    statement, time, goal = opened.statement, Name(loop.name), opened.statement.goal
     last = (ends_of(loop.source) or (ZERO, ZERO))[1]
+    turns = opened.sort(call("..", *(ends_of(loop.source) or (ZERO, ZERO)))).axes
 
     def before(part: Expr, _: frozenset[str]) -> Expr:
         match part:
@@ -93,12 +131,14 @@ def _factors(opened: Opened, noise: Expr, loop: Loop) -> Iterator[Expr]:
                     index = fresh(statement, "s")[0]
                     terms = Each(call("index", Name(name), Name(index)), (Loop(index, call("..", *span)),))
                     return before(call(head.replace("mean", "sum"), terms), _)
+            case Call("dot", args) if all(isinstance(x, Name) for x in args) and opened.sort(args[0]).axes[:1] == turns:
+                return before(viewed(part, opened), _)
             case Call("sum" | "prod", (Each(body, (Loop(index, source, ()),)),)) if ends := ends_of(source):
                 earlier = Loop(index, call("..", ends[0], minus(time, ONE)))
                 return replace(part, args=(Each(body, (earlier,)),)) if ends[1] == last else part
         return part
 
-    roots = [rewrite(part.args[0], before) for part in walk(statement.goal) if is_call(part, "E")]
+    roots = [rewrite(x, before) for part in walk(goal) if is_call(part, "E", "Var", "Cov") for x in part.args]
     for let in statement.definitions:
         if let.recurrence:
             roots += [shifted_in(let.recurrence.rule, let.parameters[0], time), Term(let.name, (time,))]

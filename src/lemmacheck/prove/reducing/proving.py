@@ -7,12 +7,13 @@ from lemmacheck.budget import Budget
 from lemmacheck.claims.verdict import Proof
 from lemmacheck.prove.attempts import EVERYWHERE, joined
 from lemmacheck.prove.problems import Problem
+from lemmacheck.prove.reducing.choices import by_naming_choices
 from lemmacheck.prove.reducing.conditioning import by_conditioning
-from lemmacheck.prove.reducing.contraction import by_one_contraction
+from lemmacheck.prove.reducing.contraction import by_any_state, by_one_contraction
 from lemmacheck.prove.reducing.densities import by_integrands, by_one_step
 from lemmacheck.prove.reducing.extremes import by_balancing
 from lemmacheck.prove.reducing.lifting import by_lifting
-from lemmacheck.prove.reducing.martingales import by_the_tower_rule
+from lemmacheck.prove.reducing.martingales import by_independence, by_the_tower_rule
 from lemmacheck.prove.reducing.reduction import Reduction
 from lemmacheck.prove.reducing.series import by_finitely_many_terms
 
@@ -22,6 +23,9 @@ _RULES = (
     by_the_tower_rule,
     by_lifting,
     by_one_contraction,
+    by_any_state,
+    by_naming_choices,
+    by_independence,
     by_balancing,
     by_finitely_many_terms,
     by_one_step,
