@@ -69,4 +69,4 @@ def baker_attractor_attains_sd(baker):
     # A measurement in floats: boxes whose sides are powers of 1/3 follow the Cantor set's gaps.
     points = pullback_attractor(baker.step, baker.particles(100_000), range(12)).points
     sd, boxes = SD(rds_sharpness(baker.jacobian(points[:10]))), box_dimension(points, sides=[1 / 9, 1 / 27, 1 / 81])
-    return np.abs(sd - 1.630930) <= 5e-7, np.abs(boxes.value - sd) <= 0.02
+    return np.abs(10**6 * sd - 1_630_930) <= 0.5, np.abs(boxes.value - sd) <= 0.02
