@@ -46,7 +46,7 @@ def proof(text):
         r"Let $f(x)$ be convex. Then \[ 2 f(y) - 2 f(z) \le 2 \langle \nabla f(y), y - z \rangle. \]",
         r"The step size $\eta$ gives \[ \eta \|x\|^2 + a \ge a. \]",
         r"\[ 2\|x - z\|_* \le 2\|x - y\|_* + 2\|y - z\|_* \]",
-        r"Fix an arbitrary norm. \[ 2 \langle g, x - y \rangle \le 2 \|g\|_* \|y - x\| \]",
+        r"Fix an arbitrary norm, with its dual. \[ 2 \langle g, x - y \rangle \le 2 \|g\|_* \|y - x\| \]",
         r"Let $z = \arg\min_{x} F(x)$. Then \[ 2 F(z) \le F(y) + F(w). \]",
         r"Let $f(x)$ be $\mu$-strongly convex with $L$-Lipschitz gradient. \[ 2 f(y) \le 2 f(x)"
         r" + 2 \langle \nabla f(x), y - x \rangle + L \|x - y\|^2 \]",
@@ -59,7 +59,8 @@ def proof(text):
         r"Let $f(x)$ be convex and $L$-smooth. \[ L \langle \nabla f(x) - \nabla f(y), x - y \rangle \ge"
         r" \|\nabla f(x) - \nabla f(y)\|^2 \]",
         proof(r"First, $A \le B + C$. Next, $B \le 2 W + D$. Also $C \le W - D$. So \[ A \le 3 W. \]"),
-        proof(r"We find \[ 2 h(x) = h(x) + x^2. \] Also \[ h(x) \le x^3 + c. \] So \[ h(a + 1) - c \le (a + 1)^3. \]"),
+        proof(r"Recall $h(y) \ge 0$. We find \[ h(x) = x^3 + c. \] So \[ h(a + 1) - c = (a + 1)^3. \]"),
+        r"\section{Experimental design} Assume $\|g_t\| \le G$ for all $t$. \section{Proofs} \[ \|g_2\|^2 \le G^2 \]",
         LEMMA + proof(r"\[ c + 1 > 1 \]"),
         proof(r"Assume $p \le q + r$. Case 1. It is clear. \par Case 2. Here \[ 2 p \le 2 q + 2 r. \]"),
         proof(r"Fix $t \ge 2$. Then $a_t \le b_t$. So \[ a_t + 1 \le b_t + 1. \]"),
@@ -86,7 +87,6 @@ def test_a_step_that_does_not_follow_is_neither_verified_nor_accused(last, name)
         (r"\[ \sum_{t=1}^T (a_t - a_{t+1}) = a_1 - a_T \]", "a_{T + 1} for a_T"),
         (r"Let $u = 2 v + 1$. Then \[ 3 u + w = 6 v + w + 4. \]", "6*v + w + 3 for 6*v + w + 4"),
         (r"\[ \|x\|^2 + \|y\|^2 + c \le \|x\|^2 + c \]", ">= for <="),
-        (r"\[ 2 a b + (u - 2 v)^2 \le a^2 + b^2 + (u - 3 v)^2 + c^2 \]", "3*v for 2*v"),
         (r"\[ \int_0^a (c + t^2) \, dt = a c + \frac{a^3}{2} \]", "a^3/3 for a^3/2"),
         (r"We know that $p \le q + r$. So \[ 2 p - c \le 2 q + r - c. \]", "2*q + 2*r for 2*q + r"),
     ],

@@ -87,7 +87,7 @@ def says_more(repair: Repair) -> str:
     screen = repair.trial.screen
     goal, heads = screen.goal, _heads(screen.goal)
     # A symmetry of a set or a law may absorb a sign or a factor, and an identity may make a bound exact.
-    is_miscopied = repair.edit.kind in ("index", "exponent") and goal.relations == ("==",)
+    is_miscopied = repair.edit.kind == "index" and goal.relations == ("==",)
     extremes = [name for head, name in _unlisted(goal) if head in ("max", "min") and not _PLAIN_SET.fullmatch(name)]
     if extremes and (not is_miscopied or any(name.startswith(LIMIT) for name in extremes)):
         return "a limit or an extreme is taken over a finite set in its witness"

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from lemmacheck.scan.context.branches import Passage, close_branches, separate_parts, suspend_announced
-from lemmacheck.scan.context.facts import INDEX_LETTERS, Fact, arguments_of, letters_in, shifted_in
+from lemmacheck.scan.context.facts import INDEX_LETTERS, Fact, arguments_of, letters_in
 from lemmacheck.scan.context.moods import container
 from lemmacheck.scan.documents.model import Block, Display, Document, Piece, Sentence
 from lemmacheck.scan.documents.vocabulary import PROVABLE
@@ -36,10 +36,12 @@ _HEDGE = re.compile(
 )
 _UP_TO = re.compile(r"[a-z]\s*(?:=\s*[01]\s*,[^$]{0,12}dots\s*,?|\\in\s*\[)\s*([A-Za-z])\s*[$\],.]")
 _ARGUMENT, _NEARBY = re.compile(r"\(\s*\\?[A-Za-z]+\s*\)"), 8
+_AT_A_SOLUTION = re.compile(r"(?i)first.order|optimality|stationar|fixed.point|KKT|eigenvector")
+ASSUMES_IN_AN_INDUCTION = re.compile(r"(?is)(?=.*induct)(?=.*(assum|suppos))")
 _SETTLED = re.compile(r"(?i)trivial|clear|obvious|immediate|vacuous|nothing to (prove|show)|we are done")
 _DEFINED_TERM = re.compile(
-    r"\b(?:is|are|be|called)\b[^.]{0,60}?([A-Za-z]{5})[A-Za-z]*\W*(?: (?:with|on|over|in|at|for)\b[^.]{0,60}?)?"
-    r",? (?:if|iff|when|whenever)\b"
+    r"\b(?:is|are|be|called)\b[^.]{0,60}?((?:\b[a-z]+ly\W+)?\b[A-Za-z]{4,})\W*"
+    r"(?: (?:with|on|over|in|at|for)\b[^.]{0,60}?)?,? (?:if|iff|when|whenever)\b"
 )
 _LEAVES = re.compile(r"(?i)\b(return|break|output|stop|terminate|exit)\b")
 _FIXES = re.compile(r"(?i)\W*(fix|let|consider|take)\b")
@@ -49,6 +51,7 @@ def attach_conditions(document: Document, facts: Sequence[Fact]) -> None:
     of_piece: dict[int, list[Fact]] = defaultdict(list)
     for fact in facts:
         of_piece[fact.piece.position].append(fact)
+    _free_arguments(document, facts)
     cases: list[Fact] = []
     passages = [
         Passage(pieces, " ".join(map(_words, pieces)), [fact for piece in pieces for fact in of_piece[piece.position]])
@@ -69,8 +72,10 @@ def attach_conditions(document: Document, facts: Sequence[Fact]) -> None:
             }
             fact.generic -= {found[1] for found in _AT_ONE_INDEX.finditer(text)}
             fact.generic -= {found[1] or found[2] for found in _SOME_INDICES.finditer(text)}
+            fact.generic &= INDEX_LETTERS | fact.quantified if _AT_A_SOLUTION.search(text) else fact.generic
+            fact.generic = frozenset() if ASSUMES_IN_AN_INDUCTION.match(text) else fact.generic
             fact.is_likely = bool(_LIKELY.search(text))
-            fact.is_hedged = not fact.is_definition and bool(_HEDGE.search(text))
+            fact.is_hedged |= not fact.is_definition and bool(_HEDGE.search(text))
             fact.last_index = Name(found[1]) if (found := _UP_TO.search(text)) else None
             if (
                 fact.is_likely
@@ -98,11 +103,10 @@ def attach_conditions(document: Document, facts: Sequence[Fact]) -> None:
         if block.name == "definition":
             term = _DEFINED_TERM.search(" ".join(map(_words, document.within(block))))
             for fact in (fact for fact in inside if term and not fact.is_definition and not fact.bound):
-                fact.term = term[1].lower() if term else ""
+                fact.term = re.sub(r"\W+", ".", term[1].lower()) if term else ""
         if block.kind == "algorithm":
             _forget_overwritten(inside)
             _forget_conditional(document, block, inside)
-    _free_arguments(document, facts)
     _fix_indices(document, of_piece)
     _carry_settings(passages)
     close_branches(passages)
@@ -184,16 +188,11 @@ def _forget_overwritten(assignments: Sequence[Fact]) -> None:
             fact.mood = "withheld"
 
 
-def _induction_letters(text: str, shifted: set[str]) -> set[str]:
-    named = re.search(r"(?i)induction (?:on|over|in) \$([^$]*)\$", text)
-    return (letters_in(named[1]) if named else set()) | shifted & INDEX_LETTERS or set(INDEX_LETTERS)
-
-
 def _free_arguments(document: Document, facts: Sequence[Fact]) -> None:
     """A formula for f(x) in terms of x is about any x, unless the words around it say something of x."""
     for fact in facts:
         left, right = fact.statement.terms
-        if fact.mood != "asserted" or not isinstance(left, Unknown) or fact.bound:
+        if fact.mood != "asserted" or not isinstance(left, Unknown) or fact.statement.relations != ("==",):
             continue
         free = {arg.name for arg in arguments_of(left) if isinstance(arg, Name)} & names(right) - fact.generic
         position, block = fact.piece.position, fact.block
@@ -210,9 +209,6 @@ def _free_arguments(document: Document, facts: Sequence[Fact]) -> None:
 def _fix_indices(document: Document, of_piece: dict[int, list[Fact]]) -> None:
     """A letter that names one particular value, or that an induction runs over, stands for no other."""
     fixed: dict[Block | int, set[str]] = defaultdict(set)
-    shifted: dict[Block | int, set[str]] = defaultdict(set)
-    for fact in (fact for facts in of_piece.values() for fact in facts):
-        shifted[fact.block or fact.piece.paragraph] |= shifted_in(fact.statement)
     for piece in document.pieces:
         stretch, text = container(piece) or piece.paragraph, _words(piece)
         for found in _ONE_VALUE.finditer(text):
@@ -220,7 +216,8 @@ def _fix_indices(document: Document, of_piece: dict[int, list[Fact]]) -> None:
                 letters_in(re.split(r"\\in\b|[<>=]|\\[lg]e", found["after"] or found["before"] or "")[0])
             )
         if re.search("(?i)induct", text):
-            fixed[stretch] |= _induction_letters(text, shifted[stretch])
+            named = re.search(r"(?i)induction (?:on|over|in) \$([^$]*)\$", text)
+            fixed[stretch] |= letters_in(named[1]) if named else INDEX_LETTERS
         for fact in of_piece[piece.position]:
             left = fact.statement.terms[0]
             if fact.statement.relations == ("==",) and isinstance(left, Name) and fact.mood != "asserted":

@@ -45,7 +45,7 @@ class Fact:
     is_likely: bool = False
     # Whether its sentence has a condition in words, which no guard states.
     is_hedged: bool = False
-    # For a condition that a Definition spells out, the word for it, such as "convex".
+    # For a condition that a Definition spells out, a pattern of the word for it, such as "convex".
     term: str = ""
     # The T of "for t = 1, ..., T".
     last_index: Name | None = None
@@ -85,7 +85,7 @@ def generic_names(statement: Compare, quantified: Collection[str] = (), is_defin
     """Indices, the parameters of a definition, and the arguments that are quantified."""
     symbols = list(unknowns(statement))
     arguments = {name for symbol in symbols for arg in symbol.args for name in names(arg)} & names(statement)
-    shifted = shifted_in(statement)
+    shifted = {name for symbol in symbols for arg in symbol.args if isinstance(arg, Call) for name in names(arg)}
     # An n that is never shifted is usually the one size of the problem.
     found = {name for name in arguments if name in INDEX_LETTERS and (name != "n" or name in shifted)}
     found |= {name for name in arguments if name in quantified or unicodedata.normalize("NFKC", name) in quantified}
@@ -99,10 +99,6 @@ def generic_names(statement: Compare, quantified: Collection[str] = (), is_defin
 def arguments_of(symbol: Unknown) -> tuple[Expr, ...]:
     """Those in brackets, after its scripts."""
     return symbol.args[re.split(r"(?<![{^])[(\[]", symbol.name)[0].count(HOLE) :]
-
-
-def shifted_in(statement: Compare) -> set[str]:
-    return {name for s in unknowns(statement) for arg in s.args if isinstance(arg, Call) for name in names(arg)}
 
 
 def _is_stem(name: str, symbol: Unknown) -> bool:

@@ -29,8 +29,10 @@ _TAKEN_BACK = re.compile(
     r"|[\s,]*((holds )?(if and only if|iff)|(does|need|may) not hold|is (false|not true)|(can |may )?fails?)\b"
 )
 _REASON = re.compile(r"(?i)\b(where|here|since|because|as|for|using|uses?d?|by|with|follows|provided)\b|^\W*(if|when)")
-_CONSEQUENCE = re.compile(r"(?i)\b(?:so|which|hence|thus|therefore|then|i\.e|impl\w+|giv\w+|yield\w*)\b")
-_QUOTED_FACT = re.compile(r"(?i)\bthe facts? that\b[^,;]*$")
+_CONSEQUENCE = re.compile(
+    r"(?i)\b(?:so|which|hence|thus|therefore|then|i\.e|impl\w+|giv\w+|yield\w*|get|obtain|conclude)\b"
+)
+_QUOTED_FACT = re.compile(r"(?i)\b(use[sd]?|from|by) the facts? that\b[^,;]*$")
 _ANY_SUCH = re.compile(r" be (an?|any)\b[^.]*\b(function|loss|objective|map)")
 _INTRODUCES = re.compile(r"(?i)\b(let|given|any|every)\b[^.]*$")
 _NAMING = re.compile(r" (be|denote) (the|an?|any)\b(?![^.]*\b(defined|as in|from|above|Lemma|Theorem)\b)")

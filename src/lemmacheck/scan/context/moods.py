@@ -16,7 +16,7 @@ _CUES: dict[Mood, str] = {
     r"|unless|either|or|hope|contradiction|contrary|solv\w+|instead of|event|set of|conjectur\w+|might|may|subject to"
     r"|once|mistake\w*|wrong\w*|incorrect\w*|tempting|the statement"
     r"|by (?:showing|proving)|probability that|until|(?:rounds|steps|times|iterations) (?:in|at|for) which"
-    r"|without assuming"
+    r"|without assuming|unlike|compared (?:to|with)|in contrast to"
     r"|(?:prior|previous|earlier|existing) (?:works?|analys[ei]s) assumes?|up to (?:\w+ )?(?:constants|factors)",
     "defined": r"defin\w+|denot\w+|writ(?:e|ing)|put(?:ting)?|introduc\w+|set(?:ting)?|updates?|iterat\w+|notation",
     "supposed": r"let(?:ting)?(?! us)|suppos\w+|assum\w+|fix(?:ed)?|given|consider\w*|choos\w+|choice|pick\w*"

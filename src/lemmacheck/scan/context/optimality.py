@@ -6,17 +6,18 @@ from dataclasses import replace
 
 from lemmacheck.scan.context.facts import Fact, generic_names
 from lemmacheck.scan.notation.forms import names, replaced
-from lemmacheck.scan.notation.symbols import Array, is_symbol, rank_of, symbols_in
+from lemmacheck.scan.notation.symbols import OWN, Array, Unknown, is_symbol, rank_of, symbols_in
 from lemmacheck.scan.notation.usage import Notation
 from lemmacheck.syntax.tree import Call, Each, Name, compare
 
 _LAYOUT = r"(?:\\(?:operatorname|math(?:op|rm)|text(?:rm)?|rm|limits|displaystyle)|[\\{}*,!\s])*"
 _OPTIMISER = re.compile(rf"{_LAYOUT}arg{_LAYOUT}(min|max){_LAYOUT}(?=_)")
+_EVERYWHERE = re.compile(rf"{OWN}( ∈ ℝ(\^\S+)?)?")
 _RIVAL = "𝐮"
 
 
 def optimality(definition: Fact, right: str, notation: Notation) -> Iterator[Fact]:
-    """The extreme is attained at it, and no rival does better. Like any "for all x in K", that ignores the domain."""
+    """The extreme is attained at it, and no rival does better. Whether a rival lies in a smaller set is not known."""
     point = definition.statement.terms[0]
     if not is_symbol(point) or not (found := _OPTIMISER.match(right)):
         return
@@ -31,5 +32,8 @@ def optimality(definition: Fact, right: str, notation: Notation) -> Iterator[Fac
             mood = "supposed" if definition.is_definition else definition.mood
             yield replace(definition, statement=compare(extreme, "==", best), mood=mood, uses={})
             bound = compare(best, "<=" if head == "min" else ">=", other)
-            generic = definition.generic | generic_names(bound, [_RIVAL]) & {_RIVAL}
-            yield replace(definition, statement=bound, mood=mood, generic=generic, uses={})
+            free = generic_names(bound, [_RIVAL]) & {_RIVAL}
+            fact = replace(definition, statement=bound, mood=mood, uses={})
+            fact.generic, fact.quantified = fact.generic | free, fact.quantified | free
+            fact.is_hedged = not (isinstance(loop.source, Unknown) and _EVERYWHERE.fullmatch(loop.source.name))
+            yield fact

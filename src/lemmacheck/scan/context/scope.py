@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from lemmacheck.scan.context.conditions import ASSUMES_IN_AN_INDUCTION
 from lemmacheck.scan.context.facts import Fact, generic_names, letters_in
 from lemmacheck.scan.context.gathering import Gathering
 from lemmacheck.scan.context.moods import container, sentence_before
@@ -23,9 +24,10 @@ _VARIABLES = frozenset("abxyzuvwspqXYZ")
 # Each statement has its own.
 _CONSTANTS = frozenset("cC")
 _VARIES = re.compile(r"(?i)line to line|place to place|(each|every) (occurrence|appearance)")
-_ASIDE = re.compile(r"(?i)experiment|simulation|numerical (res|stud|eval|illus)|empirical (res|stud|eval)|related work")
+_ASIDE = re.compile(
+    r"(?i)experiments?\b|simulation|(experimental|numerical|empirical) (res|set|stud|eval|illus)|related work"
+)
 _BARE_LETTER = re.compile(r".(\(□\))?")
-_INDUCTS = re.compile(r"(?i)(?=.*induct)(?=.*(assum|suppos))")
 _EXPLANATION = re.compile(r"(?i)\W*(here|where|the (\w+ ){1,3}(follows|holds|uses|is))")
 
 
@@ -55,6 +57,7 @@ class Scopes:
                 signs.append(compare(fact.bound[0], ">" if fact.bound[2] else fact.bound[1], ZERO))
             for sign in signs:
                 used = Fact(sign, fact.span, fact.piece, "supposed", generic_names(sign))
+                used.generic = used.generic if fact.generic or not fact.bound else frozenset()
                 used.ends = fact.ends if fact.bound else used.ends
                 self.signs[heading(sign.terms[0])].append(used)
         self.signs = {name: facts for name, facts in self.signs.items() if name not in negative}
@@ -69,6 +72,8 @@ class Scopes:
     @staticmethod
     def confinement(fact: Fact, redefined: set[str]) -> Block | None:
         """The experiment that it belongs to, or the chapter in which it gives a common letter a meaning."""
+        if fact.block and fact.block.name in ("assumption", "condition"):
+            return None
         name = heading(fact.statement.terms[0]) if fact.is_definition else ""
         is_common = name in redefined or _BARE_LETTER.fullmatch(name)
         for section in (block for block in fact.piece.block.outwards() if block.kind == "section"):
@@ -168,7 +173,7 @@ class Scope:
         if (
             fact.mood == "supposed"
             and fact.block in self.enclosing
-            and _INDUCTS.search(getattr(fact.piece, "text", ""))
+            and ASSUMES_IN_AN_INDUCTION.match(getattr(fact.piece, "text", ""))
         ):
             return False
         return key(fact.statement) in self.conclusions and (
@@ -216,7 +221,7 @@ class Scope:
                 fact.is_definition and not fact.sets_a_parameter
             )
         if block.kind == "statement":
-            return block.name in ("assumption", "condition", "definition") and fact.term in self.setting
+            return block.name in ("assumption", "condition", "definition") and (not fact.term or self.claims(fact.term))
         return block.kind == "algorithm" and (fact.is_definition or fact.bound is not None)
 
     def is_renamed(self, definition: Fact) -> bool:
@@ -302,6 +307,9 @@ class Scope:
             else []
         )
         return max(nearest, key=lambda fact: (fact.bound and (fact.bound[2], fact.bound[1] == ">")) or (), default=None)
+
+    def claims(self, word: str) -> bool:
+        return bool(re.search(rf"(?<!non-)(?<!not )\b(?:{word})", self.setting))
 
     @cached_property
     def setting(self) -> str:

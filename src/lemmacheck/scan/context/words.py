@@ -37,7 +37,7 @@ _QUALITIES = (
     r"(?:(?:an?|any|and|is|also|both|(?:a )?function(?: that)?|\$[^$]*\$-(?:smooth|Lipschitz)|\w*differentiable"
     r"|twice|continuous\w*|closed|proper|smooth|strictly|(?:\$[^$]*\$-)?strongly|convex)[\s,-]+)*"
 )
-_CONVEX = r"convex(?! (?:set|hull|comb|dom|cone|body|conj|subset))"
+_CONVEX = r"convex(?![- ]concave| or | in | (?:set|hull|comb|dom|cone|body|conj|subset))"
 _SMOOTH = (
     rf"(?:(?:has|have|with) (?:an? )?(?=\$[^$]*\$-Lipschitz[- ](?:continuous )?gradient))?{_CONSTANT}"
     r"(?:smooth\b|gradient[- ]Lipschitz|Lipschitz[- ](?:continuous )?gradient)"
@@ -49,7 +49,7 @@ _PROPERTIES = {
         (_GAP, "<=", r"\frac{C}{2} \|V - U\|^2"),
         (r"\|\nabla F(U) - \nabla F(V)\|", "<=", r"(C) \cdot \|U - V\|"),
     ],
-    rf"{_CONSTANT}Lipschitz(?![- ](?:continuous )?(?:gradient|smooth|Hessian|deriv))": [
+    rf"{_CONSTANT}Lipschitz(?![- ](?:continuous )?(?:gradient|smooth|Hessian|deriv|differ))": [
         (r"|F(U) - F(V)|", "<=", r"(C) \cdot \|U - V\|"),
         (r"|F(X) - F(Y)|", "<=", r"(C) \cdot |X - Y|"),
         (r"\|\nabla F(U)\|", "<=", "C"),
@@ -58,6 +58,7 @@ _PROPERTIES = {
 # The interpolation inequality of a function that is both smooth and convex.
 _COCOERCIVE = (_GAP, ">=", r"\frac{1}{2 (C)} \|\nabla F(V) - \nabla F(U)\|^2")
 _IN_ANOTHER_SENSE = re.compile(r"(?i)respect to|w\.r\.t|relative|in the [^.]*norm|geodesic")
+_OF_THE_GRADIENT = re.compile(r"(?i)(?:the )?gradient of (\$[^$]*\$) (?:is|be) (\$[^$]*\$)-Lipschitz")
 _POINTS = {"U": r"\mathbf{u}", "V": r"\mathbf{v}", "X": r"\upsilon", "Y": r"\iota"}
 POINTS = frozenset("𝐮𝐯υι")
 
@@ -95,22 +96,26 @@ def properties_in(text: Text, notation: Notation, position: int) -> Iterator[tup
     """The inequalities that "convex", "L-smooth" and their kin stand for, each with the words before its function's."""
     if not re.search("convex|smooth|Lipschitz", text.text) or _IN_ANOTHER_SENSE.search(text.text):
         return
+    sentence = _OF_THE_GRADIENT.sub(r"\1 is \2-smooth", text.text)
     for formula in text.formulas:
         function = re.split(r"\\colon|:|\(|\\left|\\in\b", formula.latex)[0].strip()
-        place, is_convex = re.escape(f"${formula.latex}$"), False
+        place, convex_lead = re.escape(f"${formula.latex}$"), -1
         for quality, inequalities in _PROPERTIES.items() if notation.names_a_function(function) else ():
-            predicate = rf"(?P<lead>{place},? (?:is|be|are|to be|(?=has|have))) ?{_QUALITIES}{quality}"
+            predicate = (
+                rf"(?P<lead>(?<! of )(?<!\$ and ){place},? (?:is|be|are|to be|(?=has|have))) ?{_QUALITIES}{quality}"
+            )
             noun = rf",? {_QUALITIES}(?:function|loss|objective)\w* {place}"
             attribute = rf"(?P<lead>\b(?:an?|the|any|every|for|of|all)) {_QUALITIES}{quality}{noun}"
-            if not (found := re.search(predicate, text.text) or re.search(attribute, text.text)):
+            if not (found := re.search(predicate, sentence) or re.search(attribute, sentence)):
                 continue
             parts = _POINTS | {"F": function, "C": found.groupdict().get("constant")}
             holes = {ord(hole): f" {part} " for hole, part in parts.items()}
-            is_convex |= quality == _CONVEX
-            for left, relation, right in [*inequalities, *[_COCOERCIVE] * (is_convex and quality == _SMOOTH)]:
+            convex_lead = found.end("lead") if quality == _CONVEX else convex_lead
+            is_both = quality == _SMOOTH and convex_lead == found.end("lead")
+            for left, relation, right in [*inequalities, *[_COCOERCIVE] * is_both]:
                 low, high = notation.read([left.translate(holes), right.translate(holes)], position)
                 if isinstance(low, Expr) and isinstance(high, Expr) and not rank_of(low) and not rank_of(high):
-                    yield compare(low, relation, high), text.text[: found.end("lead")]
+                    yield compare(low, relation, high), sentence[: found.end("lead")]
 
 
 def says_convex(fact: Fact) -> bool:

@@ -25,7 +25,7 @@ def background(present: Mapping[str, Expr], scope: Scope) -> Iterator[Premise]:
     atoms = list(present.values())
     norms = [atom for atom in atoms if isinstance(atom, Unknown) and atom.name.startswith(f"‖{HOLE}‖")][:_MOST_NORMS]
     products = [atom for atom in atoms if isinstance(atom, Call) and atom.head in ("dot", "@")]
-    statements = [*_axioms(norms), *_hoelder(products, norms)]
+    statements = [*_axioms(norms), *(s for s in _hoelder(products, norms) if scope.claims("dual|h.{1,4}lder"))]
     for atom in atoms:
         statements += [
             *_jensen(atom, scope),
@@ -68,7 +68,7 @@ def _projection(atom: Expr, scope: Scope) -> Iterator[Compare]:
             facts = [fact for fact in scope.facts_on(point.name) if fact.statement.relations == ("==",)]
             equations = [p.statement.terms for fact in facts for p in instances(fact, {key(point): point})]
             for value in (point, *(right for left, right in equations if key(left) == key(point))):
-                if isinstance(value, Unknown) and _PROJECTION.fullmatch(value.name) and "convex" in scope.setting:
+                if isinstance(value, Unknown) and _PROJECTION.fullmatch(value.name) and scope.claims("convex"):
                     yield compare(atom, "<=", call("norm", call("-", value.args[-1], optimum)))
 
 

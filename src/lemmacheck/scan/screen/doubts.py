@@ -10,7 +10,7 @@ from lemmacheck.scan.documents.model import Display, Step
 from lemmacheck.scan.notation.forms import kept, key, mapped, offset
 from lemmacheck.scan.notation.symbols import Unknown, shown
 from lemmacheck.syntax.building import TWO
-from lemmacheck.syntax.edits import Edit, Kind, with_child
+from lemmacheck.syntax.edits import Kind, with_child
 from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Name, Number, call, children
 
 # How many parts must agree around a changed one before the change looks like an error in copying.
@@ -90,16 +90,14 @@ class Census:
 
 
 @kept
-def recopied(goal: Expr) -> list[Edit]:
-    """The edits that make a part of one side what it is on the other, in a step that changes something else too."""
-    found = []
-    for at, (side, other) in enumerate(itertools.permutations(children(goal))):
-        for old, new, change in _near_copies(side, other):
-            # A bound often means to move an index of a sequence, and seldom one end of a sum.
-            is_meant = change == "index" and not (isinstance(old, Call) and old.head == "..")
-            if _size(old) >= _IN_A_REPAIR and not is_meant and _differ_elsewhere(side, other, old, new):
-                found.append(Edit(change, old, new, with_child(goal, at, _with_part(side, old, new))))
-    return sorted(found, key=lambda edit: _size(edit.old))
+def recopied(goal: Expr) -> set[str]:
+    """The key of the step with one part made as the other side has it, where it changes something else too."""
+    return {
+        key(with_child(goal, at, _with_part(side, old, new)))
+        for at, (side, other) in enumerate(itertools.permutations(children(goal)))
+        for old, new, change in _near_copies(side, other)
+        if _size(old) >= _IN_A_REPAIR and change != "index" and _differ_elsewhere(side, other, old, new)
+    }
 
 
 def _with_part(expr: Expr, old: Expr, new: Expr) -> Expr:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lemmacheck.scan.notation.forms import heading, headings, key, names, replaced
+from lemmacheck.scan.notation.forms import heading, headings, key, names, replaced, unknowns
 from lemmacheck.scan.notation.symbols import BOUND, Unknown, is_bound, rank_of, symbols_in
 from lemmacheck.scan.screen.doubts import recopied
 from lemmacheck.scan.screen.model import POINTS, TIGHT
@@ -67,8 +67,9 @@ def best_repair(screen: Screen, neighbours: Sequence[Compare | None], suspects_l
 
     found.sort(key=unlikelihood)
     doubtful = None
-    repairs = _exact(found[:_MOST_EDITS], balanced), _reversals(goal, failing), _copies(goal, failing[:_MOST_TRIALS])
-    for repair in itertools.chain(*repairs):
+    for repair in itertools.chain(_exact(found[:_MOST_EDITS], balanced), _reversals(goal, failing)):
+        if any(premise.fact.is_hedged for premise in repair.trial.premises):
+            continue
         if not repair.weakness:
             return repair
         doubtful = doubtful or repair
@@ -137,6 +138,7 @@ def _weakness(edit: Edit, tree: Compare, trial: Trial) -> str | None:
         for premise in trial.premises
     )
     swaps = edit.kind == "symbol" or isinstance(edit.old, Unknown)
+    swaps |= not is_equation and {*map(key, unknowns(tree))} != {*map(key, unknowns(goal))}
     if (swaps and (is_restated or edit.old is goal.terms[0])) or any(
         not f.is_definition
         and not names(f.statement.terms[1])
@@ -145,7 +147,7 @@ def _weakness(edit: Edit, tree: Compare, trial: Trial) -> str | None:
         for f in facts
     ):
         return None
-    if not _restores_a_copy(edit, goal) and not all(
+    if key(tree) not in recopied(goal) and not all(
         trial.screen.scope.is_at_hand(fact)
         or (fact.is_definition and names(fact.statement.terms[1]) and not is_restated)
         for fact in facts
@@ -154,10 +156,6 @@ def _weakness(edit: Edit, tree: Compare, trial: Trial) -> str | None:
     if edit.kind == "symbol" or (not is_equation and swaps):
         return "it may rest on a relation between two symbols that was not found"
     return ""
-
-
-def _restores_a_copy(edit: Edit, goal: Compare) -> bool:
-    return any(key(other.tree) == key(edit.tree) for other in recopied(goal))
 
 
 def _reversals(goal: Compare, trials: Sequence[Trial]) -> Iterator[Repair]:
@@ -204,16 +202,6 @@ def _reversals(goal: Compare, trials: Sequence[Trial]) -> Iterator[Repair]:
                     needs_proof=True,
                 )
             break
-
-
-def _copies(goal: Compare, trials: Sequence[Trial]) -> Iterator[Repair]:
-    """A bound that is not tight, and that holds once a part which its sides nearly share is the same in both."""
-    for edit in recopied(goal) if goal.relations != ("==",) else ():
-        assert isinstance(edit.tree, Compare)
-        for trial in trials:
-            if trial.of(edit.tree).holds and all(trial.screen.scope.is_at_hand(p.fact) for p in trial.premises):
-                yield Repair(edit, trial.screen.trimmed(trial, edit.tree), "", needs_proof=True)
-                break
 
 
 def _keeps_ranks(edit: Edit) -> bool:
