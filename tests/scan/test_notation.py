@@ -108,6 +108,13 @@ def reading(paper):
         (r"a = O^*(n)", "", "O⋆(...) hides a constant"),
         (r"a = b + \text{const}", "", "`const` may stand for something else each time"),
         (r"\lceil a \rceil_+ = \|\mathrm{diag}(v) x\|", "", "max(ceil(a), 0) == norm(diag(v) @ x)"),
+        (r"f(\{i\}) \xlongequal{\text{by (2)}} \|\Delta \bar{x}\|", "", "f({i}) == norm(∆x̄)"),
+        (r"u^\theta = \|A^\top A \delta\|", "", "u^θ == norm(A.T @ (A @ δ))"),
+        (
+            r"y = \left\{ \begin{array}{ll} a, & \mbox{if } i \in S \\ b & \mbox{otherwise} \end{array} \right.",
+            "",
+            "y == (a if event(i ∈ S) > 0 else b)",
+        ),
         (r"a \le \dots \le c", "", "a <= c"),
         (r"a = \unheard{b}", "", r"cannot read `\unheard`"),
     ],
@@ -122,6 +129,8 @@ def test_a_formula_is_read_as_its_paper_means_it(reading, formula, before, meant
         (r"y = \sup_{\|u\| \le B} u^\top x", {"y", "B", "x"}),
         (r"y = \sum_{s < t} a_s b_t", {"y", "t"}),
         (r"y = \sum_{j \ne i} a_j b_i", {"y", "i"}),
+        (r"y = \sum_{n \ge k \ge 1} a_k + b_n", {"y", "n"}),
+        (r"y = \|\nabla^{(j)} f(x)\|", {"y", "j", "x"}),
         (r"y = \sum_{i < j} a_j b_i", {"y"}),
     ],
 )

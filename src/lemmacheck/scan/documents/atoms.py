@@ -34,6 +34,7 @@ class Kind(Enum):
 LAYOUT = (Kind.SPACE, Kind.THIN_SPACE, Kind.GAP, Kind.COLUMN, Kind.ROW, Kind.ASIDE)
 _ASIDES = words.commands("label tag intertext shortintertext condition footnote eqno leqno")
 _STACKS = words.commands("overset underset stackrel")
+_STRETCHED = {r"\xrightarrow": r"\to", r"\xlongequal": "="}
 _SIMPLE = {
     **dict.fromkeys(words.OPERATORS, Kind.OPERATOR),
     **dict.fromkeys(words.QUANTIFIERS, Kind.QUANTIFIER),
@@ -114,8 +115,8 @@ def _next_atoms(reader: _Reader, atoms: list[Atom], depth: int) -> list[Atom]:
     if text == r"\not" and source.peek() in words.RELATIONS:
         negated = words.RELATIONS[source.single().text]
         return _relation(reader, r"\ne" if negated == "=" else rf"\not{negated}", [])
-    if text == r"\xrightarrow":
-        return _relation(reader, r"\to", [*(source.optional() or []), *source.required()])
+    if text in _STRETCHED:
+        return _relation(reader, _STRETCHED[text], [*(source.optional() or []), *source.required()])
     if text == "=" and (colon := _last(atoms)) and colon.value in (":", r"\colon"):
         colon.kind = Kind.SPACE
         return _relation(reader, ":=", [])

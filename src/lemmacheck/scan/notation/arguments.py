@@ -36,10 +36,13 @@ from lemmacheck.scan.notation.symbols import (
     HOLE,
     Unknown,
 )
+from lemmacheck.scan.notation.tokens import letter
 from lemmacheck.syntax.tree import Expr
 
 if TYPE_CHECKING:
     from lemmacheck.scan.notation.reading import PaperReading
+
+_SELDOM_EXPONENTS = ("theta", "phi", "varphi", "psi", "omega", "nu", "mu", "sigma")
 
 
 def applied(
@@ -133,6 +136,7 @@ def _is_label(reading: PaperReading, stem: str, symbol: Symbol, script: Node, is
         return True
     is_arithmetic = any(token.type in ("PAIR", "TIMES", "ROOT") for token in tokens) or text.startswith("-")
     names_a_parameter = text.startswith("pi") or (text.startswith("theta") and not symbol.token.islower())
+    names_a_parameter = names_a_parameter or (text in _SELDOM_EXPONENTS and not reading.usage.is_number(letter(text)))
     rank = reading.usage.rank(stem, usual_rank(symbol))
     return not is_arithmetic and (rank == 1 or reading.usage.is_labelled(stem_of(symbol)) or names_a_parameter)
 

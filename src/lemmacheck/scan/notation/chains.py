@@ -79,8 +79,9 @@ class Attempt:
         ranks = {stem: (usual, rank) for side in failed for stem, usual, rank in sorted(side.ranks)}
         for old, new in ((2, 1), (1, 0), (2, 0), (1, 2)):
             for stem, (usual, rank) in ranks.items():
-                # What is in bold is only a number as an entry.
-                if rank == old and (new or not usual or "_" in stem):
+                # What is in bold is only a number as an entry, and a plain small letter is no matrix.
+                is_possible = (not usual or "_" in stem) if new == 0 else new == 1 or usual or not stem[0].islower()
+                if rank == old and is_possible:
                     yield stem, new
 
 

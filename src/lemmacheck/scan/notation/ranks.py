@@ -73,10 +73,16 @@ def notice_neighbours(reading: PaperReading, value: Expr, row: list[Node]) -> No
             reading.usage.demand(stem, 1) if reading.usage.rank(stem, usual_rank(following)) != 2 else None
         elif name[0].isupper() and not following.bold:
             reading.usage.demand(stem, 2) if is_row or name[0] in USUAL_MATRICES else None
-        elif (is_row or name[0] in USUAL_VECTORS) and not following.bold:
+        elif (is_row or name[0] in USUAL_VECTORS or _closes_product(value, following, row)) and not following.bold:
             reading.usage.demand(stem, 1)
     elif _holds_a_usual_matrix(value) and reading.usage.rank(stem, usual_rank(following)):
         reading.demand(value, 2)
+
+
+def _closes_product(matrix: Expr, symbol: Symbol, row: list[Node]) -> bool:
+    """A number is written before a matrix, but for a time or a size, and after the identity."""
+    is_identity = isinstance(matrix, Call) and matrix.head == "eye"
+    return len(row) == 1 and not (is_identity or symbol.rest) and name_of(symbol)[0] not in "tnkmdijτhεηγ"
 
 
 def _holds_a_usual_matrix(value: Expr) -> bool:

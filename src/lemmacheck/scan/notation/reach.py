@@ -49,7 +49,7 @@ def bound_by(reading: PaperReading, script: Node) -> list[str]:
             names += variables_of(reading, clause)
             continue
         terms, relations = clause.children[::2], clause.children[1::2]
-        if len(terms) > 2 and set(relations) <= {"<", "<="}:
+        if len(terms) > 2 and (set(relations) <= {"<", "<="} or set(relations) <= {">", ">="}):
             terms = terms[1:-1]
         elif relations[0] in (r"\in", "∼", "==", "⊆", "⊂", "∉") or names:
             terms = terms[:1] * (not names or relations[0] in (r"\in", "∼", "=="))

@@ -49,7 +49,7 @@ _RESPELLINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\^\s*\{\s*\\(?:mathsf|mathrm|text)\s*\{\s*(?:\\(?:tiny|scriptscriptstyle)\s*)?T\s*\}\s*\}", r"^{\\top}"),
     (r"\^\s*(?:-|\{\s*-\s*\})(?![0-9])", r"^{\\mathrm{minus}}"),
     (
-        r"\\(?:upshape|(?:script)*(?:script|display|text)style|mathopen|mathclose|enskip|hfill|tiny|small|strut|sc)(?![A-Za-z])",
+        r"\\(?:upshape|(?:script)*(?:script|display|text)style|mathopen|mathclose|enskip|hfill|tiny|small|strut|sc|medmath)(?![A-Za-z])",
         " ",
     ),
     (r"(?<![A-Za-z}])\{\s*\}|(?<=\\mathop)\{\s*\}|\\textcolor\{[^{}]*\}|\\mathpunct", " "),
@@ -99,7 +99,9 @@ _COMPILED = [(re.compile(pattern), replacement) for pattern, replacement in _RES
 _SIZED_BAR = re.compile(r"\\[bB]igg?([lr])\s*(?:\||\\vert\b)")
 # It is no capital, which would suggest a matrix.
 _INCREMENT = "\u2206"
-_INCREMENTED = re.compile(r"\s*(?:[xyzws]|\\theta|\\lambda)(?![A-Za-z])")
+_INCREMENTED = re.compile(
+    r"(?:[\s{]|\\(?:bar|hat|tilde|overline|wide[a-z]+|bm|boldsymbol|mathbf|vec)\b)*(?:[xyzws]|\\theta|\\lambda)(?![A-Za-z])"
+)
 _NAME_IN_WORDS = re.compile(r"(?!(?:if|for|with|by|as|in|on|where|when|since|then|and|or)\b)[A-Za-z][-A-Za-z. ]{1,24}")
 _OPERAND_ENDS = ("NUMBER", "LETTER", "WORD", "DOTS", "CLOSE", "MARK")
 _FONTS = {"bb": "DOUBLE-STRUCK", "cal": "SCRIPT", "scr": "BOLD SCRIPT", "frak": "FRAKTUR", "": "BOLD"}
@@ -301,7 +303,8 @@ class _Tokeniser(Tokeniser):
         return token == "brace" or self.text.startswith((r"\left", r"\norm", r"\abs", r"\begin"), token.start_pos)
 
     def read_environment(self, found: re.Match[str]) -> None:
-        if found["name"] not in ("array", "matrix", "smallmatrix", "subarray", "psmallmatrix", "vmatrix"):
+        is_table = found["name"] in ("array", "matrix", "smallmatrix", "subarray", "psmallmatrix", "vmatrix")
+        if not is_table or (found["end"] == "end" and self.within("cases")):
             return super().read_environment(found)
         if found["end"] == "end":
             self.drop_punctuation()

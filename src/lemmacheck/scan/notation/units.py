@@ -84,7 +84,7 @@ def unit(reading: PaperReading, factor: Factor, row: list[Node]) -> Expr:
         stem, usual = ("𝟏_", int(spelling(atom) == "1")) if text else ("𝟏", 1)
         value = reading.symbol(f"𝟏_{{{text}}}" if text else stem, args, stem, usual)
         value = scripted(reading, value if rank_of(value) else reading.nonnegative(value), factor.scripts, row)
-    elif kind(atom) == "decorated" or bracket(atom) == "matrix" or is_list(atom):
+    elif kind(atom) == "decorated" or bracket(atom) == "matrix" or is_list(atom) or _is_singleton(atom):
         usual = (bracket(atom) == "matrix") + any(leaf == "&" for leaf in leaves(atom))
         value = scripted(reading, reading.unread([atom], usual), factor.scripts, row)
     else:
@@ -104,6 +104,10 @@ def unit(reading: PaperReading, factor: Factor, row: list[Node]) -> Expr:
         )
     notice_neighbours(reading, value, row)
     return value
+
+
+def _is_singleton(atom: Node) -> bool:
+    return bracket(atom) == "{" and holds_one_symbol(atom, has_power=True)
 
 
 def _one_product(braces: Node) -> list[Node] | None:
@@ -191,7 +195,8 @@ def _gradient(reading: PaperReading, nabla: Symbol, row: list[Node]) -> Expr:
     """∇f is a function symbol of its own. The gradient of a formula is no function of that formula's value."""
     order = "".join(spelling(script) for _, script in nabla.rest)
     below, extra = reading.spell([nabla.subscript]) if nabla.subscript is not None else ("", [])
-    operator = name_of(nabla) + (below and f"_{below}") + (order and f"^{order}")
+    above, more = reading.spell(scripts_of(Factor(nabla.token, nabla.rest)))
+    operator, extra, order = name_of(nabla) + (below and f"_{below}") + above, extra + more, order * order.isdigit()
     function = symbol_of(Factor.of(row[0])) if kind(row[0]) == "factor" else None
     is_entry = nabla.subscript is not None and ranked_as(nabla).endswith(("_" + ENTRY, SEVERAL, "∂_"))
     rank = 0 if is_entry else 2 if order == "2" else 1

@@ -107,6 +107,10 @@ class Usage:
     def is_value(self, stem: str) -> bool:
         return stem in self.paper.left_sides and stem not in self.paper.functions
 
+    def is_number(self, stem: str) -> bool:
+        """Whether the paper computes with it near here."""
+        return _distance(self.paper.values.get(stem, ()), self.position) < _REACH / 4 and not self.known_rank(stem)
+
     def is_updated(self, stem: str) -> bool:
         return stem in self.paper.left_sides
 
