@@ -115,6 +115,7 @@ def reading(paper):
             "",
             "y == (a if event(i ∈ S) > 0 else b)",
         ),
+        (r"P_n f x \le P(f) + TV(P, Q) w_{s_t s_{t+1}}", "", "P_n(f)*x <= P(f) + TV(P, Q)*w_{s_t, s_{t + 1}}"),
         (r"a \le \dots \le c", "", "a <= c"),
         (r"a = \unheard{b}", "", r"cannot read `\unheard`"),
     ],

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.reading.latex import products
-from lemmacheck.reading.latex.names import Symbol
+from lemmacheck.reading.latex.names import Symbol, symbol_of
 from lemmacheck.reading.latex.syntax import (
     Factor,
     Node,
@@ -20,6 +20,7 @@ from lemmacheck.reading.latex.syntax import (
 from lemmacheck.scan.notation.ranks import usual_rank
 from lemmacheck.scan.notation.rows import (
     BUILT_IN,
+    bracketed,
     contents,
     group_after,
     holds_a_product,
@@ -30,6 +31,7 @@ from lemmacheck.scan.notation.rows import (
     ranked_as,
     starts_row,
     stem_of,
+    sum_of,
 )
 from lemmacheck.scan.notation.spelling import sign
 from lemmacheck.scan.notation.symbols import (
@@ -61,6 +63,8 @@ def applied(
         text, more = read_script(reading, symbol.subscript)
         template, args = f"{template}_{{{text}}}", args + more
     scripts: list[tuple[str, Node]] = []
+    if _averages_next(reading, symbol, row):
+        row[0] = bracketed([sum_of(row[:1])])
     is_called = _is_called(reading, stem_of(symbol), symbol, row)
     for sort, script in symbol.rest:
         if sort == "^" and not scripts and _is_label(reading, stem, symbol, script, is_called):
@@ -81,6 +85,16 @@ def applied(
         text, more = reading.spell(row)
         template, args, stem, row[:] = f"{template} {text}", args + more, stem + "(", []
     return template, args, stem, scripts
+
+
+def _averages_next(reading: PaperReading, symbol: Symbol, row: list[Node]) -> bool:
+    """Whether it is the P_n of P_n f, which is the mean of f and no product."""
+    if symbol.token != "P" or symbol.rest or not starts_row(row) or group_after(row[1:]) is not None:
+        return False
+    function = symbol_of(Factor.of(row[0]))
+    if function is None or function.token not in ("f", "g", "ell", "G", "F"):
+        return False
+    return not any(reading.usage.rank(ranked_as(each), usual_rank(each)) for each in (symbol, function))
 
 
 def _spelled_below(symbol: Symbol) -> str:
@@ -160,7 +174,7 @@ def read_script(reading: PaperReading, script: Node) -> tuple[str, list[Expr]]:
                 or f.children[0] in ("0", "1")
                 or (f is not row[0] and kind(f.children[0]) == "NUMBER")
             )
-            and len(f.children) <= 2
+            and (len(f.children) <= 2 or len({str(other.children[0]) for other in row}) == 1)
             for f in row
         )
     ):

@@ -58,6 +58,8 @@ _RESPELLINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\{\s*(\\[lr][vV]ert|\\[lr]angle|[()\[\]=<>])\s*\}", r" \1 "),
     (r"\\emph(?![A-Za-z])", r"\\text"),
     (r"\\operatornamewithlimits", r"\\operatorname"),
+    # Of two laws, where TV(s) is a Bellman operator.
+    (r"(?<![A-Za-z{])TV(?=\s*(?:\\left)?\(\s*(?:[PQpq]|\\mu|\\nu|\\mathbb))", r"\\mathrm{TV}"),
     # Two superscripts in one pair of braces.
     (r"\^\{\s*-\s*\\(?:top|intercal)\s*\}", r"^{-1}^\\top "),
     (r"\^\{\s*((?:\([^(){}]*\)|[a-z*]|\\(?:star|ast|prime))\s*),?\s*\\(?:top|intercal)\s*\}", r"^{\1}^\\top "),
