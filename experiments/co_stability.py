@@ -27,6 +27,8 @@ SIZES = {
         "attacked": 50,
     },
 }
+# An epoch of a convolutional network costs many times that of a dense one.
+CONVOLUTIONAL_SIZE = {"widths": [32, 64, 128, 256], "training": 1500}
 HIDDEN_LAYERS = 4
 UNITS_PER_CHANNEL = 16
 BATCH = 64
@@ -132,6 +134,8 @@ def main():
     parser.add_argument("--network", choices=list(NETWORKS), default="dense", help="(default: %(default)s)")
     options = parser.parse_args()
     size = SIZES[options.size]
+    if (options.network, options.size) == ("convolutional", "full"):
+        size = size | CONVOLUTIONAL_SIZE
     images = load_images(options.images or size["images"])
     size = size | {"training": min(size["training"], len(images[1]) * 4 // 5)}
     if size["training"] < BATCH:

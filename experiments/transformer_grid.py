@@ -19,7 +19,7 @@ from lemmacheck.instruments.pytorch import hessians
 
 SIZES = {
     "quick": {"seeds": 2, "grid": 2, "width": 4, "steps": 5, "runs": 2, "lanczos": 6},
-    "full": {"seeds": 3, "grid": 4, "width": 16, "steps": 1000, "runs": 4, "lanczos": 60},
+    "full": {"seeds": 3, "grid": 4, "width": 16, "steps": 600, "runs": 4, "lanczos": 60},
 }
 CONTEXT = 16
 TRAINING_PASSAGES = 128
