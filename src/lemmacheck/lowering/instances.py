@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from lemmacheck import limits
 from lemmacheck.errors import ClaimError, TooLarge
@@ -54,7 +55,7 @@ def lower(
         except (EmptyType, NoInteger):
             return empty
         if (drafts := _assumptions(lowering)) is None:
-            return empty
+            return replace(empty, effort=lowering.steps / _STEPS_PER_EFFORT)
         goal = lowering.node(statement.goal, {})
         points = [at for asked in lowering.queries.values() for at in asked if at]
         points = list(
