@@ -1,5 +1,6 @@
 """Search reaches large sizes and built structure within a count of steps, and exact looks stay rigorous."""
 
+import numpy as np
 import pytest
 from flint import arb, ctx, fmpq, fmpq_poly
 
@@ -7,6 +8,7 @@ from lemmacheck import lemma
 from lemmacheck.claims.certify import certify
 from lemmacheck.search import search
 from lemmacheck.search.findings import Findings
+from lemmacheck.search.sizes import Survey
 from lemmacheck.terms.exact import ball, matrices
 
 
@@ -51,3 +53,11 @@ def test_bisection_encloses_roots_that_are_clustered_or_far_apart():
         found = [matrices._bisected_root(polynomial.coeffs(), rank) for rank in range(4)]
     with ctx.workprec(4000):
         assert all(x.contains(arb(root)) and x.rad() < 1e-30 for x, root in zip(map(ball, found), roots, strict=True))
+
+
+def test_a_size_at_which_a_recursion_nests_too_deep_is_skipped():
+    let = ["w(j) = 1 if j == 0 else (sqrt(w(j - 1)^4 + 4*w(j - 1)^2) - w(j - 1)^2)/2"]
+    claim = lemma("w(k) <= 2/(k + 2)", types={"k": "int"}, assume=["k >= 0"], let=let)
+    survey = Survey(claim, Findings(claim), np.random.default_rng(0))
+    assert survey.opened({"k": 1500})[0] is None
+    assert survey.too_large

@@ -161,7 +161,7 @@ class Survey:
         except NeedsValue as needed:
             self.names.append(needed.name)
             return None, 0.1
-        except TooLarge:
+        except (TooLarge, RecursionError):
             self.too_large += [fixed] if max(fixed.values()) > 6 and min(fixed.values()) > 0 else []
             return None, 30
         except ClaimError:
