@@ -55,6 +55,8 @@ def proof(text):
         r"By independence, \[ \mathbb{E}\left[\prod_{i=1}^n e^{X_i}\right] = \prod_{i=1}^n \mathbb{E}[e^{X_i}] \]",
         r"For a convex set $C$, let $x_{t+1} = \Pi_C(y_t)$. Then \[ \|x_{t+1} - x^*\|^2 \le \|y_t - x^*\|^2. \]",
         r"\[ \int_0^1 \beta t \|x - y\|^2 \, dt = \frac{\beta}{2} \|y - x\|^2 \]",
+        r"Let $V \in \mathbb{R}^{d \times d}$ and $x \in \mathbb{R}^d$. \[ \|2 x\|_V^2 = 4 x^\top V x \]",
+        r"Let $a, b > 0$. \[ |a| + |b| = a + b \]",
         r"We have $|p - q| \le c d$. So \[ p \le q + c d. \]",
         r"Let $f(x)$ be convex and $L$-smooth. \[ L \langle \nabla f(x) - \nabla f(y), x - y \rangle \ge"
         r" \|\nabla f(x) - \nabla f(y)\|^2 \]",

@@ -116,21 +116,16 @@ class Gathering:
                 self.facts.append(
                     Fact(said, formula.span, piece, _mood_of_words(piece, before, text.text[at:]), generic_names(said))
                 )
-            # In `a, b > 0` the first chain is a alone.
-            subjects: list[str] = []
             for chain in formula.chains:
-                subjects += chain.terms[:1]
-                shares = len(chain.steps) == 1 and chain.steps[0].relation != "="
-                # As in t = 1, ..., T.
-                is_listing = not shares and not formula.chains[-1].steps
-                for subject in () if not chain.steps or is_listing else subjects if shares else subjects[-1:]:
-                    sides = self.sides(chain, piece, subject.strip().removeprefix(r"\forall"))
+                # A list, as in t = 1, ..., T, says nothing.
+                is_one_bound = len(chain.steps) == 1 and chain.steps[0].relation != "="
+                if is_one_bound or (chain.steps and formula.chains[-1].steps):
+                    sides = self.sides(chain, piece)
                     links = [_link(step, *pair, "") for step, pair in zip(chain.steps, pairwise(sides), strict=False)]
                     mood = mood_in(piece, before, all(map(_is_simple, links))) if text is piece else mood_after(before)
                     mood = "withheld" if _TAKEN_BACK.match(text.text[at:]) else _mood_of(chain, mood)
                     moods = self.moods_along(chain, links, "withheld" if mood == "linked" else mood)
                     self.take_chain(chain, sides, moods, piece, quantified)
-                subjects = [] if chain.steps else subjects
             for fact in self.facts[first:]:
                 fact.is_reason = _gives_a_reason(text.text[:start])
         for said, before in words.properties_in(text, self.notation, piece.position):
@@ -142,10 +137,10 @@ class Gathering:
             for symbol in unknowns(said) if mood == "supposed" and _INTRODUCES.search(lead + before) else ():
                 self.arbitrary[symbol.name].append(piece)
 
-    def sides(self, chain: Chain, piece: Piece, first: str = "") -> list[Expr | ClaimError]:
+    def sides(self, chain: Chain, piece: Piece) -> list[Expr | ClaimError]:
         if not chain.steps:
             return []
-        terms = [first or chain.terms[0], *chain.terms[1:]]
+        terms = [chain.terms[0].strip().removeprefix(r"\forall"), *chain.terms[1:]]
         count = next((at + 1 for at, step in enumerate(chain.steps) if step.relation == r"\in"), len(terms))
         is_ordered = any(step.relation in ("<", ">", r"\le", r"\ge") for step in chain.steps)
         sides = self.notation.read(terms[:count], piece.position, is_ordered)

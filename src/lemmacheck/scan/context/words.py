@@ -37,6 +37,11 @@ _QUALITIES = (
     r"(?:(?:an?|any|and|is|also|both|(?:a )?function(?: that)?|\$[^$]*\$-(?:smooth|Lipschitz)|\w*differentiable"
     r"|twice|continuous\w*|closed|proper|smooth|strictly|(?:\$[^$]*\$-)?strongly|convex)[\s,-]+)*"
 )
+# It stands for the function's formula in its sentence.
+_PLACE = "◆"
+_PREDICATE = rf"(?P<lead>(?<! of )(?<!\$ and ){_PLACE},? (?:is|be|are|to be|(?=has|have))) ?{_QUALITIES}"
+_ARTICLE = rf"(?P<lead>\b(?:an?|the|any|every|for|of|all)) {_QUALITIES}"
+_NOUN = rf",? {_QUALITIES}(?:function|loss|objective)\w* {_PLACE}"
 _CONVEX = r"convex(?![- ]concave| or | in | (?:set|hull|comb|dom|cone|body|conj|subset))"
 _SMOOTH = (
     rf"(?:(?:has|have|with) (?:an? )?(?=\$[^$]*\$-Lipschitz[- ](?:continuous )?gradient))?{_CONSTANT}"
@@ -99,14 +104,10 @@ def properties_in(text: Text, notation: Notation, position: int) -> Iterator[tup
     sentence = _OF_THE_GRADIENT.sub(r"\1 is \2-smooth", text.text)
     for formula in text.formulas:
         function = re.split(r"\\colon|:|\(|\\left|\\in\b", formula.latex)[0].strip()
-        place, convex_lead = re.escape(f"${formula.latex}$"), -1
+        place, convex_lead = f"${formula.latex}$", -1
+        marked = sentence.replace(place, _PLACE)
         for quality, inequalities in _PROPERTIES.items() if notation.names_a_function(function) else ():
-            predicate = (
-                rf"(?P<lead>(?<! of )(?<!\$ and ){place},? (?:is|be|are|to be|(?=has|have))) ?{_QUALITIES}{quality}"
-            )
-            noun = rf",? {_QUALITIES}(?:function|loss|objective)\w* {place}"
-            attribute = rf"(?P<lead>\b(?:an?|the|any|every|for|of|all)) {_QUALITIES}{quality}{noun}"
-            if not (found := re.search(predicate, sentence) or re.search(attribute, sentence)):
+            if not (found := re.search(_PREDICATE + quality, marked) or re.search(_ARTICLE + quality + _NOUN, marked)):
                 continue
             parts = _POINTS | {"F": function, "C": found.groupdict().get("constant")}
             holes = {ord(hole): f" {part} " for hole, part in parts.items()}
@@ -115,7 +116,7 @@ def properties_in(text: Text, notation: Notation, position: int) -> Iterator[tup
             for left, relation, right in [*inequalities, *[_COCOERCIVE] * is_both]:
                 low, high = notation.read([left.translate(holes), right.translate(holes)], position)
                 if isinstance(low, Expr) and isinstance(high, Expr) and not rank_of(low) and not rank_of(high):
-                    yield compare(low, relation, high), sentence[: found.end("lead")]
+                    yield compare(low, relation, high), marked[: found.end("lead")].replace(_PLACE, place)
 
 
 def says_convex(fact: Fact) -> bool:

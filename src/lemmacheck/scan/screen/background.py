@@ -9,7 +9,7 @@ from dataclasses import replace
 from lemmacheck.scan.context.facts import Fact
 from lemmacheck.scan.context.scope import Scope
 from lemmacheck.scan.context.words import says_convex
-from lemmacheck.scan.notation.forms import key, names, offset, replaced
+from lemmacheck.scan.notation.forms import heading, key, names, offset, replaced
 from lemmacheck.scan.notation.symbols import GIVEN, HOLE, INTEGRAL, OWN, Unknown, rank_of
 from lemmacheck.scan.screen.premises import Premise, instances
 from lemmacheck.syntax.building import ONE, TWO, ZERO, plus
@@ -26,6 +26,7 @@ def background(present: Mapping[str, Expr], scope: Scope) -> Iterator[Premise]:
     norms = [atom for atom in atoms if isinstance(atom, Unknown) and atom.name.startswith(f"‖{HOLE}‖")][:_MOST_NORMS]
     products = [atom for atom in atoms if isinstance(atom, Call) and atom.head in ("dot", "@")]
     statements = [*_axioms(norms), *(s for s in _hoelder(products, norms) if scope.claims("dual|h.{1,4}lder"))]
+    statements += [statement for norm in norms for statement in _weighted(norm, scope)]
     for atom in atoms:
         statements += [
             *_jensen(atom, scope),
@@ -35,6 +36,14 @@ def background(present: Mapping[str, Expr], scope: Scope) -> Iterator[Premise]:
         ]
     for statement in statements:
         yield Premise(Fact(statement, scope.step.span, scope.display, "supposed"), statement)
+
+
+def _weighted(norm: Unknown, scope: Scope) -> Iterator[Compare]:
+    """The usual meaning of a matrix below a norm, unless the paper gives one."""
+    is_defined = any(f.is_definition and heading(f.statement.terms[0]) == norm.name for f in scope.facts_on(norm.name))
+    if norm.name == f"‖{HOLE}‖_{{{HOLE}}}" and [*map(rank_of, norm.args)] == [1, 2] and not is_defined:
+        vector, matrix = norm.args
+        yield compare(call("^", norm, TWO), "==", call("@", vector, call("@", matrix, vector)))
 
 
 def _jensen(atom: Expr, scope: Scope) -> Iterator[Compare]:
