@@ -169,7 +169,7 @@ class Survey:
             return None, 0.2
         effort = 0.05 + instance.effort
         if instance.is_empty:
-            # An empty instance does not tell what it cost.
+            # Declaring the variables is not counted in the effort.
             return None, effort + 0.02 * max((fixed[name] for name in self.shapes), default=0)
         entries = sum(v.node.size * (v.shape[-1] if v.kind == "metric" else 1) for v in instance.variables)
         if entries <= _MOST_ENTRIES or not self.weights:

@@ -113,6 +113,10 @@ class World:
             self.probes[value] = POINTS + (count % SLACK_PROBES if name.startswith(SLACK) else SLACK_PROBES + turn)
         return self.probes[value]
 
+    def is_probed_twice(self, name: str) -> bool:
+        """Whether it stands both in a loop and outside."""
+        return {bool(phase) for other, phase in self.probes if other == name} == {False, True}
+
 
 @dataclass
 class Frame:

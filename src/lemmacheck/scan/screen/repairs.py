@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lemmacheck.scan.notation.forms import heading, headings, key, names, replaced, unknowns
-from lemmacheck.scan.notation.symbols import BOUND, Unknown, is_bound, rank_of, symbols_in
+from lemmacheck.scan.notation.symbols import BOUND, Unknown, is_bound, rank_of, shown, symbols_in
 from lemmacheck.scan.screen.doubts import recopied
 from lemmacheck.scan.screen.model import POINTS, TIGHT
 from lemmacheck.scan.screen.trials import Screen, Trial
@@ -110,16 +110,36 @@ def _is_rescaling(edit: Edit) -> bool:
 
 
 def _exact(candidates: Sequence[Edit], trials: Sequence[Trial]) -> Iterator[Repair]:
+    unexplained: dict[tuple[Trial, int], list[set[str]]] = {}
+
+    def may_close(edit: Edit, trial: Trial) -> bool:
+        """A gap that one edit closes depends on nothing outside the term that it is in."""
+        term = _edited_term(trial.screen.goal, edit.tree)
+        if (trial, id(term)) not in unexplained:
+            unexplained[trial, id(term)] = list(filter(trial.sources(term).isdisjoint, trial.causes))
+        causes = unexplained[trial, id(term)]
+        may_bring_in = edit.kind in ("symbol", "factor", "index")
+        return not causes or (may_bring_in and not any(map(trial.sources(edit.new).isdisjoint, causes)))
+
     for edit in candidates:
         tree = edit.tree
         assert isinstance(tree, Compare)
         # A step that changes one symbol and nothing else means to.
         for trial in trials if tree.terms[0] != tree.terms[1] else ():
-            if trial.may_be_tight(tree) and (after := trial.of(tree)).is_tight and after.holds_if_positive:
+            if not (may_close(edit, trial) and trial.may_be_tight(tree)):
+                continue
+            if (after := trial.of(tree)).is_tight and after.holds_if_positive:
                 trial = trial.screen.trimmed(trial, tree)
                 if (weakness := _weakness(edit, tree, trial)) is not None:
                     yield Repair(edit, trial, weakness)
                 break
+
+
+def _edited_term(old: Expr, new: Expr) -> Expr:
+    is_sum = isinstance(old, Call) and isinstance(new, Call) and old.head == new.head and old.head in ("+", "-")
+    pairs = zip(children(old), children(new), strict=True) if is_sum or isinstance(old, Compare) else ()
+    changed = [(before, after) for before, after in pairs if before is not after]
+    return _edited_term(*changed[0]) if len(changed) == 1 else old
 
 
 def _weakness(edit: Edit, tree: Compare, trial: Trial) -> str | None:
@@ -130,7 +150,9 @@ def _weakness(edit: Edit, tree: Compare, trial: Trial) -> str | None:
         np.ptp(trial.model(tree.terms[0])[:TIGHT]) < 1e-9 and ZERO not in goal.terms and any(symbols_in(goal))
     )
     is_loose = edit.kind in ("symbol", "factor")
-    if is_degenerate or (is_loose and is_rewording) or (not is_equation and (is_loose or is_rewording)):
+    # The 1 and the 0 of an indicator are not the paper's.
+    is_unseen = shown(edit.old) == shown(edit.new)
+    if is_degenerate or is_unseen or (is_loose and is_rewording) or (not is_equation and (is_loose or is_rewording)):
         return None
     facts = [premise.fact for premise in trial.premises]
     is_restated = any(

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from lemmacheck.scan.context.scope import Scope
-from lemmacheck.scan.notation.forms import atoms, heading, headings, key
+from lemmacheck.scan.notation.forms import atoms, heading, headings, key, names
 from lemmacheck.scan.notation.symbols import is_bound, is_symbol, rank_of, shown, symbols_in
 from lemmacheck.scan.screen.model import IS_FAR, POINTS, POSITIVE, SLACK, SLACK_PROBES, TIGHT, WIDTH, Model, Unmodelled
 from lemmacheck.scan.screen.pools import Pool
@@ -122,10 +123,7 @@ class Trial:
     @cached_property
     def imbalance(self) -> int:
         """How many of the symbols that the gap depends on stand on only one side."""
-        left, right = (
-            {heading(atom) for name, atom in self.reached(side).items() if is_symbol(atom) and name not in self.rules}
-            for side in self.screen.goal.terms
-        )
+        left, right = map(self.sources, self.screen.goal.terms)
         live = {heading(atom) for name in self.wanted if is_symbol(atom := self.present[name])}
         return sum(not is_bound(name) for name in (left ^ right) & live)
 
@@ -160,6 +158,22 @@ class Trial:
         """On how many symbols the gap depends."""
         probes = self.screen.free.probes | self.model.probes
         return len({probes[name] for name in self.wanted if name in probes})
+
+    @cached_property
+    def causes(self) -> list[set[str]]:
+        """For each probe that moves the gap, the headings of the symbols that it changes."""
+        probes, found = self.screen.free.probes | self.model.probes, defaultdict(set)
+        for name in self.wanted & probes.keys():
+            if self.responses is not None and self.responses[probes[name]]:
+                found[probes[name]].add(heading(self.present[name]))
+        # A term that a sum leaves when it telescopes has a probe of its own, and so does not seem to cancel.
+        return [cause for cause in found.values() if not any(map(self.screen.world.is_probed_twice, cause))]
+
+    def sources(self, expr: Expr) -> set[str]:
+        """The headings of the symbols that its value depends on."""
+        return {
+            heading(atom) for name, atom in self.reached(expr).items() if is_symbol(atom) and name not in self.rules
+        }
 
     @property
     def is_promising(self) -> bool:
@@ -229,19 +243,15 @@ class Screen:
         """Without those that any point can meet, by the choice of a symbol that nothing else has."""
         kept = list(premises)
         for premise in 2 * kept[::-1]:
-            others = {
-                name
-                for other in (self.goal, *(p.statement for p in kept if p is not premise))
-                for name in headings(other)
-            }
-            own = atoms(premise.statement)
-            is_free = any(
-                is_symbol(own[name]) and heading(own[name]) not in (*others, *self.world.bounds)
-                for name in premise.solutions
-                if name in own
-            )
-            if is_free and premise in kept:
-                kept.remove(premise)
+            own, fact = atoms(premise.statement), premise.fact
+            for name in (name for name in premise.solutions if name in own and is_symbol(own[name])):
+                # One value of a symbol that all uses of a bound share can meet them all.
+                is_shared = not premise.is_equation and names(own[name]).isdisjoint(fact.generic)
+                is_shared &= name in atoms(fact.statement)
+                rest = [p for p in kept if p is not premise and not (is_shared and p.fact is fact)]
+                others = {symbol for other in (self.goal, *(p.statement for p in rest)) for symbol in headings(other)}
+                if heading(own[name]) not in (*others, *self.world.bounds):
+                    kept = rest
         return kept
 
     def holds_within(self, interval: tuple[float, float]) -> bool:
