@@ -12,19 +12,19 @@ from pathlib import Path
 import numpy as np
 import torch
 from common import command_line, new_figure, progress, save_figure
+from few_tokens import compressed_hessian
 from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 from lemmacheck.instruments.checks import positive_number, whole_number
 from lemmacheck.instruments.dynamical import Spectra, lanczos_spectra, sd_kde, sd_ps, sd_rank_averaged, sd_slq
-from lemmacheck.instruments.pytorch import hessians
 
 ESTIMATORS = {"SD by rank": sd_rank_averaged, "SD-SLQ": sd_slq, "SD-KDE": sd_kde, "SD-PS": sd_ps}
 # Each is a name, its default, its least value and its meaning.
 COUNTS = [
-    ("runs", 5, 2, "Lanczos runs, each with its own minibatch and probe"),
-    ("steps", 120, 2, "Lanczos steps in a run"),
-    ("batch", 2, 1, "passages in a minibatch"),
-    ("context", 64, 2, "tokens in a passage"),
+    ("runs", 7, 2, "Lanczos runs, each with its own minibatch and probe"),
+    ("steps", 200, 2, "Lanczos steps in a run"),
+    ("batch", 1, 1, "passages in a minibatch"),
+    ("context", 32, 2, "tokens in a passage"),
 ]
 
 
@@ -32,7 +32,7 @@ def parse_options():
     parser = command_line(__doc__)
     parser.add_argument("text", type=Path, help="a UTF-8 text file")
     parser.add_argument("--learning-rate", type=float, required=True, help="η of plain SGD")
-    parser.add_argument("--model", default="distilbert/distilgpt2", help="a name or a folder (default: %(default)s)")
+    parser.add_argument("--model", default="openai-community/gpt2", help="a name or a folder (default: %(default)s)")
     parser.add_argument("--device", default="cpu", help="such as cuda (default: %(default)s)")
     for name, default, _, meaning in COUNTS:
         parser.add_argument(f"--{name}", type=int, default=default, help=f"{meaning} (default: {default})")
@@ -87,17 +87,17 @@ def state_findings(spectra, options):
 
 def draw(spectra, rate):
     figure, (density, curve) = new_figure(columns=2)
-    rates = rate * np.geomspace(0.01, 100, 17)
+    rates = rate * np.geomspace(0.01, 100, 9)
     for run in single_runs(spectra):
-        density.plot(run.nodes[run.masses > 0], run.masses[run.masses > 0], ".")
+        # Without a basis, Lanczos leaves nodes of almost no mass on their way to becoming copies.
+        density.plot(run.nodes[run.masses > 1e-3], run.masses[run.masses > 1e-3], ".")
         curve.plot(rates, [deficit(run, other) for other in rates], linewidth=0.8)
     density.set_xscale("symlog", linthresh=np.abs(spectra.nodes).max() / 100)
     density.set(yscale="log", xlabel="eigenvalue", ylabel="eigenvalues at the node", title="One colour per run")
     curve.plot(rates, [deficit(spectra, other) for other in rates], color="k", linewidth=2, label="all runs")
     found = sd_rank_averaged(spectra, rate)
     curve.errorbar(rate, spectra.size - found.value, found.error, fmt="ko", capsize=4, label="your η, ± error")
-    curve.set_yscale("symlog")
-    curve.set_ylim(0, 2 * spectra.size)
+    curve.set_ylim(bottom=0)
     curve.set(xscale="log", xlabel="learning rate η", ylabel="N − SD", title=f"SD by rank, N = {spectra.size:,}")
     curve.legend(frameon=False)
     return figure
@@ -113,7 +113,8 @@ def main():
     passages = torch.tensor(tokens).unfold(0, options.context, 1)
     batches = passages[torch.randint(len(passages), (options.runs, options.batch))]
     wall, cpu = time.perf_counter(), time.process_time()
-    operators = hessians(model.to(options.device), next_token_loss, progress(batches, "Lanczos runs"))
+    model, batches = model.to(options.device).eval(), batches.to(options.device)
+    operators = (compressed_hessian(model, next_token_loss, batch) for batch in progress(batches, "Lanczos runs"))
     spectra = lanczos_spectra(operators, steps=options.steps)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     state_findings(spectra, options)

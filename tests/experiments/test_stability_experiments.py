@@ -66,6 +66,33 @@ def test_the_language_model_reports_sd_time_and_memory(run):
     assert numbers("Peak memory.*: # GB", text)[0] > 0
 
 
+@pytest.mark.parametrize("penalty", [0, 1])
+def test_the_compressed_hessian_has_the_same_spectrum(penalty):
+    """A penalty uses a weight outside its layer, so that nothing may be left out."""
+    transformers, torch = pytest.importorskip("transformers"), pytest.importorskip("torch")
+    from lemmacheck.instruments import lanczos_spectra
+    from lemmacheck.instruments.pytorch import hessian_matrix
+
+    def loss(model, tokens):
+        value = model(tokens, labels=tokens, use_cache=False).loss
+        return value + model.lm_head.weight.square().sum() if penalty else value
+
+    torch.manual_seed(0)
+    shape = {"n_positions": 3, "n_embd": 14, "n_inner": 16, "n_layer": 1, "n_head": 2, "initializer_range": 0.3}
+    model = transformers.GPT2LMHeadModel(
+        transformers.GPT2Config(vocab_size=30, bos_token_id=0, eos_token_id=0, **shape)
+    ).eval()
+    tokens = torch.tensor([[1, 5, 7]])
+    operator = runpy.run_path(str(EXPERIMENTS / "few_tokens.py"))["compressed_hessian"](model, loss, tokens)
+    assert all(parameter.requires_grad for parameter in model.parameters())
+    probe = operator.load(np.ones(operator.size))
+    assert (probe @ probe).item() == pytest.approx(operator.size) and (len(probe) < operator.size) == (not penalty)
+    short = np.linalg.eigvalsh(torch.vmap(operator.multiply)(torch.eye(len(probe))))
+    whole = np.linalg.eigvalsh(hessian_matrix(model, loss, tokens))
+    assert np.sort(np.pad(short, (0, len(whole) - len(short)))) == pytest.approx(whole, abs=1e-3)
+    assert lanczos_spectra(operator, steps=30).top_eigenvalue().value == pytest.approx(whole[-1], rel=1e-3)
+
+
 def test_the_language_model_explains_bad_input(run, capsys, tmp_path):
     pytest.importorskip("transformers")
     with pytest.raises(SystemExit):
