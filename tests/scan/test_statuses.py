@@ -145,6 +145,8 @@ def test_the_sample_has_one_slip_and_check_agrees_with_scan():
     result = scan(read_document(Path(__file__).parents[2] / "examples" / "paper.tex"), Settings())
     assert result.totals == {"verified": 8, "slip": 1, "definition": 1, "open": 1}
     assert [finding.repair for finding in result.findings if finding.repair] == ["η*G^2 for η*G"]
+    (slip,) = (finding for finding in result.findings if finding.status == "slip")
+    assert not any("f(u)" in fact.reading for fact in slip.facts)
     tables = tomllib.loads(claim_file(result))
     verdicts = [check(claims_in_table(name, table)[-1]) for name, table in tables.items()]
     assert sorted(verdict.kind for verdict in verdicts) == ["proved"] * 9 + ["refuted"]

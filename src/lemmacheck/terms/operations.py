@@ -30,7 +30,7 @@ class Operation:
 
 def _power(base: Fraction, exponent: Fraction) -> Fraction | None:
     height = max(abs(base.numerator), base.denominator).bit_length() - 1
-    small = exponent.denominator == 1 and abs(exponent) * max(height, Fraction(1, _FOLDED_BITS)) <= _FOLDED_BITS
+    small = exponent.denominator == 1 and abs(exponent) * (height or Fraction(1, _FOLDED_BITS)) <= _FOLDED_BITS
     return base**exponent.numerator if small and (base or exponent >= 0) else None
 
 

@@ -25,6 +25,8 @@ class Premise:
     statement: Compare
     # The fact's guards, at the same terms.
     guards: tuple[Expr, ...] = ()
+    # The fact's names that have been replaced.
+    changed: frozenset[str] = frozenset()
 
     @property
     def is_equation(self) -> bool:
@@ -107,7 +109,9 @@ def instances(fact: Fact, present: Mapping[str, Expr]) -> list[Premise]:
 def _instance(fact: Fact, keys: Keys, binding: Mapping[str, Expr]) -> Premise:
     if keys not in fact.uses:
         guards = [replaced(guard.statement, binding) for guard in fact.guards]
-        fact.uses[keys] = Premise(fact, replaced(fact.statement, binding), tuple(guards))  # type: ignore[arg-type]
+        statement = replaced(fact.statement, binding)
+        assert isinstance(statement, Compare)
+        fact.uses[keys] = Premise(fact, statement, tuple(guards), frozenset(binding))
     return fact.uses[keys]
 
 

@@ -246,9 +246,9 @@ class Screen:
             own, fact = atoms(premise.statement), premise.fact
             for name in (name for name in premise.solutions if name in own and is_symbol(own[name])):
                 # One value of a symbol that all uses of a bound share can meet them all.
-                is_shared = not premise.is_equation and names(own[name]).isdisjoint(fact.generic)
-                is_shared &= name in atoms(fact.statement)
-                rest = [p for p in kept if p is not premise and not (is_shared and p.fact is fact)]
+                is_shared = not premise.is_equation and name in atoms(fact.statement)
+                alike = [p for p in kept if is_shared and p.fact is fact and p.changed.isdisjoint(names(own[name]))]
+                rest = [p for p in kept if p is not premise and p not in alike]
                 others = {symbol for other in (self.goal, *(p.statement for p in rest)) for symbol in headings(other)}
                 if heading(own[name]) not in (*others, *self.world.bounds):
                     kept = rest
