@@ -7,9 +7,15 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from lemmacheck.claims.load import load
+from lemmacheck.engine.running import run_claims
+from lemmacheck.engine.settings import Settings
+from lemmacheck.limits import deep_recursion
+
 ROOT = Path(__file__).resolve().parents[1]
 RECORD = ROOT / "benchmarks" / "reach.tsv"
 SETTLED = ("proved", "refuted")
+EXPECTED = {"proved": "proved", "fails": "refuted"}
 
 
 def recorded():
@@ -17,19 +23,22 @@ def recorded():
     return {(file, name): verdict for file, name, verdict in rows}
 
 
-def settled_again(pinned):
-    """Checks only these claims, since the others would use up their whole effort."""
-    from lemmacheck.claims.load import load
-    from lemmacheck.engine.running import run_claims
-    from lemmacheck.engine.settings import Settings
-    from lemmacheck.limits import deep_recursion
+def claims_of(pinned):
+    """Only these are checked, since the others would use up their whole effort."""
+    entries = load([ROOT / file for file in sorted({file for file, _ in pinned})])
+    claims = {key_of(entry.file, entry.id): entry for entry in entries if hasattr(entry, "id")}
+    return {key: claims.get(key) for key in pinned}
 
-    with deep_recursion():
-        entries = load([ROOT / file for file in sorted({file for file, _ in pinned})])
-        claims = [entry for entry in entries if hasattr(entry, "id") and key_of(entry.file, entry.id) in pinned]
-        for position, result in run_claims(claims, Settings(jobs=2)):
-            outcome = result.verdict.kind if result.verdict else str(result.error or result.fault)
-            yield key_of(claims[position].file, claims[position].id), outcome
+
+def is_held_by_its_audit(key, claim, verdict):
+    """`make test-slow` runs the audits, which fail unless a claim has the verdict that it expects."""
+    return claim and key[0].startswith("properties/") and EXPECTED.get(claim.expect) == verdict
+
+
+def outcomes(claims):
+    keys = [key for key, claim in claims.items() if claim]
+    for position, result in run_claims([claims[key] for key in keys], Settings(jobs=2)):
+        yield keys[position], result.verdict.kind if result.verdict else str(result.error or result.fault)
 
 
 def key_of(file, name):
@@ -39,7 +48,9 @@ def key_of(file, name):
 def compare(part, every):
     pinned = [(key, verdict) for key, verdict in recorded().items() if verdict in SETTLED and part in "/".join(key)]
     pinned = dict(pinned[::every])
-    found = dict(settled_again(pinned))
+    with deep_recursion():
+        claims = {key: c for key, c in claims_of(pinned).items() if not is_held_by_its_audit(key, c, pinned[key])}
+        pinned, found = {key: pinned[key] for key in claims}, dict(outcomes(claims))
     lost = [key for key, verdict in pinned.items() if found.get(key) != verdict]
     for key in lost:
         print(f"{key[0]} [{key[1]}] was {pinned[key]}, and is now {found.get(key, 'not read')}")
