@@ -6,9 +6,21 @@ A step is a nominal millisecond. Callers estimate it from counts (nodes, boxes, 
 import math
 import time
 from collections.abc import Callable, Hashable
+from pathlib import Path
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
+
+
+def seconds_until(deadline: float, *, timed: bool, pid: int | str = "self") -> float:
+    """Unless the user asked for a time, a worker is not charged for waiting for a core, where Linux tells how long."""
+    left = deadline - time.monotonic()
+    if timed or left == math.inf:
+        return left
+    try:
+        return left + int(Path(f"/proc/{pid}/schedstat").read_text().split()[1]) / 1e9
+    except (OSError, ValueError, IndexError):
+        return left
 
 
 class OutOfBudget(Exception):
@@ -19,7 +31,9 @@ class OutOfBudget(Exception):
 
 
 class Budget:
-    def __init__(self, steps: float = math.inf, deadline: float = math.inf, parent: "Budget | None" = None) -> None:
+    def __init__(
+        self, steps: float = math.inf, deadline: float = math.inf, parent: "Budget | None" = None, timed: bool = False
+    ) -> None:
         self.steps, self.deadline, self.parent = steps, deadline, parent
         self.spent = 0.0
         # Set when something gave up for want of effort, so that a larger budget could still succeed.
@@ -28,7 +42,7 @@ class Budget:
         # Crashes that cost part of the effort. They fail the gate, unless the claim is settled all the same.
         self.mishaps: list[str] = parent.mishaps if parent else []
         # Whether the user asked for a time rather than a count, so that nothing needs to repeat exactly.
-        self.timed: bool = parent.timed if parent else False
+        self.timed: bool = parent.timed if parent else timed
         # What the provers have found out, so that a later round goes on from there. It lasts as long as the claim's
         # outermost budget, and so no verdict depends on the claims that were checked before.
         self.progress: dict[Hashable, Any] = parent.progress if parent else {}
@@ -39,14 +53,14 @@ class Budget:
 
     @property
     def seconds_left(self) -> float:
-        return self.deadline - time.monotonic()
+        return seconds_until(self.deadline, timed=self.timed)
 
     def spend(self, steps: float) -> None:
         """Counts work done, and raises OutOfBudget for the outermost budget that it exhausts."""
         self.spent += steps
         if self.parent:
             self.parent.spend(steps)
-        if self.spent > self.steps or time.monotonic() > self.deadline:
+        if self.spent > self.steps or (time.monotonic() > self.deadline and self.seconds_left < 0):
             self.give_up()
             raise OutOfBudget(self)
 

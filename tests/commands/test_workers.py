@@ -132,6 +132,18 @@ def test_the_backstop_fails_only_what_is_unsettled(monkeypatch):
     assert check("x < 1", witness={"x": "2"}, expect="fails").as_expected
 
 
+@linux_only
+def test_waiting_for_a_core_does_not_count_towards_the_backstop(monkeypatch, tmp_path):
+    """The limit has passed from the start, and the scheduler reports a wait of 1,000 s."""
+    (tmp_path / "schedstat").write_text(f"5 {10**12} 7")
+    monkeypatch.setattr("lemmacheck.budget.Path", lambda name: tmp_path / "schedstat")
+    monkeypatch.setattr(running, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(Settings, "time_limit", lambda self, effort: 0)
+    verdict = check("x + 1/x >= 2", assume="x > 0")
+    assert (verdict.kind, verdict.notes, verdict.complaints) == ("proved", (), ())
+    assert not check("x + 1/x >= 2", assume="x > 0", seconds=1).as_expected
+
+
 def test_a_claim_that_hangs_fails():
     @claim()
     def hangs():

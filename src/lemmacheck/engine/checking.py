@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from lemmacheck.budget import seconds_until
 from lemmacheck.claims import store
 from lemmacheck.claims.asymptotic import AsymptoticClaim
 from lemmacheck.claims.certify import Certificate, certify
@@ -79,7 +80,7 @@ class Check:
             if self.proposal:
                 schedule.findings.record(self.proposal, GIVEN)
             verdict, mishaps = schedule.run(), schedule.budget.mishaps
-        if self.settings.seconds is None and time.monotonic() > deadline:
+        if not self.settings.timed and seconds_until(deadline, timed=False) < 0:
             mishaps = [*mishaps, f"The work met the wall-clock backstop before it had taken its steps. {MORE_TIME}"]
         result = self.result(verdict)
         for mishap in dict.fromkeys(mishaps):

@@ -64,7 +64,8 @@ def run_claims(
     if not all(isinstance(claim, TextClaim) for claim in todo):
         imports += [name for name in ("hypothesis.strategies", "torch") if name in sys.modules]
     for stage in stages(todo, known):
-        with contextlib.closing(run_isolated(map(task, stage), settings.jobs, imports)) as outcomes:
+        outcomes = run_isolated(map(task, stage), settings.jobs, imports, timed=settings.timed)
+        with contextlib.closing(outcomes):
             for outcome in outcomes:
                 known[stage[outcome.index]] = _result(stage[outcome.index], outcome, settings)
                 yield from finished(waiting.pop(stage[outcome.index], []))
@@ -80,7 +81,7 @@ def run_stream(claims: Iterable[TextClaim], settings: Settings) -> Iterator[tupl
             taken.append(claim)
             yield _task(claim, settings, "check")
 
-    with contextlib.closing(run_isolated(tasks(), settings.jobs, _IMPORTS)) as outcomes:
+    with contextlib.closing(run_isolated(tasks(), settings.jobs, _IMPORTS, timed=settings.timed)) as outcomes:
         for outcome in outcomes:
             yield taken[outcome.index], _result(taken[outcome.index], outcome, settings)
 

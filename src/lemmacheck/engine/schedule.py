@@ -58,7 +58,7 @@ class Schedule:
         self.claim, self.settings, self.report = claim, settings, report
         self.steps = steps or (settings.steps(claim.effort) if settings.seconds is None else math.inf)
         self.budget = Budget(deadline=deadline or time.monotonic() + settings.time_limit(claim.effort))
-        self.budget.timed = settings.seconds is not None
+        self.budget.timed = settings.timed
         self.findings = Findings(claim)
         self.conclusion: Conclusion | None = None
         self.is_compared = False
@@ -237,7 +237,7 @@ class Schedule:
             return
         self.report(self.verdict())
         deadline = max(self.budget.deadline, time.monotonic()) + _SHRINKING_SECONDS
-        smaller = search.shrink(self.claim, found, Budget(_SHRINKING_STEPS, deadline))
+        smaller = search.shrink(self.claim, found, Budget(_SHRINKING_STEPS, deadline, timed=self.budget.timed))
         # What is printed is certified from its own text, with nothing carried over from the search.
         if (final := certify(self.claim, smaller.witness)).outcome != found.outcome:
             return

@@ -22,6 +22,10 @@ class Settings:
     # What a proof may cite, beside the library.
     lemmas: "tuple[Lemma, ...]" = ()
 
+    @property
+    def timed(self) -> bool:
+        return self.seconds is not None
+
     def steps(self, claim_effort: float) -> float:
         return DEFAULT_STEPS * self.effort * claim_effort
 

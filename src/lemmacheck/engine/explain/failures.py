@@ -29,7 +29,8 @@ def worst_violation(prober: Prober, verdict: Verdict) -> Iterator[Insight]:
 
     if verdict.kind != "refuted":
         return
-    found = largest_violation(prober.claim, Budget(prober.steps / 8, prober.deadline), prober.settings.seed)
+    budget = Budget(prober.steps / 8, prober.deadline, timed=prober.settings.timed)
+    found = largest_violation(prober.claim, budget, prober.settings.seed)
     worst = certify(prober.claim, found.witness) if found else None
     # The search is for a large relative violation, which may be a tiny one between tiny sides.
     if worst and worst.outcome == "violated" and worst.evidence and _gap(worst) > _gap(verdict.certificate):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fractions import Fraction
 
-from lemmacheck.budget import Budget, OutOfBudget
+from lemmacheck.budget import Budget, OutOfBudget, seconds_until
 from lemmacheck.claims.asymptotic import AsymptoticClaim, has_unnamed_constants
 from lemmacheck.claims.certify import certify
 from lemmacheck.claims.claim import TextClaim, texts_of
@@ -47,6 +47,10 @@ class Prober:
         self.counterexamples: list[Witness] = []
         self.spent = 0.0
 
+    @property
+    def is_late(self) -> bool:
+        return seconds_until(self.deadline, timed=self.settings.timed) < 0
+
     def assuming(self, *conditions: Expr) -> Statement:
         return replace(self.statement, assumptions=(*self.statement.assumptions, *conditions))
 
@@ -74,7 +78,7 @@ class Prober:
 
     def check(self, statement: Statement, *, quick: bool = False) -> Verdict:
         """A quick check only searches, and does not shrink what it finds."""
-        if time.monotonic() > self.deadline:
+        if self.is_late:
             raise OutOfBudget(Budget())
         claim = replace(self.claim.restated(statement), method="search" if quick else "")
         self.spent += _READING_STEPS
@@ -105,7 +109,7 @@ class Prober:
         except (ClaimError, RecursionError):
             # Without one of its assumptions, a claim's shapes may not fit or its recursion may not end.
             return replace(unsettled(claim), detail="the claim is ill-formed")
-        if time.monotonic() > self.deadline and not verdict.certificate:
+        if self.is_late and not verdict.certificate:
             raise OutOfBudget(Budget())
         return self.remember(verdict)
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from lemmacheck.budget import Budget, OutOfBudget
+from lemmacheck.budget import Budget, OutOfBudget, seconds_until
 from lemmacheck.claims.asymptotic import AsymptoticClaim
 from lemmacheck.claims.certify import certify
 from lemmacheck.claims.claim import TextClaim
@@ -83,6 +83,9 @@ class Settling:
                 self.report(self.open_verdict())
         return self.open_verdict()
 
+    def budget(self, steps: float) -> Budget:
+        return Budget(deadline=self.deadline, timed=self.settings.timed).share(steps)
+
     def first_family(self) -> Verdict | None:
         return self.family(self.steps / 20, ())
 
@@ -90,13 +93,13 @@ class Settling:
         return self.family(self.steps / 2, self.counterexamples[::-1][:2]) if self.counterexamples else None
 
     def family(self, steps: float, hints: Sequence[Witness]) -> Verdict | None:
-        with Budget(deadline=self.deadline).share(steps) as budget, contextlib.suppress(Unsupported, NeedsValue):
+        with self.budget(steps) as budget, contextlib.suppress(Unsupported, NeedsValue):
             if family := Families(self.claim, budget).find(hints):
                 return _refuted(self.claim, family)
         return None
 
     def attempt(self, claim: TextClaim, steps: float) -> Verdict:
-        if time.monotonic() > self.deadline:
+        if seconds_until(self.deadline, timed=self.settings.timed) < 0:
             raise OutOfBudget(Budget())
         return Schedule(claim, self.settings, steps=steps, deadline=self.deadline).run()
 
@@ -104,7 +107,7 @@ class Settling:
         """Assumptions with `<~` need a constant that grows with theirs, which orders of magnitude find best."""
         if not self.explicit.slack or self.claim.exists or self.claim.structure or self.claim.method == "search":
             return None
-        with Budget(deadline=self.deadline).share(self.steps) as budget, contextlib.suppress(Unsupported, NeedsValue):
+        with self.budget(self.steps) as budget, contextlib.suppress(Unsupported, NeedsValue):
             for power in (1, 2, 4, 16):
                 values = dict.fromkeys(self.explicit.implicit, parse(f"(2*{self.explicit.slack})^{power}"))
                 claim = self.claim.with_constants(values)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import wait
 from typing import Any
 
+from lemmacheck.budget import seconds_until
 from lemmacheck.engine.workers.forking import Forked, is_safe_to_fork
 from lemmacheck.engine.workers.spawning import Spawned, Unsendable
 from lemmacheck.engine.workers.work import Task
@@ -32,22 +33,23 @@ class Outcome:
 
 
 def run_isolated(
-    tasks: Iterable[tuple[Task, float]], jobs: int, imports: Sequence[str] = ()
+    tasks: Iterable[tuple[Task, float]], jobs: int, imports: Sequence[str] = (), *, timed: bool = True
 ) -> Generator[Outcome, None, None]:
     """Yields outcomes as they come. Each task comes with the seconds after which it is killed.
 
-    `imports` names modules that a new interpreter should load once for all its tasks.
+    `imports` names modules that a new interpreter should load once for all its tasks. Unless `timed`, the seconds
+    leave out a worker's wait for a core.
     """
     pending, running = enumerate(tasks), list[_Job]()
     try:
         while True:
             while len(running) < jobs and (upcoming := next(pending, None)):
-                running.append(_Job(upcoming[0], *upcoming[1]))
+                running.append(_Job(upcoming[0], *upcoming[1], timed))
                 running[-1].start(imports)
             if not running:
                 return
-            soonest = min(job.deadline for job in running)
-            wait([job.worker.pipe for job in running if job.worker], min(3600, max(0, soonest - time.monotonic())))
+            soonest = min(job.seconds_left for job in running)
+            wait([job.worker.pipe for job in running if job.worker], min(3600, max(0, soonest)))
             for job in list(running):
                 job.poll()
                 if not job.worker:
@@ -61,10 +63,15 @@ def run_isolated(
 class _Job:
     """One task. It has a worker until it is over."""
 
-    def __init__(self, index: int, task: Task, seconds: float) -> None:
-        self.task, self.seconds, self.outcome = task, seconds, Outcome(index)
+    def __init__(self, index: int, task: Task, seconds: float, timed: bool) -> None:
+        self.task, self.seconds, self.timed, self.outcome = task, seconds, timed, Outcome(index)
         self.worker: Forked | Spawned | None = None
         self.started = self.deadline = time.monotonic()
+        self.pid = 0
+
+    @property
+    def seconds_left(self) -> float:
+        return seconds_until(self.deadline, timed=self.timed, pid=self.pid)
 
     def start(self, imports: Sequence[str]) -> None:
         if is_safe_to_fork():
@@ -79,6 +86,7 @@ class _Job:
     def fork(self) -> None:
         self.start_clock()
         self.worker = Forked(self.task, self.seconds)
+        self.pid = self.worker.pid
 
     def start_clock(self) -> None:
         self.started = time.monotonic()
@@ -98,13 +106,14 @@ class _Job:
                 self.receive(*self.worker.pipe.recv())
         except (EOFError, OSError):
             self.outcome.stopped = fate(self.stop(is_dying=True))
-        if self.worker and time.monotonic() >= self.deadline:
+        if self.worker and self.seconds_left <= 0:
             self.stop()
             self.outcome.stopped = OUT_OF_TIME
 
     def receive(self, kind: str, value: Any, seconds: float) -> None:
         assert self.worker
         if kind == "started":
+            self.pid = value
             self.start_clock()
         elif kind == "provisional":
             self.outcome.value = value

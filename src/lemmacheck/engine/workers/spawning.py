@@ -141,7 +141,7 @@ def _take_task(pipe: Connection) -> None:
     except Exception as error:
         pipe.send(("unsendable", f"{type(error).__name__}: {error}", 0.0))
         return
-    pipe.send(("started", None, 0.0))
+    pipe.send(("started", os.getpid(), 0.0))
     work(task, seconds, pipe)
 
 
