@@ -32,6 +32,7 @@ def read(claim, **keys):
         ("sum(x) >= 0", {"assume": "n >= 0"}, "no entries"),
         ("sum(w) >= 0", {"assume": "T > -1"}, "no entries"),
         ("sum(Var(X*x)) >= 0", {}, "matrix, a vector or a number"),
+        ("surely(X > 0 given X > 0)", {}, "takes no `given`"),
         ("ok(X)", {"let": "ok(Y) = implies(Y >= 0, E(Y) >= 0)"}, "two readings"),
         ("a > 0 or sum(a) > 0", {"assume": "a > 0"}, "cannot take a number"),
     ],

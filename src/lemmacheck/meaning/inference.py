@@ -545,6 +545,8 @@ class Typing:
 
     def average(self, expr: Call, scope: Scope) -> Sort:
         (args, given), parameters = split_given(expr.args), []
+        if given and expr.head == "surely":
+            raise ClaimError("`surely` takes no `given`", "Write P(A given Y) == 1.", expr.place)
         if each := draws_in(expr):
             for loop in each.loops:
                 if not (law := drawn_from(loop)) or loop.filters or expr.head not in ("E", "P", "Var"):
