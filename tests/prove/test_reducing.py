@@ -6,6 +6,7 @@ import pytest
 
 from lemmacheck import lemma
 from lemmacheck.budget import Budget
+from lemmacheck.errors import Unsupported
 from lemmacheck.prove import prove, prove_by_citing
 from lemmacheck.prove.problems import problem_of
 from lemmacheck.prove.reducing.proving import reductions_of
@@ -191,3 +192,52 @@ def test_a_theorem_is_cited_in_another_spelling(claim, edit):
     assert prove_by_citing([], claim, Findings(), Budget(900))
     with Budget(100) as budget:
         assert not prove_by_citing([], changed(claim, *edit), Findings(), budget)
+
+
+HALVING = ["a[0] = 1", "a[t + 1] = a[t]/2 + max(0, 1 - m)", "w[0] = [0 for i in range(m)]", "w[t + 1] = w[t]/2"]
+DRIFTING = ["w[0] = 1", "w[t + 1] = w[t]/2 + E(z for z ~ normal(0, s - t))"]
+NEVER_PROVED = {
+    "a state's length may be 0": stated("a[T] + sum(w[T]) <= (1/2)^T", "T >= 0", let=HALVING, m="int", T="int"),
+    "a size may have its own bound": stated(
+        "w[T + 1] - w[T] <= T", "T >= 0", let=["w[t + 1] = w[t] + 1"], a="real[0..T]"
+    ),
+    "a step may draw from no law": stated("w[T] <= (1/2)^T", "T >= 0", let=DRIFTING, T="int"),
+    "a definition may draw from no law": stated("h(v) >= 0 and v >= 0", let=["h(s) = E(z^2 for z ~ normal(0, s))"]),
+    "a choice may not be reached": stated(
+        "0 <= argmin(E(z + i for z ~ normal(0, v)) for i in 0..1) if c > 0 else v > 0"
+    ),
+    "a loop may hide a mean's growth": stated(
+        "E(sum(exp(v^2) for v in [X])) - E(sum(exp(v^2) for v in [X])) == 0", X="normal(0, 1)"
+    ),
+}
+
+
+@pytest.mark.parametrize("name", NEVER_PROVED)
+def test_a_reduction_assumes_nothing_that_the_claim_does_not(name):
+    assert not is_proved(NEVER_PROVED[name], 80)
+
+
+def test_a_step_from_any_state_keeps_a_size_at_its_own_bound():
+    claim = changed(NEVER_PROVED["a size may have its own bound"], "<= T", "<= T + 1")
+    assert reductions_of(problem_of(claim))
+
+
+def test_a_premise_that_is_random_through_a_loop_keeps_its_reading():
+    claim = stated("all(implies(v > 0, u > 0) for v in [Z] for u in [E(Z given X)])", **XYZ)
+    assert not reductions_of(problem_of(claim))
+
+
+def test_solving_an_event_merges_no_subgradients():
+    claim = stated(
+        "P(2*X >= 4*m) <= exp(2*m - m - 2*m*log(2)) + dot(x, grad(f, y)) - dot(x, grad(f, x))",
+        let=["y = x"],
+        **{"f": "convex(d)", "x": "vector(d)", "X": "poisson(m)"},
+    )
+    with Budget(400) as budget:
+        assert not prove_by_citing([], claim, Findings(), budget)
+
+
+def test_a_limit_over_the_integers_is_not_reduced_to_one_over_the_reals():
+    claim = stated("x[argmin(x)] <= x[0] + c", "limit(c*sin(pi*n), n, inf) == 0", x="vector(2)", n="int")
+    with pytest.raises(Unsupported):
+        reductions_of(problem_of(claim))

@@ -4,7 +4,21 @@ from collections.abc import Iterator
 
 from lemmacheck.syntax.building import ONE, ZERO
 from lemmacheck.syntax.statement import Statement
-from lemmacheck.syntax.tree import Call, Compare, Each, Expr, Loop, Name, Use, call, compare, conjuncts, is_call
+from lemmacheck.syntax.tree import (
+    Call,
+    Compare,
+    Each,
+    Expr,
+    Loop,
+    Name,
+    Use,
+    call,
+    compare,
+    conjuncts,
+    free_names,
+    is_call,
+    walk,
+)
 from lemmacheck.syntax.types import NAMED_LAWS, SPREAD_LAWS, Type
 
 INFORMATION = ("H", "I")
@@ -33,6 +47,14 @@ def draws_in(expr: Expr) -> Each | None:
 def is_average(expr: Expr) -> bool:
     """Whether it averages over the random variables."""
     return isinstance(expr, Call) and expr.head in AVERAGES and not draws_in(expr)
+
+
+def with_indices_over(names: set[str], expr: Expr) -> set[str]:
+    """These random variables, and the index of each loop that runs through something made of them."""
+    loops = [loop for part in walk(expr) if isinstance(part, Each) for loop in part.loops]
+    while more := {x.name for x in loops if any(name.name in names for name in free_names(x.source))} - names:
+        names = names | more
+    return names
 
 
 def is_event(expr: Expr, statement: Statement) -> bool:

@@ -11,7 +11,7 @@ from lemmacheck.errors import ClaimError, Unsupported
 from lemmacheck.lowering import validate
 from lemmacheck.lowering.forms import expand
 from lemmacheck.meaning.inference import Typing
-from lemmacheck.meaning.ranges import is_endless
+from lemmacheck.meaning.ranges import is_endless, is_whole_limit
 from lemmacheck.meaning.signatures import ENTRYWISE_HEADS
 from lemmacheck.meaning.sorts import Sort
 from lemmacheck.meaning.statements import typed
@@ -29,6 +29,7 @@ from lemmacheck.syntax.tree import (
     call,
     children,
     conjuncts,
+    is_call,
     rewrite,
     substitute,
     walk,
@@ -84,7 +85,7 @@ class Problem:
     def is_assumed(self) -> bool:
         statements = [self.written]
         # A cited lemma's demands come with its definitions written in place.
-        if self.written.definitions and all(kind.kind != "convex" for kind in self.written.variables.values()):
+        if self.written.definitions and not has_subgradients(self.written):
             with contextlib.suppress(Unsupported):
                 statements.append(self.opened.statement)
         return any(_conditions(*x.hypotheses) >= _conditions(x.goal) for x in statements)
@@ -96,6 +97,11 @@ class Problem:
     @cached_property
     def heads(self) -> set[str]:
         return {part.head for expr in self.written.expressions for part in walk(expr) if isinstance(part, Call)}
+
+
+def has_subgradients(statement: Statement) -> bool:
+    """One is chosen for each point as it is written, so writing a point anew could merge two choices."""
+    return any(kind.kind == "convex" for kind in statement.variables.values())
 
 
 def _conditions(*exprs: Expr) -> set[Expr]:
@@ -113,6 +119,8 @@ class Opened:
         self.lets: dict[tuple[str, bool], Definition] = {}
         self.uses: list[tuple[Expr, Expr]] = []
         plain, kept = written.without_shadowing(), []
+        if _whole_limits(plain) != _whole_limits(written):
+            raise Unsupported("under another name, the variable of a limit would be no integer")
         for let in plain.definitions:
             if let.parameters and let.name in plain.recursive:
                 kept.append(replace(let, body=self.opened(let.body)))
@@ -147,6 +155,11 @@ class Opened:
     def as_written(self, expr: Expr) -> Expr:
         """With the user's names for its parts again. No proof rests on its having the same value."""
         return _respelled(expr, self.spellings)
+
+
+def _whole_limits(statement: Statement) -> int:
+    parts = (part for expr in statement.expressions for part in walk(expr))
+    return sum(is_whole_limit(statement, part) for part in parts if is_call(part, "limit"))
 
 
 def _respelled(expr: Expr, spellings: Mapping[Expr, Expr]) -> Expr:

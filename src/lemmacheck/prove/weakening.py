@@ -7,7 +7,7 @@ from dataclasses import replace
 from lemmacheck.errors import Unsupported
 from lemmacheck.meaning.laws import drawn_from
 from lemmacheck.prove import information
-from lemmacheck.prove.problems import CONNECTIVES, NUMBERS, ON_NUMBERS, Opened, canonical, ends_of
+from lemmacheck.prove.problems import CONNECTIVES, NUMBERS, ON_NUMBERS, Opened, canonical, ends_of, has_subgradients
 from lemmacheck.prove.smt.sizes import reads
 from lemmacheck.syntax.building import ZERO, literal
 from lemmacheck.syntax.printer import show
@@ -120,8 +120,7 @@ class Abstraction:
 
     def __init__(self, opened: Opened, functions: frozenset[str]) -> None:
         self.opened, self.functions, source = opened, functions, opened.statement
-        # `grad` of a convex function is chosen for each point as written, and writing in place would merge choices.
-        if opened.lets and any(kind.kind == "convex" for kind in source.variables.values()):
+        if opened.lets and has_subgradients(source):
             raise Unsupported("subgradients depend on the spelling")
         self.variables = {name: kind for name, kind in source.variables.items() if kind in NUMBERS}
         if functions == RATIONAL:

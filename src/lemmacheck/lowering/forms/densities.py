@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from lemmacheck.errors import ClaimError
 from lemmacheck.lowering.forms.gaussians import Gaussians
+from lemmacheck.meaning.laws import with_indices_over
 from lemmacheck.syntax.building import ONE, TWO, ZERO, literal, minus, over, plus, power, times
 from lemmacheck.syntax.tree import Call, Compare, Constant, Each, Expr, Loop, Name, call, free_names, is_call, walk
 from lemmacheck.syntax.types import Type
@@ -47,6 +48,8 @@ def by_fubini(mean: Callable[[Expr], Expr], body: Expr, names: set[str], have_al
 
 
 def is_tame(body: Expr, names: set[str]) -> bool:
+    names = with_indices_over(names, body)
+
     def keeps_moments(part: Expr) -> bool:
         match part:
             case Call("/", (_, divisor)):

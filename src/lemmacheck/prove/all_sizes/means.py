@@ -13,6 +13,7 @@ from lemmacheck.errors import Unsupported
 from lemmacheck.prove.all_sizes.conditions import above, at_least, equal, gaps
 from lemmacheck.prove.all_sizes.context import Context
 from lemmacheck.prove.all_sizes.convexity import JENSEN
+from lemmacheck.prove.all_sizes.facts import is_closed
 from lemmacheck.prove.all_sizes.functions import derivative, exponential, floor, inverse, raised
 from lemmacheck.prove.all_sizes.rearranging import in_partial_fractions
 from lemmacheck.prove.all_sizes.simplifying import simplify
@@ -110,7 +111,7 @@ class Tangents:
         others = sorted(gap.atoms, key=lambda atom: len(atom.inside))
         found: dict[Atom, list[Atom]] = {}
         for atom in dict.fromkeys([*stated, *sorted(nested, key=lambda atom: len(atom.inside)), *others]):
-            if atom.op == "sum" and atom.height == 1 and atom.args[0] == self.count:
+            if atom.op == "sum" and atom.height == 1 and atom.args[0] == self.count and is_closed(atom.term):
                 body = body_at(atom, self.index.term)
                 entries = entries_in(body, self.index)
                 if len(entries) == 1 and self.index not in substitute(body, {entries[0]: ONE + ONE}).inside:

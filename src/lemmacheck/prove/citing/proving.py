@@ -21,7 +21,7 @@ from lemmacheck.prove.citing.rule import Instance, cite
 from lemmacheck.prove.citing.terms import summands
 from lemmacheck.prove.problems import Opened, Problem, problem_of
 from lemmacheck.prove.reducing.events import by_solving_events
-from lemmacheck.prove.reducing.proving import prove_reduced
+from lemmacheck.prove.reducing.proving import prove_reduced, reductions_of
 from lemmacheck.prove.statements import concluded, prove_problem
 from lemmacheck.prove.weakening import has_value, likelier, never_infinite, spelling
 from lemmacheck.search.findings import Findings
@@ -64,7 +64,7 @@ def prove_from(lemmas: Sequence[Lemma], claim: TextClaim, findings: Findings, bu
         return part.kept(Citing, other).prove(lemmas, findings.example, part)
 
     def in_either_form(whole: Budget) -> Proof | None:
-        if solved := whole.kept(by_solving_events, problem.opened):
+        for solved in whole.kept(reductions_of, problem, (by_solving_events,)):
             with whole.share(whole.left * (0.5 if lemmas else 0.9)) as part:
                 if proof := prove_reduced(problem, solved, prove_problem, citing, part):
                     return proof

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lemmacheck.meaning.laws import INFORMATION, is_average
+from lemmacheck.meaning.laws import INFORMATION, is_average, with_indices_over
 from lemmacheck.prove.problems import Opened
 from lemmacheck.prove.reducing.reduction import Reduction, affine, assumed, fresh, gaps
 from lemmacheck.syntax.building import ONE, ZERO, each, minus, power
@@ -53,9 +53,10 @@ def _random(statement: Statement) -> set[str]:
 def _fields(condition: Expr, statement: Statement) -> set[Known] | None:
     """What each of its averages is given. None unless that is whole variables, and it has one reading at each value."""
     found, random = set(), _random(statement)
+    moving = with_indices_over(random, condition)
     for part in walk(condition):
         # How a premise, or the parameter of a drawn law, is read depends on what is random.
-        if is_call(part, *INFORMATION) or (is_call(part, "implies", "~") and statement.depends_on(part, random)):
+        if is_call(part, *INFORMATION) or (is_call(part, "implies", "~") and statement.depends_on(part, moving)):
             return None
         if isinstance(part, Call) and is_average(part):
             names = [x.name if isinstance(x, Name) else "" for x in split_given(part.args)[1]]

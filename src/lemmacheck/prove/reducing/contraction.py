@@ -178,6 +178,8 @@ class _Step:
         """With the counter this far ahead of the turn."""
         goal = self.in_state(shifted_in(self.statement.goal, self.counter, self.at(shift)))
         assumptions: list[Expr] = [Compare((number(shift), self.at(shift), Name(self.counter)), ("<=", "=="))]
+        # Without its own bound, a size is at least 1.
+        assumptions += [bound for _, bound in self.statement.own_bounds.values()]
         for condition in assumed(self.statement):
             with contextlib.suppress(Unsupported):
                 assumptions.append(self.in_state(shifted_in(condition, self.counter, self.at(shift))))

@@ -1,5 +1,7 @@
 """Solves each event for its random variable, so that a bound on the tail of that law can be cited."""
 
+from collections.abc import Iterator
+
 from lemmacheck.prove.citing.terms import factors, product_of, sum_of, summands
 from lemmacheck.prove.problems import Opened
 from lemmacheck.prove.reducing.reduction import Reduction, affine, asking
@@ -12,7 +14,7 @@ _LAWS = ("binomial", "poisson", "chi2")
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
-def by_solving_events(opened: Opened) -> Reduction | None:
+def by_solving_events(opened: Opened) -> Iterator[Reduction]:
     statement, demands = opened.statement, dict[Expr, None]()
     names = {name for name, kind in statement.variables.items() if kind.kind in _LAWS and not kind.span}
 
@@ -47,7 +49,6 @@ def by_solving_events(opened: Opened) -> Reduction | None:
         demands[compare(level, ">" if "=" in relation else ">=", ZERO)] = None
         return plus(above, below)
 
-    if not names or (goal := rewrite(statement.goal, solved)) == statement.goal:
-        return None
-    needs = (asking(statement, *demands),) if demands else ()
-    return Reduction("Each event is solved for its random variable.", (*needs, asking(statement, goal)))
+    if names and (goal := rewrite(statement.goal, solved)) != statement.goal:
+        needs = (asking(statement, *demands),) if demands else ()
+        yield Reduction("Each event is solved for its random variable.", (*needs, asking(statement, goal)))
