@@ -206,6 +206,9 @@ NEVER_PROVED = {
     "a choice may not be reached": stated(
         "0 <= argmin(E(z + i for z ~ normal(0, v)) for i in 0..1) if c > 0 else v > 0"
     ),
+    "a mean of matrices is not known in each cell": stated(
+        "E(M) == Y", "E(M given Y) == Y", M="random(k, matrix(2, 2))", Y="random(k)"
+    ),
     "a loop may hide a mean's growth": stated(
         "E(sum(exp(v^2) for v in [X])) - E(sum(exp(v^2) for v in [X])) == 0", X="normal(0, 1)"
     ),

@@ -143,6 +143,7 @@ class Opened:
         return _small(rewrite(expr, in_place))
 
     def sort(self, expr: Expr) -> Sort:
+        """An ill-typed term passes for one with no axes and no chance, so a proof may only ask about written parts."""
         return self.typing.guess(expr, self.scope)
 
     @cached_property

@@ -72,8 +72,10 @@ def _is_plain_average(expr: Expr) -> bool:
 
 def _is_a_mean(opened: Opened) -> bool:
     """Whether the goal is the mean of the same goal given any value, as one is that is affine in its means."""
+    if opened.sort(opened.statement.goal).chance:
+        return False
     for gap, relation in gaps(opened.statement.goal):
-        if not (relation and (line := affine(gap, _is_plain_average))) or opened.sort(gap).chance:
+        if not (relation and (line := affine(gap, _is_plain_average))):
             return False
         for _, mean in line.terms:
             if not is_call(mean, "E", "P") or any(map(_is_plain_average, walk(mean.args[0]))):

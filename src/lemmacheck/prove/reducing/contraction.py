@@ -38,7 +38,7 @@ def by_one_contraction(opened: Opened) -> Iterator[Reduction]:
     statement = opened.statement
     match statement.goal:
         case Compare((error, bound), ("<=",)) | Compare((bound, error), (">=",)):
-            if (sort := opened.sort(call("-", error, bound))).rank or sort.chance:
+            if any(sort.rank or sort.chance for sort in map(opened.sort, (error, bound))):
                 return
         case _:
             return

@@ -34,7 +34,7 @@ def by_solving_events(opened: Opened) -> Iterator[Reduction]:
             case _:
                 return part
         is_closed = all(name.name in statement.variables for name in free_names(part))
-        if len(chance) != 1 or not chance <= names or not is_closed or opened.sort(call("-", side, level)).rank:
+        if len(chance) != 1 or not chance <= names or not is_closed or any(opened.sort(x).rank for x in (side, level)):
             return part
         if (x := Name(min(chance))) in free_names(level):
             side, level, relation = level, side, _FLIPPED[relation]
