@@ -90,6 +90,7 @@ def test_a_step_that_does_not_follow_is_neither_verified_nor_accused(last, name)
         (r"Let $u = 2 v + 1$. Then \[ 3 u + w = 6 v + w + 4. \]", "6*v + w + 3 for 6*v + w + 4"),
         (r"\[ \|x\|^2 + \|y\|^2 + c \le \|x\|^2 + c \]", ">= for <="),
         (r"\[ \int_0^a (c + t^2) \, dt = a c + \frac{a^3}{2} \]", "a^3/3 for a^3/2"),
+        (r"\[ \sum_{t=1}^T (a_t + c) = c + \sum_{s=1}^T a_s \]", None),
         (r"We know that $p \le q + r$. So \[ 2 p - c \le 2 q + r - c. \]", "2*q + 2*r for 2*q + r"),
     ],
 )

@@ -35,8 +35,8 @@ def inquire(finding: Finding, goal: Compare, scope: Scope, census: Census) -> In
     neighbours = [link if isinstance(link, Compare) else None for link in (before, after)]
     screen = Screen(goal, scope)
     support = find_support(screen)
-    if is_supported := bool(support and support.outcome.holds):
-        assert support
+    is_supported = support is not None and support.outcome.holds
+    if support and is_supported:
         with contextlib.suppress(Inexpressible):
             yield from _prove(finding, support)
     if finding.status == "verified":

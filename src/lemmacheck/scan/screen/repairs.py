@@ -87,7 +87,7 @@ def _is_rounded(screen: Screen) -> bool:
 def _other_reaches(expr: Expr) -> Iterator[Expr]:
     """With a term or a power taken into an operator or out of it, as authors often mean without brackets."""
     match expr:
-        case Call(operator, (Each(Call("+" | "-" as head, (first, last)), loops),)):
+        case Call(operator, (Each(Call("+" | "-" as head, (first, last)), loops),)) if loops[0].name in names(last):
             yield call(head, call(operator, Each(first, loops)), _unbound(last, loops[0].name))
         case Call("^", (Call("E", (body, law)), exponent)):
             yield call("E", call("^", body, exponent), law)
