@@ -39,10 +39,10 @@ def suspend_announced(passages: Sequence[Passage]) -> None:
                 fact.pending = range(announced.pieces[-1].position + 1, ends[after.pieces[-1].paragraph] + 1)
 
 
-def separate_parts(block: Block, facts: Sequence[Fact]) -> None:
-    """Of "if A, ... If B, ..." in a lemma, neither condition holds throughout its proof."""
+def separate_parts(block: Block, text: str, facts: Sequence[Fact]) -> None:
+    """Of "if A, ... If B, ..." or "if A, ... otherwise" in a lemma, no condition holds throughout its proof."""
     cases = [fact for fact in facts if fact.mood == "case"]
-    if len({fact.piece.position for fact in cases}) > 1:
+    if len({fact.piece.position for fact in cases}) > 1 or "otherwise" in text.lower():
         for fact in cases:
             fact.ends = block.stop - 1
 

@@ -94,7 +94,7 @@ def attach_conditions(document: Document, facts: Sequence[Fact]) -> None:
     for block in document.blocks:
         inside = [fact for at in range(block.first, block.stop) for fact in of_piece[at] if fact.block is block]
         if block.kind == "statement" and block.name in PROVABLE:
-            separate_parts(block, inside)
+            separate_parts(block, " ".join(map(_words, document.within(block))), inside)
             hypotheses = [fact for fact in inside if fact.mood in ("supposed", "case") and not fact.generic]
             for fact in (fact for fact in inside if fact.mood == "asserted"):
                 fact.guards += tuple(
