@@ -77,11 +77,12 @@ def run_stream(claims: Iterable[TextClaim], settings: Settings) -> Iterator[tupl
 
     def tasks() -> Iterator[tuple[Task, float]]:
         for claim in claims:
-            preload()
             taken.append(claim)
             yield _task(claim, settings, "check")
 
-    with contextlib.closing(run_isolated(tasks(), settings.jobs, _IMPORTS, timed=settings.timed)) as outcomes:
+    # After each fork, a process that goes on working would have to copy its memory again.
+    outcomes = run_isolated(tasks(), settings.jobs, _IMPORTS, timed=settings.timed, may_fork=False)
+    with contextlib.closing(outcomes):
         for outcome in outcomes:
             yield taken[outcome.index], _result(taken[outcome.index], outcome, settings)
 

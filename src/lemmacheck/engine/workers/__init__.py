@@ -33,7 +33,12 @@ class Outcome:
 
 
 def run_isolated(
-    tasks: Iterable[tuple[Task, float]], jobs: int, imports: Sequence[str] = (), *, timed: bool = True
+    tasks: Iterable[tuple[Task, float]],
+    jobs: int,
+    imports: Sequence[str] = (),
+    *,
+    timed: bool = True,
+    may_fork: bool = True,
 ) -> Generator[Outcome, None, None]:
     """Yields outcomes as they come. Each task comes with the seconds after which it is killed.
 
@@ -45,7 +50,7 @@ def run_isolated(
         while True:
             while len(running) < jobs and (upcoming := next(pending, None)):
                 running.append(_Job(upcoming[0], *upcoming[1], timed))
-                running[-1].start(imports)
+                running[-1].start(imports, may_fork)
             if not running:
                 return
             soonest = min(job.seconds_left for job in running)
@@ -73,8 +78,8 @@ class _Job:
     def seconds_left(self) -> float:
         return seconds_until(self.deadline, timed=self.timed, pid=self.pid)
 
-    def start(self, imports: Sequence[str]) -> None:
-        if is_safe_to_fork():
+    def start(self, imports: Sequence[str], may_fork: bool) -> None:
+        if may_fork and is_safe_to_fork():
             self.fork()
             return
         try:

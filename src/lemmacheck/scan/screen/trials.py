@@ -164,7 +164,7 @@ class Trial:
         """For each probe that moves the gap, the headings of the symbols that it changes."""
         probes, found = self.screen.free.probes | self.model.probes, defaultdict(set)
         for name in self.wanted & probes.keys():
-            if self.responses is not None and self.responses[probes[name]]:
+            if self.responses is not None and self.responses[probes[name]] and is_symbol(self.present[name]):
                 found[probes[name]].add(heading(self.present[name]))
         # A term that a sum leaves when it telescopes has a probe of its own, and so does not seem to cancel.
         return [cause for cause in found.values() if not any(map(self.screen.world.is_probed_twice, cause))]
