@@ -1,5 +1,8 @@
 """Search reaches large sizes and built structure within a count of steps, and exact looks stay rigorous."""
 
+import functools
+import sys
+
 import numpy as np
 import pytest
 from flint import arb, ctx, fmpq, fmpq_poly
@@ -55,7 +58,10 @@ def test_bisection_encloses_roots_that_are_clustered_or_far_apart():
         assert all(x.contains(arb(root)) and x.rad() < 1e-30 for x, root in zip(map(ball, found), roots, strict=True))
 
 
-def test_a_size_at_which_a_recursion_nests_too_deep_is_skipped():
+def test_a_size_at_which_a_recursion_nests_too_deep_is_skipped(request):
+    # Other tests import an oracle that raises the limit.
+    request.addfinalizer(functools.partial(sys.setrecursionlimit, sys.getrecursionlimit()))
+    sys.setrecursionlimit(1000)
     let = ["w(j) = 1 if j == 0 else (sqrt(w(j - 1)^4 + 4*w(j - 1)^2) - w(j - 1)^2)/2"]
     claim = lemma("w(k) <= 2/(k + 2)", types={"k": "int"}, assume=["k >= 0"], let=let)
     survey = Survey(claim, Findings(claim), np.random.default_rng(0))

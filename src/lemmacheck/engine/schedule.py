@@ -28,7 +28,7 @@ _SHRINKING_STEPS, _SHRINKING_SECONDS = 400, 0.4
 _GLANCE, _OBVIOUS_STEPS, _FIRST_SEARCH = 5, 20, 40
 # The parts of the effort with which search goes on after a proof, and looks at sizes that it has not reached.
 _AGAINST_A_PROOF, _AT_LARGER_SIZES = 0.006, 0.012
-# Small sizes are a consolation, so they wait for the last round, or until search has ended.
+# Small sizes are a consolation, so they wait until the cheap proofs have failed.
 _FIRST_BOUNDED_ROUND, _FIRST_LIBRARY_ROUND = 300, 100
 _BRIEF, _LEAST_HEADWAY = 200, 0.05
 # A margin that is not yet an equality case counts as closing if a turn cuts it to this part.
@@ -129,11 +129,8 @@ class Schedule:
             if self.settings.lemmas or share >= _FIRST_LIBRARY_ROUND or "prove" not in self.open:
                 self.cite(share * (0.6 if self.settings.lemmas else 0.25))
             self.attempt("model", _look_for_model, share / (1 if self.claim.method == "z3" else 8))
-            # Against a clock, the round that takes the rest may not get this far.
-            is_late = self.budget.seconds_left < share * _GROWTH * (1 + _GROWTH) / 1000
-            is_due = is_last or is_late or "search" not in self.open
-            if is_due and (share >= _FIRST_BOUNDED_ROUND or "prove" not in self.open):
-                self.attempt("small sizes", prove.prove_small_sizes, (planned if is_last else share) / 8)
+            if share >= _FIRST_BOUNDED_ROUND or "prove" not in self.open:
+                self.attempt("small sizes", prove.prove_small_sizes, share / 8)
             share *= _GROWTH
 
     def search_against_the_proof(self) -> None:

@@ -75,8 +75,11 @@ class Survey:
         return min(loose, key=lambda e: margins[e] * e.layout.size**0.05) if loose and tight <= 2 else None
 
     def promise(self) -> float:
-        """The weight of the climb. It is greatest while each larger size has done better than the last."""
-        return 0.01 if not self.favourite() else 2.5 if self.is_rising else 0.6
+        """The weight of the climb. It is greatest while each larger size has done better than the last.
+
+        Integers that are no sizes also go wrong at 0 and below, which only the opening visits.
+        """
+        return 0.01 if not self.favourite() else 2.5 if self.is_rising and self.shapes else 0.6
 
     def opening(self) -> Iterator[float]:
         """Takes a first look at ever more instances."""
