@@ -14,10 +14,11 @@ verify: .venv/installed
 test: .venv/installed-dev
 	$(PYTEST) -m "not slow" tests
 
-# The audits as pytest runs them, and the tests that train networks or run whole pages and corpora.
+# The tests that train networks or run whole pages and corpora, and the audits. Under pytest each core would prove the
+# audits' lemmas for itself.
 test-slow: .venv/installed-dev
 	$(PYTEST) -m slow tests
-	$(PYTEST) properties
+	$(BIN)/lemmacheck check properties
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
